@@ -1,0 +1,30 @@
+# rowhook_folder(NAME [PUBLIC libraries...] [PRIVATE libraries...])
+#
+# Makes the library rowhook_NAME from the sources of the current folder. Its headers are reached as "NAME/x.hpp"
+# through an include root that holds this folder alone, so including from a folder that is not linked fails the build.
+function(rowhook_folder name)
+    cmake_parse_arguments(arg "" "" "PUBLIC;PRIVATE" ${ARGN})
+    set(root ${PROJECT_BINARY_DIR}/folders/${name})
+    file(MAKE_DIRECTORY ${root})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${name} SYMBOLIC)
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+    list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+    if(sources)
+        add_library(rowhook_${name} STATIC ${sources})
+        target_include_directories(rowhook_${name} PUBLIC ${root})
+        target_link_libraries(rowhook_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+    else()
+        add_library(rowhook_${name} INTERFACE)
+        target_include_directories(rowhook_${name} INTERFACE ${root})
+        target_link_libraries(rowhook_${name} INTERFACE ${arg_PUBLIC})
+    endif()
+endfunction()
+
+# Adds each folder that matches a pattern and has a CMakeLists.txt.
+function(rowhook_add_subdirectories pattern)
+    file(GLOB lists CONFIGURE_DEPENDS ${pattern}/CMakeLists.txt)
+    foreach(list IN LISTS lists)
+        cmake_path(GET list PARENT_PATH folder)
+        add_subdirectory(${folder})
+    endforeach()
+endfunction()

@@ -1,0 +1,1 @@
+rowhook_folder(catalog PUBLIC rowhook_config)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/config.hpp"
+#include "model/batch.hpp"
+
+namespace rh {
+
+/// The tables that each of a map's targets had at the start, by name. They give types where nothing else does.
+using TargetTables = std::vector<std::map<std::string, Table>>;
+
+/// Matches a stream's tables to the entries of `tables:`, and keeps the versions of their definitions.
+///
+/// Types come from the entry's `schema`, else from the stream, else from the target's table. A column that a
+/// definition lacks is appended in a new version, and the pipeline applies `new_columns` to it. One thread uses a
+/// catalog at a time; the versions are immutable, and last as long as it does.
+class Catalog {
+public:
+    Catalog(const MapConfig& map, TargetTables target_tables);
+    ~Catalog();
+
+    /// The first version of each entry that has a `schema` and names one table, to prepare before any change comes.
+    std::vector<const SourceTable*> declared();
+
+    /// Adds a change for one entry from values that are given by name, as an exit or a test case gives them: an
+    /// integer, a real, bytes, or text in any form that `conform` takes. What does not fit adds a rejected change.
+    /// The strings of `origin` must last as long as the batch; values are copied.
+    void add_named(Batch& batch, std::size_t entry, Operation operation, Delivery delivery,
+                   std::optional<std::span<const NamedValue>> before, std::optional<std::span<const NamedValue>> after,
+                   const Origin& origin);
+};
+
+}  // namespace rh

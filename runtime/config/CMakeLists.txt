@@ -1,0 +1,1 @@
+rowhook_folder(config PUBLIC rowhook_model PRIVATE yaml-cpp)

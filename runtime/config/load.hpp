@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "config/config.hpp"
+#include "support/error.hpp"
+
+namespace rh {
+
+/// Reads and checks a configuration, adding all that is wrong with it to `problems`. It opens no source, target or
+/// library. The result can be used only if no error was added.
+Config load_config(const std::string& path, Problems& problems);
+
+}  // namespace rh

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/arena.hpp"
+#include "model/change.hpp"
+
+namespace rh {
+
+/// How far one part of a source has been taken. A file has one part, named ""; a spool has one for each file, and
+/// Kafka one for each partition. The pipeline reads `part`, `sequence` and `epoch`; the rest is the source's own.
+template <class String>
+struct BasicBookmark {
+    String part;
+    std::uint64_t sequence = 0;  ///< Of the last change that it covers.
+    std::uint64_t offset = 0;
+    std::uint64_t line = 0;
+    std::uint64_t digest = 0;
+    std::uint64_t epoch = 0;  ///< Of the claim on a shared part: a former owner cannot save it.
+    String state;             ///< UTF-8 with no NUL.
+};
+using Bookmark = BasicBookmark<std::string>;
+using BookmarkView = BasicBookmark<std::string_view>;
+
+/// The end of a source transaction: a place where a burst may commit.
+struct Boundary {
+    std::uint32_t end = 0;        ///< How many of the batch's changes come before it.
+    std::uint32_t records = 0;    ///< Change records since the boundary before, as `fetch_unit` counts them.
+    bool is_commit_mark = false;  ///< The source said that the transaction is whole, so no latency is waited.
+    bool ends_map = false;        ///< The input of a map ends here: a file of a spool.
+    BookmarkView bookmark;        ///< Its strings last as long as the batch.
+};
+
+/// A record that is left out on purpose, for the summary.
+struct Omission {
+    enum class Reason : std::uint8_t { Unlisted, Resent };
+
+    Reason reason = Reason::Unlisted;
+    std::uint32_t boundary = 0;  ///< How many of the batch's boundaries come before it.
+    std::string_view table;
+};
+
+/// What a source hands over at a time. Changes after the last boundary belong to a transaction that goes on in the
+/// next batch, where a boundary with `end` 0 can close it. All that it points to is its own or outlives the source.
+struct Batch {
+    /// A source stops filling a batch at about this size, so that it is still in the cache when it is applied.
+    static constexpr std::size_t usual_bytes = std::size_t{512} * 1024;
+
+    Arena arena;
+    std::vector<Change> changes;
+    std::vector<Boundary> boundaries;
+    std::vector<Omission> omissions;
+    std::deque<Rejection> rejections;
+
+    [[nodiscard]] std::size_t bytes() const;
+    [[nodiscard]] bool empty() const { return changes.empty() && boundaries.empty() && omissions.empty(); }
+    void clear();
+};
+
+}  // namespace rh

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "model/table.hpp"
+#include "model/value.hpp"
+#include "support/error.hpp"
+
+namespace rh {
+
+enum class Operation : std::uint8_t { Insert, Update, Delete, Clear, RefreshBegin, RefreshEnd };
+std::string_view name_of(Operation operation);
+
+enum class Delivery : std::uint8_t {
+    Streamed,
+    Snapshot,  ///< Part of a snapshot inside a stream: nothing is cleared, and a row that exists is overwritten.
+    Refresh,   ///< Part of a reload: begin, clear, inserts, end.
+};
+
+/// Where a change comes from. Strings are NUL-terminated, so that journal headers can point at them, and empty where
+/// the source does not tell.
+struct Origin {
+    std::uint64_t sequence = 0;       ///< From 1 in the subscription (on Kafka, in the partition); stable.
+    std::uint64_t digest = 0;         ///< A hash of the record; with the sequence it makes the change id.
+    std::uint64_t record_number = 0;  ///< From 1 in a refresh or a snapshot of the table; else 0.
+    std::int64_t timestamp = 0;       ///< Microseconds from 1970 UTC.
+    const char* part = "";            ///< The bookmark that covers it.
+    const char* position = "";        ///< `changes.jsonl:17`, an LSN or an offset.
+    const char* member = "";
+    const char* commit_id = "";
+    const char* journal = "";
+    const char* system = "";
+    const char* user = "";
+    const char* job = "";
+    const char* job_user = "";
+    const char* job_number = "";
+    const char* program = "";
+};
+
+/// Why a record could not be made into a change.
+struct Rejection {
+    Failure failure;     ///< A row failure follows `on_error`; any other stops the run when its turn comes.
+    std::string stored;  ///< What `restore_change` needs to try again; it includes the record's bytes.
+};
+
+/// One change for one entry of `tables:`. A source table that is listed twice gives two, with one sequence.
+struct Change {
+    Operation operation = Operation::Insert;
+    Delivery delivery = Delivery::Streamed;
+    /// The source marked a value as unavailable, so an absent column of `after` must not fall to a default.
+    bool has_placeholder = false;
+    const SourceTable* table = nullptr;  ///< Null only in a rejected record whose table cannot be told.
+    Row before;                          ///< Empty where the source sent none. Values conform to `table`.
+    Row after;
+    /// With a rejection the images are as far as they could be read, the rest absent, so that the key can be held.
+    const Rejection* rejection = nullptr;
+    Origin origin;
+};
+
+/// The same on every delivery of a change, and different for every other change of the source.
+std::string change_id(std::string_view source_id, const Origin& origin);
+
+}  // namespace rh

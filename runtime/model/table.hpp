@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/type.hpp"
+
+namespace rh {
+
+/// How a stream without types spells a column's values, where that cannot be told from a value.
+enum class Encoding : std::uint8_t { Unset, Digits, Base64, Hex, Text, Days, Seconds, Millis, Micros, Nanos };
+
+enum class Generated : std::uint8_t {
+    No,
+    Identity,  ///< Numbered by the target where an insert leaves it absent. A given value is kept.
+    Computed,  ///< Never written.
+};
+
+struct Column {
+    std::string name;
+    Type type;
+    bool nullable = true;
+    std::uint32_t max_bytes = 0;  ///< The room in a classic image; 0 for the type's default.
+    Encoding encoding = Encoding::Unset;
+    Generated generated = Generated::No;
+    bool undeclared = false;  ///< The stream brought it, and the entry's `schema` does not have it.
+
+    bool operator==(const Column&) const = default;
+};
+
+struct Table {
+    std::string schema;  ///< Empty where there is none, or for the connection's default.
+    std::string name;
+    std::vector<Column> columns;
+    std::vector<std::string> key;
+
+    bool operator==(const Table&) const = default;
+
+    [[nodiscard]] std::optional<std::size_t> find(std::string_view column) const;
+    [[nodiscard]] std::vector<std::string> column_names() const;
+    /// `schema.name`, or `name` alone.
+    [[nodiscard]] std::string qualified_name() const;
+};
+
+/// One version of a source table as one entry of `tables:` sees it. A version never changes, and a later one only
+/// appends columns or widens types, so a column keeps its index.
+struct SourceTable : Table {
+    std::size_t entry = 0;  ///< Its index in `tables:`.
+    std::size_t slot = 0;   ///< Numbers the pairs of entry and table from 0; the same in all versions.
+};
+
+}  // namespace rh

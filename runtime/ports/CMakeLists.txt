@@ -1,0 +1,1 @@
+rowhook_folder(ports PUBLIC rowhook_config)

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/batch.hpp"
+
+namespace rh {
+
+/// The stored bookmarks of a subscription: a list for each of its targets.
+///
+/// A source starts each part at the target that is furthest behind. It gives the changes that another target has
+/// taken the sequences that they had then, which is how the pipeline keeps them from that target.
+using Bookmarks = std::vector<std::vector<Bookmark>>;
+
+/// How far a source is ahead of its bookmarks, for `status`.
+struct Lag {
+    std::uint64_t amount = 0;
+    std::string unit;  ///< `bytes` or `messages`.
+};
+
+/// A stream of changes. `start` and `read` are called on the reading thread, `acknowledge` on the applying one.
+/// After a passing fault the source is thrown away and a new one starts from the bookmarks.
+class Source {
+public:
+    enum class State {
+        More,
+        Dry,  ///< Nothing more for now. Only a source that is followed runs dry.
+        End,  ///< The last boundary has been given.
+    };
+
+    virtual ~Source() = default;
+
+    /// False for standard input, which can neither resume nor be read again.
+    [[nodiscard]] virtual bool has_bookmark() const { return true; }
+
+    virtual void start(const Bookmarks& bookmarks) = 0;
+
+    /// Fills an empty batch. It returns within about `wait` when nothing comes, so that the thread can stop.
+    /// What it added before it throws is still applied.
+    virtual State read(Batch& batch, std::chrono::milliseconds wait) = 0;
+
+    /// Says that a part is safe as far as `bookmark`, at the moment that the source's scope sets. `ends_map` tells
+    /// that all of its input has succeeded, which is when `on_success` acts.
+    virtual void acknowledge(const Bookmark& bookmark, bool ends_map) = 0;
+
+    /// Looks at the source without starting or changing it. Nothing where it cannot be told.
+    virtual std::optional<Lag> lag(const Bookmarks& bookmarks) = 0;
+};
+
+/// The rows that reload one entry of `tables:`.
+class RefreshRows {
+public:
+    virtual ~RefreshRows() = default;
+
+    /// Known before any row is read.
+    [[nodiscard]] virtual const SourceTable& table() const = 0;
+
+    /// Fills an empty batch with inserts whose delivery is Refresh, numbered from 1 in `record_number` and
+    /// `sequence`, and with no boundary. False at the end, where the batch can still hold rows.
+    virtual bool read(Batch& batch) = 0;
+
+    /// From 0 to 1; nothing where the size is not known.
+    [[nodiscard]] virtual std::optional<double> progress() const = 0;
+};
+
+}  // namespace rh

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/arena.hpp"
+#include "model/table.hpp"
+#include "model/value.hpp"
+
+/// What the pipeline needs from a database. Every function throws `Error`, with the fault classed by the driver: Row
+/// for a refused value, constraint or exit's statement; Passing for a lock, a deadlock or a lost connection; else
+/// Fatal. One thread uses a target at a time.
+namespace rh {
+
+enum class Reach {
+    Key,     ///< The match is a unique key.
+    AnyOne,  ///< Just one of the rows that match, in a table with no key.
+    All,
+};
+
+enum class RowLock { None, Shared, Exclusive };
+
+/// Rows in rising order of one column, a page at a time.
+struct Page {
+    std::size_t column = 0;
+    Value above;  ///< Absent for the first page.
+    std::uint64_t limit = std::numeric_limits<std::int64_t>::max();
+};
+
+/// One table of a target. Rows have a value for each column of the definition that it was opened with, conforming to
+/// it, and absent columns take no part. In a `match` NULL equals NULL, and all absent means every row.
+/// A value that the table would round, cut or convert is refused with RHDATA. Computed columns are never written.
+class TargetTable {
+public:
+    virtual ~TargetTable() = default;
+
+    /// A present primary key is RHDUP; any other constraint is RHREFUSE.
+    virtual void insert(Row row) = 0;
+    /// These return the rows that matched, also where no value changes or all of `values` are absent.
+    virtual std::uint64_t update(Row match, Row values, Reach reach) = 0;
+    virtual std::uint64_t remove(Row match, Reach reach) = 0;
+    /// Empties the table inside the transaction.
+    virtual void clear() = 0;
+
+    /// Reads one matching row into `out`, conforming to the definition, with its text in `arena`.
+    virtual bool find(Row match, MutableRow out, Arena& arena, RowLock lock) = 0;
+    virtual std::uint64_t count(Row match) = 0;
+    /// A row lasts for one call of `take`, which must not use the target.
+    virtual void scan(Row match, const Page& page, const std::function<void(Row)>& take) = 0;
+};
+
+/// A table as the target's catalog has it.
+struct TableFacts {
+    Table table;                                        ///< Its key is the primary key.
+    std::vector<std::vector<std::string>> unique_keys;  ///< The others.
+    std::vector<std::string> references;                ///< Tables that its foreign keys point to.
+};
+
+/// Takes the rows of a statement. Values are in canonical form and last for the call.
+class RowSink {
+public:
+    virtual ~RowSink() = default;
+    virtual void columns(std::span<const std::string> names) = 0;
+    virtual void row(Row values) = 0;
+};
+
+/// The rows of a query, read from one snapshot in flat memory.
+class Cursor {
+public:
+    virtual ~Cursor() = default;
+    /// Types are Other with an empty spelling where the database does not tell.
+    [[nodiscard]] virtual const std::vector<Column>& columns() const = 0;
+    /// The next row, which lasts until the call after; nothing at the end.
+    virtual std::optional<Row> next() = 0;
+};
+
+struct TargetTraits {
+    /// Declared types bind values. Where they do not (SQLite), a mapped column keeps the type of its source.
+    bool enforces_types = true;
+    /// After a refused statement nothing works until a rollback, to a savepoint or of all.
+    bool refusal_spoils_transaction = false;
+    bool column_names_ignore_case = false;
+};
+
+class Target {
+public:
+    virtual ~Target() = default;
+
+    [[nodiscard]] virtual TargetTraits traits() const = 0;
+
+    /// Takes the stream lock of a subscription without waiting. It lasts as long as this object and its process.
+    virtual bool try_lock_stream(std::string_view subscription) = 0;
+
+    /// Starts a transaction that will write, and sees what others have committed. A commit is durable.
+    virtual void begin() = 0;
+    virtual void commit() = 0;
+    /// Never throws, and does nothing outside a transaction.
+    virtual void rollback() noexcept = 0;
+
+    /// Savepoints form a stack. `release` keeps the work since the top one, `undo` takes it back; both pop it.
+    virtual void savepoint() = 0;
+    virtual void release() = 0;
+    virtual void undo() = 0;
+
+    /// A table's `name` is used as it is; on a server, `a.b` is first tried as the table `b` of the schema `a`.
+    virtual std::vector<std::string> table_names() = 0;
+    virtual std::optional<TableFacts> describe(const std::string& name) = 0;
+
+    /// These can be called inside a transaction. A database that cannot do one there rolls the transaction back,
+    /// makes the change and throws the passing fault RHAGAIN. Creating what another runtime just made is no error.
+    virtual void create_table(const Table& table) = 0;
+    virtual void create_index(const std::string& table, const std::vector<std::string>& columns) = 0;
+    virtual void add_column(const std::string& table, const Column& column) = 0;
+    virtual void widen_column(const std::string& table, const Column& column) = 0;
+
+    /// `definition` names columns of an existing table, in any order, with the types that their values will have.
+    /// The result must not outlive the target.
+    virtual std::unique_ptr<TargetTable> open_table(const Table& definition) = 0;
+
+    /// Runs one statement of an exit, with `?` for a parameter and `??` for a question mark, and returns the rows
+    /// changed. One that would end the transaction or touch its savepoints is refused with RHSQL.
+    virtual std::uint64_t execute(std::string_view sql, Row parameters, RowSink* rows) = 0;
+    /// Runs several statements with no parameters, under the same guard.
+    virtual void execute_script(std::string_view sql) = 0;
+
+    virtual std::unique_ptr<Cursor> query(std::string_view sql) = 0;
+};
+
+}  // namespace rh

@@ -1,0 +1,1 @@
+rowhook_folder(support PUBLIC fmt::fmt PRIVATE spdlog::spdlog)

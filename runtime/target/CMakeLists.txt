@@ -1,0 +1,1 @@
+rowhook_folder(target PUBLIC rowhook_ports)
