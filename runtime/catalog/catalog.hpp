@@ -29,6 +29,11 @@ public:
     /// The first version of each entry that has a `schema` and names one table, to prepare before any change comes.
     std::vector<const SourceTable*> declared();
 
+    /// The current version of an entry's table, once it has every column of `seen`. A type that is not known is Other
+    /// with an empty spelling, and `seen` needs no name unless the entry is a glob. Throws RHTYPES where neither a
+    /// definition, `seen` nor the target gives types.
+    const SourceTable* table_for(std::size_t entry, const Table& seen);
+
     /// Adds a change for one entry from values that are given by name, as an exit or a test case gives them: an
     /// integer, a real, bytes, or text in any form that `conform` takes. What does not fit adds a rejected change.
     /// The strings of `origin` must last as long as the batch; values are copied.
@@ -36,5 +41,9 @@ public:
                    std::optional<std::span<const NamedValue>> before, std::optional<std::span<const NamedValue>> after,
                    const Origin& origin);
 };
+
+/// `Rejection::stored` for a row of a refresh that was refused. `values` are as they were read, one for each name.
+std::string store_rejected_row(const SourceTable& table, std::span<const std::string> names, Row values,
+                               const Origin& origin);
 
 }  // namespace rh
