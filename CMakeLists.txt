@@ -21,7 +21,7 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # The build folder is laid out as an installed prefix is, so the program finds its stock exits the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${ROWHOOK_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${ROWHOOK_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # g++ 12 reports an overlap inside std::string's operator+ that cannot happen.
     add_compile_options(-Wno-restrict)

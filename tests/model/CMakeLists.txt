@@ -1,0 +1,1 @@
+rowhook_test(model LINK rowhook_model)
