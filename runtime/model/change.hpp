@@ -13,6 +13,11 @@ namespace rh {
 enum class Operation : std::uint8_t { Insert, Update, Delete, Clear, RefreshBegin, RefreshEnd };
 std::string_view name_of(Operation operation);
 
+/// An insert, an update or a delete.
+constexpr bool is_about_a_row(Operation operation) {
+    return operation <= Operation::Delete;
+}
+
 enum class Delivery : std::uint8_t {
     Streamed,
     Snapshot,  ///< Part of a snapshot inside a stream: nothing is cleared, and a row that exists is overwritten.
@@ -58,6 +63,11 @@ struct Change {
     const Rejection* rejection = nullptr;
     Origin origin;
 };
+
+/// The journal code: `R` streamed, `U` refresh, `F` table level.
+std::string_view journal_code(const Change& change);
+/// The journal's entry type, such as `PT`; for an update `UB` where `of_old_image`, else `UP`.
+std::string_view entry_type(const Change& change, bool of_old_image);
 
 /// The same on every delivery of a change, and different for every other change of the source.
 std::string change_id(std::string_view source_id, const Origin& origin);

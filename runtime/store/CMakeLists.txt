@@ -1,0 +1,1 @@
+rowhook_folder(store PUBLIC rowhook_ports PRIVATE OpenSSL::Crypto)

@@ -1,0 +1,46 @@
+#include "store/own_table.hpp"
+
+#include "model/time.hpp"
+#include "support/text.hpp"
+
+namespace rh::store {
+
+Column name_column(std::string name) {
+    // Three of these fit in a key on every target.
+    constexpr int longest_name = 255;
+    return {std::move(name), {.kind = TypeKind::Varchar, .length = longest_name}, false};
+}
+
+Column text_column(std::string name) {
+    return {std::move(name), {.kind = TypeKind::Text}};
+}
+
+Column number_column(std::string name) {
+    return {std::move(name), {.kind = TypeKind::BigInt}, false};
+}
+
+Column identity_column(std::string name) {
+    Column column = number_column(std::move(name));
+    column.generated = Generated::Identity;
+    return column;
+}
+
+std::string storable(std::string_view text) {
+    return is_utf8(text) && text.find('\0') == std::string_view::npos ? std::string(text) : printable(text);
+}
+
+Value now(Arena& arena) {
+    return Value::text(time::timestamp_from_ticks(time::now_micros(), time::micros, true, arena));
+}
+
+bool create_if_missing(Target& target, const Table& definition) {
+    if (target.describe(definition.name)) return false;
+    target.create_table(definition);
+    return true;
+}
+
+std::unique_ptr<TargetTable> open_if_present(Target& target, const Table& definition) {
+    return target.describe(definition.name) ? target.open_table(definition) : nullptr;
+}
+
+}  // namespace rh::store

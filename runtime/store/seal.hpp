@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace rh::store {
+
+/// Encrypts held changes under `error_key`, with AES-256-GCM. With an empty secret it leaves them as they are.
+class Seal {
+public:
+    explicit Seal(std::string secret) : secret_(std::move(secret)) {}
+
+    std::string close(std::string_view plain);
+    /// Takes both forms. A key that is missing or wrong is a usage error.
+    std::string open(std::string_view stored);
+
+    /// Mixed into the stored hashes of keys, so that they cannot be looked up without the secret.
+    std::uint64_t hash_seed();
+
+private:
+    const unsigned char* key();
+
+    std::string secret_;
+    std::string derived_;  ///< Made at first use: it is slow on purpose.
+};
+
+}  // namespace rh::store
