@@ -1,0 +1,142 @@
+#include "target/table_sql.hpp"
+
+#include "target/tokens.hpp"
+
+namespace rh::sql {
+namespace {
+
+using From = Parameter::From;
+
+class Writer {
+public:
+    Writer(const Layout& layout, const std::string& shape)
+        : layout_(layout), shape_(shape), verb_(static_cast<Verb>(shape.back())) {}
+
+    TableSql write() {
+        switch (verb_) {
+            case Verb::Insert: insert(); break;
+            case Verb::Update:
+            case Verb::UpdateOne: update(); break;
+            case Verb::Remove:
+            case Verb::RemoveOne:
+                sql_.text = "DELETE FROM " + layout_.quoted_name;
+                choose_rows();
+                break;
+            case Verb::Count:
+            case Verb::CountAlike:
+                sql_.text = "SELECT count(*) FROM " + layout_.quoted_name;
+                where();
+                break;
+            default: select();
+        }
+        return std::move(sql_);
+    }
+
+private:
+    [[nodiscard]] std::size_t width() const { return layout_.columns.size(); }
+    [[nodiscard]] bool has(std::size_t column, char bit) const { return (shape_[column] & bit) != 0; }
+
+    void add(std::string_view pattern, std::size_t column, From from = From::Match) {
+        for (const char c : pattern) {
+            if (c == '@') {
+                sql_.text += quote_name(layout_.columns[column].facts.name, layout_.dialect);
+            } else if (c == '?') {
+                sql_.parameters.push_back({from, static_cast<std::uint32_t>(column)});
+                sql_.text += placeholder(sql_.parameters.size(), layout_.dialect);
+            } else {
+                sql_.text += c;
+            }
+        }
+    }
+
+    /// Lists the written columns, and is false where there are none.
+    bool list_written(const char* opening, std::string_view name_pattern, bool with_value) {
+        const char* separator = opening;
+        for (std::size_t column = 0; column < width(); ++column) {
+            if (!has(column, part::written)) continue;
+            sql_.text += std::exchange(separator, ", ");
+            add(name_pattern, column);
+            if (with_value) add(layout_.columns[column].written, column, From::Values);
+        }
+        return separator != opening;
+    }
+
+    void insert() {
+        sql_.text = "INSERT " + layout_.on_conflict + "INTO " + layout_.quoted_name;
+        if (!list_written(" (", "@", false)) {
+            sql_.text += layout_.dialect == TargetKind::Mariadb ? " () VALUES ()" : " DEFAULT VALUES";
+            return;
+        }
+        sql_.text += ") " + layout_.before_values;
+        list_written("VALUES (", "", true);
+        sql_.text += ')';
+    }
+
+    void update() {
+        sql_.text = "UPDATE " + layout_.on_conflict + layout_.quoted_name;
+        list_written(" SET ", "@ = ", true);
+        choose_rows();
+    }
+
+    void choose_rows() {
+        if (verb_ == Verb::Update || verb_ == Verb::Remove) return where();
+        const std::string& id = layout_.row_id;
+        if (!id.empty()) sql_.text += " WHERE (" + id + ") = (SELECT " + id + " FROM " + layout_.quoted_name;
+        where();
+        sql_.text += " LIMIT 1";
+        if (layout_.dialect == TargetKind::Postgres) sql_.text += " FOR UPDATE";
+        if (!id.empty()) sql_.text += ')';
+    }
+
+    void where() {
+        const char* separator = " WHERE ";
+        const auto condition = [&](std::string_view pattern, std::size_t column, From from) {
+            sql_.text += std::exchange(separator, " AND ");
+            add(pattern, column, from);
+        };
+        for (std::size_t column = 0; column < width(); ++column) {
+            const StoredColumn& stored = layout_.columns[column];
+            const std::string equals = verb_ == Verb::CountAlike ? "@ = " + stored.written : stored.equals;
+            if (has(column, part::null)) condition("@ IS NULL", column, From::Match);
+            if (has(column, part::equal)) condition(equals, column, From::Match);
+            if (has(column, part::kept)) condition(equals, column, From::Values);
+            if (has(column, part::above)) condition("@ > " + stored.written, column, From::Above);
+        }
+    }
+
+    void select() {
+        sql_.text = width() == 0 ? "SELECT 1" : "SELECT ";
+        for (std::size_t column = 0; column < width(); ++column) {
+            if (column > 0) sql_.text += ", ";
+            add(layout_.columns[column].read, column);
+        }
+        sql_.text += " FROM " + layout_.quoted_name;
+        where();
+        if (verb_ == Verb::Scan) {
+            for (std::size_t column = 0; column < width(); ++column) {
+                if (!has(column, part::order)) continue;
+                // The table's name keeps the order from following a converted column of the result.
+                sql_.text += " ORDER BY " + layout_.quoted_name;
+                add(".@", column);
+            }
+            return add(" LIMIT ?", 0, From::Limit);
+        }
+        sql_.text += " LIMIT 1";
+        if (verb_ == Verb::Find || layout_.dialect == TargetKind::Sqlite) return;
+        const char* shared = layout_.dialect == TargetKind::Postgres ? " FOR SHARE" : " LOCK IN SHARE MODE";
+        sql_.text += verb_ == Verb::FindShared ? shared : " FOR UPDATE";
+    }
+
+    const Layout& layout_;
+    const std::string& shape_;
+    Verb verb_;
+    TableSql sql_;
+};
+
+}  // namespace
+
+TableSql write_table_sql(const Layout& layout, const std::string& shape) {
+    return Writer(layout, shape).write();
+}
+
+}  // namespace rh::sql
