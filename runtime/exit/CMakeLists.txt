@@ -1,1 +1,3 @@
-rowhook_folder(exit PUBLIC rowhook_ports PRIVATE rowhook_headers Boost::filesystem ${CMAKE_DL_LIBS})
+rowhook_folder(exit PUBLIC rowhook_ports rowhook_headers
+                    PRIVATE Boost::filesystem fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(rowhook_exit PRIVATE ROWHOOK_VERSION="${PROJECT_VERSION}")

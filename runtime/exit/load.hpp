@@ -1,5 +1,8 @@
 #pragma once
 
+#include <rowhook/classic.h>
+
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,8 +17,22 @@ namespace rh {
 /// version, is a usage error. `config` must outlive the result.
 std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config);
 
+/// The same for an exit that is linked into this program, and so cannot be isolated. The descriptor is copied.
+std::unique_ptr<ExitLibrary> link_exit(const ExitConfig& config, const rh_exit& descriptor);
+std::unique_ptr<ExitLibrary> link_exit(const ExitConfig& config, rh_classic_exit* function);
+
+/// Names the installed `lib/rowhook`, with the stock exits and the host of isolated ones, for a program that is not
+/// installed beside it. Call it before any exit is loaded.
+void set_support_folder(std::string folder);
+
+class NotifyExit : public Notifier {
+public:
+    /// Sends a code that no version uses, whatever the level. An exit that does not ignore it is a fatal `Error`.
+    virtual void unknown_event() = 0;
+};
+
 /// Loads a subscription's notify exit, or opens the system log for `method: msg`.
-std::unique_ptr<Notifier> load_notifier(const NotifyConfig& config, const std::string& subscription);
+std::unique_ptr<NotifyExit> load_notifier(const NotifyConfig& config, const std::string& subscription);
 
 struct ClassicEntry {
     const TableConfig* entry = nullptr;
