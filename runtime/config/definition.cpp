@@ -19,8 +19,8 @@ void warn_of_slip(Reader& reader, const Node& node, const std::string& spelling)
     static const std::vector<std::string> common = {"boolean", "smallint", "integer",   "bigint",      "double",
                                                     "decimal", "numeric",  "varchar",   "text",        "json",
                                                     "uuid",    "binary",   "timestamp", "timestamptz", "date"};
-    static const std::set<std::string> real = {"interval", "inet", "cidr", "oid",   "xid",
-                                               "set",      "name", "bit",  "varbit"};
+    static const std::set<std::string> real = {"interval", "oid",  "name", "path", "varbit", "jsonpath",
+                                               "citext",   "cube", "set",  "tid",  "xid",    "cid"};
     const std::string name = lower(spelling.substr(0, spelling.find('(')));
     if (spelling.ends_with(']') || real.contains(name)) return;
     const std::string hint = suggestion(name, common);

@@ -1,0 +1,1 @@
+rowhook_test(config LINK rowhook_config)
