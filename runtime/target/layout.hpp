@@ -17,12 +17,11 @@ struct StoredColumn {
     Column facts;  ///< As the catalog has it.
     /// SQL in which `@` stands for the column and `?` for the value.
     std::string equals = "@ = ?";
-    std::string read = "@";
     std::string written = "?";
     Adapter adapt;              ///< Empty where every value is kept as it is.
     bool in_key = false;        ///< Part of the primary key or of the definition's key.
     bool frozen = false;        ///< No update may set it.
-    bool numbers_null = false;  ///< The database would put a number of its own in the place of NULL.
+    bool numbers_null = false;  ///< The database would put a value of its own in the place of NULL.
 };
 
 /// All that is needed to write SQL for one table.

@@ -116,9 +116,9 @@ bool SqlTable::breaks_key(const Failure& failure, Row match, Row values) {
 void SqlTable::check_numbering(std::size_t column, Value value) const {
     const bool is_identity = definition_.columns[column].generated == Generated::Identity ||
                              layout_.columns[column].facts.generated == Generated::Identity;
-    if (value.is_absent() && is_identity) return;
+    if (value.is_absent() && (is_identity || !layout_.columns[column].in_key)) return;
     fail(Fault::Row, code::refused,
-         fmt::format("column {} of {} is {}, and the target would make up a number for it",
+         fmt::format("column {} of {} is {}, and the target would make up a value for it",
                      definition_.columns[column].name, definition_.name, value.is_null() ? "NULL" : "absent"),
          "give the column a value");
 }

@@ -130,8 +130,9 @@ void SqlTarget::create_table(const Table& table) {
     if (!has_key) parts.push_back("PRIMARY KEY (" + quote_names(table.key, dialect_) + ")");
     if (describe(table.name)) return;
     note_schema_change();
-    run_ddl(fmt::format("CREATE TABLE IF NOT EXISTS {} ({}){}", quote_table(table.name), join(parts), table_options()),
-            Ddl::CreateTable);
+    change_schema(
+        fmt::format("CREATE TABLE IF NOT EXISTS {} ({}){}", quote_table(table.name), join(parts), table_options()),
+        Ddl::CreateTable);
 }
 
 std::string SqlTarget::index_columns(const TableFacts& /*facts*/, const std::vector<std::string>& columns) {
@@ -142,9 +143,11 @@ void SqlTarget::create_index(const std::string& table, const std::vector<std::st
     const TableFacts facts = existing(table);
     for (const std::string& column : columns) existing_column(facts.table, column);
     const std::string name = fmt::format("rowhook_{:016x}", stable_hash(table + quote_names(columns, dialect_)));
-    run_ddl(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})", name, quote_table(table),
-                        index_columns(facts, columns)),
-            Ddl::CreateIndex);
+    // IF NOT EXISTS alone would still wait for a lock on the table.
+    if (has_index(table, name)) return;
+    change_schema(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})", name, quote_table(table),
+                              index_columns(facts, columns)),
+                  Ddl::CreateIndex);
 }
 
 void SqlTarget::add_column(const std::string& table, const Column& column) {
@@ -152,10 +155,10 @@ void SqlTarget::add_column(const std::string& table, const Column& column) {
     if (find_column(existing(table).table, column.name) != nullptr) return;
     note_schema_change();
     // The rows that are there have no value for it, so it takes NULL whatever the definition says.
-    run_ddl(fmt::format("ALTER TABLE {} ADD COLUMN {}{} {}", quote_table(table),
-                        dialect_ == TargetKind::Sqlite ? "" : "IF NOT EXISTS ", quote_name(column.name, dialect_),
-                        column_type(column, {})),
-            Ddl::Alter);
+    change_schema(fmt::format("ALTER TABLE {} ADD COLUMN {}{} {}", quote_table(table),
+                              dialect_ == TargetKind::Sqlite ? "" : "IF NOT EXISTS ", quote_name(column.name, dialect_),
+                              column_type(column, {})),
+                  Ddl::Alter);
 }
 
 void SqlTarget::widen_column(const std::string& table, const Column& column) {
@@ -166,6 +169,19 @@ void SqlTarget::widen_column(const std::string& table, const Column& column) {
     wanted.type = widened(present.type, column.type);
     note_schema_change();
     change_type(table, present, wanted);
+}
+
+void SqlTarget::change_schema(const std::string& sql, Ddl kind) {
+    try {
+        run_ddl(sql, kind);
+    } catch (const Error& error) {
+        Failure failure = error.failure();
+        if (failure.fault == Fault::Passing || failure.code == code::full) throw;
+        failure.fault = Fault::Fatal;
+        failure.code = code::target;
+        failure.advice = "make this change yourself, mended as need be: " + sql;
+        throw Error(std::move(failure));
+    }
 }
 
 TableFacts SqlTarget::existing(const std::string& table) {

@@ -53,6 +53,7 @@ protected:
     /// What follows a column's name in CREATE TABLE, but for NOT NULL. `key` is the table's.
     virtual std::string column_type(const Column& column, const std::vector<std::string>& key) = 0;
     virtual std::string table_options() { return ""; }
+    virtual bool has_index(const std::string& table, const std::string& index) = 0;
     virtual std::string index_columns(const TableFacts& facts, const std::vector<std::string>& columns);
     virtual void change_type(const std::string& table, const Column& present, const Column& wanted) = 0;
     /// Adds what is special to the database to a layout whose columns have their facts.
@@ -63,6 +64,8 @@ protected:
     TextRows ask(const std::string& sql, std::initializer_list<std::string_view> parameters = {});
     /// Throws a usage fault for a name that the database would cut or cannot hold.
     void check_name(const std::string& name) const;
+    /// Calls `run_ddl`. What fails there is never the fault of a row.
+    void change_schema(const std::string& sql, Ddl kind);
     void note_schema_change();
     /// A driver calls it before it closes its connection.
     void drop_statements() { exit_statements_.clear(); }

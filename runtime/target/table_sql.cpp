@@ -108,16 +108,13 @@ private:
         sql_.text = width() == 0 ? "SELECT 1" : "SELECT ";
         for (std::size_t column = 0; column < width(); ++column) {
             if (column > 0) sql_.text += ", ";
-            add(layout_.columns[column].read, column);
+            add("@", column);
         }
         sql_.text += " FROM " + layout_.quoted_name;
         where();
         if (verb_ == Verb::Scan) {
             for (std::size_t column = 0; column < width(); ++column) {
-                if (!has(column, part::order)) continue;
-                // The table's name keeps the order from following a converted column of the result.
-                sql_.text += " ORDER BY " + layout_.quoted_name;
-                add(".@", column);
+                if (has(column, part::order)) add(" ORDER BY @", column);
             }
             return add(" LIMIT ?", 0, From::Limit);
         }

@@ -118,6 +118,10 @@ private:
 
     void run_ddl(const std::string& sql, Ddl /*kind*/) override { connection_.run(sql); }
 
+    bool has_index(const std::string& table, const std::string& index) override {
+        return !ask("SELECT 1 FROM pragma_index_list(?) WHERE name = ?", {table, index}).empty();
+    }
+
     std::string quote_table(const std::string& name) override {
         check_name(name);
         return sql::quote_name(name, dialect);

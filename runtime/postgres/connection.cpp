@@ -1,0 +1,120 @@
+#include "postgres/connection.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <optional>
+#include <vector>
+
+namespace rh::postgres {
+namespace {
+
+using Settings = std::map<std::string, std::string>;
+
+/// libpq's own complaints are dropped, because they quote the URL.
+std::optional<Settings> parse_url(const std::string& url) {
+    PQconninfoOption* const options = PQconninfoParse(url.c_str(), nullptr);
+    if (options == nullptr) return std::nullopt;
+    Settings settings;
+    for (const PQconninfoOption* option = options; option->keyword != nullptr; ++option) {
+        if (option->val != nullptr) settings[option->keyword] = option->val;
+    }
+    PQconninfoFree(options);
+
+    // A bare @ or / in a password pushes a part of it into the host, the port or the database.
+    if (settings["host"].find('@', 1) != std::string::npos) return std::nullopt;
+    if (settings["port"].find_first_not_of("0123456789,") != std::string::npos) return std::nullopt;
+    if (const std::size_t scheme = url.find("://"); scheme != std::string::npos) {
+        const std::size_t path = url.find('/', scheme + 3);
+        if (path != std::string::npos && url.find('@', path) < url.find('?', path)) return std::nullopt;
+    }
+    return settings;
+}
+
+bool is_crowded(std::string_view message) {
+    return message.find("too many") != std::string_view::npos ||
+           message.find("connection slots") != std::string_view::npos ||
+           message.find("max_wal_senders") != std::string_view::npos;
+}
+
+}  // namespace
+
+bool Result::failed() const {
+    const ExecStatusType status = PQresultStatus(handle());
+    return status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE || status == PGRES_PIPELINE_ABORTED;
+}
+
+std::string_view Result::text(int row, int column) const {
+    return {PQgetvalue(handle(), row, column), static_cast<std::size_t>(PQgetlength(handle(), row, column))};
+}
+
+std::string redact_url(const std::string& url) {
+    std::optional<Settings> settings = parse_url(url);
+    if (!settings) return "a malformed URL";
+    Settings& part = *settings;
+    return part["user"] + (part["user"].empty() ? "" : "@") + part["host"] + (part["port"].empty() ? "" : ":") +
+           part["port"] + "/" + part["dbname"];
+}
+
+Connection::Connection(const ConnectOptions& options) : fatal_code_(options.fatal_code) {
+    if (options.url.empty() || !parse_url(options.url)) {
+        fail_usage(options.place, "the PostgreSQL URL is malformed or has an unknown option",
+                   "write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with %40 for @, %2F for / and %25 for %");
+    }
+    // The URL overrides what comes before it, and not what comes after.
+    const char* const keys[] = {"connect_timeout",
+                                "keepalives_idle",
+                                "keepalives_interval",
+                                "keepalives_count",
+                                "fallback_application_name",
+                                "dbname",
+                                "client_encoding",
+                                "replication",
+                                nullptr};
+    const char* const values[] = {
+        "10",   "30", "10", "3", "rowhook", options.url.c_str(), "UTF8", options.replication ? "database" : "false",
+        nullptr};
+    const auto connect = [&] {
+        connection_.reset(PQconnectdbParams(keys, values, 1));
+        return PQstatus(handle()) == CONNECTION_OK;
+    };
+    if (!connect()) {
+        // libpq gives no SQLSTATE here. A server that answers a ping and refuses once more has refused us in person.
+        const PGPing ping = PQpingParams(keys, values, 1);
+        if (ping != PQPING_OK || !connect()) {
+            const std::string message = one_line(PQerrorMessage(handle()));
+            const std::string cause = fmt::format("cannot connect to {}: {}", redact_url(options.url), message);
+            const bool is_ours = ping == PQPING_NO_ATTEMPT || (ping == PQPING_OK && !is_crowded(message) &&
+                                                               PQpingParams(keys, values, 1) == PQPING_OK);
+            if (is_ours) fail_usage(options.place, cause, "correct the user, password, database or options in `url`");
+            fail(Fault::Passing, code::connection, cause, "check that the server runs and can be reached");
+        }
+    }
+    // Notices can quote rows, and libpq would print them.
+    PQsetNoticeProcessor(
+        handle(), [](void* /*argument*/, const char* /*message*/) {}, nullptr);
+    run("SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET TimeZone = 'UTC'; SET extra_float_digits = 3; "
+        "SET bytea_output = hex; SET standard_conforming_strings = on");
+}
+
+Result Connection::run(const std::string& sql) {
+    return checked(Result(PQexec(handle(), sql.c_str())));
+}
+
+Result Connection::run(const std::string& sql, std::initializer_list<std::string> parameters) {
+    std::vector<const char*> values;
+    for (const std::string& parameter : parameters) values.push_back(parameter.c_str());
+    return checked(Result(PQexecParams(handle(), sql.c_str(), static_cast<int>(values.size()), nullptr, values.data(),
+                                       nullptr, nullptr, 0)));
+}
+
+Result Connection::checked(Result result, Author author) const {
+    if (result.failed()) raise(result, author);
+    return result;
+}
+
+void Connection::raise(const Result& result, Author author) const {
+    throw Error(classify(handle(), result.handle(), author, fatal_code_));
+}
+
+}  // namespace rh::postgres

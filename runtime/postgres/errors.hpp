@@ -1,0 +1,25 @@
+#pragma once
+
+#include <libpq-fe.h>
+
+#include <string>
+#include <string_view>
+
+#include "support/error.hpp"
+
+namespace rh::postgres {
+
+/// Who wrote a statement: a wrong one is fatal if it is the runtime's, and the row failure RHSQL if it is a user's.
+enum class Author { Runtime, User };
+
+/// A SQLSTATE as `Failure::driver_code` holds it: its five characters read in base 36.
+int state_number(std::string_view sqlstate);
+
+/// Decides whose fault an error is. `result` can be null. The breach of a unique constraint is RHDUP, with a cause
+/// that ends in the constraint's name.
+Failure classify(const PGconn* connection, const PGresult* result, Author author, const char* fatal_code);
+
+/// A message of libpq with its lines joined.
+std::string one_line(std::string_view message);
+
+}  // namespace rh::postgres

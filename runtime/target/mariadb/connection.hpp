@@ -1,0 +1,53 @@
+#pragma once
+
+#include <mysql.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/error.hpp"
+#include "target/open.hpp"
+#include "target/statement.hpp"
+
+namespace rh::mariadb {
+
+class Connection {
+public:
+    Connection(const TargetConfig& config, Access access);
+
+    [[nodiscard]] MYSQL* handle() const { return connection_.get(); }
+    [[nodiscard]] const std::string& database() const { return database_; }
+    [[nodiscard]] std::size_t packet_limit() const { return packet_limit_; }
+
+    /// Runs one of the runtime's statements as text. NULL comes back empty.
+    std::vector<std::vector<std::string>> run(const std::string& sql);
+
+    void begin();
+    void commit();
+    void rollback();
+    /// Throws where the server may have ended the transaction: a write would then commit by itself.
+    void check_transaction();
+    /// Throws where the last statement cut or rounded a value with no more than a warning.
+    void check_warnings(sql::Author author);
+
+    [[noreturn]] void raise(unsigned number, const char* state, const char* message, sql::Author author);
+
+private:
+    void connect(const TargetConfig& config);
+
+    std::unique_ptr<MYSQL, void (*)(MYSQL*)> connection_{nullptr, mysql_close};
+    std::string database_;
+    std::size_t packet_limit_ = 0;
+    bool in_transaction_ = false;
+    std::optional<Failure> lost_;
+};
+
+/// Decides whose fault an error is.
+Failure classify(unsigned number, std::string_view state, const std::string& message, sql::Author author);
+
+std::unique_ptr<sql::Statement> make_statement(Connection& connection, const std::string& sql, sql::Author author);
+std::unique_ptr<Cursor> make_cursor(Connection& connection, const std::string& sql);
+
+}  // namespace rh::mariadb

@@ -1,0 +1,112 @@
+#include "target/postgres/session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <climits>
+
+#include "support/text.hpp"
+
+namespace rh::postgres {
+
+Session::Session(const TargetConfig& config, Access access) : connection_({config.url, config.place}) {
+    const auto timeout = std::chrono::duration_cast<std::chrono::milliseconds>(config.lock_timeout);
+    // The source is acknowledged after a commit, so that must be durable. A stronger setting is kept.
+    connection_.run(fmt::format(
+        "SET lock_timeout = {}; SET default_transaction_isolation = 'read committed'; {}"
+        "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
+        std::clamp<std::int64_t>(timeout.count(), 1, INT_MAX),
+        access == Access::ReadOnly ? "SET default_transaction_read_only = on; " : ""));
+}
+
+Connection& Session::settled() {
+    if (!waiting_.empty()) connection_.run(join(std::exchange(waiting_, {}), "; "));
+    return connection_;
+}
+
+void Session::release(const std::string& name) {
+    if (!waiting_.empty() && waiting_.back() == "SAVEPOINT " + name) return waiting_.pop_back();
+    waiting_.push_back("RELEASE " + name);
+}
+
+void Session::undo(const std::string& name) {
+    const auto unsent = std::find(waiting_.rbegin(), waiting_.rend(), "SAVEPOINT " + name);
+    if (unsent != waiting_.rend()) {
+        waiting_.erase(std::prev(unsent.base()), waiting_.end());
+        return;
+    }
+    waiting_.clear();
+    connection_.run(fmt::format("ROLLBACK TO {0}; RELEASE {0}", name));
+}
+
+void Session::commit() {
+    waiting_.clear();
+    const Result result = connection_.run("COMMIT");
+    if (std::string_view(PQcmdStatus(result.handle())) == "COMMIT") return;
+    fail(Fault::Fatal, code::target, "PostgreSQL rolled the transaction back, because a statement in it had failed",
+         "let an exit fail when one of its statements fails");
+}
+
+void Session::rollback() {
+    waiting_.clear();
+    connection_.run("ROLLBACK");
+}
+
+std::string Session::prepare(const std::string& sql, Author author) {
+    settled();
+    if (!discarded_.empty() && PQtransactionStatus(connection_.handle()) != PQTRANS_INERROR) {
+        connection_.run(join(std::exchange(discarded_, {}), "; "));
+    }
+    std::string name = "rowhook_" + std::to_string(++statements_);
+    const Result result(PQprepare(connection_.handle(), name.c_str(), sql.c_str(), 0, nullptr));
+    if (result.failed()) connection_.raise(result, author);
+    return name;
+}
+
+/// Reads the results of one statement to their end, whatever `take` throws, so that the connection stays usable.
+Result Session::receive(const std::function<void(const Result&)>& take, std::exception_ptr& thrown) {
+    Result last;
+    while (Result result{PQgetResult(connection_.handle())}) {
+        try {
+            if (take && !thrown && !result.failed()) take(result);
+        } catch (...) {
+            thrown = std::current_exception();
+        }
+        if (!last || !last.failed()) last = std::move(result);
+    }
+    return last;
+}
+
+Result Session::run(const std::string& name, const std::vector<const char*>& values, Author author,
+                    const std::function<void(const Result&)>& take) {
+    PGconn* const handle = connection_.handle();
+    const std::vector<std::string> commands = std::exchange(waiting_, {});
+    const bool piped = !commands.empty();
+    bool sent = !piped || PQenterPipelineMode(handle) == 1;
+    for (const std::string& command : commands) {
+        sent = sent && PQsendQueryParams(handle, command.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0) == 1;
+    }
+    sent = sent && PQsendQueryPrepared(handle, name.c_str(), static_cast<int>(values.size()), values.data(), nullptr,
+                                       nullptr, 0) == 1;
+    if (!sent || (piped && PQpipelineSync(handle) != 1)) connection_.raise();
+
+    std::exception_ptr thrown;
+    Result refusal;
+    for (std::size_t at = 0; at < commands.size(); ++at) {
+        Result result = receive({}, thrown);
+        if (result.failed() && !refusal) refusal = std::move(result);
+    }
+    if (take) PQsetSingleRowMode(handle);
+    Result result = receive(take, thrown);
+    if (piped) {
+        const Result sync(PQgetResult(handle));
+        PQexitPipelineMode(handle);
+    }
+    if (refusal) connection_.raise(refusal);
+    if (result.failed()) connection_.raise(result, author);
+    if (thrown) std::rethrow_exception(thrown);
+    return result;
+}
+
+}  // namespace rh::postgres

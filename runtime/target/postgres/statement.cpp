@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "model/conform.hpp"
+#include "postgres/types.hpp"
+#include "support/text.hpp"
+#include "target/postgres/session.hpp"
+
+namespace rh::postgres {
+namespace {
+
+class RowReader {
+public:
+    explicit RowReader(const Result& result) : row_(result.columns()) {
+        for (int at = 0; at < result.columns(); ++at) {
+            PGresult* const handle = result.handle();
+            columns_.push_back({PQfname(handle, at), type_of(PQftype(handle, at), PQfmod(handle, at))});
+        }
+    }
+
+    [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+
+    Row read(const Result& result, int row) {
+        arena_.clear();
+        for (int at = 0; at < result.columns(); ++at) {
+            row_[at] = result.is_null(row, at) ? Value::null() : decode(result.text(row, at), columns_[at], arena_);
+        }
+        return row_;
+    }
+
+private:
+    std::vector<Column> columns_;
+    std::vector<Value> row_;
+    Arena arena_;
+};
+
+class Statement final : public sql::Statement {
+public:
+    Statement(Session& session, std::string sql, Author author)
+        : session_(session), sql_(std::move(sql)), author_(author) {}
+    ~Statement() override { forget(); }
+
+    std::uint64_t run(Row parameters, RowSink* rows) override {
+        arena_.clear();
+        values_.clear();
+        for (const Value value : parameters) values_.push_back(encode(value));
+        if (name_.empty()) name_ = session_.prepare(sql_, author_);
+        std::optional<RowReader> reader;
+        std::function<void(const Result&)> take;
+        if (rows != nullptr) {
+            take = [&](const Result& result) {
+                if (!reader) rows->columns(Table{.columns = reader.emplace(result).columns()}.column_names());
+                for (int row = 0; row < result.rows(); ++row) rows->row(reader->read(result, row));
+            };
+        }
+        try {
+            const Result result = session_.run(name_, values_, author_, take);
+            if (std::string_view(PQcmdStatus(result.handle())).starts_with("SELECT")) return 0;
+            return std::strtoull(PQcmdTuples(result.handle()), nullptr, 10);
+        } catch (const Error& error) {
+            // Someone has altered the table under the statement.
+            if (error.failure().code == code::restart) forget();
+            throw;
+        }
+    }
+
+private:
+    void forget() {
+        if (!name_.empty()) session_.discard("DEALLOCATE " + std::exchange(name_, ""));
+    }
+
+    const char* encode(Value value) {
+        if (!value.has_value()) return nullptr;
+        if (value.kind() == Value::Kind::Bytes) return arena_.copy("\\x" + to_hex(value.as_string())).data();
+        const std::string_view text = text_of(value, arena_);
+        if (text.find('\0') != std::string_view::npos) {
+            fail(Fault::Row, code::data, "a parameter holds a NUL, which PostgreSQL cannot store in text",
+                 "remove it, or set `nul_in_text: strip` on the table");
+        }
+        return arena_.copy(text).data();
+    }
+
+    Session& session_;
+    std::string sql_;
+    Author author_;
+    std::string name_;  ///< Empty until it is prepared.
+    std::vector<const char*> values_;
+    Arena arena_;
+};
+
+/// It is declared WITH HOLD only outside a transaction, since the server must then store all of its rows.
+class PostgresCursor final : public Cursor {
+public:
+    PostgresCursor(Session& session, const std::string& sql) : session_(session) {
+        static std::atomic<std::uint64_t> cursors;
+        name_ = "rowhook_" + std::to_string(++cursors);
+        Connection& connection = session.settled();
+        held_ = PQtransactionStatus(connection.handle()) == PQTRANS_IDLE;
+        run(fmt::format("DECLARE {} NO SCROLL CURSOR {} FOR {}", name_, held_ ? "WITH HOLD" : "", sql));
+        fetch();
+        reader_.emplace(page_);
+    }
+
+    ~PostgresCursor() override {
+        if (held_) session_.discard("CLOSE " + name_);
+    }
+
+    [[nodiscard]] const std::vector<Column>& columns() const override { return reader_->columns(); }
+
+    std::optional<Row> next() override {
+        if (next_ == page_rows) fetch();
+        if (next_ == page_.rows()) return std::nullopt;
+        return reader_->read(page_, next_++);
+    }
+
+private:
+    static constexpr int page_rows = 500;
+
+    Result run(const std::string& sql) {
+        Connection& connection = session_.settled();
+        return connection.checked(Result(PQexec(connection.handle(), sql.c_str())), Author::User);
+    }
+
+    void fetch() {
+        page_ = run(fmt::format("FETCH {} FROM {}", page_rows, name_));
+        next_ = 0;
+    }
+
+    Session& session_;
+    std::string name_;
+    bool held_ = false;
+    Result page_;
+    int next_ = 0;
+    std::optional<RowReader> reader_;
+};
+
+}  // namespace
+
+std::unique_ptr<sql::Statement> make_statement(Session& session, const std::string& sql, sql::Author author) {
+    return std::make_unique<Statement>(session, sql, author == sql::Author::Exit ? Author::User : Author::Runtime);
+}
+
+std::unique_ptr<Cursor> make_cursor(Session& session, const std::string& sql) {
+    return std::make_unique<PostgresCursor>(session, sql);
+}
+
+}  // namespace rh::postgres

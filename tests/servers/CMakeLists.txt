@@ -1,0 +1,11 @@
+# Tests that link this see ROWHOOK_WITH_POSTGRES and ROWHOOK_WITH_MARIADB where the product has those drivers.
+rowhook_folder(servers PUBLIC rowhook_harness)
+target_compile_options(rowhook_servers PRIVATE -O0)
+if(ROWHOOK_WITH_POSTGRES)
+    target_link_libraries(rowhook_servers PRIVATE PkgConfig::libpq)
+    target_compile_definitions(rowhook_servers PUBLIC ROWHOOK_WITH_POSTGRES)
+endif()
+if(ROWHOOK_WITH_MARIADB)
+    target_link_libraries(rowhook_servers PRIVATE PkgConfig::libmariadb)
+    target_compile_definitions(rowhook_servers PUBLIC ROWHOOK_WITH_MARIADB)
+endif()

@@ -1,0 +1,113 @@
+#ifdef ROWHOOK_WITH_POSTGRES
+
+#include <libpq-fe.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "servers/servers.hpp"
+
+namespace servers {
+namespace {
+
+/// Debian keeps the server's programs off the PATH.
+std::string program(const std::string& name) {
+    const char* folder = std::getenv("ROWHOOK_TEST_POSTGRES_BIN");
+    if (folder != nullptr && *folder != '\0') return std::string(folder) + "/" + name;
+    for (int version = 30; version >= 12; --version) {
+        std::string path = "/usr/lib/postgresql/" + std::to_string(version) + "/bin/" + name;
+        if (access(path.c_str(), X_OK) == 0) return path;
+    }
+    return name;
+}
+
+std::string cell(const PGresult* result, int row, int column) {
+    constexpr Oid boolean = 16;
+    constexpr Oid bytea = 17;
+    if (PQgetisnull(result, row, column) != 0) return "NULL";
+    std::string text = PQgetvalue(result, row, column);
+    if (PQftype(result, column) == boolean) return text == "t" ? "1" : "0";
+    return PQftype(result, column) == bytea ? "x'" + text.substr(2) + "'" : text;
+}
+
+class Postgres final : public Server {
+public:
+    explicit Postgres(std::vector<std::string> settings)
+        : Server({"postgres", "postgres", SIGINT, SIGQUIT}), settings_(std::move(settings)) {
+        const std::string secret = folder_.write("password", password);
+        if (geteuid() == 0) leave_root(secret);
+        prepare_with(as_owner({program("initdb"), "-D", folder_.path("data"), "-U", user, "--pwfile", secret, "-A",
+                               "password", "-E", "UTF8", "--locale=C", "--no-sync"}));
+        start_first();
+    }
+
+    std::string query(const std::string& database, const std::string& sql) const override {
+        const std::unique_ptr<PGconn, void (*)(PGconn*)> connection(PQconnectdb(url_of(database).c_str()), PQfinish);
+        PQsetNoticeProcessor(
+            connection.get(), [](void* /*argument*/, const char* /*message*/) {}, nullptr);
+        if (PQsendQuery(connection.get(), sql.c_str()) != 1) throw std::runtime_error(PQerrorMessage(connection.get()));
+        std::string rows;
+        const char* separator = "";
+        while (const std::unique_ptr<PGresult, void (*)(PGresult*)> result{PQgetResult(connection.get()), PQclear}) {
+            if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {
+                throw std::runtime_error(PQresultErrorMessage(result.get()) + ("in: " + sql));
+            }
+            for (int row = 0; row < PQntuples(result.get()); ++row, separator = "; ") {
+                for (int column = 0; column < PQnfields(result.get()); ++column) {
+                    rows += (column == 0 ? separator : "|") + cell(result.get(), row, column);
+                }
+            }
+        }
+        return rows;
+    }
+
+private:
+    /// PostgreSQL does not run as root.
+    void leave_root(const std::string& secret) {
+        const passwd* nobody = getpwnam("nobody");
+        if (nobody == nullptr || chown(folder_.folder().c_str(), nobody->pw_uid, nobody->pw_gid) != 0 ||
+            chown(secret.c_str(), nobody->pw_uid, nobody->pw_gid) != 0) {
+            throw std::runtime_error("cannot hand the server's folder to the user nobody");
+        }
+        // A change of user clears the signal that ends a child with its parent, so it is set again.
+        prefix_ = {"setpriv", "--reuid=" + std::to_string(nobody->pw_uid), "--regid=" + std::to_string(nobody->pw_gid),
+                   "--clear-groups", "--pdeathsig=QUIT"};
+    }
+
+    [[nodiscard]] std::vector<std::string> as_owner(std::vector<std::string> words) const {
+        words.insert(words.begin(), prefix_.begin(), prefix_.end());
+        return words;
+    }
+
+    [[nodiscard]] std::vector<std::string> command() const override {
+        std::vector<std::string> words{program("postgres"), "-D", folder_.path("data"), "-p", std::to_string(port())};
+        for (const char* setting : {"listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "jit=off",
+                                    "shared_buffers=32MB", "dynamic_shared_memory_type=mmap", "timezone=UTC"}) {
+            words.insert(words.end(), {"-c", setting});
+        }
+        for (const std::string& setting : settings_) words.insert(words.end(), {"-c", setting});
+        return as_owner(std::move(words));
+    }
+
+    std::vector<std::string> settings_;
+    std::vector<std::string> prefix_;
+};
+
+}  // namespace
+
+std::unique_ptr<Server> start_postgres(const std::vector<std::string>& settings) {
+    return std::make_unique<Postgres>(settings);
+}
+
+Server& shared_postgres() {
+    static const std::unique_ptr<Server> server =
+        start_postgres({"wal_level=logical", "max_replication_slots=100", "max_wal_senders=20"});
+    return *server;
+}
+
+}  // namespace servers
+
+#endif
