@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <vector>
@@ -31,10 +32,18 @@ std::optional<Settings> parse_url(const std::string& url) {
     return settings;
 }
 
+bool mentions(std::string_view message, std::initializer_list<std::string_view> phrases) {
+    return std::any_of(phrases.begin(), phrases.end(),
+                       [&](std::string_view phrase) { return message.find(phrase) != std::string_view::npos; });
+}
+
 bool is_crowded(std::string_view message) {
-    return message.find("too many") != std::string_view::npos ||
-           message.find("connection slots") != std::string_view::npos ||
-           message.find("max_wal_senders") != std::string_view::npos;
+    return mentions(message, {"too many", "connection slots", "max_wal_senders"});
+}
+
+/// A ping fails for these too, as if the server were down.
+bool is_tls_mismatch(std::string_view message) {
+    return mentions(message, {"does not support SSL", "certificate", "private key"});
 }
 
 }  // namespace
@@ -84,8 +93,9 @@ Connection::Connection(const ConnectOptions& options) : fatal_code_(options.fata
         if (ping != PQPING_OK || !connect()) {
             const std::string message = one_line(PQerrorMessage(handle()));
             const std::string cause = fmt::format("cannot connect to {}: {}", redact_url(options.url), message);
-            const bool is_ours = ping == PQPING_NO_ATTEMPT || (ping == PQPING_OK && !is_crowded(message) &&
-                                                               PQpingParams(keys, values, 1) == PQPING_OK);
+            const bool is_ours =
+                ping == PQPING_NO_ATTEMPT || is_tls_mismatch(message) ||
+                (ping == PQPING_OK && !is_crowded(message) && PQpingParams(keys, values, 1) == PQPING_OK);
             if (is_ours) fail_usage(options.place, cause, "correct the user, password, database or options in `url`");
             fail(Fault::Passing, code::connection, cause, "check that the server runs and can be reached");
         }

@@ -39,6 +39,9 @@ private:
     void add(std::string_view pattern, std::size_t column, From from = From::Match) {
         for (const char c : pattern) {
             if (c == '@') {
+                // SQLite would take a bare quoted name for a string once its column has been dropped.
+                if (from != From::Values && layout_.dialect == TargetKind::Sqlite)
+                    sql_.text += layout_.quoted_name + ".";
                 sql_.text += quote_name(layout_.columns[column].facts.name, layout_.dialect);
             } else if (c == '?') {
                 sql_.parameters.push_back({from, static_cast<std::uint32_t>(column)});
@@ -55,7 +58,7 @@ private:
         for (std::size_t column = 0; column < width(); ++column) {
             if (!has(column, part::written)) continue;
             sql_.text += std::exchange(separator, ", ");
-            add(name_pattern, column);
+            add(name_pattern, column, From::Values);
             if (with_value) add(layout_.columns[column].written, column, From::Values);
         }
         return separator != opening;

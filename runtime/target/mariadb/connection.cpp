@@ -114,7 +114,6 @@ void Connection::check_transaction() {
 }
 
 void Connection::check_warnings(sql::Author author) {
-    if (mysql_warning_count(handle()) == 0) return;
     for (const std::vector<std::string>& warning : run("SHOW WARNINGS")) {
         Failure failure = classify(std::stoul(warning.at(1)), "", warning.at(2), author);
         if (failure.code == code::data) throw Error(std::move(failure));

@@ -40,6 +40,8 @@ public:
         start(parameters);
         const bool has_rows = !columns_.empty();
         const std::uint64_t changed = has_rows ? 0 : mysql_stmt_affected_rows(handle());
+        // The library reads the count of warnings after the last row only when it stores the rows.
+        if (has_rows && author_ == sql::Author::Exit) check(mysql_stmt_store_result(handle()));
         std::uint64_t returned = 0;
         try {
             if (rows != nullptr && author_ == sql::Author::Exit)
@@ -53,7 +55,9 @@ public:
         }
         check(finish());
         connection_.check_transaction();
-        if (!has_rows || author_ == sql::Author::Exit) connection_.check_warnings(author_);
+        if (mysql_stmt_warning_count(handle()) != 0 && (!has_rows || author_ == sql::Author::Exit)) {
+            connection_.check_warnings(author_);
+        }
         return returns_changes_ ? returned : changed;
     }
 

@@ -51,8 +51,6 @@ Connection::Connection(const TargetConfig& config, Access access) : read_only_(a
 void Connection::configure(const TargetConfig& config, Access access) {
     const auto timeout = std::chrono::duration_cast<std::chrono::milliseconds>(config.lock_timeout);
     sqlite3_busy_timeout(handle(), static_cast<int>(std::min<std::int64_t>(timeout.count(), INT_MAX)));
-    // Else a quoted column that has been dropped would be read as a string.
-    sqlite3_db_config(handle(), SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
     add_functions(handle());
     run("PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; SELECT count(*) FROM sqlite_master");
     if (access == Access::ReadOnly) return run("PRAGMA query_only = ON");

@@ -16,6 +16,14 @@ namespace {
 
 constexpr TargetKind dialect = TargetKind::Sqlite;
 
+/// SQL for the values of a column as a wider type stores them.
+std::string converted(const std::string& column, const Type& type) {
+    if (type.is_float()) return column;
+    const std::string zero = "0" + (type.scale > 0 ? "." + std::string(type.scale, '0') : "");
+    return fmt::format("iif(typeof({0}) IN ('integer', 'real') OR {2}, rh_add({0}, '{1}'), {0})", column, zero,
+                       type.kind == TypeKind::Decimal);
+}
+
 class SqliteCursor final : public Cursor {
 public:
     SqliteCursor(Connection& connection, const std::string& sql) : statement_(connection, sql, sql::Author::Exit) {
@@ -136,6 +144,13 @@ private:
     void change_type(const std::string& table, const Column& present, const Column& wanted) override {
         const Affinity now = affinity_of(declaration_of(table, present.name).type, is_strict(table));
         const Affinity needed = affinity_of(declare(wanted.type), false);
+        if (now != Affinity::Numeric && now != Affinity::Real && wanted.type.scale > std::max(present.type.scale, 0)) {
+            // Decimals are matched as text, so the old ones need the new number of digits.
+            const std::string name = sql::quote_name(present.name, dialect);
+            return change_schema(fmt::format("UPDATE {0} SET {1} = {2} WHERE {1} <> {2}", quote_table(table), name,
+                                             converted(name, wanted.type)),
+                                 Ddl::Alter);
+        }
         if (now == needed || now == Affinity::None || now == Affinity::Text) return;
         const TextRows ties =
             ask("SELECT 1 FROM pragma_table_xinfo(?1) WHERE name = ?2 AND (pk OR dflt_value IS NOT NULL) UNION ALL "
@@ -158,7 +173,7 @@ private:
             connection_.run(
                 fmt::format("ALTER TABLE {0} ADD COLUMN rowhook_widened {2}; UPDATE {0} SET rowhook_widened = {3}; "
                             "ALTER TABLE {0} DROP COLUMN {1}; ALTER TABLE {0} RENAME COLUMN rowhook_widened TO {1}",
-                            quote_table(table), name, type, wanted.type.is_float() ? name : "rh_add(" + name + ", 0)"));
+                            quote_table(table), name, type, converted(name, wanted.type)));
         } catch (const Error& error) {
             connection_.run("ROLLBACK TO rowhook_widen; RELEASE rowhook_widen");
             if (error.failure().fault == Fault::Passing || error.failure().code == code::full) throw;

@@ -1,0 +1,1 @@
+rowhook_test(target LINK rowhook_target rowhook_servers)
