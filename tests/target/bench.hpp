@@ -16,7 +16,7 @@ using rh::TargetKind;
 using rh::Value;
 using Values = std::vector<Value>;
 
-constexpr Value absent;
+constexpr Value absent{};
 constexpr Value null = Value::null();
 constexpr Value number(std::int64_t value) {
     return Value::integer(value);
