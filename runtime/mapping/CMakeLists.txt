@@ -1,0 +1,1 @@
+rowhook_folder(mapping PUBLIC rowhook_ports)

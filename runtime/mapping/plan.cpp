@@ -1,0 +1,192 @@
+#include "mapping/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace rh {
+namespace {
+
+using From = PlannedColumn::From;
+
+bool lists(const std::vector<std::string>& names, const std::string& name) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+PlannedColumn* find(Plan& plan, const std::string& name) {
+    const auto found = std::find_if(plan.columns.begin(), plan.columns.end(),
+                                    [&](const PlannedColumn& planned) { return planned.column.name == name; });
+    return found == plan.columns.end() ? nullptr : &*found;
+}
+
+PlannedColumn copy_of(const Table& source, std::size_t index, const std::string& name) {
+    PlannedColumn planned{source.columns[index], From::Source, index};
+    planned.column.name = name;
+    planned.column.encoding = Encoding::Unset;
+    planned.column.generated = Generated::No;
+    return planned;
+}
+
+PlannedColumn journal_column(const std::string& name, JournalField field) {
+    Type type;
+    if (field == JournalField::Timestamp) type.kind = TypeKind::TimestampTz;
+    if (field == JournalField::Sequence || field == JournalField::RecordNumber) type.kind = TypeKind::BigInt;
+    return {.column = {name, type}, .from = From::Journal, .journal = field};
+}
+
+/// A renamed column stands where its source does, and gives up its own name.
+void add_source_columns(Plan& plan, const TableConfig& entry, const Table& source) {
+    for (std::size_t index = 0; index < source.columns.size(); ++index) {
+        const std::string& name = source.columns[index].name;
+        bool keeps_name = !lists(entry.exclude, name);
+        for (const ColumnRule& rule : entry.columns) {
+            const bool renames = rule.kind == ColumnRule::Kind::Renamed && rule.source == name;
+            if (renames) plan.columns.push_back(copy_of(source, index, rule.target));
+            if (renames || rule.target == name) keeps_name = false;
+        }
+        if (keeps_name) plan.columns.push_back(copy_of(source, index, name));
+    }
+}
+
+/// With no definition a name can only be checked against the stream, where a slip would let a column through.
+void warn_of_unknown_names(const TableConfig& entry, const Table& source) {
+    std::vector<std::string> named = entry.exclude;
+    for (const ColumnRule& rule : entry.columns) {
+        if (rule.kind == ColumnRule::Kind::Renamed) named.push_back(rule.source);
+    }
+    const std::vector<std::string> known = source.column_names();
+    for (const std::string& name : named) {
+        if (lists(known, name) || source.columns.empty()) continue;
+        const std::string near = nearest(name, known);
+        if (near.empty() || lists(named, near)) continue;
+        log::warning(
+            fmt::format("{}: {} has no column {}; did you mean {}?", entry.place, source.qualified_name(), name, near));
+    }
+}
+
+void add_rule_columns(Plan& plan, const TableConfig& entry, const Table& source) {
+    for (const ColumnRule& rule : entry.columns) {
+        if (rule.kind == ColumnRule::Kind::Journal) plan.columns.push_back(journal_column(rule.target, rule.journal));
+        if (rule.kind != ColumnRule::Kind::Constant) continue;
+        const std::optional<std::size_t> replaced = source.find(rule.target);
+        const Type type = replaced ? source.columns[*replaced].type : Type{};
+        plan.columns.push_back({.column = {rule.target, type}, .from = From::Constant, .constant = rule.constant});
+    }
+}
+
+void add_audit_columns(Plan& plan, const TableConfig& entry) {
+    for (const PlannedColumn& added :
+         {journal_column(audit_entry_type, JournalField::EntryType),
+          journal_column("changed_at", JournalField::Timestamp), journal_column("changed_by", JournalField::User),
+          journal_column("sequence", JournalField::Sequence)}) {
+        const std::string& name = added.column.name;
+        const PlannedColumn* present = find(plan, name);
+        if (present != nullptr && present->from == From::Source) {
+            fail_usage(entry.place, fmt::format("the audit mapping adds a column {}, and the source has one too", name),
+                       fmt::format("rename the source's with `columns: {{source_{0}: {0}}}`", name));
+        }
+        if (present == nullptr) plan.columns.push_back(added);
+    }
+}
+
+/// Wide enough for any total. Floats are summed as decimals, where taking a value away again leaves no residue.
+Type type_of_sum(const Type& term) {
+    constexpr int sum_digits = 38;
+    if (term.is_integer() || term.kind == TypeKind::Boolean) return {.kind = TypeKind::BigInt};
+    if (term.kind != TypeKind::Decimal || term.precision == Type::unset) return {.kind = TypeKind::Decimal};
+    return {.kind = TypeKind::Decimal, .precision = std::max(term.precision, sum_digits), .scale = term.scale};
+}
+
+void keep_group_and_sums(Plan& plan, const TableConfig& entry, const Table& source) {
+    std::erase_if(plan.columns, [&](const PlannedColumn& planned) {
+        return planned.from == From::Source && !(entry.key && lists(*entry.key, planned.column.name));
+    });
+    for (const Sum& sum : entry.sums) {
+        const std::optional<std::size_t> index = source.find(sum.source);
+        if (!index) {
+            fail_usage(entry.place, fmt::format("{} has no column {} to sum", source.qualified_name(), sum.source),
+                       "name one of " + join(source.column_names()));
+        }
+        plan.columns.push_back({{sum.target, type_of_sum(source.columns[*index].type)}, From::Source, *index});
+    }
+    if (!entry.count.empty()) plan.columns.push_back({{entry.count, {.kind = TypeKind::BigInt}}});
+}
+
+/// An added column that is also mapped sets its type, such as that of a constant.
+void add_declared_columns(Plan& plan, const TableConfig& entry) {
+    for (const Column& added : entry.add_columns) {
+        if (PlannedColumn* present = find(plan, added.name)) {
+            present->column = added;
+        } else {
+            plan.columns.push_back({added});
+        }
+    }
+}
+
+std::optional<std::vector<std::string>> mapped_key(const Plan& plan, const Table& source) {
+    std::vector<std::string> key;
+    for (const std::string& name : source.key) {
+        const auto found = std::find_if(plan.columns.begin(), plan.columns.end(), [&](const PlannedColumn& planned) {
+            return planned.from == From::Source && source.columns[planned.source].name == name;
+        });
+        if (found == plan.columns.end()) return std::nullopt;
+        key.push_back(found->column.name);
+    }
+    if (key.empty()) return std::nullopt;
+    return key;
+}
+
+void settle_nulls(Plan& plan, MappingKind mapping) {
+    for (PlannedColumn& planned : plan.columns) {
+        const bool in_key = plan.key && lists(*plan.key, planned.column.name);
+        if (in_key && has_one_row_a_key(mapping)) {
+            planned.column.nullable = false;
+        } else if (mapping == MappingKind::Audit || is_consolidation(mapping)) {
+            // These write rows that have only some of their columns.
+            planned.column.nullable = true;
+        }
+    }
+}
+
+}  // namespace
+
+Table Plan::table() const {
+    Table result{.name = name, .key = key.value_or(std::vector<std::string>{})};
+    for (const PlannedColumn& planned : columns) result.columns.push_back(planned.column);
+    return result;
+}
+
+Plan plan_target(const TableConfig& entry, const Table& source) {
+    if (!entry.schema) warn_of_unknown_names(entry, source);
+    Plan plan{.name = target_name(entry, source)};
+    add_source_columns(plan, entry, source);
+    add_rule_columns(plan, entry, source);
+    if (entry.mapping == MappingKind::Audit) add_audit_columns(plan, entry);
+    if (entry.mapping == MappingKind::Summarize) keep_group_and_sums(plan, entry, source);
+    add_declared_columns(plan, entry);
+    plan.key = entry.key ? entry.key : mapped_key(plan, source);
+    settle_nulls(plan, entry.mapping);
+    return plan;
+}
+
+std::string target_name(const TableConfig& entry, const Table& source) {
+    return entry.target.empty() ? source.name : entry.target;
+}
+
+std::optional<ClassicTables> classic_tables(const TableConfig& entry) {
+    if (!entry.schema) return std::nullopt;
+    return ClassicTables{*entry.schema, plan_target(entry, *entry.schema).table()};
+}
+
+bool has_one_row_a_key(MappingKind mapping) {
+    return mapping != MappingKind::Audit && mapping != MappingKind::ConsolidateMany;
+}
+
+bool is_consolidation(MappingKind mapping) {
+    return mapping == MappingKind::ConsolidateOne || mapping == MappingKind::ConsolidateMany;
+}
+
+}  // namespace rh

@@ -1,0 +1,142 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "mapping/kinds.hpp"
+#include "mapping/rows.hpp"
+#include "model/conform.hpp"
+#include "model/decimal.hpp"
+
+namespace rh {
+namespace {
+
+/// The exact sum or difference of two values of `column`, where NULL counts as zero.
+Value combine(Value total, Value term, bool subtract, const Column& column, Arena& arena) {
+    if (!total.has_value()) total = conform(Value::integer(0), column, arena);
+    if (!term.has_value()) return total;
+    if (column.type.is_float()) return Value::real(total.as_real() + (subtract ? -term.as_real() : term.as_real()));
+    if (column.type.is_integer()) {
+        std::int64_t sum = 0;
+        const bool overflows = subtract ? __builtin_sub_overflow(total.as_integer(), term.as_integer(), &sum)
+                                        : __builtin_add_overflow(total.as_integer(), term.as_integer(), &sum);
+        if (overflows) refuse_value(column, term, "takes the sum out of range", "declare the column as a decimal");
+        return conform(Value::integer(sum), column, arena);
+    }
+    const std::optional<std::string> left = decimal::normalize(text_of(total));
+    const std::optional<std::string> right = decimal::normalize(text_of(term));
+    // A NaN or an infinity could never be taken out of the sum again.
+    if (!left || !right || decimal::is_special(*right)) refuse_value(column, term, "is not a finite number to sum");
+    return conform(Value::text(arena.copy(decimal::add(*left, subtract ? decimal::negate(*right) : *right))), column,
+                   arena);
+}
+
+/// Keeps totals for each group. The final images hold a change's own terms, in the columns of their totals.
+class Summarize : public Mapping {
+public:
+    explicit Summarize(const MappingParts& parts)
+        : rows_(parts),
+          final_(parts.shape.final),
+          needed_(parts.images.key()),
+          table_(parts.table),
+          sharing_(parts.sharing),
+          stored_(final_.columns.size()),
+          next_(final_.columns.size()) {
+        for (const Sum& sum : parts.entry.sums) {
+            totals_.push_back({*final_.find(sum.target), sum.deduct, false});
+            needed_.push_back(totals_.back().column);
+        }
+        if (!parts.entry.count.empty()) totals_.push_back({*final_.find(parts.entry.count), false, true});
+    }
+
+    Written write(const Write& write) override {
+        const bool is_update = write.change.operation == Operation::Update;
+        if (deletes(write.kind) || (is_update && write.kind != WriteKind::Insert)) {
+            require_terms(write.old_row, "before");
+            post(write.old_row, true, write.arena);
+        }
+        if (!deletes(write.kind)) {
+            if (is_update) carry_over_unchanged(write);
+            if (is_update || write.change.has_placeholder) require_terms(write.new_row, "after");
+            post(write.new_row, false, write.arena);
+        }
+        return {Written::Kind::Merged, 1, next_};
+    }
+
+    Written clear(const Change& /*change*/, Arena& arena) override {
+        if (sharing_ != Sharing::ByColumns) {
+            rows_.remove_own();
+            return {Written::Kind::Cleared};
+        }
+        std::fill(next_.begin(), next_.end(), Value());
+        for (const Total& total : totals_)
+            next_[total.column] = conform(Value::integer(0), final_.columns[total.column], arena);
+        table_.update(std::vector<Value>(next_.size()), next_, Reach::All);
+        return {Written::Kind::Cleared};
+    }
+
+    void begin_snapshot() override {
+        if (table_.count(std::vector<Value>(next_.size())) == 0) return;
+        fail(Fault::Fatal, code::duplicate,
+             fmt::format("a snapshot would add its rows a second time to the sums in {}", final_.name),
+             "empty that table first, and let the snapshot fill it");
+    }
+
+    [[nodiscard]] bool is_atomic() const override { return false; }
+
+private:
+    struct Total {
+        std::size_t column = 0;
+        bool deducts = false;
+        bool counts = false;
+    };
+
+    void require_terms(Row image, const char* which) const {
+        for (const std::size_t index : needed_) {
+            if (!image[index].is_absent()) continue;
+            fail(Fault::Row, code::absent,
+                 fmt::format("the {} image lacks the value for {}, which the sums need", which,
+                             final_.columns[index].name),
+                 "have the source send whole rows: a wider replica identity, such as REPLICA IDENTITY FULL");
+        }
+    }
+
+    void carry_over_unchanged(const Write& write) const {
+        for (const std::size_t index : needed_) {
+            if (write.new_row[index].is_absent()) write.new_row[index] = write.old_row[index];
+        }
+    }
+
+    void post(Row terms, bool takes_away, Arena& arena) {
+        const bool found = rows_.find(terms, stored_, arena);
+        if (!found && takes_away) rows_.fail_missing(terms);
+        std::copy(terms.begin(), terms.end(), next_.begin());
+        for (const Total& total : totals_) {
+            const Column& column = final_.columns[total.column];
+            const Value term = total.counts ? conform(Value::integer(1), column, arena) : terms[total.column];
+            next_[total.column] =
+                combine(found ? stored_[total.column] : Value(), term, total.deducts != takes_away, column, arena);
+        }
+        if (found) {
+            rows_.update(terms, next_);
+        } else {
+            table_.insert(next_);
+        }
+    }
+
+    Rows rows_;
+    const Table& final_;
+    std::vector<std::size_t> needed_;  ///< The group's key and the summed columns.
+    TargetTable& table_;
+    Sharing sharing_;
+    std::vector<Total> totals_;
+    std::vector<Value> stored_;
+    std::vector<Value> next_;
+};
+
+}  // namespace
+
+std::unique_ptr<Mapping> make_summarize(const MappingParts& parts) {
+    return std::make_unique<Summarize>(parts);
+}
+
+}  // namespace rh
