@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "catalog/raw_change.hpp"
 #include "config/config.hpp"
 #include "model/batch.hpp"
 
@@ -23,6 +24,7 @@ using TargetTables = std::vector<std::map<std::string, Table>>;
 /// catalog at a time; the versions are immutable, and last as long as it does.
 class Catalog {
 public:
+    /// `map` must outlive the catalog.
     Catalog(const MapConfig& map, TargetTables target_tables);
     ~Catalog();
 
@@ -40,6 +42,28 @@ public:
     void add_named(Batch& batch, std::size_t entry, Operation operation, Delivery delivery,
                    std::optional<std::span<const NamedValue>> before, std::optional<std::span<const NamedValue>> after,
                    const Origin& origin);
+
+    /// Adds a decoded change once for each entry that lists its table, or an omission where none does. What does not
+    /// fit adds a rejected change. A change with a failure and no table name is added as rejected, with no table.
+    void add(Batch& batch, const RawChange& change, const Origin& origin, const RecordKeeper& keeper);
+
+    /// Notes in the batch that a change is left out because it was sent before.
+    void omit_resent(Batch& batch, const RawChange& change);
+
+    /// Whether some entry knows a key for the table of `change`.
+    bool has_key(const RawChange& change);
+
+    /// The schema and name of each table that an entry took by its bare name. A source keeps them in its bookmark and
+    /// gives them to `meet` when it resumes, so that a second schema is noticed in a later run too.
+    [[nodiscard]] const std::vector<std::pair<std::string, std::string>>& bare_matches() const;
+    void meet(std::string_view schema, std::string_view table);
+
+    WireTypes& wire_types();
+    [[nodiscard]] const MapConfig& map() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
 };
 
 /// `Rejection::stored` for a row of a refresh that was refused. `values` are as they were read, one for each name.

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/raw_change.hpp"
+#include "config/config.hpp"
+
+namespace rh {
+
+/// One source table as one entry of `tables:` sees it: its versions, and where a stream's fields lie in them.
+class Binding {
+public:
+    /// Marks a field that has no column yet.
+    static constexpr std::uint32_t no_column = UINT32_MAX;
+
+    enum class TypeSource : std::uint8_t { Definition, Stream, Target, Values };
+
+    struct ColumnFacts {
+        TypeSource source = TypeSource::Definition;
+        bool is_left_out = false;        ///< No definition has it and no target takes it, so it fails no change.
+        const WireType* wire = nullptr;  ///< The last one seen.
+    };
+
+    /// `identity` has the name, entry and slot. `target_tables` are those of the entry's target.
+    Binding(const TableConfig& entry, SourceTable identity, const std::map<std::string, Table>& target_tables);
+
+    [[nodiscard]] const TableConfig& entry() const { return entry_; }
+    [[nodiscard]] const SourceTable& table() const { return *current_; }
+    [[nodiscard]] const ColumnFacts& facts(std::size_t column) const { return facts_[column]; }
+
+    /// For an entry that names a bare table, once the stream has told its schema.
+    void set_schema(std::string_view schema);
+
+    /// Makes the current version fit `change`, and finds its fields' columns. Throws RHTYPES.
+    void admit(const RawChange& change);
+    /// The column of each field in the images of the change last admitted.
+    [[nodiscard]] const std::vector<std::uint32_t>& before_columns() const { return before_columns_; }
+    [[nodiscard]] const std::vector<std::uint32_t>& after_columns() const { return after_columns_; }
+
+    /// The source columns that find a row in the target; empty where there is no key.
+    [[nodiscard]] const std::vector<std::string>& row_key() const { return row_key_; }
+
+    /// Whether the last before image that showed it had real values beside the key.
+    bool has_full_identity = false;
+
+private:
+    bool locate(const RawImage& image, std::vector<std::uint32_t>& columns) const;
+    [[nodiscard]] bool is_known(const RawField& field, std::size_t column) const;
+    [[nodiscard]] bool can_wait_for_type(const RawField& field) const;
+    [[nodiscard]] bool brings_key(const RawChange& change) const;
+
+    void learn(const RawChange& change);
+    void require_types(const RawChange& change) const;
+    void append(SourceTable& next, const RawField& field);
+    void widen(Column& column, ColumnFacts& facts, const RawField& field);
+    void append_rest_of_target(SourceTable& next);
+    void publish(SourceTable next);
+
+    [[nodiscard]] const Column* target_column(std::string_view source_name) const;
+    [[nodiscard]] std::optional<std::string> source_name(const std::string& target_name) const;
+
+    const TableConfig& entry_;
+    const Table* target_ = nullptr;
+    std::deque<SourceTable> versions_;
+    const SourceTable* current_ = nullptr;
+    std::vector<ColumnFacts> facts_;
+    std::vector<std::string> row_key_;
+    std::vector<std::uint32_t> before_columns_;
+    std::vector<std::uint32_t> after_columns_;
+};
+
+}  // namespace rh

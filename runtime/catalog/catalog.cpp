@@ -1,0 +1,260 @@
+#include "catalog/catalog.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <unordered_map>
+
+#include "catalog/binding.hpp"
+#include "catalog/make_change.hpp"
+#include "catalog/stored_form.hpp"
+#include "support/text.hpp"
+
+namespace rh {
+namespace {
+
+bool is_glob(std::string_view source) {
+    return source.find_first_of("*?[") != std::string_view::npos;
+}
+
+/// A table of the stream, and the entries that take it.
+struct StreamTable {
+    std::string schema;
+    std::string name;
+    std::string qualified;
+    std::vector<Binding*> bindings;
+    std::optional<Failure> clash;
+
+    [[nodiscard]] bool is_named_by(const std::string& source) const {
+        if (source == name || source == qualified) return true;
+        // A stream can give fewer parts of a name than the entry, or more.
+        return schema.empty() ? !is_glob(source) && source.ends_with("." + name)
+                              : source.ends_with("." + name) && qualified.ends_with("." + source);
+    }
+
+    [[nodiscard]] bool is_matched_by(const std::string& glob) const {
+        return matches_glob(glob, glob.find('.') == std::string::npos ? name : qualified);
+    }
+};
+
+class GivenRowKeeper final : public RecordKeeper {
+public:
+    explicit GivenRowKeeper(const RawChange& raw) : raw_(raw) {}
+    [[nodiscard]] std::string store(const Change& rejected) const override {
+        return stored::given_row(rejected, raw_.before, raw_.after);
+    }
+
+private:
+    const RawChange& raw_;
+};
+
+RawImage given_image(std::optional<std::span<const NamedValue>> values, std::vector<RawField>& fields) {
+    if (!values) return std::nullopt;
+    fields.clear();
+    for (const NamedValue& named : *values) fields.push_back(given_field(named.name, named.value));
+    return fields;
+}
+
+}  // namespace
+
+struct Catalog::State {
+    const MapConfig& map;
+    TargetTables target_tables;
+    std::string date_order;
+    WireTypes wire_types;
+    std::deque<Binding> bindings;
+    std::vector<Binding*> sole_bindings;  ///< For each entry that names one table.
+    std::unordered_map<std::string, StreamTable> stream_tables;
+    std::vector<std::pair<std::string, std::string>> bare_matches;
+    StreamTable* last = nullptr;
+    std::string lookup_key;
+    std::vector<RawField> before;
+    std::vector<RawField> after;
+
+    Binding& bind(std::size_t entry, std::string_view schema, std::string_view name) {
+        SourceTable identity;
+        identity.schema = schema;
+        identity.name = name;
+        identity.entry = entry;
+        identity.slot = bindings.size();
+        const TableConfig& config = map.tables[entry];
+        return bindings.emplace_back(config, std::move(identity), target_tables[config.into]);
+    }
+
+    Binding& sole_binding(std::size_t entry) {
+        Binding*& binding = sole_bindings.at(entry);
+        if (binding) return *binding;
+        const std::string_view source = map.tables[entry].source;
+        const std::size_t dot = source.rfind('.');
+        binding = dot == std::string_view::npos ? &bind(entry, "", source)
+                                                : &bind(entry, source.substr(0, dot), source.substr(dot + 1));
+        return *binding;
+    }
+
+    Binding& glob_binding(std::size_t entry, std::string_view schema, std::string_view name) {
+        for (Binding& binding : bindings) {
+            const SourceTable& table = binding.table();
+            if (table.entry == entry && table.schema == schema && table.name == name) return binding;
+        }
+        return bind(entry, schema, name);
+    }
+
+    StreamTable& stream_table(std::string_view schema, std::string_view name) {
+        if (last && last->name == name && last->schema == schema) return *last;
+        lookup_key.assign(schema).append(1, '\0').append(name);
+        const auto [place, is_new] = stream_tables.try_emplace(lookup_key);
+        last = &place->second;
+        if (is_new) {
+            last->schema = schema;
+            last->name = name;
+            last->qualified = schema.empty() ? last->name : last->schema + "." + last->name;
+            match(*last);
+        }
+        return *last;
+    }
+
+    void match(StreamTable& table) {
+        for (std::size_t entry = 0; entry < map.tables.size(); ++entry) {
+            if (table.is_named_by(map.tables[entry].source)) take_named(table, entry);
+        }
+        if (!table.bindings.empty()) return;
+        for (std::size_t entry = 0; entry < map.tables.size(); ++entry) {
+            const std::string& source = map.tables[entry].source;
+            if (is_glob(source) && table.is_matched_by(source)) take_matched(table, entry);
+        }
+    }
+
+    void take_named(StreamTable& table, std::size_t entry) {
+        const std::string& source = map.tables[entry].source;
+        const bool is_bare = source == table.name;
+        if (is_bare && !sole_bindings[entry]) sole_bindings[entry] = &bind(entry, "", source);
+        Binding& binding = sole_binding(entry);
+        if (is_bare && !table.schema.empty() && binding.table().name == table.name) {
+            if (binding.table().schema.empty()) {
+                binding.set_schema(table.schema);
+                bare_matches.emplace_back(table.schema, table.name);
+            } else if (is_named_in_full(table)) {
+                return;
+            } else {
+                note_clash(table, binding, "list each as schema.table, with a `target` of its own");
+            }
+        }
+        table.bindings.push_back(&binding);
+    }
+
+    [[nodiscard]] bool is_named_in_full(const StreamTable& table) const {
+        return std::any_of(map.tables.begin(), map.tables.end(),
+                           [&](const TableConfig& entry) { return entry.source == table.qualified; });
+    }
+
+    void take_matched(StreamTable& table, std::size_t entry) {
+        for (const Binding& other : bindings) {
+            const SourceTable& taken = other.table();
+            if (taken.entry == entry && taken.name == table.name && taken.schema != table.schema &&
+                map.tables[entry].target.empty()) {
+                note_clash(table, other, "list one of them with a `target` of its own, or set `target` to merge them");
+            }
+        }
+        table.bindings.push_back(&glob_binding(entry, table.schema, table.name));
+    }
+
+    static void note_clash(StreamTable& table, const Binding& first, std::string advice) {
+        table.clash = Failure{Fault::Fatal, code::config,
+                              fmt::format("`source: {}` matches both {} and {}, which would share one target table",
+                                          first.entry().source, first.table().qualified_name(), table.qualified),
+                              std::move(advice), first.entry().place};
+    }
+};
+
+Catalog::Catalog(const MapConfig& map, TargetTables target_tables)
+    : state_(new State{map, std::move(target_tables), map.source ? map.source->date_order : ""}) {
+    for (const TableConfig& entry : map.tables) {
+        if (entry.into >= state_->target_tables.size()) state_->target_tables.resize(entry.into + 1);
+    }
+    state_->sole_bindings.resize(map.tables.size());
+}
+
+Catalog::~Catalog() = default;
+
+std::vector<const SourceTable*> Catalog::declared() {
+    std::vector<const SourceTable*> tables;
+    for (std::size_t entry = 0; entry < map().tables.size(); ++entry) {
+        const TableConfig& config = map().tables[entry];
+        if (config.schema && !is_glob(config.source)) tables.push_back(&state_->sole_binding(entry).table());
+    }
+    return tables;
+}
+
+const SourceTable* Catalog::table_for(std::size_t entry, const Table& seen) {
+    Binding& binding = is_glob(map().tables.at(entry).source) && !seen.name.empty()
+                           ? state_->glob_binding(entry, seen.schema, seen.name)
+                           : state_->sole_binding(entry);
+    std::vector<RawField> fields;
+    for (const Column& column : seen.columns) {
+        const bool is_typed = column.type.kind != TypeKind::Other || !column.type.spelling.empty();
+        // With no type from anywhere, text keeps whatever the rows hold.
+        fields.push_back(
+            given_field(column.name, Value::text(""), is_typed ? wire_types().intern({column.type}) : nullptr));
+    }
+    const std::vector<std::string_view> key(seen.key.begin(), seen.key.end());
+    RawChange raw;
+    raw.names_every_column = !fields.empty();
+    raw.key = key;
+    raw.after = fields;
+    binding.admit(raw);
+    return &binding.table();
+}
+
+void Catalog::add_named(Batch& batch, std::size_t entry, Operation operation, Delivery delivery,
+                        std::optional<std::span<const NamedValue>> before,
+                        std::optional<std::span<const NamedValue>> after, const Origin& origin) {
+    RawChange raw{operation, delivery};
+    raw.before = given_image(before, state_->before);
+    raw.after = given_image(after, state_->after);
+    make_change(batch, state_->sole_binding(entry), raw, origin, {}, GivenRowKeeper(raw));
+}
+
+void Catalog::add(Batch& batch, const RawChange& change, const Origin& origin, const RecordKeeper& keeper) {
+    const auto reject = [&](const Failure& failure) {
+        batch.changes.push_back({change.operation, change.delivery, false, nullptr, {}, {}, nullptr, origin});
+        reject_last(batch, failure, keeper);
+    };
+    if (change.failure && change.table.empty()) return reject(*change.failure);
+    const StreamTable& table = state_->stream_table(change.schema, change.table);
+    if (table.clash) return reject(*table.clash);
+    for (Binding* binding : table.bindings) make_change(batch, *binding, change, origin, state_->date_order, keeper);
+    if (table.bindings.empty() && change.operation <= Operation::Clear) {
+        batch.omissions.push_back(
+            {Omission::Reason::Unlisted, static_cast<std::uint32_t>(batch.boundaries.size()), table.qualified});
+    }
+}
+
+void Catalog::omit_resent(Batch& batch, const RawChange& change) {
+    batch.omissions.push_back({Omission::Reason::Resent, static_cast<std::uint32_t>(batch.boundaries.size()),
+                               state_->stream_table(change.schema, change.table).qualified});
+}
+
+bool Catalog::has_key(const RawChange& change) {
+    const std::vector<Binding*>& bindings = state_->stream_table(change.schema, change.table).bindings;
+    return !change.key.empty() || std::any_of(bindings.begin(), bindings.end(),
+                                              [](const Binding* binding) { return !binding->row_key().empty(); });
+}
+
+const std::vector<std::pair<std::string, std::string>>& Catalog::bare_matches() const {
+    return state_->bare_matches;
+}
+
+void Catalog::meet(std::string_view schema, std::string_view table) {
+    state_->stream_table(schema, table);
+}
+
+WireTypes& Catalog::wire_types() {
+    return state_->wire_types;
+}
+
+const MapConfig& Catalog::map() const {
+    return state_->map;
+}
+
+}  // namespace rh

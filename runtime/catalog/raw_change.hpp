@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/change.hpp"
+
+/// A change as a decoder reads it, before any definition is applied. It points into the record.
+namespace rh {
+
+/// Whose habits the values follow, where no wire type tells.
+enum class Dialect : std::uint8_t { Given, Debezium, DebeziumMysql, Postgres, Maxwell, Canal, GoldenGate };
+
+/// A column's type as the stream declares it.
+struct WireType {
+    /// How a value of the type is spelt.
+    enum class Form : std::uint8_t {
+        Plain,
+        Unscaled,  ///< A decimal as base64 of its unscaled integer; `size` is the scale.
+        Days,
+        Millis,
+        Micros,
+        Nanos,
+        Base64,
+        Latin1,     ///< One character for each byte.
+        Bits,       ///< Base64, little-endian; `size` is the width, or 0 where it varies.
+        BitNumber,  ///< Bits as an unsigned number; `size` is the width.
+        Enum,       ///< A label or its index.
+        Set,        ///< Labels or their bit mask.
+        Wrapped,    ///< An unsigned number that turns negative from 2^63 up.
+    };
+
+    Type type;
+    Form form = Form::Plain;
+    int size = 0;
+    std::vector<std::string> labels;
+
+    bool operator==(const WireType&) const = default;
+};
+
+/// Keeps one copy of each wire type, so that a change of type shows as a change of address.
+class WireTypes {
+public:
+    const WireType* intern(WireType type);
+
+private:
+    std::deque<WireType> known_;
+};
+
+enum class Cell : std::uint8_t {
+    Absent,
+    Null,
+    Unavailable,  ///< Absent, and the source said that there is a value.
+    Boolean,      ///< `true` or `false`.
+    Number,       ///< Its text, with every digit.
+    String,       ///< Valid UTF-8.
+    Json,         ///< The text of an object or an array.
+    Given,        ///< Any value that `conform` takes.
+};
+
+struct RawField {
+    std::string_view name;
+    Cell cell = Cell::Absent;
+    Value value;                     ///< Text, unless the cell is Given.
+    const WireType* wire = nullptr;  ///< From the catalog's pool; null where the stream has no types.
+    /// What a Json cell means in a column of another type: the joined labels of a set, the base64 of a geometry.
+    std::optional<std::string_view> flat;
+};
+
+using RawImage = std::optional<std::span<const RawField>>;
+
+struct RawChange {
+    Operation operation = Operation::Insert;
+    Delivery delivery = Delivery::Streamed;
+    Dialect dialect = Dialect::Given;
+    bool names_every_column = false;  ///< The images leave no column of the table out.
+    bool may_have_fillers = false;    ///< A delete can have made-up values beside its key.
+    std::string_view schema;
+    std::string_view table;
+    std::span<const std::string_view> key;
+    RawImage before;
+    RawImage after;                    ///< For an operation on a whole table it only tells the columns.
+    const Failure* failure = nullptr;  ///< Why the decoder refuses it; the images are then as far as it got.
+};
+
+/// Makes `Rejection::stored`, which is wanted only for the few changes that are refused.
+class RecordKeeper {
+public:
+    virtual ~RecordKeeper() = default;
+    [[nodiscard]] virtual std::string store(const Change& rejected) const = 0;
+};
+
+/// A field that holds a value as an exit or a test case gives it.
+RawField given_field(std::string_view name, Value value, const WireType* wire = nullptr);
+
+/// The type that keeps a field's value exactly and assumes the least. Nothing where it has no value.
+std::optional<TypeKind> evident_kind(const RawField& field);
+
+/// The type for a column of `type` that must also keep values that are evidently of `kind`.
+Type admitting(const Type& type, TypeKind kind);
+
+}  // namespace rh
