@@ -81,7 +81,7 @@ bool Binding::locate(const RawImage& image, std::vector<std::uint32_t>& columns)
         if (column == no_column || current.columns[column].name != field.name) {
             column = static_cast<std::uint32_t>(current.find(field.name).value_or(no_column));
         }
-        fits = fits && (column == no_column ? can_wait_for_type(field) : is_known(field, column));
+        fits = fits && (column == no_column ? can_wait(field) : is_known(field, column));
     }
     return fits;
 }
@@ -97,7 +97,9 @@ bool Binding::is_known(const RawField& field, std::size_t column) const {
 }
 
 /// A column that is to be added gets its type from its first value. Until then the target lacks it and loses nothing.
-bool Binding::can_wait_for_type(const RawField& field) const {
+/// One that a definition lacks is not new until it is sent.
+bool Binding::can_wait(const RawField& field) const {
+    if (field.cell == Cell::Absent && entry_.schema) return true;
     return entry_.new_columns == NewColumns::Add && !field.wire && !evident_kind(field) && !target_column(field.name);
 }
 
@@ -113,7 +115,7 @@ void Binding::learn(const RawChange& change) {
     each_field(change, [&](const RawField& field) {
         if (const auto index = next.find(field.name)) {
             widen(next.columns[*index], facts_[*index], field);
-        } else if (!can_wait_for_type(field)) {
+        } else if (!can_wait(field)) {
             append(next, field);
         }
     });

@@ -51,7 +51,7 @@ public:
 private:
     bool locate(const RawImage& image, std::vector<std::uint32_t>& columns) const;
     [[nodiscard]] bool is_known(const RawField& field, std::size_t column) const;
-    [[nodiscard]] bool can_wait_for_type(const RawField& field) const;
+    [[nodiscard]] bool can_wait(const RawField& field) const;
     [[nodiscard]] bool brings_key(const RawChange& change) const;
 
     void learn(const RawChange& change);

@@ -14,6 +14,15 @@ void stored::append_key(std::string& out, std::string_view name) {
     out += ':';
 }
 
+void stored::append_names(std::string& out, std::span<const std::string> names) {
+    out += '[';
+    for (const std::string& name : names) {
+        if (out.back() != '[') out += ',';
+        append_json_string(out, name);
+    }
+    out += ']';
+}
+
 std::string stored::head(const Change& change) {
     const Origin& origin = change.origin;
     std::string out = fmt::format(R"({{"version":{},"operation":"{}","delivery":"{}")", version,

@@ -38,6 +38,8 @@ std::string head(const Change& change);
 /// Appends `,"name":`.
 void append_key(std::string& out, std::string_view name);
 
+void append_names(std::string& out, std::span<const std::string> names);
+
 /// Appends a value so that its kind and every bit come back: what JSON lacks is an object that names its kind.
 void append_value(std::string& out, Value value);
 

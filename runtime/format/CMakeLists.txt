@@ -1,1 +1,1 @@
-rowhook_folder(format PUBLIC rowhook_catalog PRIVATE simdjson::simdjson PkgConfig::xxhash)
+rowhook_folder(format PUBLIC rowhook_catalog PRIVATE simdjson::simdjson PkgConfig::xxhash OpenSSL::Crypto)

@@ -1,0 +1,203 @@
+#include "format/json.hpp"
+
+#include <simdjson.h>
+
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "support/text.hpp"
+
+namespace rh {
+namespace {
+
+namespace od = simdjson::ondemand;
+
+static_assert(JsonParser::padding >= simdjson::SIMDJSON_PADDING);
+
+/// Between tokens nothing but white space is this low.
+bool is_blank(char c) {
+    return static_cast<unsigned char>(c) <= ' ';
+}
+
+const char* after_digits(const char* next) {
+    while (*next >= '0' && *next <= '9') ++next;
+    return next;
+}
+
+/// simdjson checks a number only when it converts it. The token is followed by a character that is no digit.
+bool is_number(std::string_view token) {
+    const char* start = token.data() + (token[0] == '-' ? 1 : 0);
+    const char* next = after_digits(start);
+    if (next == start || (*start == '0' && next > start + 1)) return false;
+    if (*next == '.') {
+        next = after_digits(start = next + 1);
+        if (next == start) return false;
+    }
+    if (*next == 'e' || *next == 'E') {
+        next = after_digits(start = next + (next[1] == '+' || next[1] == '-' ? 2 : 1));
+        if (next == start) return false;
+    }
+    return next == token.data() + token.size();
+}
+
+}  // namespace
+
+const Json Json::missing;
+
+const Json& Json::operator[](std::string_view name) const {
+    for (const Json& member : *this) {
+        if (member.key == name) return member;
+    }
+    return missing;
+}
+
+const Json& Json::at(std::size_t index) const {
+    for (const Json& item : *this) {
+        if (index-- == 0) return item;
+    }
+    return missing;
+}
+
+std::size_t Json::count() const {
+    std::size_t items = 0;
+    for (auto item = begin(); item != end(); ++item) ++items;
+    return items;
+}
+
+class JsonParser::Walker {
+public:
+    explicit Walker(std::size_t most_nesting) : most_nesting_(most_nesting) {}
+
+    Fault fault = Fault::Syntax;
+    std::string copy;
+
+    const Json* parse(std::string_view text) {
+        fault = Fault::Syntax;
+        used_ = 0;
+        if (!text.empty() && (is_blank(text.front()) || is_blank(text.back()))) text = trim(text);
+        if (text == "null") return &(add() = {{}, text, 1, Json::Kind::Null});
+        if (!text.starts_with('{')) return nullptr;
+        if (text.size() > parser_.capacity() && parser_.allocate(text.size() + text.size() / 2, most_nesting_ + 4)) {
+            throw std::bad_alloc();
+        }
+        has_escapes_ = std::memchr(text.data(), '\\', text.size()) != nullptr;
+        od::document document;
+        od::object root;
+        if (const auto error = parser_.iterate(text.data(), text.size(), text.size() + padding).get(document)) {
+            if (error == simdjson::UTF8_ERROR) fault = Fault::NotUtf8;
+            return nullptr;
+        }
+        if (document.get_object().get(root) || !walk_object(root, {}, text.data(), 1)) return nullptr;
+        return end_ == text.data() + text.size() ? nodes_.data() : nullptr;
+    }
+
+private:
+    Json& add() {
+        if (used_ == room_) nodes_.resize(room_ = room_ * 2 + 64);
+        return nodes_[used_++];
+    }
+
+    bool open(const char* start, std::size_t depth) {
+        add();
+        end_ = start + 1;
+        if (depth > most_nesting_) fault = Fault::TooDeep;
+        return depth <= most_nesting_;
+    }
+
+    bool close(std::size_t index, std::string_view key, const char* start, Json::Kind kind) {
+        while (is_blank(*end_)) ++end_;
+        ++end_;
+        nodes_[index] = {key, {start, end_}, static_cast<std::uint32_t>(used_ - index), kind};
+        return end_[-1] == (kind == Json::Kind::Object ? '}' : ']');
+    }
+
+    bool walk_object(od::object& object, std::string_view name, const char* start, std::size_t depth) {
+        const std::size_t index = used_;
+        if (!open(start, depth)) return false;
+        for (auto member : object) {
+            if (member.error()) return false;
+            od::field& field = member.value_unsafe();
+            const std::string_view token = field.value().raw_json_token();
+            const char* quote = token.data() - 1;
+            while (*quote != '"') --quote;
+            std::string_view key(field.key().raw(), quote);
+            if (is_escaped(key) && field.unescaped_key().get(key)) return false;
+            if (!walk(field.value(), token, key, depth)) return false;
+        }
+        return close(index, name, start, Json::Kind::Object);
+    }
+
+    bool walk_array(od::array& array, std::string_view name, const char* start, std::size_t depth) {
+        const std::size_t index = used_;
+        if (!open(start, depth)) return false;
+        for (auto item : array) {
+            if (item.error() || !walk(item.value_unsafe(), item.value_unsafe().raw_json_token(), {}, depth)) {
+                return false;
+            }
+        }
+        return close(index, name, start, Json::Kind::Array);
+    }
+
+    [[nodiscard]] bool is_escaped(std::string_view text) const {
+        return has_escapes_ && text.find('\\') != std::string_view::npos;
+    }
+
+    [[gnu::always_inline]] bool walk(od::value& value, std::string_view token, std::string_view key,
+                                     std::size_t depth) {
+        if (token.empty()) return false;
+        if (token[0] == '{') {
+            od::object object;
+            return !value.get_object().get(object) && walk_object(object, key, token.data(), depth + 1);
+        }
+        if (token[0] == '[') {
+            od::array array;
+            return !value.get_array().get(array) && walk_array(array, key, token.data(), depth + 1);
+        }
+        if (*(token.data() + token.size()) == ':') return false;
+        while (is_blank(token.back()) && token.size() > 1) token.remove_suffix(1);
+        end_ = token.data() + token.size();
+        Json::Kind kind = Json::Kind::String;
+        if (token[0] == '"') {
+            token = {token.data() + 1, token.size() - 2};
+            if (is_escaped(token) && value.get_string().get(token)) return false;
+        } else if (token == "null") {
+            kind = Json::Kind::Null;
+        } else if (token == "true" || token == "false") {
+            kind = Json::Kind::Boolean;
+        } else if (is_number(token)) {
+            kind = Json::Kind::Number;
+        } else {
+            return false;
+        }
+        add() = {key, token, 1, kind};
+        return true;
+    }
+
+    std::size_t most_nesting_;
+    od::parser parser_;
+    std::vector<Json> nodes_;
+    std::size_t used_ = 0;
+    std::size_t room_ = 0;
+    const char* end_ = nullptr;  ///< Of the last value walked.
+    bool has_escapes_ = false;
+};
+
+JsonParser::JsonParser(std::size_t most_nesting) : walker_(std::make_unique<Walker>(most_nesting)) {}
+
+JsonParser::~JsonParser() = default;
+
+const Json* JsonParser::parse(std::string_view text) {
+    return walker_->parse(text);
+}
+
+const Json* JsonParser::parse_copy(std::string_view text) {
+    walker_->copy.assign(text).append(padding, '\0');
+    return parse({walker_->copy.data(), text.size()});
+}
+
+JsonParser::Fault JsonParser::fault() const {
+    return walker_->fault;
+}
+
+}  // namespace rh
