@@ -91,7 +91,8 @@ void ChangeStream::end_record() {
 
 void ChangeStream::pause() {
     if (has_begin_mark_ || (rows_mark_commits_ && !commit_id_.empty())) return;
-    close(false);
+    if (open_records_ != 0) return close(false);
+    if (input_.settled().offset != closed_offset_) close(true);
 }
 
 void ChangeStream::finish() {
@@ -213,6 +214,7 @@ void ChangeStream::close(bool is_commit_mark, bool ends_map) {
          is_commit_mark,
          ends_map,
          {origin_.part, sequence_, place.offset, place.line, place.digest, place.epoch, state()}});
+    closed_offset_ = place.offset;
     open_records_ = 0;
     has_begin_mark_ = false;
     has_commit_mark_ = false;

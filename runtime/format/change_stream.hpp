@@ -62,7 +62,7 @@ public:
     void refuse(std::string_view record, std::uint64_t number, const Failure& failure);
     void end_record();
 
-    /// The input has run dry. Adds a boundary unless a commit mark is awaited.
+    /// The input has run dry. Adds a boundary where it has moved on, unless a commit mark is awaited.
     void pause();
     /// The input has ended. Adds the boundary that ends the map.
     void finish();
@@ -105,6 +105,7 @@ private:
 
     std::string commit_id_;
     std::uint64_t open_records_ = 0;
+    std::uint64_t closed_offset_ = 0;  ///< Of the last boundary.
     bool has_begin_mark_ = false;
     bool has_commit_mark_ = false;  ///< In the record at hand.
     bool rows_mark_commits_ = false;
