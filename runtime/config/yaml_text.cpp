@@ -90,9 +90,12 @@ void check_yaml_text(std::string_view text, const std::string& path) {
         }
         if (!is_utf8(line)) refuse("the line is not UTF-8", "save the file as UTF-8");
         if (line.starts_with('\t') && !is_json) refuse("the line is indented with a tab", "indent with spaces");
-        if (content.starts_with("\u00A0")) {
-            refuse("the line is indented with no-break spaces, as text from a web page can be",
-                   "replace them with ordinary spaces");
+        if (line.starts_with("```")) refuse("the line is a Markdown fence", "remove it");
+        const std::string_view unquoted = content.substr(0, content.find_first_of("\"'#"));
+        if (unquoted.starts_with("\u00A0") || unquoted.starts_with("-\u00A0") ||
+            unquoted.find(":\u00A0") != std::string_view::npos) {
+            refuse("the line has a no-break space where YAML needs a space, as text from a web page can",
+                   "replace it with an ordinary space");
         }
     }
 }

@@ -38,6 +38,8 @@ TEST_CASE("YAML that is broken gets one message with its cause") {
         {"a: 1\n---\nb: 2\n", ":3", "second YAML document"},
         {"subscriptions:\n\t- name: a\n", ":2", "tab"},
         {"subscriptions:\n\u00A0\u00A0- name: a\n", ":2", "no-break"},
+        {"a: 1\nb:\u00A0c\n", ":2", "no-break"},
+        {"```yaml\na: 1\n", ":1", "Markdown"},
         {"a: 1\nb: caf\xE9\n", ":2", "UTF-8"},
         {with_subscription("name: “shop”"), ":6", "curly quote"},
         {with_subscription("name: \"shop"), ":6", "close the quote"},
