@@ -87,6 +87,7 @@ private:
             const bool is_typeless = planned.from == From::Constant && column.type == Type{};
             if (should_widen(type, planned, index.has_value())) {
                 column.type = widened(type, column.type);
+                shape_.widened.push_back(index.value_or(shape_.final.columns.size()));
             } else if (traits_.enforces_types || is_typeless) {
                 column.type = type;
             }

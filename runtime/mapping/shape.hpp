@@ -14,6 +14,8 @@ struct Shape {
     Table final;
     /// The planned columns that are written, each with its index in `final`.
     std::vector<std::pair<std::size_t, PlannedColumn>> fills;
+    /// Columns of `final` whose type the target's table must be given.
+    std::vector<std::size_t> widened;
     /// The target itself refuses a second row with the same key.
     bool key_is_enforced = false;
 };

@@ -64,6 +64,12 @@ struct Change {
     Origin origin;
 };
 
+/// Whether it stands for a record of the source, and is not one of the steps around a refresh.
+inline bool is_record(const Change& change) {
+    return is_about_a_row(change.operation) ||
+           (change.operation == Operation::Clear && change.delivery == Delivery::Streamed);
+}
+
 /// The journal code: `R` streamed, `U` refresh, `F` table level.
 std::string_view journal_code(const Change& change);
 /// The journal's entry type, such as `PT`; for an update `UB` where `of_old_image`, else `UP`.

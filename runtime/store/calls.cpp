@@ -7,11 +7,14 @@
 namespace rh::store {
 namespace {
 
-using CallRow = std::array<Value, 3>;
+using CallRow = std::array<Value, 4>;
 
 Table definition() {
     return {.name = "rowhook_calls",
-            .columns = {name_column("map"), name_column("caller"), name_column("call_id")},
+            .columns = {name_column("map"),
+                        name_column("caller"),
+                        name_column("call_id"),
+                        {"follow_ups", {.kind = TypeKind::Binary}}},
             .key = {"map", "caller", "call_id"}};
 }
 
@@ -24,12 +27,16 @@ void CallTable::create(Target& target) {
 CallTable::CallTable(Target& target, std::string map, std::string caller)
     : table_(open_if_present(target, definition())), map_(std::move(map)), caller_(std::move(caller)) {}
 
-bool CallTable::has(const std::string& call_id) {
-    return table_->count(CallRow{Value::text(map_), Value::text(caller_), Value::text(call_id)}) > 0;
+std::optional<std::string> CallTable::find(const std::string& call_id) {
+    Arena arena;
+    CallRow row;
+    const CallRow match = {Value::text(map_), Value::text(caller_), Value::text(call_id)};
+    if (!table_->find(match, row, arena, RowLock::None)) return std::nullopt;
+    return string_of(row.back());
 }
 
-void CallTable::add(const std::string& call_id) {
-    table_->insert(CallRow{Value::text(map_), Value::text(caller_), Value::text(call_id)});
+void CallTable::add(const std::string& call_id, const std::string& follow_ups) {
+    table_->insert(CallRow{Value::text(map_), Value::text(caller_), Value::text(call_id), Value::bytes(follow_ups)});
 }
 
 void CallTable::forget() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "ports/target.hpp"
@@ -14,8 +15,9 @@ public:
 
     CallTable(Target& target, std::string map, std::string caller);
 
-    bool has(const std::string& call_id);
-    void add(const std::string& call_id);
+    /// What was stored with a call; nothing where the target has not taken it.
+    std::optional<std::string> find(const std::string& call_id);
+    void add(const std::string& call_id, const std::string& follow_ups);
     /// Forgets all calls of this caller.
     void forget();
 

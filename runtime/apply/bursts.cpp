@@ -1,0 +1,190 @@
+#include "apply/bursts.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace rh {
+namespace {
+
+constexpr std::uint64_t first_auto_size = 4'096;
+constexpr std::uint64_t largest_auto_size = 131'072;
+/// Under slow exits, an automatic burst ends by the clock: a crash then costs little, and others get the write lock.
+constexpr std::chrono::seconds longest_auto_burst(1);
+constexpr std::uint64_t records_between_looks_at_clock = 64;
+constexpr Duration default_latency(200);
+constexpr std::size_t preview_window = 256;
+
+std::uint64_t first_size(const BurstConfig& config) {
+    if (config.unit == BurstConfig::Unit::All) return std::numeric_limits<std::uint64_t>::max();
+    return config.unit == BurstConfig::Unit::Exact ? config.fetch_unit : first_auto_size;
+}
+
+}  // namespace
+
+Bursts::Bursts(const Stage& stage, const BurstConfig& config, Progress& progress, Committed committed)
+    : applier_(stage.applier),
+      deck_(applier_.deck()),
+      announcer_(stage.announcer),
+      memory_(stage.memory),
+      surroundings_(stage.surroundings),
+      config_(config),
+      progress_(progress),
+      committed_(std::move(committed)),
+      settler_(applier_, announcer_, memory_),
+      burst_size_(first_size(config)) {
+    for (const std::unique_ptr<Card>& card : deck_) card->set_closed(false);
+}
+
+bool Bursts::take(const Batch& batch) {
+    next_change_ = next_omission_ = previewed_ = 0;
+    try {
+        const bool took_all = take_transactions(batch);
+        keep_last_bookmark();
+        applier_.drop_previews();
+        return took_all;
+    } catch (const Error& error) {
+        fail_with(error);
+    }
+}
+
+bool Bursts::take_transactions(const Batch& batch) {
+    for (std::size_t index = 0; index < batch.boundaries.size(); ++index) {
+        const Boundary& boundary = batch.boundaries[index];
+        apply_up_to(batch, boundary.end, index);
+        settler_.end_transaction();
+        reach(boundary);
+        if (boundary.ends_map || is_full()) finish(boundary.ends_map);
+        // An exit that has been shown later changes must not be told of a commit without them.
+        if (applier_.runtime().is_stopping() && previewed_ <= next_change_) return false;
+    }
+    apply_up_to(batch, batch.changes.size(), batch.boundaries.size());
+    return true;
+}
+
+void Bursts::apply_up_to(const Batch& batch, std::size_t end, std::size_t boundary) {
+    if (!has_work_ && (next_change_ < end || boundary < batch.boundaries.size())) {
+        has_work_ = true;
+        began_ = Clock::now();
+        announcer_.begin_import();
+    }
+    if (next_omission_ < batch.omissions.size()) count_omissions(batch, boundary);
+    const bool may_leave_out = progress_.is_uneven();
+    for (; next_change_ < end; ++next_change_) {
+        const Change& change = batch.changes[next_change_];
+        is_in_transaction_ = true;
+        count_record(change);
+        if ((may_leave_out || failure_) && is_left_out(change)) continue;
+        if (config_.rate > 0) keep_pace();
+        if (applier_.works_ahead() && previewed_ <= next_change_ + preview_window / 2) look_ahead(batch, boundary);
+        try {
+            settler_.take(change, announcer_.record(intake_.read));
+        } catch (const Error& error) {
+            close_cards(error, applier_.card_index(change));
+            if (has_acted_on_failure_) throw;
+        }
+    }
+}
+
+/// Shows the exits that work ahead the next changes, as far as they are sure to be in this burst.
+void Bursts::look_ahead(const Batch& batch, std::size_t boundary) {
+    std::size_t end = std::min(next_change_ + preview_window, batch.changes.size());
+    for (std::uint64_t records = records_; boundary < batch.boundaries.size() && batch.boundaries[boundary].end < end;
+         ++boundary) {
+        const Boundary& next = batch.boundaries[boundary];
+        records += next.records;
+        if (next.ends_map || records >= burst_size_) end = next.end;
+    }
+    if (end <= previewed_) return;
+    for (previewed_ = std::max(previewed_, next_change_); previewed_ < end; ++previewed_) {
+        if (!is_left_out(batch.changes[previewed_])) applier_.preview(batch.changes[previewed_]);
+    }
+}
+
+bool Bursts::is_left_out(const Change& change) const {
+    const std::size_t card = applier_.card_index(change);
+    return deck_[card]->is_closed() || progress_.has_taken(card, change);
+}
+
+/// A table that is listed twice gives two changes for one record.
+void Bursts::count_record(const Change& change) {
+    const std::pair record(change.origin.sequence, change.origin.digest);
+    if (is_record(change) && std::exchange(last_record_, record) != record) ++intake_.read;
+}
+
+void Bursts::count_omissions(const Batch& batch, std::size_t boundary) {
+    for (; next_omission_ < batch.omissions.size() && batch.omissions[next_omission_].boundary <= boundary;
+         ++next_omission_) {
+        const Omission& omission = batch.omissions[next_omission_];
+        ++intake_.read;
+        if (omission.reason == Omission::Reason::Resent) {
+            ++intake_.resent;
+        } else if (const auto known = intake_.unlisted.find(omission.table); known != intake_.unlisted.end()) {
+            ++known->second;
+        } else {
+            intake_.unlisted.emplace(omission.table, 1);
+        }
+    }
+}
+
+void Bursts::keep_pace() {
+    // A sleep overshoots, and the next changes may make up for that much.
+    constexpr std::chrono::milliseconds slack(5);
+    const auto interval = std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(1 / config_.rate));
+    applier_.runtime().sleep_until(next_turn_);
+    next_turn_ = std::max(next_turn_, Clock::now() - slack) + interval;
+}
+
+void Bursts::reach(const Boundary& boundary) {
+    if (last_bookmark_ != nullptr && last_bookmark_->part != boundary.bookmark.part) keep_last_bookmark();
+    last_bookmark_ = &boundary.bookmark;
+    records_ += boundary.records;
+    ended_on_commit_mark_ = boundary.is_commit_mark;
+    is_in_transaction_ = false;
+}
+
+/// Copying a bookmark at every boundary would cost as much as a change, so it waits until it is needed.
+void Bursts::keep_last_bookmark() {
+    if (last_bookmark_ == nullptr) return;
+    progress_.reach(*last_bookmark_);
+    if (committed_) {
+        last_part_ = last_bookmark_->part;
+        unacknowledged_[last_part_] = kept_copy(*last_bookmark_);
+    }
+    last_bookmark_ = nullptr;
+}
+
+bool Bursts::is_full() const {
+    if (records_ >= burst_size_) return true;
+    if (config_.unit != BurstConfig::Unit::Auto || previewed_ > next_change_) return false;
+    const bool looks_at_clock =
+        records_ < records_between_looks_at_clock || records_ % records_between_looks_at_clock == 0 || config_.rate > 0;
+    return looks_at_clock && Clock::now() - began_ >= longest_auto_burst;
+}
+
+void Bursts::finish(bool ends_map) {
+    try {
+        keep_last_bookmark();
+        if (has_work_ || ends_map) commit_cards(ends_map);
+        if (failure_) throw Error(*failure_);
+        acknowledge(ends_map);
+        if (ends_map) announcer_.end_import();
+    } catch (const Error& error) {
+        fail_with(error);
+    }
+    if (config_.unit == BurstConfig::Unit::Auto && records_ >= burst_size_)
+        burst_size_ = std::min(burst_size_ * 2, largest_auto_size);
+    ++finished_;
+    records_ = 0;
+    has_work_ = false;
+}
+
+void Bursts::shrink() {
+    burst_size_ = first_size(config_);
+}
+
+Duration Bursts::latency() const {
+    return config_.latency.value_or(ended_on_commit_mark_ ? Duration() : default_latency);
+}
+
+}  // namespace rh

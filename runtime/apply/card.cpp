@@ -1,0 +1,165 @@
+#include "apply/card.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "store/bookmarks.hpp"
+#include "store/calls.hpp"
+#include "store/stops.hpp"
+
+namespace rh {
+
+Card::Card(std::unique_ptr<Target> target, const MapConfig& map, const TargetConfig& config, Marks& marks,
+           Summary& summary)
+    : target_(std::move(target)),
+      map_(map),
+      config_(config),
+      traits_(target_->traits()),
+      marks_(marks),
+      summary_(summary) {
+    store::State::check_version(*target_);
+}
+
+void Card::set_up(bool is_nested) {
+    target_->begin();
+    is_open_ = true;
+    store::State::create(*target_, map_.name);
+    store::BookmarkTable::create(*target_);
+    store::ErrorTable::create(*target_);
+    if (is_nested) {
+        store::CallTable::create(*target_);
+    } else {
+        store::StopTable::create(*target_);
+    }
+    state_.emplace(*target_, map_.name);
+    errors_.emplace(*target_, map_.name);
+}
+
+void Card::begin() {
+    if (is_spoilt_)
+        fail(Fault::Fatal, code::target, fmt::format("the work of target {} has been rolled back", config_.name));
+    target_->begin();
+    is_open_ = true;
+    const std::uint64_t generation = state_->lock(lock_);
+    if (generation_ != generation) load_held_keys();
+    generation_ = generation;
+}
+
+void Card::commit() {
+    enter();
+    try {
+        flush_puts();
+        target_->commit();
+    } catch (const Error&) {
+        spoil();
+        throw;
+    }
+    for (std::size_t table = 0; table < counts_.size(); ++table) summary_.tables[table].counts += counts_[table];
+    for (Exit* exit : enlisted_) exit->on_commit();
+    end_transaction();
+}
+
+void Card::rollback() noexcept {
+    if (!is_open_) return;
+    target_->rollback();
+    tell_of_rollback();
+    if (ddl_made_ != ddl_committed_) ++ddl_undone_;
+    generation_.reset();
+    end_transaction();
+}
+
+void Card::spoil() noexcept {
+    rollback();
+    is_spoilt_ = true;
+}
+
+void Card::end_transaction() noexcept {
+    is_open_ = false;
+    ++transactions_;
+    ddl_committed_ = ddl_made_;
+    savepoints_.clear();
+    enlisted_.clear();
+    puts_.clear();
+    counts_.clear();
+    remembered_counts_.clear();
+}
+
+void Card::set_savepoint(std::size_t level) {
+    enter();
+    target_->savepoint();
+    savepoints_.push_back({level, puts_.size(), open_errors_, ddl_made_});
+    if (!std::exchange(is_watched_, true)) marks_.watch(*this);
+}
+
+void Card::keep(std::size_t level) {
+    const std::size_t outer = level - 1;
+    const bool outer_is_covered = outer <= floor_ || (savepoints_.size() > 1 && savepoints_.end()[-2].level == outer);
+    if (outer_is_covered) {
+        target_->release();
+        savepoints_.pop_back();
+    } else {
+        // Nothing was written between the two marks, so this savepoint serves the outer one as well.
+        savepoints_.back().level = outer;
+    }
+}
+
+void Card::undo(std::size_t level) {
+    for (; has_savepoint(level); savepoints_.pop_back()) {
+        const Savepoint& savepoint = savepoints_.back();
+        target_->undo();
+        puts_.resize(std::min(puts_.size(), savepoint.puts));
+        if (savepoint.ddl_made != ddl_made_) ++ddl_undone_;
+        if (savepoint.open_errors != open_errors_) load_held_keys();
+    }
+}
+
+bool Card::stop_being_watched_if_idle() {
+    is_watched_ = !savepoints_.empty();
+    return !is_watched_;
+}
+
+void Card::prepare_for_ddl() {
+    enter();
+    protect();
+    ++ddl_made_;
+}
+
+void Card::tell_of_rollback() noexcept {
+    for (Exit* exit : enlisted_) exit->on_rollback();
+}
+
+void Card::put(Put put) {
+    protect();
+    puts_.push_back(std::move(put));
+}
+
+void Card::flush_puts() {
+    write_puts(puts_);
+    puts_.clear();
+    for (Savepoint& savepoint : savepoints_) savepoint.puts = 0;
+}
+
+void Card::hold(const store::ErrorRow& row) {
+    protect();
+    errors_->add(row);
+    held_keys_.add(row.claim);
+    ++open_errors_;
+}
+
+void Card::announce_error_edits() {
+    state_->set_generation(*generation_ + 1);
+}
+
+void Card::load_held_keys() {
+    held_keys_ = {};
+    open_errors_ = 0;
+    // Whoever edits the error table walks it for itself, and would otherwise read all of it at every turn.
+    if (edits_errors_) return;
+    errors_->scan_claims([&](const store::Claim& claim) {
+        held_keys_.add(claim);
+        ++open_errors_;
+    });
+}
+
+}  // namespace rh

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "apply/held_keys.hpp"
+#include "apply/marks.hpp"
+#include "apply/puts.hpp"
+#include "apply/summary.hpp"
+#include "ports/exit.hpp"
+#include "store/state.hpp"
+
+namespace rh {
+
+/// One target of a map: its transaction, and all that commits or rolls back with it.
+class Card {
+public:
+    Card(std::unique_ptr<Target> target, const MapConfig& map, const TargetConfig& config, Marks& marks,
+         Summary& summary);
+    ~Card() { target_->rollback(); }
+
+    [[nodiscard]] const TargetConfig& config() const { return config_; }
+    Target& target() { return *target_; }
+    [[nodiscard]] const TargetTraits& traits() const { return traits_; }
+
+    /// Creates the runtime's own tables, in a transaction that it leaves open.
+    void set_up(bool is_nested);
+
+    /// Opens the transaction if it is not open, and takes the write lock.
+    void enter() {
+        if (!is_open_) begin();
+    }
+    /// From now on no other runtime writes for this subscription while a transaction is open.
+    void lock_exclusively() { lock_ = RowLock::Exclusive; }
+    [[nodiscard]] bool is_open() const { return is_open_; }
+    void commit();
+    void rollback() noexcept;
+    /// Rolls back and refuses to go on: work that others count on has been lost, or the connection is in doubt.
+    void spoil() noexcept;
+    [[nodiscard]] bool is_spoilt() const { return is_spoilt_; }
+
+    /// A card is closed for the rest of a burst that has failed, while those with `scope: card` finish it.
+    void set_closed(bool closed) { is_closed_ = closed; }
+    [[nodiscard]] bool is_closed() const { return is_closed_; }
+
+    /// Must come before a write, so that the marks up to `level` can take it back.
+    void protect(std::size_t level) {
+        if (level > floor_ && (savepoints_.empty() || savepoints_.back().level < level)) set_savepoint(level);
+    }
+    void protect() { protect(marks_.depth()); }
+    /// The marks that are open now will not take back what it writes from here on.
+    void ignore_open_marks() { floor_ = marks_.depth(); }
+    [[nodiscard]] bool has_savepoint(std::size_t level) const {
+        return !savepoints_.empty() && savepoints_.back().level >= level;
+    }
+    void keep(std::size_t level);
+    void undo(std::size_t level);
+    bool stop_being_watched_if_idle();
+
+    /// Must come before a table is created or altered.
+    void prepare_for_ddl();
+    /// Goes up whenever that has been undone, so that what was known of the tables is looked up again.
+    [[nodiscard]] std::uint64_t ddl_undone() const { return ddl_undone_; }
+    /// Goes up at every change of tables, made or undone.
+    [[nodiscard]] std::uint64_t tables_version() const { return ddl_made_ + ddl_undone_; }
+
+    /// The exit is told how the open transaction ends.
+    void enlist(Exit& exit) { enlisted_.push_back(&exit); }
+    [[nodiscard]] std::uint64_t transaction_number() const { return transactions_; }
+    void tell_of_rollback() noexcept;
+
+    void put(Put put);
+    void flush_puts();
+
+    /// The uncommitted counts of a table of the summary.
+    Counts& counts(std::size_t table) {
+        if (table >= counts_.size()) counts_.resize(table + 1);
+        return counts_[table];
+    }
+    void remember_counts() { remembered_counts_ = counts_; }
+    void restore_counts() { counts_ = remembered_counts_; }
+
+    store::ErrorTable& errors() { return *errors_; }
+    [[nodiscard]] const HeldKeys& held_keys() const { return held_keys_; }
+    [[nodiscard]] std::uint64_t open_errors() const { return open_errors_; }
+    void hold(const store::ErrorRow& row);
+    /// For a replay or a discard: it locks exclusively, and keeps no held keys.
+    void begin_editing_errors() {
+        lock_exclusively();
+        edits_errors_ = true;
+    }
+    /// Makes every runtime read the held keys again.
+    void announce_error_edits();
+
+private:
+    struct Savepoint {
+        std::size_t level = 0;
+        std::size_t puts = 0;
+        std::uint64_t open_errors = 0;
+        std::uint64_t ddl_made = 0;
+    };
+
+    void begin();
+    void set_savepoint(std::size_t level);
+    void load_held_keys();
+    void end_transaction() noexcept;
+
+    std::unique_ptr<Target> target_;
+    const MapConfig& map_;
+    const TargetConfig& config_;
+    TargetTraits traits_;
+    Marks& marks_;
+    Summary& summary_;
+
+    bool is_open_ = false;
+    bool is_spoilt_ = false;
+    bool is_closed_ = false;
+    RowLock lock_ = RowLock::Shared;
+    std::uint64_t transactions_ = 0;
+    std::vector<Savepoint> savepoints_;
+    std::size_t floor_ = 0;
+    bool is_watched_ = false;
+
+    std::uint64_t ddl_made_ = 0;
+    std::uint64_t ddl_committed_ = 0;
+    std::uint64_t ddl_undone_ = 0;
+    std::vector<Exit*> enlisted_;
+    std::vector<Put> puts_;
+    std::vector<Counts> counts_;
+    std::vector<Counts> remembered_counts_;
+
+    std::optional<store::State> state_;
+    std::optional<store::ErrorTable> errors_;
+    std::optional<std::uint64_t> generation_;  ///< For which the held keys were read.
+    bool edits_errors_ = false;
+    HeldKeys held_keys_;
+    std::uint64_t open_errors_ = 0;
+};
+
+}  // namespace rh

@@ -1,0 +1,91 @@
+#include "apply/held_keys.hpp"
+
+#include <xxhash.h>
+
+#include <utility>
+
+#include "model/conform.hpp"
+
+namespace rh {
+namespace {
+
+std::uint64_t hash(std::string_view text, std::uint64_t seed) {
+    return XXH3_64bits_withSeed(text.data(), text.size(), seed);
+}
+
+/// These hashes are stored. They are of canonical text, so a key keeps its hash when its type is widened.
+std::uint64_t hash(Value value, std::uint64_t seed) {
+    if (value.is_null()) return hash("", ~seed);
+    return value.is_string() ? hash(value.as_string(), seed) : hash(text_of(value), seed);
+}
+
+/// 0 marks a free slot and a claim with no key.
+std::uint64_t never_zero(std::uint64_t hashed) {
+    return hashed == 0 ? 1 : hashed;
+}
+
+}  // namespace
+
+ClaimMaker::ClaimMaker(const Table& source, const std::string& target_name, std::vector<std::size_t> key)
+    : key_(std::move(key)), table_(never_zero(hash(target_name, hash(source.qualified_name(), 0)))) {
+    for (const std::size_t index : key_) shape_ = hash(source.columns[index].name, shape_);
+}
+
+store::Claim ClaimMaker::claim(const Change& change, store::Seal& seal) const {
+    const store::Claim whole_table{.table = table_};
+    if (key_.empty() || !is_about_a_row(change.operation)) return whole_table;
+    const std::uint64_t seed = seal.hash_seed();
+    std::uint64_t old_key = table_ ^ seed;
+    std::uint64_t new_key = old_key;
+    for (const std::size_t index : key_) {
+        const Value before = change.before.empty() ? Value() : change.before[index];
+        const Value after = change.after.empty() ? Value() : change.after[index];
+        // In a rejected change, a column can be absent because it could not be read.
+        const bool is_unreadable =
+            change.rejection != nullptr && (change.operation == Operation::Delete ? before : after).is_absent();
+        if (is_unreadable || (before.is_absent() && after.is_absent())) return whole_table;
+        const bool is_same = old_key == new_key && (before.is_absent() || after.is_absent() || before == after);
+        old_key = hash(before.is_absent() ? after : before, old_key);
+        new_key = is_same ? old_key : hash(after.is_absent() ? before : after, new_key);
+    }
+    return {table_, never_zero(XXH3_64bits_withSeed(nullptr, 0, shape_ ^ seed)), never_zero(old_key),
+            never_zero(new_key)};
+}
+
+bool HeldKeys::blocks(const store::Claim& claim) const {
+    const auto table = tables_.find(claim.table);
+    if (table == tables_.end()) return false;
+    // Keys of another shape, held before `key` or `error_key` was changed, cannot be compared.
+    if (claim.shape == 0 || table->second != claim.shape) return true;
+    return slots_[slot_of(claim.old_key)] != 0 ||
+           (claim.new_key != claim.old_key && slots_[slot_of(claim.new_key)] != 0);
+}
+
+bool HeldKeys::holds_table(const store::Claim& claim) const {
+    const auto table = tables_.find(claim.table);
+    return table != tables_.end() && table->second == 0;
+}
+
+void HeldKeys::add(const store::Claim& claim) {
+    if (claim.table == 0) return;
+    std::uint64_t& shape = tables_.try_emplace(claim.table, claim.shape).first->second;
+    if (shape != claim.shape) shape = 0;
+    if (shape == 0) return;
+    add_key(claim.old_key);
+    add_key(claim.new_key);
+}
+
+std::size_t HeldKeys::slot_of(std::uint64_t key) const {
+    std::size_t slot = key & (slots_.size() - 1);
+    while (slots_[slot] != 0 && slots_[slot] != key) slot = (slot + 1) & (slots_.size() - 1);
+    return slot;
+}
+
+void HeldKeys::add_key(std::uint64_t key) {
+    if (std::exchange(slots_[slot_of(key)], key) == key || ++keys_ * 2 < slots_.size()) return;
+    for (const std::uint64_t kept : std::exchange(slots_, std::vector<std::uint64_t>(slots_.size() * 2))) {
+        if (kept != 0) slots_[slot_of(kept)] = kept;
+    }
+}
+
+}  // namespace rh

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "model/change.hpp"
+#include "store/errors.hpp"
+#include "store/seal.hpp"
+
+namespace rh {
+
+/// Works out what a table's changes would claim if they were held.
+class ClaimMaker {
+public:
+    /// `key` indexes the source's columns, and is empty for a table with no usable key.
+    ClaimMaker(const Table& source, const std::string& target_name, std::vector<std::size_t> key);
+
+    store::Claim claim(const Change& change, store::Seal& seal) const;
+
+private:
+    std::vector<std::size_t> key_;
+    std::uint64_t table_;
+    std::uint64_t shape_ = 0;
+};
+
+/// The keys that have a change in the error table. Hashes that collide only make a change wait that need not.
+class HeldKeys {
+public:
+    [[nodiscard]] bool empty() const { return tables_.empty(); }
+    [[nodiscard]] bool blocks(const store::Claim& claim) const;
+    /// Whether all of the claim's table is held, and not only some keys.
+    [[nodiscard]] bool holds_table(const store::Claim& claim) const;
+    void add(const store::Claim& claim);
+
+private:
+    [[nodiscard]] std::size_t slot_of(std::uint64_t key) const;
+    void add_key(std::uint64_t key);
+
+    /// For each table, the one shape that its claims have; 0 where they hold all of it.
+    std::unordered_map<std::uint64_t, std::uint64_t> tables_;
+    /// Open addressing, because every change looks here once any is held: one probe and no pointer to follow.
+    std::vector<std::uint64_t> slots_ = std::vector<std::uint64_t>(16);
+    std::size_t keys_ = 0;
+};
+
+}  // namespace rh

@@ -1,0 +1,283 @@
+#include "apply/nest.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "apply/stream.hpp"
+#include "format/stored_change.hpp"
+#include "store/calls.hpp"
+#include "support/text.hpp"
+
+namespace rh {
+namespace {
+
+bool defers_anything(const MapConfig& map) {
+    return map.source || std::any_of(map.targets.begin(), map.targets.end(),
+                                     [](const TargetConfig& target) { return target.scope == Scope::Map; });
+}
+
+bool has_committed(Card& card, const std::string& map, const Bookmark& bookmark) {
+    const std::vector<Bookmark> stored = store::BookmarkTable(card.target(), map).load();
+    return !card.is_open() && std::any_of(stored.begin(), stored.end(), [&](const Bookmark& own) {
+        return own.part == bookmark.part && own.offset == bookmark.offset && own.state == bookmark.state;
+    });
+}
+
+}  // namespace
+
+struct Nest::Map {
+    Map(Runtime& runtime, const MapConfig& its_config, Marks& marks, Summary& its_summary)
+        : config(its_config),
+          summary(its_summary),
+          announcer(summary),
+          deck(open_deck(runtime, config, marks, summary)) {}
+
+    const MapConfig& config;
+    Summary& summary;
+    Announcer announcer;
+    FailureMemory memory;
+    Deck deck;
+    std::vector<store::CallTable> calls;
+    /// One for each run of this map that is in progress, since a map can run itself.
+    std::deque<Applier> appliers;
+    std::size_t running = 0;
+};
+
+/// The surroundings of one run of a nested map.
+class Nest::Within final : public Surroundings {
+public:
+    Within(Nest& nest, Map& map) : nest_(nest), map_(map), is_inside_itself_(map.running++ > 0) {
+        nest.follow_ups_.emplace_back();
+    }
+    ~Within() override {
+        nest_.follow_ups_.pop_back();
+        --map_.running;
+    }
+
+    [[nodiscard]] bool defers(const Card& card) const override {
+        return is_inside_itself_ || card.config().scope == Scope::Map;
+    }
+
+private:
+    Nest& nest_;
+    Map& map_;
+    bool is_inside_itself_;
+};
+
+/// Has each target remember a call by its id.
+///
+/// A target that has taken a call does not show it to its exits again. So the runs that those made, which a failure
+/// above can still roll back, are stored with the call and made again from there.
+class Nest::CallProgress final : public Progress {
+public:
+    CallProgress(Nest& nest, Map& map, std::string call_id)
+        : map_(map), call_id_(std::move(call_id)), own_follow_ups_(nest.follow_ups_.back()) {
+        for (store::CallTable& calls : map.calls) stored_.push_back(calls.find(call_id_));
+    }
+
+    [[nodiscard]] const std::vector<std::optional<std::string>>& stored() const { return stored_; }
+    [[nodiscard]] bool is_uneven() const override { return true; }
+    [[nodiscard]] bool has_taken(std::size_t card, const Change& /*change*/) const override {
+        return stored_[card].has_value();
+    }
+    void reach(const BookmarkView& /*bookmark*/) override { is_whole_ = true; }
+
+    void save(std::size_t card) override {
+        if (!is_whole_ || stored_[card]) return;
+        map_.deck[card]->enter();
+        map_.deck[card]->protect();
+        map_.calls[card].add(call_id_, own_follow_ups_);
+        stored_[card].emplace();
+    }
+
+private:
+    Map& map_;
+    std::string call_id_;
+    const std::string& own_follow_ups_;
+    std::vector<std::optional<std::string>> stored_;
+    bool is_whole_ = false;
+};
+
+Nest::Nest(Runtime& runtime, const MapConfig& outermost, Marks& marks, Report& report)
+    : runtime_(runtime),
+      outermost_(outermost),
+      marks_(marks),
+      report_(report),
+      any_map_defers_(std::any_of(runtime.config.maps.begin(), runtime.config.maps.end(), defers_anything)) {}
+
+Nest::~Nest() = default;
+
+std::optional<Failure> Nest::run(std::string_view name, std::optional<std::span<const NamedValue>> row,
+                                 const Origin& origin) {
+    Map& map = open(name);
+    if (!row) {
+        note_follow_up(map, nullptr);
+        return enter(map, [&](const Stage& stage) { take_source(map, stage); });
+    }
+    return enter(map, [&](const Stage& stage) {
+        Batch batch;
+        const std::vector<TableConfig>& entries = map.config.tables;
+        for (std::size_t entry = 0; entry < entries.size(); ++entry) {
+            if (entries[entry].source != entries.front().source) continue;
+            stage.applier.catalog().add_named(batch, entry, Operation::Insert, Delivery::Streamed, std::nullopt, row,
+                                              origin);
+        }
+        take_row(map, stage, batch);
+    });
+}
+
+Nest::Map& Nest::open(std::string_view name) {
+    if (const auto known = maps_.find(name); known != maps_.end()) return *known->second;
+    std::vector<std::string> names;
+    for (const MapConfig& config : runtime_.config.maps) {
+        names.push_back(config.name);
+        if (config.name != name) continue;
+        auto map = std::make_unique<Map>(runtime_, config, marks_, report_.nested[config.name]);
+        for (const std::unique_ptr<Card>& card : map->deck) {
+            card->set_up(true);
+            card->commit();
+            map->calls.emplace_back(card->target(), config.name, outermost_.name);
+        }
+        return *maps_.emplace(name, std::move(map)).first->second;
+    }
+    fail(Fault::Row, code::misuse, fmt::format("run: there is no map {}", name),
+         names.empty() ? "define it under `maps:`" : "name one of " + join(names));
+}
+
+template <class Work>
+std::optional<Failure> Nest::enter(Map& map, Work work) {
+    if (follow_ups_.size() >= runtime_.config.limits.run_depth) {
+        fail(Fault::Row, code::limit, fmt::format("run: maps are nested more than {} deep", follow_ups_.size()),
+             "see that the exits stop running each other, or raise `limits.run_depth`");
+    }
+    if (map.appliers.size() == map.running)
+        map.appliers.emplace_back(runtime_, map.config, map.deck, marks_, *this, map.summary);
+    Applier& applier = map.appliers[map.running];
+
+    Mark mark(marks_);
+    for (const std::unique_ptr<Card>& card : map.deck) {
+        const bool follows_callers = card->config().scope == Scope::Map && !card->config().commit_on_failure;
+        if (map.running == 0 && !follows_callers) card->ignore_open_marks();
+    }
+    Within within(*this, map);
+    try {
+        work(Stage{applier, map.announcer, map.memory, within});
+    } catch (const Error& error) {
+        if (error.failure().fault != Fault::Row) throw;
+        mark.undo();
+        for (const std::unique_ptr<Card>& card : map.deck) card->set_closed(false);
+        return error.failure();
+    }
+    mark.keep();
+    return std::nullopt;
+}
+
+void Nest::take_row(Map& map, const Stage& stage, Batch& batch) {
+    if (batch.changes.empty()) return;
+    CallProgress progress(*this, map, change_id(outermost_.source_id, batch.changes.front().origin));
+    for (const std::optional<std::string>& follow_ups : progress.stored()) {
+        if (follow_ups) repeat(*follow_ups);
+    }
+    batch.boundaries.push_back(
+        {.end = static_cast<std::uint32_t>(batch.changes.size()), .records = 1, .ends_map = true});
+    Bursts(stage, map.config.burst, progress).take(batch);
+    note_follow_up(map, &batch.changes.front());
+}
+
+void Nest::take_source(Map& map, const Stage& stage) {
+    if (!map.config.source) {
+        fail(Fault::Row, code::misuse,
+             fmt::format("run: the map {} has no source, and was given no row", map.config.name),
+             "pass a row, or give the map a `source`");
+    }
+    // A bookmark has no room for the runs that its changes made, so those are made to last before it is.
+    struct CommittingFollowUps final : Surroundings {
+        CommittingFollowUps(Nest& its_nest, Surroundings& its_base) : nest(its_nest), base(its_base) {}
+        [[nodiscard]] bool defers(const Card& card) const override { return base.defers(card); }
+        void before_commit() override {
+            if (!std::exchange(nest.follow_ups_.back(), {}).empty()) nest.before_commit();
+        }
+        Nest& nest;
+        Surroundings& base;
+    } surroundings(*this, stage.surroundings);
+
+    const std::shared_ptr<Source> source =
+        runtime_.drivers.open_source(map.config, runtime_.config.limits, stage.applier.catalog(), false);
+    const bool has_ended = stream({stage.applier, stage.announcer, stage.memory, surroundings}, *source,
+                                  [&](const Bookmark& bookmark, bool /*ends_map*/) {
+                                      acknowledgements_.push_back({&map, source, bookmark});
+                                  });
+    if (!has_ended) fail(Fault::Passing, code::restart, "stopped inside a nested map");
+}
+
+/// One line for each run: the map's name in hex, a blank, and the stored row if there was one.
+void Nest::note_follow_up(const Map& map, const Change* row) {
+    // A run with a row is noted from inside itself.
+    const std::size_t own_frames = row != nullptr ? 1 : 0;
+    if (!any_map_defers_ || follow_ups_.size() <= own_frames) return;
+    if (row != nullptr && !defers_anything(map.config) && follow_ups_.back().empty()) return;
+    follow_ups_[follow_ups_.size() - 1 - own_frames] +=
+        fmt::format("{} {}\n", to_hex(map.config.name), row != nullptr ? store_change(*row) : "");
+}
+
+void Nest::repeat(std::string_view follow_ups) {
+    while (!follow_ups.empty()) {
+        const std::string_view line = follow_ups.substr(0, follow_ups.find('\n'));
+        follow_ups.remove_prefix(std::min(line.size() + 1, follow_ups.size()));
+        const std::size_t blank = line.find(' ');
+        const std::string_view row = line.substr(blank + 1);
+        Map& map = open(from_hex(line.substr(0, blank)).value_or(""));
+        if (row.empty()) note_follow_up(map, nullptr);
+        const std::optional<Failure> failure = enter(map, [&](const Stage& stage) {
+            if (row.empty()) return take_source(map, stage);
+            Batch batch;
+            restore_change(row, stage.applier.catalog(), batch);
+            take_row(map, stage, batch);
+        });
+        if (failure) throw Error(*failure);
+    }
+}
+
+void Nest::before_commit() {
+    for (const auto& [name, map] : maps_) {
+        for (const std::unique_ptr<Card>& card : map->deck) {
+            // A spoilt card refuses, which keeps its caller from committing without it.
+            if (map->running == 0 && (card->is_open() || card->is_spoilt())) card->commit();
+        }
+    }
+}
+
+void Nest::after_commit() {
+    for (const Acknowledgement& due : std::exchange(acknowledgements_, {})) {
+        // The run may have been undone since, with the change that made it.
+        const Deck& deck = due.map->deck;
+        const bool is_safe = std::all_of(deck.begin(), deck.end(), [&](const std::unique_ptr<Card>& card) {
+            return has_committed(*card, due.map->config.name, due.bookmark);
+        });
+        if (is_safe) due.source->acknowledge(due.bookmark, true);
+    }
+}
+
+void Nest::after_failure(bool targets_are_sound) noexcept {
+    for (const auto& [name, map] : maps_) {
+        for (const std::unique_ptr<Card>& card : map->deck) {
+            try {
+                if (targets_are_sound && card->is_open() && card->config().commit_on_failure) card->commit();
+            } catch (const Error&) {
+                // It has rolled back, and its callers will run again.
+            }
+        }
+    }
+    roll_back();
+}
+
+void Nest::roll_back() noexcept {
+    acknowledgements_.clear();
+    for (const auto& [name, map] : maps_) {
+        for (const std::unique_ptr<Card>& card : map->deck) card->rollback();
+    }
+}
+
+}  // namespace rh

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "apply/bursts.hpp"
+
+namespace rh {
+
+/// The nested maps of one subscription, opened when an exit first runs them. It is also the surroundings of the
+/// outermost map: their targets with `scope: map` commit just before its own, and their sources are acknowledged after.
+class Nest final : public NestedMaps, public Surroundings {
+public:
+    Nest(Runtime& runtime, const MapConfig& outermost, Marks& marks, Report& report);
+    ~Nest() override;
+
+    std::optional<Failure> run(std::string_view map, std::optional<std::span<const NamedValue>> row,
+                               const Origin& origin) override;
+
+    void before_commit() override;
+    void after_commit() override;
+    void after_failure(bool targets_are_sound) noexcept override;
+
+    void roll_back() noexcept;
+
+private:
+    struct Map;
+    class Within;
+    class CallProgress;
+    struct Acknowledgement {
+        Map* map;
+        std::shared_ptr<Source> source;
+        Bookmark bookmark;
+    };
+
+    Map& open(std::string_view name);
+    template <class Work>
+    std::optional<Failure> enter(Map& map, Work work);
+    void take_row(Map& map, const Stage& stage, Batch& batch);
+    void take_source(Map& map, const Stage& stage);
+    void repeat(std::string_view follow_ups);
+    void note_follow_up(const Map& map, const Change* row);
+
+    Runtime& runtime_;
+    const MapConfig& outermost_;
+    Marks& marks_;
+    Report& report_;
+    bool any_map_defers_;
+    std::map<std::string, std::unique_ptr<Map>, std::less<>> maps_;
+    std::vector<Acknowledgement> acknowledgements_;
+    /// For each run in progress, the runs that it has made in turn.
+    std::deque<std::string> follow_ups_;
+};
+
+}  // namespace rh

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "apply/deck.hpp"
+#include "store/bookmarks.hpp"
+
+namespace rh {
+
+/// How each target remembers what it has taken. The base class remembers nothing, as for standard input.
+class Progress {
+public:
+    virtual ~Progress() = default;
+
+    /// Whether any target is ahead of the others, so that `has_taken` must be asked.
+    [[nodiscard]] virtual bool is_uneven() const { return false; }
+    [[nodiscard]] virtual bool has_taken(std::size_t /*card*/, const Change& /*change*/) const { return false; }
+    virtual void reach(const BookmarkView& /*bookmark*/) {}
+    /// Writes how far it has come into the card's transaction.
+    virtual void save(std::size_t /*card*/) {}
+};
+
+class BookmarkProgress final : public Progress {
+public:
+    BookmarkProgress(Deck& deck, const std::string& subscription);
+
+    /// As they were stored when this began.
+    [[nodiscard]] const Bookmarks& loaded() const { return loaded_; }
+
+    [[nodiscard]] bool is_uneven() const override { return !lead_.empty(); }
+    [[nodiscard]] bool has_taken(std::size_t card, const Change& change) const override;
+    void reach(const BookmarkView& bookmark) override;
+    void save(std::size_t card) override;
+
+private:
+    using ByPart = std::map<std::string, Bookmark, std::less<>>;
+
+    struct Keeper {
+        store::BookmarkTable table;
+        ByPart stored;
+        ByPart unsaved;
+    };
+
+    Deck& deck_;
+    Bookmarks loaded_;
+    std::vector<Keeper> keepers_;
+    /// For each part on which the targets differ, the sequence that each has reached.
+    std::map<std::string, std::vector<std::uint64_t>, std::less<>> lead_;
+};
+
+Bookmark kept_copy(const BookmarkView& bookmark);
+
+}  // namespace rh

@@ -1,0 +1,70 @@
+#include "apply/reader.hpp"
+
+namespace rh {
+namespace {
+
+/// Enough to keep reading through a commit. More would only push what has been read out of the cache.
+constexpr std::size_t most_batches = 16;
+
+}  // namespace
+
+Reader::Reader(std::function<Source::State(Batch&)> read, std::uint64_t read_ahead)
+    : read_(std::move(read)), read_ahead_(read_ahead), thread_([this] { run(); }) {}
+
+Reader::~Reader() {
+    {
+        const std::lock_guard lock(mutex_);
+        is_closing_ = true;
+    }
+    has_room_.notify_one();
+    thread_.join();
+}
+
+std::optional<Reader::Item> Reader::next(Clock::time_point deadline) {
+    std::unique_lock lock(mutex_);
+    if (!has_item_.wait_until(lock, deadline, [&] { return !items_.empty(); })) return std::nullopt;
+    Item item = std::move(items_.front());
+    items_.pop_front();
+    queued_bytes_ -= item.batch->bytes();
+    lock.unlock();
+    has_room_.notify_one();
+    return item;
+}
+
+void Reader::recycle(std::unique_ptr<Batch> batch) {
+    const std::lock_guard lock(mutex_);
+    if (spare_.size() <= most_batches) spare_.push_back(std::move(batch));
+}
+
+void Reader::run() {
+    for (bool goes_on = true; goes_on;) {
+        Item item;
+        {
+            std::unique_lock lock(mutex_);
+            has_room_.wait(lock, [&] {
+                return is_closing_ || items_.empty() || (items_.size() < most_batches && queued_bytes_ < read_ahead_);
+            });
+            if (is_closing_) return;
+            if (!spare_.empty()) {
+                item.batch = std::move(spare_.back());
+                spare_.pop_back();
+            }
+        }
+        if (!item.batch) item.batch = std::make_unique<Batch>();
+        item.batch->clear();
+        try {
+            item.state = read_(*item.batch);
+        } catch (...) {
+            item.failure = std::current_exception();
+        }
+        goes_on = !item.failure && item.state != Source::State::End;
+        {
+            const std::lock_guard lock(mutex_);
+            queued_bytes_ += item.batch->bytes();
+            items_.push_back(std::move(item));
+        }
+        has_item_.notify_one();
+    }
+}
+
+}  // namespace rh

@@ -1,0 +1,194 @@
+#include "apply/route.hpp"
+
+namespace rh {
+namespace {
+
+Point first_point(Operation operation) {
+    switch (operation) {
+        case Operation::Insert: return Point::BeforeInsert;
+        case Operation::Update: return Point::BeforeUpdate;
+        case Operation::Delete: return Point::BeforeDelete;
+        case Operation::Clear: return Point::BeforeClear;
+        case Operation::RefreshBegin: return Point::BeforeRefresh;
+        case Operation::RefreshEnd: break;
+    }
+    return Point::AfterRefresh;
+}
+
+Point after(Point before) {
+    return static_cast<Point>(static_cast<int>(before) + 1);
+}
+
+std::string_view name_of(Verdict verdict) {
+    if (verdict == Verdict::Ok) return "ok";
+    return verdict == Verdict::Skip ? "skip" : "handled";
+}
+
+}  // namespace
+
+void Route::apply(const Change& change, std::size_t safe_level) {
+    if (enlisted_in_ != card_.transaction_number()) {
+        enlisted_in_ = card_.transaction_number();
+        for (const std::unique_ptr<Exit>& exit : exits_) card_.enlist(*exit);
+    }
+    is_in_exit_ = has_written_ = had_conflict_ = false;
+    services_.begin_change();
+    begin_call(change);
+
+    const Point point = first_point(change.operation);
+    const bool is_refresh_mark = point >= Point::BeforeRefresh;
+    if (point == Point::BeforeRefresh && change.delivery == Delivery::Snapshot) mapping_->begin_snapshot();
+    Verdict verdict = call_exits(point);
+    Written written;
+    if (!is_refresh_mark && verdict != Verdict::Skip) {
+        if (is_suppressed(change.operation)) verdict = Verdict::Handled;
+        if (verdict == Verdict::Ok) {
+            const bool is_last_step =
+                write_is_atomic_ && !services_.has_unwritten_rows() && steps_at(after(point), change).empty();
+            if (is_last_step) {
+                card_.protect(safe_level);
+            } else {
+                card_.protect();
+                has_written_ = true;
+            }
+            written = write(change);
+        }
+        const bool target_won = verdict == Verdict::Ok && written.kind == Written::Kind::Nothing;
+        if (!target_won) call_exits(after(point), written.row);
+    }
+    if (services_.is_used()) {
+        is_in_exit_ = true;
+        services_.write_emitted();
+        services_.add_counters_to(counts());
+    }
+    if (!is_refresh_mark) count(change, verdict, written);
+    if (runtime_.options.probe != nullptr) runtime_.options.probe->finished(call_, verdict);
+}
+
+void Route::begin_call(const Change& change) {
+    arena_.clear();
+    ++call_.pass;
+    call_.change = &change;
+    call_.write_as = WriteKind::Mapped;
+    call_.final = is_about_a_row(change.operation) ? MutableRow(final_) : MutableRow();
+    call_.old_final = change.operation == Operation::Update ? MutableRow(old_final_) : MutableRow();
+    if (!call_.final.empty()) images_->map(change, call_.final, call_.old_final, arena_);
+}
+
+template <class Invoke>
+Verdict Route::call_exit(std::size_t index, Invoke invoke) {
+    Probe* const probe = runtime_.options.probe;
+    is_in_exit_ = true;
+    services_.set_caller(index);
+    Verdict verdict = Verdict::Ok;
+    try {
+        verdict = invoke();
+        services_.rethrow();
+    } catch (const Error& error) {
+        if (probe != nullptr) probe->exit_returned(entry_.exits[index], call_, error.failure().code);
+        services_.rethrow();
+        throw;
+    }
+    is_in_exit_ = false;
+    if (probe != nullptr) probe->exit_returned(entry_.exits[index], call_, name_of(verdict));
+    return verdict;
+}
+
+Verdict Route::call_exits(Point point, MutableRow as_written) {
+    const bool can_end_chain = (bit_of(point) & before_points) != 0;
+    const MutableRow mapped = call_.final;
+    call_.point = point;
+    for (const Step& step : steps_at(point, *call_.change)) {
+        if (step.is_classic && !as_written.empty()) call_.final = as_written;
+        const Verdict verdict = call_exit(step.index, [&] { return step.exit->call(call_); });
+        call_.final = mapped;
+        if (verdict != Verdict::Ok && can_end_chain) return verdict;
+    }
+    return Verdict::Ok;
+}
+
+bool Route::is_suppressed(Operation operation) const {
+    const Suppress& suppress = entry_.suppress;
+    if (operation == Operation::Insert) return suppress.insert;
+    if (operation == Operation::Update) return suppress.update;
+    return operation == Operation::Delete ? suppress.remove : suppress.clear;
+}
+
+WriteKind Route::write_kind(const Change& change) const {
+    if (call_.write_as != WriteKind::Mapped) return call_.write_as;
+    if (change.operation == Operation::Update) return WriteKind::Update;
+    if (change.operation == Operation::Delete) return WriteKind::Delete;
+    const bool may_be_there =
+        change.delivery == Delivery::Snapshot || (change.delivery == Delivery::Refresh && entry_.suppress.clear);
+    return may_be_there ? WriteKind::Upsert : WriteKind::Insert;
+}
+
+Written Route::write(const Change& change) {
+    if (change.operation == Operation::Clear) return mapping_->clear(change, arena_);
+    images_->require_fit(call_.final, arena_);
+    images_->require_fit(call_.old_final, arena_);
+    const MutableRow finder = call_.old_final.empty() ? call_.final : call_.old_final;
+    return mapping_->write({change, write_kind(change), finder, call_.final, arena_});
+}
+
+void Route::count(const Change& change, Verdict verdict, const Written& written) {
+    Counts& tally = counts();
+    tally.conflicts += had_conflict_ ? 1 : 0;
+    switch (written.kind) {
+        case Written::Kind::Nothing: break;
+        case Written::Kind::Inserted: tally.inserted += written.rows; break;
+        case Written::Kind::Updated: tally.updated += written.rows; break;
+        case Written::Kind::Deleted: tally.deleted += written.rows; break;
+        case Written::Kind::Merged: tally.merged += written.rows; break;
+        case Written::Kind::Cleared: ++tally.clears; break;
+    }
+    if (!is_record(change)) return;
+    if (written.kind != Written::Kind::Nothing) {
+        ++tally.applied;
+    } else {
+        ++(verdict == Verdict::Skip ? tally.skipped : tally.handled);
+    }
+}
+
+bool Route::exit_lets_source_win(ConflictKind kind, Row current) {
+    for (std::size_t index = 0; index < exits_.size(); ++index) {
+        Exit& exit = *exits_[index];
+        if (!exit.settles_conflicts()) continue;
+        if (call_exit(index, [&] { return exit.on_conflict(call_, kind, current); }) != Verdict::Ok) return false;
+    }
+    return true;
+}
+
+void Route::record(ConflictKind kind, bool source_won, Row current) {
+    conflicts_->add(call_, kind, source_won, current);
+    had_conflict_ = true;
+}
+
+std::optional<Route::Culprit> Route::culprit() const {
+    if (!is_in_exit_) return std::nullopt;
+    return Culprit{services_.caller(), call_.point};
+}
+
+void Route::tell_of_rollback() noexcept {
+    for (const std::unique_ptr<Exit>& exit : exits_) exit->on_rollback();
+}
+
+void Route::preview(const Change& change) {
+    if (!is_about_a_row(change.operation)) return;
+    const Point point = first_point(change.operation);
+    const Steps& steps = steps_at(point, change);
+    // What a later exit will be given is not known until those before it have run.
+    if (steps.empty() || !steps.front().exit->works_ahead()) return;
+    begin_call(change);
+    call_.point = point;
+    Call expected = call_;
+    expected.services = nullptr;
+    steps.front().exit->preview(expected);
+}
+
+void Route::drop_previews() noexcept {
+    if (!works_ahead_) return;
+    for (const std::unique_ptr<Exit>& exit : exits_) exit->drop_previews();
+}
+
+}  // namespace rh

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "apply/held_keys.hpp"
+#include "apply/layout.hpp"
+#include "apply/services.hpp"
+#include "mapping/mapping.hpp"
+#include "store/conflicts.hpp"
+
+namespace rh {
+
+/// The way of one source table to its target: mapping, before exits, write, after exits.
+class Route final : private ConflictHost {
+public:
+    /// The exit that a failure came from.
+    struct Culprit {
+        std::size_t exit = 0;
+        Point point = Point::BeforeInsert;
+    };
+
+    Route(Runtime& runtime, const MapConfig& map, Card& card, NestedMaps& nested, const SourceTable& source,
+          Summary& summary);
+
+    [[nodiscard]] const TableConfig& entry() const { return entry_; }
+    [[nodiscard]] const std::string& target_name() const { return target_name_; }
+    [[nodiscard]] const TableFacts* facts() const;
+    Counts& counts() { return card_.counts(summary_index_); }
+    [[nodiscard]] const ClaimMaker& claims() const { return *claims_; }
+    /// Whether a failure can be followed by anything but a stop.
+    [[nodiscard]] bool can_go_on() const { return can_go_on_; }
+
+    [[nodiscard]] bool fits(const SourceTable& source) const {
+        return &source == source_ && ddl_undone_ == card_.ddl_undone();
+    }
+    /// Makes the route and the target's tables ready for a version of the source table.
+    void fit(const SourceTable& source);
+
+    /// Takes a change all the way and counts it, or throws. `safe_level` is the mark up to which a write must be
+    /// protected even if it is the change's only step.
+    void apply(const Change& change, std::size_t safe_level);
+
+    /// After a failure: where it came from, and whether the change had done anything that needs undoing.
+    [[nodiscard]] std::optional<Culprit> culprit() const;
+    [[nodiscard]] bool has_left_work() const { return has_written_ || services_.is_used(); }
+    void tell_of_rollback() noexcept;
+
+    [[nodiscard]] bool works_ahead() const { return works_ahead_; }
+    void preview(const Change& change);
+    void drop_previews() noexcept;
+
+private:
+    struct Step {
+        Exit* exit;
+        std::size_t index;
+        bool is_classic;
+    };
+    using Steps = std::vector<Step>;
+
+    void list_steps();
+    void set_up_tables(const Layout& layout);
+    [[nodiscard]] const Steps& steps_at(Point point, const Change& change) const {
+        return steps_[change.delivery == Delivery::Streamed ? 0 : 1][static_cast<std::size_t>(point)];
+    }
+    void begin_call(const Change& change);
+    Verdict call_exits(Point point, MutableRow as_written = {});
+    template <class Invoke>
+    Verdict call_exit(std::size_t index, Invoke invoke);
+    [[nodiscard]] bool is_suppressed(Operation operation) const;
+    [[nodiscard]] WriteKind write_kind(const Change& change) const;
+    Written write(const Change& change);
+    void count(const Change& change, Verdict verdict, const Written& written);
+
+    bool exit_lets_source_win(ConflictKind kind, Row current) override;
+    void record(ConflictKind kind, bool source_won, Row current) override;
+
+    Runtime& runtime_;
+    const MapConfig& map_;
+    const TableConfig& entry_;
+    Card& card_;
+    std::string target_name_;
+    std::size_t summary_index_;
+    bool can_go_on_;
+
+    const SourceTable* source_ = nullptr;
+    std::uint64_t ddl_undone_ = 0;
+    std::deque<Layout> layouts_;  ///< The last is current; exits can still point into earlier ones.
+    const ImageMapper* images_ = nullptr;
+    ExitChain exits_;
+    /// For streamed and for refreshed changes, the exits at each point.
+    std::array<std::array<Steps, point_count + 1>, 2> steps_;
+    bool works_ahead_ = false;
+    std::unique_ptr<TargetTable> table_;
+    std::unique_ptr<Mapping> mapping_;
+    bool write_is_atomic_ = false;
+    std::optional<ClaimMaker> claims_;
+    std::optional<store::ConflictTable> conflicts_;
+    std::optional<std::uint64_t> enlisted_in_;
+
+    Arena arena_;
+    std::vector<Value> final_;
+    std::vector<Value> old_final_;
+    Call call_;
+    CallServices services_;
+    bool is_in_exit_ = false;
+    bool has_written_ = false;
+    bool had_conflict_ = false;
+};
+
+}  // namespace rh

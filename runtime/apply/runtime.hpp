@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <map>
+#include <memory>
+
+#include "apply/probe.hpp"
+#include "ports/drivers.hpp"
+
+namespace rh {
+
+using Clock = std::chrono::steady_clock;
+
+struct RunOptions {
+    bool follow = false;
+    bool log_values = false;
+    const std::atomic<bool>* stop = nullptr;  ///< Set by a signal: finish or roll back the burst, and return.
+    Probe* probe = nullptr;
+};
+
+/// What one subscription keeps while its connections come and go.
+class Runtime {
+public:
+    Runtime(const Config& whole, Drivers& its_drivers, RunOptions its_options)
+        : config(whole), drivers(its_drivers), options(its_options) {}
+
+    /// Loads a library the first time that it is asked for.
+    ExitLibrary& library(const ExitConfig& exit);
+    void load_libraries(const MapConfig& map);
+
+    [[nodiscard]] bool is_stopping() const {
+        return options.stop != nullptr && options.stop->load(std::memory_order_relaxed);
+    }
+    /// Sleeps, but not past a request to stop.
+    void sleep_until(Clock::time_point moment) const;
+
+    /// `rowhook COMMAND CONFIG`, for advice.
+    [[nodiscard]] std::string command(std::string_view name) const;
+
+    const Config& config;
+    Drivers& drivers;
+    const RunOptions options;
+
+    /// Under `on_error: stop` a failure takes back the whole burst, so a change needs no savepoint of its own. This
+    /// gives each one all the same: where an exit has asked for a retry, or the input cannot be read again.
+    bool guards_every_change = false;
+
+private:
+    std::map<const ExitConfig*, std::unique_ptr<ExitLibrary>> libraries_;
+};
+
+}  // namespace rh

@@ -1,0 +1,152 @@
+#include "apply/services.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <utility>
+
+#include "mapping/shape.hpp"
+#include "model/conform.hpp"
+#include "support/text.hpp"
+
+namespace rh {
+namespace {
+
+std::string hint(std::string_view word, std::span<const std::string> known, std::string otherwise) {
+    const std::string near = nearest(word, known);
+    return near.empty() ? std::move(otherwise) : fmt::format("did you mean {}?", near);
+}
+
+}  // namespace
+
+template <class Service>
+auto CallServices::serve(Service service) {
+    is_used_ = true;
+    rethrow();
+    try {
+        return service();
+    } catch (const Error& error) {
+        failure_ = error.failure();
+        throw;
+    }
+}
+
+void CallServices::declare(const Table& table) {
+    declared_[table.name] = table;
+    emit_tables_.erase(table.name);
+}
+
+void CallServices::emit(std::string_view table, std::span<const NamedValue> row) {
+    serve([&] {
+        EmitTable& into = emit_table(table);
+        const std::vector<Column>& columns = into.definition.columns;
+        Arena& arena = *call_.arena;
+        const MutableRow values(arena.make_array<Value>(columns.size()), columns.size());
+        for (const NamedValue& named : row) {
+            const std::optional<std::size_t> index = find_as_target_does(into.definition, named.name, card_.traits());
+            if (!index) {
+                fail(Fault::Row, code::misuse, fmt::format("emit: the table {} has no column {}", table, named.name),
+                     hint(named.name, into.definition.column_names(), "add it to the table"));
+            }
+            const bool is_typeless = columns[*index].type == Type{.kind = TypeKind::Other};
+            const Value kept = copy_into(arena, named.value);
+            values[*index] = is_typeless ? kept : conform(kept, columns[*index], arena);
+        }
+        emitted_.push_back({&into, values, caller_});
+    });
+}
+
+CallServices::EmitTable& CallServices::emit_table(std::string_view name) {
+    if (emitted_.empty() && std::exchange(tables_version_, card_.tables_version()) != card_.tables_version())
+        emit_tables_.clear();
+    if (const auto known = emit_tables_.find(name); known != emit_tables_.end()) return known->second;
+
+    std::optional<TableFacts> facts = card_.target().describe(std::string(name));
+    if (!facts) {
+        fail(Fault::Row, code::misuse, fmt::format("emit: the target has no table {}", name),
+             hint(name, card_.target().table_names(), "create it, or have the exit declare it when it is set up"));
+    }
+    Table& definition = facts->table;
+    definition.name = name;
+    if (const auto declared = declared_.find(name); declared != declared_.end() && !card_.traits().enforces_types) {
+        for (const Column& column : declared->second.columns) {
+            const std::optional<std::size_t> index = find_as_target_does(definition, column.name, card_.traits());
+            if (index) definition.columns[*index].type = column.type;
+        }
+    }
+    std::unique_ptr<TargetTable> opened = card_.target().open_table(definition);
+    return emit_tables_[std::string(name)] = {std::move(definition), std::move(opened)};
+}
+
+void CallServices::write_emitted() {
+    if (emitted_.empty()) return;
+    card_.protect();
+    const std::size_t running = caller_;
+    for (const Emitted& emitted : emitted_) {
+        caller_ = emitted.caller;
+        try {
+            emitted.into->table->insert(emitted.row);
+        } catch (const Error& error) {
+            Failure failure = error.failure();
+            failure.cause = fmt::format("a row emitted to {}: {}", emitted.into->definition.name, failure.cause);
+            if (failure.code == code::duplicate) failure.advice = "emit each key once";
+            throw Error(std::move(failure));
+        }
+        if (runtime_.options.probe != nullptr) runtime_.options.probe->emitted(emitted.into->definition, emitted.row);
+    }
+    caller_ = running;
+    emitted_.clear();
+}
+
+std::uint64_t CallServices::sql(std::string_view statement, Row parameters, RowSink* rows) {
+    return serve([&] {
+        write_emitted();
+        card_.protect();
+        return card_.target().execute(statement, parameters, rows);
+    });
+}
+
+std::optional<Failure> CallServices::run(std::string_view map, std::optional<std::span<const NamedValue>> row) {
+    return serve([&] {
+        // Ordinals count for each map and table, so a call keeps its id when an exit gains calls to other maps.
+        const std::string place = fmt::format("{} {} {} {}", map, call_.target->name, name_of(call_.change->operation),
+                                              ++runs_[std::string(map)]);
+        Origin origin = call_.change->origin;
+        origin.digest = XXH3_64bits_withSeed(place.data(), place.size(), origin.digest);
+        return nested_.run(map, row, origin);
+    });
+}
+
+void CallServices::put(std::string_view path, std::string_view bytes) {
+    serve([&] {
+        if (path.empty() || path.find('\0') != std::string_view::npos) {
+            fail(Fault::Row, code::misuse, "put: the path is empty or has a NUL in it", "name a file");
+        }
+        const bool stands_alone = path.starts_with('/') || runtime_.config.folder.empty();
+        card_.put({stands_alone ? std::string(path) : fmt::format("{}/{}", runtime_.config.folder, path),
+                   std::string(bytes)});
+    });
+}
+
+void CallServices::count(std::string_view counter, std::int64_t amount) {
+    is_used_ = true;
+    counted_.emplace_back(call_.arena->copy(counter), amount);
+}
+
+void CallServices::add_counters_to(Counts& counts) const {
+    for (const auto& [name, amount] : counted_) {
+        auto counter = counts.counters.find(name);
+        if (counter == counts.counters.end()) counter = counts.counters.emplace(name, 0).first;
+        counter->second += amount;
+    }
+}
+
+void CallServices::forget_change() {
+    is_used_ = false;
+    failure_.reset();
+    emitted_.clear();
+    counted_.clear();
+    runs_.clear();
+}
+
+}  // namespace rh

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "apply/announcer.hpp"
+#include "apply/applier.hpp"
+#include "store/stops.hpp"
+
+namespace rh {
+
+/// What the failure policy remembers from one connection to the next.
+struct FailureMemory {
+    /// When changes were skipped on error, as far back as `error_limit` looks.
+    std::deque<Clock::time_point> skips;
+    std::size_t uncommitted_skips = 0;
+    /// The change that stopped the last run, and whether it may be held now.
+    std::optional<store::Stop> last_stop;
+    /// The change that stops this one.
+    std::optional<store::Stop> stop;
+};
+
+/// Settles each change of a stream: it is applied, skipped, held, made to wait, or it stops the run.
+class Settler {
+public:
+    Settler(Applier& applier, Announcer& announcer, FailureMemory& memory);
+
+    /// `record` is the change's number in its import. A stop is thrown.
+    void take(const Change& change, std::uint64_t record);
+
+    void end_transaction() {
+        if (is_in_transaction_) close_transaction();
+    }
+    /// Takes back what a card, or all of them, did for a source transaction that will not be finished.
+    void abandon_transaction(Card& card);
+    void abandon_transaction();
+
+    /// Whether it may still need changes that it has been given.
+    [[nodiscard]] bool keeps_changes() const { return !taken_.empty(); }
+
+private:
+    struct Taken {
+        const Change* change;
+        std::uint64_t record;
+    };
+
+    void open_transaction(const Change& first);
+    void close_transaction();
+    [[nodiscard]] bool must_wait(const Change& change, const Route& route);
+    bool may_hold_last_stop(const Change& change, const Route* route);
+    /// With no blame, the change waits.
+    void set_aside_with_transaction(const Change& change, std::uint64_t record, const std::optional<Blame>& blame);
+    void set_aside(const Change& change, std::uint64_t record, const std::optional<Blame>& blame);
+    bool notify_lets_it_in(const Change& change, std::uint64_t record, const Blame& blame);
+    void hold(const Change& change, Route* route, const std::optional<Blame>& blame);
+    void count_skip(const Change& change);
+    [[noreturn]] void stop(const Change& change, const Route* route, Blame blame);
+    [[noreturn]] void fail_at_limit(const Change& change, std::string_view what, std::string next_step) const;
+
+    Applier& applier_;
+    const MapConfig& map_;
+    Announcer& announcer_;
+    FailureMemory& memory_;
+    bool marks_transactions_;
+    bool guards_changes_;
+
+    bool is_in_transaction_ = false;
+    std::optional<Mark> transaction_;
+    std::uint64_t unit_ = 0;
+    std::vector<Taken> taken_;
+    bool is_too_large_to_keep_ = false;
+    bool is_set_aside_ = false;
+    std::optional<Blame> blame_of_the_rest_;
+};
+
+}  // namespace rh

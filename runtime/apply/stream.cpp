@@ -1,0 +1,80 @@
+#include "apply/stream.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace rh {
+namespace {
+
+/// How soon a request to stop is seen while nothing comes.
+constexpr std::chrono::milliseconds longest_wait(100);
+
+void fail_if_reading_failed(Bursts& bursts, const Reader::Item& item) {
+    try {
+        if (item.failure) std::rethrow_exception(item.failure);
+    } catch (const Error& error) {
+        bursts.fail_with(error);
+    }
+}
+
+}  // namespace
+
+bool feed(Bursts& bursts, Reader& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch) {
+    std::vector<std::unique_ptr<Batch>> in_use;
+    constexpr Clock::time_point never = Clock::time_point::max();
+    Clock::time_point due = never;
+    while (!runtime.is_stopping()) {
+        std::optional<Reader::Item> item =
+            reader.next(std::min(bursts.can_finish() ? due : never, Clock::now() + longest_wait));
+        on_batch(item ? item->batch.get() : nullptr);
+        if (item) {
+            const std::uint64_t bursts_before = bursts.finished();
+            if (!bursts.take(*in_use.emplace_back(std::move(item->batch)))) break;
+            fail_if_reading_failed(bursts, *item);
+            if (item->state == Source::State::End) return true;
+            if (!bursts.keeps_changes()) {
+                for (std::unique_ptr<Batch>& batch : std::exchange(in_use, {})) reader.recycle(std::move(batch));
+            }
+            if (bursts.finished() != bursts_before) due = never;
+            if (item->state == Source::State::Dry && bursts.can_finish())
+                due = std::min(due, Clock::now() + bursts.latency());
+        }
+        if (bursts.can_finish() && Clock::now() >= due) {
+            bursts.finish(false);
+            bursts.shrink();
+            due = never;
+        }
+    }
+    if (bursts.can_finish()) bursts.finish(false);
+    return false;
+}
+
+bool stream(const Stage& stage, Source& source, const Bursts::Committed& acknowledge,
+            const std::function<void()>& between_batches) {
+    const MapConfig& map = stage.applier.map();
+    Runtime& runtime = stage.applier.runtime();
+    const Scope scope = map.source->scope;
+
+    BookmarkProgress bookmarks(stage.applier.deck(), map.name);
+    Progress none;
+    Bursts bursts(stage, map.burst, source.has_bookmark() ? bookmarks : none,
+                  [&](const Bookmark& bookmark, bool ends_map) {
+                      if (scope == Scope::Burst || (scope == Scope::Map && ends_map)) acknowledge(bookmark, ends_map);
+                  });
+    Reader reader(
+        [&, has_started = false](Batch& batch) mutable {
+            if (!std::exchange(has_started, true)) source.start(bookmarks.loaded());
+            return source.read(batch, longest_wait);
+        },
+        runtime.config.limits.read_ahead);
+
+    const bool has_ended = feed(bursts, reader, runtime, [&](const Batch* batch) {
+        if (between_batches) between_batches();
+        if (batch == nullptr || scope != Scope::Card) return;
+        for (const Boundary& boundary : batch->boundaries) acknowledge(kept_copy(boundary.bookmark), boundary.ends_map);
+    });
+    if (has_ended) bursts.finish(true);
+    return has_ended;
+}
+
+}  // namespace rh

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "config/config.hpp"
+#include "ports/exit.hpp"
+#include "ports/notifier.hpp"
+#include "ports/source.hpp"
+#include "ports/target.hpp"
+
+namespace rh {
+
+class Catalog;
+
+/// Opens what a configuration names. The pipeline knows no driver but through this.
+class Drivers {
+public:
+    virtual ~Drivers() = default;
+
+    virtual std::unique_ptr<Target> open_target(const TargetConfig& config) = 0;
+    /// With `follow` the source waits for more instead of ending.
+    virtual std::unique_ptr<Source> open_source(const MapConfig& map, const Limits& limits, Catalog& catalog,
+                                                bool follow) = 0;
+    virtual std::unique_ptr<RefreshRows> open_refresh(const MapConfig& map, std::size_t entry, const Limits& limits,
+                                                      Catalog& catalog) = 0;
+    virtual std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config) = 0;
+    virtual std::unique_ptr<Notifier> load_notifier(const MapConfig& map) = 0;
+};
+
+}  // namespace rh
