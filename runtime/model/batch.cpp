@@ -15,6 +15,7 @@ void Batch::clear() {
     boundaries.clear();
     omissions.clear();
     rejections.clear();
+    claimed.clear();
 }
 
 }  // namespace rh

@@ -27,6 +27,12 @@ struct BasicBookmark {
 using Bookmark = BasicBookmark<std::string>;
 using BookmarkView = BasicBookmark<std::string_view>;
 
+/// The stored bookmarks of a subscription: a list for each of its targets.
+///
+/// A source starts each part at the target that is furthest behind. It gives the changes that another target has
+/// taken the sequences that they had then, which is how the pipeline keeps them from that target.
+using Bookmarks = std::vector<std::vector<Bookmark>>;
+
 /// The end of a source transaction: a place where a burst may commit.
 struct Boundary {
     std::uint32_t end = 0;        ///< How many of the batch's changes come before it.
@@ -56,6 +62,8 @@ struct Batch {
     std::vector<Boundary> boundaries;
     std::vector<Omission> omissions;
     std::deque<Rejection> rejections;
+    /// Parts of a shared source that this runtime took over before the batch, as the claim left their bookmarks.
+    Bookmarks claimed;
 
     [[nodiscard]] std::size_t bytes() const;
     [[nodiscard]] bool empty() const { return changes.empty() && boundaries.empty() && omissions.empty(); }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <vector>
 
 #include "config/config.hpp"
 #include "ports/exit.hpp"
@@ -12,6 +14,9 @@ namespace rh {
 
 class Catalog;
 
+/// Whether a command is about an entry's table, of which it needs only the schema and the name.
+using TableChoice = std::function<bool(const TableConfig&, const Table&)>;
+
 /// Opens what a configuration names. The pipeline knows no driver but through this.
 class Drivers {
 public:
@@ -21,8 +26,9 @@ public:
     /// With `follow` the source waits for more instead of ending.
     virtual std::unique_ptr<Source> open_source(const MapConfig& map, const Limits& limits, Catalog& catalog,
                                                 bool follow) = 0;
-    virtual std::unique_ptr<RefreshRows> open_refresh(const MapConfig& map, std::size_t entry, const Limits& limits,
-                                                      Catalog& catalog) = 0;
+    /// The rows for each chosen table that can be refreshed. They are read one table after another, in any order.
+    virtual std::vector<std::unique_ptr<RefreshRows>> open_refresh(const MapConfig& map, const TableChoice& is_chosen,
+                                                                   const Limits& limits, Catalog& catalog) = 0;
     virtual std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config) = 0;
     virtual std::unique_ptr<Notifier> load_notifier(const MapConfig& map) = 0;
 };

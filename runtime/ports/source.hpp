@@ -10,12 +10,6 @@
 
 namespace rh {
 
-/// The stored bookmarks of a subscription: a list for each of its targets.
-///
-/// A source starts each part at the target that is furthest behind. It gives the changes that another target has
-/// taken the sequences that they had then, which is how the pipeline keeps them from that target.
-using Bookmarks = std::vector<std::vector<Bookmark>>;
-
 /// How far a source is ahead of its bookmarks, for `status`.
 struct Lag {
     std::uint64_t amount = 0;
@@ -47,6 +41,10 @@ public:
     /// that all of its input has succeeded, which is when `on_success` acts.
     virtual void acknowledge(const Bookmark& bookmark, bool ends_map) = 0;
 
+    /// For `on_absent: fetch`, on the applying thread: the change's after image with its absent columns read from the
+    /// source, in `arena`. Nothing where the source cannot tell them.
+    virtual std::optional<Row> fetch_absent(const Change& /*change*/, Arena& /*arena*/) { return std::nullopt; }
+
     /// Looks at the source without starting or changing it. Nothing where it cannot be told.
     virtual std::optional<Lag> lag(const Bookmarks& bookmarks) = 0;
 };
@@ -62,6 +60,10 @@ public:
     /// Fills an empty batch with inserts whose delivery is Refresh, numbered from 1 in `record_number` and
     /// `sequence`, and with no boundary. False at the end, where the batch can still hold rows.
     virtual bool read(Batch& batch) = 0;
+
+    /// Where the rows come from the stream's own source: the place at which they join it. It is saved with them, and
+    /// a runtime that is streaming then starts again from the bookmarks.
+    [[nodiscard]] virtual std::optional<Bookmark> bookmark() const { return std::nullopt; }
 
     /// From 0 to 1; nothing where the size is not known.
     [[nodiscard]] virtual std::optional<double> progress() const = 0;
