@@ -116,7 +116,7 @@ void Binding::learn(const RawChange& change) {
         if (const auto index = next.find(field.name)) {
             widen(next.columns[*index], facts_[*index], field);
         } else if (!can_wait(field)) {
-            append(next, field);
+            append(next, field, change.dialect);
         }
     });
     if (is_first && target_ && !change.names_every_column) append_rest_of_target(next);
@@ -145,13 +145,13 @@ void Binding::require_types(const RawChange& change) const {
          "write a definition with `rowhook init FILE` and name it in `schema`, or create the target's table");
 }
 
-void Binding::append(SourceTable& next, const RawField& field) {
+void Binding::append(SourceTable& next, const RawField& field, Dialect dialect) {
     Column column{std::string(field.name)};
     column.undeclared = entry_.schema.has_value();
     ColumnFacts added{TypeSource::Values, false, field.wire};
     const Column* in_target = target_column(field.name);
     if (field.wire) {
-        column.type = field.wire->type;
+        column.type = in_target && in_target->type.is_number() ? field.wire->type : first_type(field, dialect);
         added.source = TypeSource::Stream;
     } else if (in_target && is_known_type(in_target->type)) {
         column.type = in_target->type;
@@ -180,7 +180,8 @@ void Binding::widen(Column& column, ColumnFacts& known, const RawField& field) {
 void Binding::append_rest_of_target(SourceTable& next) {
     for (const Column& column : target_->columns) {
         const std::optional<std::string> name = source_name(column.name);
-        if (name && column.generated != Generated::Computed && !find_column(next, *name)) append(next, {*name});
+        if (name && column.generated != Generated::Computed && !find_column(next, *name))
+            append(next, {*name}, Dialect::Given);
     }
 }
 

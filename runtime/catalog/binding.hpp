@@ -56,7 +56,7 @@ private:
 
     void learn(const RawChange& change);
     void require_types(const RawChange& change) const;
-    void append(SourceTable& next, const RawField& field);
+    void append(SourceTable& next, const RawField& field, Dialect dialect);
     void widen(Column& column, ColumnFacts& facts, const RawField& field);
     void append_rest_of_target(SourceTable& next);
     void publish(SourceTable next);

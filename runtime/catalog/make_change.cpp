@@ -102,6 +102,10 @@ void make_change(Batch& batch, Binding& binding, const RawChange& raw, const Ori
     } catch (const Error& error) {
         return reject_last(batch, error.failure(), keeper);
     }
+    if (binding.table().columns.empty() && raw.operation > Operation::Delete) {
+        // No definition, row or target knows this table yet, so there is nothing to clear.
+        return batch.changes.pop_back();
+    }
     change.table = &binding.table();
 
     ImageReader reader{binding, raw, date_order, batch.arena};

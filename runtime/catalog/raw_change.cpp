@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "model/decimal.hpp"
+
 namespace rh {
 
 const WireType* WireTypes::intern(WireType type) {
@@ -36,6 +38,12 @@ std::optional<TypeKind> evident_kind(const RawField& field) {
             }
         default: return std::nullopt;
     }
+}
+
+Type first_type(const RawField& field, Dialect dialect) {
+    const bool is_belied = dialect == Dialect::Canal && field.wire->type.is_number() && field.cell == Cell::String &&
+                           !decimal::normalize(field.value.as_string());
+    return is_belied ? Type{} : field.wire->type;
 }
 
 Type admitting(const Type& type, TypeKind kind) {

@@ -101,6 +101,10 @@ RawField given_field(std::string_view name, Value value, const WireType* wire = 
 /// The type that keeps a field's value exactly and assumes the least. Nothing where it has no value.
 std::optional<TypeKind> evident_kind(const RawField& field);
 
+/// The type for a column that first shows in a field with a wire type. Canal looks types up apart from the rows and can
+/// be wrong, so it is text where the very first value belies a number.
+Type first_type(const RawField& field, Dialect dialect);
+
 /// The type for a column of `type` that must also keep values that are evidently of `kind`.
 Type admitting(const Type& type, TypeKind kind);
 

@@ -1,0 +1,1 @@
+rowhook_test(source LINK rowhook_source_rig ZLIB::ZLIB)
