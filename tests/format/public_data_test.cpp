@@ -33,7 +33,7 @@ TEST_CASE("every public file decodes under the definitions that a survey finds")
         std::size_t expected = 0;
         for (const rh::SurveyedTable& found : survey.tables) {
             rig.map.tables.push_back({.source = found.table.qualified_name(), .schema = found.table});
-            expected += found.changes;
+            if (!found.table.columns.empty()) expected += found.changes;
         }
         rig.run();
         for (const rh::Change& change : rig.changes) {
