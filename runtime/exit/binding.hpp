@@ -111,6 +111,7 @@ public:
     }
 
     OldFinalSource* classic = nullptr;
+    const rh_journal_header* header = nullptr;  ///< Once it has been asked for.
 
 private:
     Call& call_;

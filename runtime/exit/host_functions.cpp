@@ -200,7 +200,8 @@ std::int32_t write_as(rh_call* raw, std::int32_t write) noexcept {
 }
 
 const rh_journal_header* journal(rh_call* call) noexcept {
-    const Frame& frame = Frame::of(call);
+    Frame& frame = Frame::of(call);
+    if (frame.header != nullptr) return frame.header;
     const Change& change = *frame.pipeline_call().change;
     const Side side = change.operation == Operation::Delete ? Side::Before : Side::After;
     const Row row = side == Side::Before ? change.before : change.after;
@@ -208,7 +209,7 @@ const rh_journal_header* journal(rh_call* call) noexcept {
     for (std::size_t i = 0; i < row.size(); ++i) absent[i] = row[i].is_absent();
     auto* header = frame.scratch().make_array<rh_journal_header>(1);
     fill_header(*header, change, side, absent, call);
-    return header;
+    return frame.header = header;
 }
 
 const char* id_of_change(rh_call* call) noexcept {

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "exit/adapters.hpp"
+#include "exit/isolated.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -83,7 +84,7 @@ void set_support_folder(std::string folder) {
 std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config) {
     exits::LibraryFile file =
         exits::read_library(config.place, config.stock.empty() ? config.library : exits::stock_path(config));
-    return exits::load_here(config, std::move(file));
+    return config.isolation.process ? exits::load_isolated(config, file) : exits::load_here(config, std::move(file));
 }
 
 std::unique_ptr<ExitLibrary> link_exit(const ExitConfig& config, const rh_exit& descriptor) {

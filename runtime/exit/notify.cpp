@@ -11,6 +11,7 @@
 #include <limits>
 
 #include "exit/crash.hpp"
+#include "exit/isolated.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -238,6 +239,7 @@ void write_system_log(int priority, const std::string& line) {
 NotifyFunction function_for(const NotifyConfig& config, const std::string& subscription) {
     if (config.method == Method::Msg) return message_writer(subscription, write_system_log);
     LibraryFile file = read_library(config.place, config.library);
+    if (config.isolation.process) return load_notify_isolated(config, file);
     return load_notify_here(config.function, std::move(file));
 }
 

@@ -1,0 +1,273 @@
+#include "exit/remote_library.hpp"
+
+#include <fmt/core.h>
+
+#include "exit/binding.hpp"
+#include "model/conform.hpp"
+
+namespace rh::exits {
+namespace {
+
+/// The host starts on previews while more are written.
+constexpr std::size_t previews_per_wake = 64;
+
+/// Reads the end of a call: the verdict, the write, and the columns that the exit set. Nothing is stored until all has
+/// been read, so that a second try starts from the same images.
+Verdict take_result(Reader result, Call& call) {
+    struct Edit {
+        MutableRow row;
+        std::uint32_t index;
+        Value value;
+    };
+    const auto verdict = result.take<Verdict>();
+    const auto write_as = result.take<WriteKind>();
+    if (verdict > Verdict::Handled || write_as > WriteKind::DeleteIfPresent) throw Loss::Garbled;
+    const auto next_edit = [&](Reader& reader) {
+        const Edit edit = {reader.take<bool>() ? call.old_final : call.final, reader.take<std::uint32_t>(),
+                           reader.take<Value>()};
+        if (edit.index >= edit.row.size()) throw Loss::Garbled;
+        return edit;
+    };
+    for (Reader trial = result; !trial.at_end();) next_edit(trial);
+    while (!result.at_end()) {
+        const Edit edit = next_edit(result);
+        edit.row[edit.index] =
+            conform(copy_into(*call.arena, edit.value), call.target->columns[edit.index], *call.arena);
+    }
+    call.write_as = write_as;
+    return verdict;
+}
+
+class Raised {
+public:
+    explicit Raised(bool& flag) : flag_(flag) { flag_ = true; }
+    ~Raised() { flag_ = false; }
+    Raised(const Raised&) = delete;
+    Raised& operator=(const Raised&) = delete;
+
+private:
+    bool& flag_;
+};
+
+}  // namespace
+
+RemoteLibrary::RemoteLibrary(const ExitConfig& config, const LibraryFile& file)
+    : config_(config),
+      load_(Writer().start(Tag::Load, config, file).view()),
+      child_(Child::start(config.isolation, config.place, load_, log_listener())) {}
+
+void RemoteLibrary::refuse_reentry() const {
+    if (is_in_call_) fail_misuse("an isolated exit cannot run a map that calls it again");
+}
+
+Reader RemoteLibrary::ask_create(const std::string& request, Listener& listener) {
+    Dismisser quiet;
+    if (!child_) child_ = Child::start(config_.isolation, config_.place, load_, quiet);
+    try {
+        return child_->ask_patiently(request, listener);
+    } catch (const Loss loss) {
+        Failure failure = bury(loss);
+        failure.fault = Fault::Usage;
+        failure.place = config_.place;
+        failure.cause += " in its constructor";
+        throw Error(failure);
+    }
+}
+
+RemoteExit RemoteLibrary::create(const ExitSetup& setup) {
+    refuse_reentry();
+    drop_previews();
+    if (child_ && child_->has_ended()) bury(Loss::Ended);
+    RemoteExit exit{.id = next_id_++};
+    exit.create =
+        message_.start(Tag::Create, exit.id, setup.map, setup.entry, setup.source, setup.target, setup.classic).view();
+    ask_create(exit.create, log_listener()).get(exit.facts);
+    exit.generation = generation_;
+    setup.target.columns = exit.facts.target_columns;
+
+    // An exit that could tell, by an after call or by a commit, is not shown changes ahead of their turn.
+    const ExitFacts& facts = exit.facts;
+    exit.works_ahead = (facts.points & after_points) == 0 && !facts.settles_conflicts && !facts.hears_commits &&
+                       !facts.hears_rollbacks;
+    return exit;
+}
+
+void RemoteLibrary::revive(RemoteExit& exit) {
+    if (exit.generation == generation_) return;
+    try {
+        Dismisser quiet;
+        ask_create(exit.create, quiet);
+    } catch (const Error& error) {
+        Failure failure = error.failure();
+        failure.fault = Fault::Fatal;
+        failure.cause = "an isolated exit cannot be started again: " + failure.cause;
+        throw Error(failure);
+    }
+    exit.generation = generation_;
+    exit.source = exit.target = {};
+}
+
+Failure RemoteLibrary::bury(Loss loss) {
+    Failure failure = child_->autopsy(loss);
+    child_.reset();
+    ++generation_;
+    while (!previews_.empty()) forget_oldest_preview();
+    return failure;
+}
+
+/// Returns where the final images start in the message.
+std::size_t RemoteLibrary::write_call(RemoteExit& exit, const Call& call, CallHead head) {
+    const Table& source = *call.change->table;
+    head.exit = exit.id;
+    head.point = call.point;
+    head.brings_source = exit.source.update(source);
+    head.brings_target = exit.target.update(*call.target);
+    message_.start(Tag::Call, head);
+    if (head.brings_source) message_.put(source);
+    if (head.brings_target) message_.put(*call.target);
+    const std::size_t finals_at = message_.put(*call.change).view().size();
+    message_.put(call.write_as, call.final, call.old_final);
+    return finals_at;
+}
+
+void RemoteLibrary::preview(RemoteExit& exit, const Call& call) {
+    if (!exit.works_ahead || previews_are_full_ || is_in_call_) return;
+    if (exit.generation != generation_) {
+        // The real call starts the next host, and can report what goes wrong with that.
+        previews_are_full_ = !previews_.empty();
+        return;
+    }
+    try {
+        const std::size_t finals_at = write_call(exit, call, {.is_preview = true});
+        // Waiting for room could wait for ever, as the host may itself be waiting for a real call.
+        if (!child_->has_room(Lane::Requests, message_.view().size())) {
+            exit.source = exit.target = {};
+            previews_are_full_ = !previews_.empty();
+            return;
+        }
+        child_->send(Lane::Requests, message_.view());
+        const std::string_view finals = message_.view().substr(finals_at);
+        previews_.push_back({&exit, call.change, call.point, previewed_finals_.view().size(), finals.size()});
+        previewed_finals_.append(finals.data(), finals.size());
+        if (previews_.size() % previews_per_wake == 0) child_->wake_other();
+    } catch (const Loss loss) {
+        bury(loss);
+    }
+}
+
+void RemoteLibrary::forget_oldest_preview() {
+    if (++oldest_ < previews_.size()) return;
+    previews_.clear();
+    previewed_finals_.clear();
+    oldest_ = 0;
+    previews_are_full_ = false;
+}
+
+/// Nobody is blamed for what happens in a call that is not made.
+void RemoteLibrary::pass_over_preview() {
+    forget_oldest_preview();
+    try {
+        Dismisser dismisser(child_.get());
+        child_->await(dismisser);
+    } catch (const Loss loss) {
+        bury(loss);
+    } catch (const Error&) {
+    }
+}
+
+void RemoteLibrary::drop_previews() noexcept {
+    if (previews_.empty() || is_in_call_) return;
+    child_->shared().previews_dropped = true;
+    while (!previews_.empty()) pass_over_preview();
+    if (child_) child_->shared().previews_dropped = false;
+}
+
+/// True where the next result of the host is that of `call`. Otherwise it has no open request.
+bool RemoteLibrary::reach_preview(RemoteExit& exit, const Call& call) {
+    std::size_t at = oldest_;
+    const auto is_it = [&](const Preview& sent) {
+        return sent.change == call.change && sent.exit == &exit && sent.point == call.point;
+    };
+    while (at < previews_.size() && !is_it(previews_[at])) ++at;
+    if (at < previews_.size()) {
+        message_.clear();
+        message_.put(call.write_as, call.final, call.old_final);
+        if (message_.view() == previewed_finals_.view().substr(previews_[at].finals_at, previews_[at].finals_size)) {
+            while (oldest_ < at && !previews_.empty()) pass_over_preview();
+            if (previews_.empty()) return false;
+            forget_oldest_preview();
+            return true;
+        }
+        // An earlier exit changes the final images, and will go on doing so.
+        exit.works_ahead = false;
+    }
+    drop_previews();
+    return false;
+}
+
+Verdict RemoteLibrary::try_call(RemoteExit& exit, Call& call, const ConflictCall* conflict, bool is_sent,
+                                ServiceRelay& relay) {
+    if (!is_sent) {
+        revive(exit);
+        write_call(exit, call, {.is_conflict = conflict != nullptr});
+        if (conflict != nullptr) message_.put(conflict->kind, conflict->current);
+    }
+    relay.begin_try(*child_);
+    const Raised in_call(is_in_call_);
+    std::optional<Reader> result;
+    try {
+        result = is_sent ? child_->await(relay) : child_->ask(message_.view(), relay);
+    } catch (const Error&) {
+        relay.finish();
+        throw;
+    }
+    relay.finish();
+    return take_result(*result, call);
+}
+
+Verdict RemoteLibrary::call(RemoteExit& exit, Call& call, const ConflictCall* conflict) {
+    refuse_reentry();
+    const bool is_sent = reach_preview(exit, call);
+    ServiceRelay relay(call.services);
+    Loss first_loss = Loss::Ended;
+    try {
+        return try_call(exit, call, conflict, is_sent, relay);
+    } catch (const Loss loss) {
+        first_loss = loss;
+    }
+
+    // The cause may lie in an earlier call, or outside the exit. This change is blamed only if it fails alone as well.
+    const Failure first = bury(first_loss);
+    relay.throw_failure();
+    try {
+        const Verdict verdict = try_call(exit, call, conflict, false, relay);
+        log_sink(RH_LOG_WARNING,
+                 fmt::format("exit {}, {}, at {}: {}, but the call succeeded in a fresh process", config_.name,
+                             name_of(call.point), call.change->origin.position, first.cause));
+        return verdict;
+    } catch (const Loss loss) {
+        const Failure second = bury(loss);
+        relay.throw_failure();
+        throw Error(second);
+    } catch (ServiceRelay::Diverged) {
+        bury(Loss::Ended);
+        throw Error(first);
+    }
+}
+
+void RemoteLibrary::tell(const RemoteExit& exit, Tag what, const char* when) noexcept {
+    drop_previews();
+    if (exit.generation != generation_ || is_in_call_) return;
+    std::string cause;
+    try {
+        child_->ask(message_.start(what, exit.id).view(), log_listener());
+        return;
+    } catch (const Loss loss) {
+        cause = describe(bury(loss));
+    } catch (const Error& error) {
+        cause = error.what();
+    }
+    log_sink(RH_LOG_ERROR, fmt::format("exit {}, {}: {}", config_.name, when, cause));
+}
+
+}  // namespace rh::exits
