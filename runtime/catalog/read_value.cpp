@@ -203,10 +203,21 @@ bool is_interval(const Type& type) {
     return type.kind == TypeKind::Other && lower(type.spelling).starts_with("interval");
 }
 
+Value read_time_number(const RawField& field, TypeKind kind, const Reading& reading) {
+    const std::string_view text = time_from_number(field, kind, reading);
+    // A timestamp that was just written is canonical, and need not be read again unless its fraction may be too long.
+    const Type& type = reading.column.type;
+    constexpr std::size_t whole_seconds = std::string_view("2024-02-29 13:05:00").size();
+    const bool is_canonical = kind == TypeKind::Timestamp && type.kind == kind && text.size() >= whole_seconds &&
+                              text[whole_seconds - 3] == ':' && type.precision != Type::unset &&
+                              text.size() <= whole_seconds + 1 + static_cast<std::size_t>(type.precision);
+    return is_canonical ? Value::text(text) : from_kept(text, reading);
+}
+
 Value read_number(const RawField& field, const Reading& reading) {
     const std::string_view text = field.value.as_string();
     const Type& type = reading.column.type;
-    if (type.is_time()) return from_kept(time_from_number(field, type.kind, reading), reading);
+    if (type.is_time()) return read_time_number(field, type.kind, reading);
     if (is_interval(type) && is_debezium(reading)) {
         return from_kept(time_from_number(field, TypeKind::Time, reading), reading);
     }
@@ -285,7 +296,7 @@ Value read_form(const RawField& field, const Reading& reading) {
     }
     if (field.cell != Cell::Number) return read_string(field, reading);
     if (reading.column.type.is_number()) return from_record(text, reading);
-    return from_kept(time_from_number(field, wire.type.is_time() ? wire.type.kind : TypeKind::Time, reading), reading);
+    return read_time_number(field, wire.type.is_time() ? wire.type.kind : TypeKind::Time, reading);
 }
 
 /// A text column gets the canonical text of the type that was sent, whichever format spelt it.

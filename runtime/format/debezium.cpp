@@ -31,30 +31,30 @@ struct SourceBlock {
 
     void take(std::string_view key, const Json& member) {
         // clang-format off
-        if (key == "connector") connector = member.text;
-        else if (key == "name") name = member.text;
-        else if (key == "ts_ms") millis = &member;
-        else if (key == "snapshot") snapshot = member.text;
-        else if (key == "db") database = member.text;
-        else if (key == "schema") schema = member.text;
-        else if (key == "table") table = member.scalar();
-        else if (key == "txId") transaction = member.text;
-        else if (key == "lsn") lsn = &member;
-        else if (key == "sequence") sequence = member.text;
-        else if (key == "ts_us" || key == "ts_usec") micros = &member;
-        else if (key == "gtid") gtid = member.text;
-        else if (key == "file") file = member.text;
-        else if (key == "pos") pos = &member;
-        else if (key == "row") row = &member;
-        else if (key == "thread") thread = member.text;
-        else if (key == "user_name") user = member.text;
-        else if (key == "last_snapshot_record") is_last_of_snapshot = member.is_true();
+        if (is_word(key, "connector")) connector = member.text;
+        else if (is_word(key, "name")) name = member.text;
+        else if (is_word(key, "ts_ms")) millis = &member;
+        else if (is_word(key, "snapshot")) snapshot = member.text;
+        else if (is_word(key, "db")) database = member.text;
+        else if (is_word(key, "schema")) schema = member.text;
+        else if (is_word(key, "table")) table = member.scalar();
+        else if (is_word(key, "txId")) transaction = member.text;
+        else if (is_word(key, "lsn")) lsn = &member;
+        else if (is_word(key, "sequence")) sequence = member.text;
+        else if (is_word(key, "ts_us") || is_word(key, "ts_usec")) micros = &member;
+        else if (is_word(key, "gtid")) gtid = member.text;
+        else if (is_word(key, "file")) file = member.text;
+        else if (is_word(key, "pos")) pos = &member;
+        else if (is_word(key, "row")) row = &member;
+        else if (is_word(key, "thread")) thread = member.text;
+        else if (is_word(key, "user_name")) user = member.text;
+        else if (is_word(key, "last_snapshot_record")) is_last_of_snapshot = member.is_true();
         // clang-format on
     }
 
-    [[nodiscard]] bool is_mysql() const { return connector == "mysql" || connector == "mariadb"; }
+    [[nodiscard]] bool is_mysql() const { return is_word(connector, "mysql") || is_word(connector, "mariadb"); }
     [[nodiscard]] bool is_postgres() const {
-        return connector.empty() ? lsn->exists() || !schema.empty() : connector == "postgresql";
+        return connector.empty() ? lsn->exists() || !schema.empty() : is_word(connector, "postgresql");
     }
 
     /// Changes come in the order of their commits, so an LSN alone can go back. `sequence` starts with the last commit.
@@ -68,13 +68,14 @@ struct SourceBlock {
     }
 
     [[nodiscard]] SnapshotMark mark(std::string_view op) const {
-        if (op != "r" && op != "c") return SnapshotMark::None;
-        if (snapshot.empty() || snapshot == "false") return op == "r" ? SnapshotMark::Unmarked : SnapshotMark::None;
-        if (snapshot == "last" || is_last_of_snapshot) return SnapshotMark::Last;
-        if (snapshot == "last_in_data_collection") return SnapshotMark::LastOfTable;
+        if (!is_word(op, "r") && !is_word(op, "c")) return SnapshotMark::None;
+        if (snapshot.empty() || is_word(snapshot, "false"))
+            return is_word(op, "r") ? SnapshotMark::Unmarked : SnapshotMark::None;
+        if (is_word(snapshot, "last") || is_last_of_snapshot) return SnapshotMark::Last;
+        if (is_word(snapshot, "last_in_data_collection")) return SnapshotMark::LastOfTable;
         if (snapshot.starts_with("first")) return SnapshotMark::First;
-        if (snapshot == "true") return SnapshotMark::Row;
-        return op == "r" ? SnapshotMark::Unmarked : SnapshotMark::None;
+        if (is_word(snapshot, "true")) return SnapshotMark::Row;
+        return is_word(op, "r") ? SnapshotMark::Unmarked : SnapshotMark::None;
     }
 };
 
@@ -188,7 +189,7 @@ bool DebeziumDecoder::decode_payload(const Json& payload, EventSink& sink) {
     if (!op.exists() && !(source.is_object() && (before.exists() || after.exists()))) {
         return decode_other(payload, sink);
     }
-    if (op.text == "m") return true;
+    if (is_word(op.text, "m")) return true;
 
     Event event = event_of(SourceBlock(source), op.text, payload["transaction"]);
     if (event.timestamp == 0 && event.snapshot != SnapshotMark::None) {
@@ -214,7 +215,7 @@ void DebeziumDecoder::read_image(const Json& image, std::vector<RawField>& field
     if (!image.is_object()) return;
     for (const Json& value : image) {
         const WireType* wire = schema_ ? schema_->second.find(value.key, fields.size()) : nullptr;
-        RawField& field = fields.emplace_back(field_of(value.key, value, wire));
+        RawField& field = add_field(fields, value.key, value, wire);
         if (placeholder_.matches(value)) {
             field.cell = Cell::Unavailable;
             field.value = {};

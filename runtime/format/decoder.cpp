@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "model/time.hpp"
-
 namespace rh {
 
 void overlay(std::vector<RawField>& fields, const RawField& field) {
@@ -43,11 +41,6 @@ std::uint64_t log_file_number(std::string_view name) {
     std::uint64_t number = 0;
     std::from_chars(name.data() + (name.rfind('.') + 1), name.data() + name.size(), number);
     return number;
-}
-
-std::int64_t micros_of(const Json& ticks, std::int64_t per_second) {
-    std::int64_t micros = 0;
-    return __builtin_mul_overflow(ticks.number(), time::micros / per_second, &micros) ? 0 : micros;
 }
 
 const WireType* TypeSpellings::look_up(std::string_view spelling, std::size_t position) {

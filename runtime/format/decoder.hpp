@@ -10,6 +10,7 @@
 
 #include "catalog/raw_change.hpp"
 #include "format/json.hpp"
+#include "model/time.hpp"
 
 /// What the formats have in common. A decoder does no I/O and knows no configuration of tables.
 namespace rh {
@@ -67,11 +68,27 @@ std::unique_ptr<Decoder> make_maxwell_decoder();
 std::unique_ptr<Decoder> make_canal_decoder(WireTypes& types);
 std::unique_ptr<Decoder> make_goldengate_decoder();
 
-inline RawField field_of(std::string_view name, const Json& value, const WireType* wire = nullptr) {
-    constexpr std::array<Cell, 7> cells{Cell::Absent, Cell::Null, Cell::Boolean, Cell::Number,
-                                        Cell::String, Cell::Json, Cell::Json};
-    return {name, cells[static_cast<std::size_t>(value.kind)], value.has_value() ? Value::text(value.text) : Value(),
-            wire};
+inline void set_value(RawField& field, const Json& value) {
+    static constexpr std::array<Cell, 7> cells{Cell::Absent, Cell::Null, Cell::Boolean, Cell::Number,
+                                               Cell::String, Cell::Json, Cell::Json};
+    field.cell = cells[static_cast<std::size_t>(value.kind)];
+    if (value.has_value()) field.value = Value::text(value.text);
+}
+
+inline RawField field_of(std::string_view name, const Json& value) {
+    RawField field{name};
+    set_value(field, value);
+    return field;
+}
+
+/// Builds the field in its place, which spares a copy for each value.
+inline RawField& add_field(std::vector<RawField>& fields, std::string_view name, const Json& value,
+                           const WireType* wire = nullptr) {
+    RawField& field = fields.emplace_back();
+    field.name = name;
+    field.wire = wire;
+    set_value(field, value);
+    return field;
 }
 
 /// Nothing where there are no fields: an image with no column names no row.
@@ -94,7 +111,10 @@ void deliver(Event& event, EventSink& sink, std::string_view complaint = {});
 std::uint64_t log_file_number(std::string_view name);
 
 /// A count of `per_second` ticks as microseconds; 0 where it is out of range.
-std::int64_t micros_of(const Json& ticks, std::int64_t per_second);
+inline std::int64_t micros_of(const Json& ticks, std::int64_t per_second) {
+    std::int64_t micros = 0;
+    return __builtin_mul_overflow(ticks.number(), time::micros / per_second, &micros) ? 0 : micros;
+}
 
 /// Remembers the wire type of each spelling, and expects them in the order of the last row.
 class TypeSpellings {

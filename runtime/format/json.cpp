@@ -45,13 +45,6 @@ bool is_number(std::string_view token) {
 
 const Json Json::missing;
 
-const Json& Json::operator[](std::string_view name) const {
-    for (const Json& member : *this) {
-        if (member.key == name) return member;
-    }
-    return missing;
-}
-
 const Json& Json::at(std::size_t index) const {
     for (const Json& item : *this) {
         if (index-- == 0) return item;
@@ -98,6 +91,14 @@ private:
         return nodes_[used_++];
     }
 
+    /// Member by member: a temporary would be written in words and read back in vectors, which stalls.
+    static void set(Json& node, std::string_view key, std::string_view text, std::size_t span, Json::Kind kind) {
+        node.key = {key.data(), key.size()};
+        node.text = {text.data(), text.size()};
+        node.span = static_cast<std::uint32_t>(span);
+        node.kind = kind;
+    }
+
     bool open(const char* start, std::size_t depth) {
         add();
         end_ = start + 1;
@@ -108,7 +109,7 @@ private:
     bool close(std::size_t index, std::string_view key, const char* start, Json::Kind kind) {
         while (is_blank(*end_)) ++end_;
         ++end_;
-        nodes_[index] = {key, {start, end_}, static_cast<std::uint32_t>(used_ - index), kind};
+        set(nodes_[index], key, {start, end_}, used_ - index, kind);
         return end_[-1] == (kind == Json::Kind::Object ? '}' : ']');
     }
 
@@ -122,7 +123,11 @@ private:
             const char* quote = token.data() - 1;
             while (*quote != '"') --quote;
             std::string_view key(field.key().raw(), quote);
-            if (is_escaped(key) && field.unescaped_key().get(key)) return false;
+            if (is_escaped(key)) {
+                auto unescaped = field.unescaped_key();
+                if (unescaped.error()) return false;
+                key = unescaped.value_unsafe();
+            }
             if (!walk(field.value(), token, key, depth)) return false;
         }
         return close(index, name, start, Json::Kind::Object);
@@ -160,17 +165,21 @@ private:
         Json::Kind kind = Json::Kind::String;
         if (token[0] == '"') {
             token = {token.data() + 1, token.size() - 2};
-            if (is_escaped(token) && value.get_string().get(token)) return false;
-        } else if (token == "null") {
+            if (is_escaped(token)) {
+                auto unescaped = value.get_string();
+                if (unescaped.error()) return false;
+                token = unescaped.value_unsafe();
+            }
+        } else if (is_word(token, "null")) {
             kind = Json::Kind::Null;
-        } else if (token == "true" || token == "false") {
+        } else if (is_word(token, "true") || is_word(token, "false")) {
             kind = Json::Kind::Boolean;
         } else if (is_number(token)) {
             kind = Json::Kind::Number;
         } else {
             return false;
         }
-        add() = {key, token, 1, kind};
+        set(add(), key, token, 1, kind);
         return true;
     }
 

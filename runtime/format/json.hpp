@@ -3,10 +3,16 @@
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string_view>
 
 namespace rh {
+
+/// As `==`, but a literal `word` is compared in place, with no call.
+[[gnu::always_inline]] inline bool is_word(std::string_view text, std::string_view word) {
+    return text.size() == word.size() && (word.empty() || std::memcmp(text.data(), word.data(), word.size()) == 0);
+}
 
 /// One value of a parsed document. Its members or items follow it in memory.
 struct Json {
@@ -30,7 +36,12 @@ struct Json {
     static const Json missing;
 
     /// A member of an object, or `missing`.
-    const Json& operator[](std::string_view name) const;
+    [[gnu::always_inline]] const Json& operator[](std::string_view name) const {
+        for (const Json& member : *this) {
+            if (is_word(member.key, name)) return member;
+        }
+        return missing;
+    }
     /// An item of an array, or `missing`.
     [[nodiscard]] const Json& at(std::size_t index) const;
     [[nodiscard]] std::size_t count() const;

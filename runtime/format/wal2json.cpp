@@ -130,7 +130,7 @@ private:
                 wire = spellings.find(type->scalar(), fields.size());
                 ++type;
             }
-            fields.push_back(field_of(name.text, *value, wire));
+            add_field(fields, name.text, *value, wire);
             ++value;
         }
         return true;
@@ -142,7 +142,7 @@ private:
             const Json& name = column["name"];
             const Json& value = column["value"];
             if (!name.is_string() || !value.exists()) return false;
-            fields.push_back(field_of(name.text, value, spellings.find(column["type"].scalar(), fields.size())));
+            add_field(fields, name.text, value, spellings.find(column["type"].scalar(), fields.size()));
         }
         return true;
     }

@@ -54,6 +54,7 @@ TEST_CASE("a bare Debezium value is read by the definition, or refused") {
         {"timestamp(3)", "1709211900250", "2024-02-29 13:05:00.25"},
         {"timestamp(6)", "1709211900250", "1970-01-20 18:46:51.90025"},
         {"timestamp", "1709211900250", "RHDATA"},
+        {"timestamp(2)", "1709211900251", "RHDATA"},
         {"timestamp as seconds", "-1", "1969-12-31 23:59:59"},
         {"timestamp(6)", "-9223372036832400000", "-infinity"},
         {"timestamptz", R"("2024-02-29T14:05:00+01:00")", "2024-02-29 13:05:00+00:00"},
