@@ -35,8 +35,8 @@ std::optional<std::string_view> variable_decimal(const Json& object, Arena& aren
 }
 
 bool is_structured_time(const Json& object) {
-    constexpr std::array<std::string_view, 8> parts{"year",   "month",  "day",   "hour",
-                                                    "minute", "second", "nanos", "offsetSeconds"};
+    constexpr std::array<std::string_view, 10> parts{"year",   "month", "day",         "hour",          "minute",
+                                                     "second", "nanos", "picoseconds", "offsetSeconds", "precision"};
     for (const Json& member : object) {
         const bool is_part = std::find(parts.begin(), parts.end(), member.key) != parts.end();
         if (is_part ? member.kind > Json::Kind::Number : member.kind == Json::Kind::Number) return false;
@@ -60,6 +60,10 @@ std::string structured_time(const Json& object) {
         text +=
             fmt::format("{}{:02}:{:02}:{:02}", text.empty() ? "" : " ", part("hour"), part("minute"), part("second"));
         if (part("nanos") != 0) text += fmt::format(".{:09}", part("nanos"));
+        if (const std::int64_t picos = object["picoseconds"].number(); picos != 0) {
+            text += fmt::format(".{:012}", picos);
+            text.erase(text.find_last_not_of('0') + 1);
+        }
     }
     if (object["offsetSeconds"].has_value()) {
         const std::int64_t offset = std::abs(part("offsetSeconds"));

@@ -60,6 +60,8 @@ TEST_CASE("a bare Debezium value is read by the definition, or refused") {
         {"timestamptz", R"("2024-02-29T14:05:00+01:00")", "2024-02-29 13:05:00+00:00"},
         {"timestamp", R"({"year":2024,"month":2,"day":29,"hour":1,"minute":2,"second":3,"nanos":500000000})",
          "2024-02-29 01:02:03.5"},
+        {"time", R"({"hour":1,"minute":2,"second":3,"picoseconds":250000000000,"precision":6})", "01:02:03.25"},
+        {"timestamp", R"({"year":null,"specialValue":"NEGATIVE_INFINITY","precision":6})", "-infinity"},
         {"interval", "90000000", "00:01:30"},
         {"binary", R"("AP8=")", "x00ff"},
         {"binary", R"("00ff")", "RHDATA"},
