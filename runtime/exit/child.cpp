@@ -140,9 +140,13 @@ void Child::pause() {
     if (slept >= spell && has_ended()) throw Loss::Ended;
 }
 
-Reader Child::ask(std::string_view request, Listener& listener) {
+void Child::tell(std::string_view request) {
     patience_ = limits_.timeout;
     send(Lane::Requests, request);
+}
+
+Reader Child::ask(std::string_view request, Listener& listener) {
+    tell(request);
     return await(listener);
 }
 

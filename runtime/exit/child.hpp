@@ -30,6 +30,8 @@ public:
                                         Listener& listener);
     ~Child() override;
 
+    /// Sends a request, waiting at most `timeout` for room.
+    void tell(std::string_view request);
     /// Sends a request, and waits for it as `await` does.
     Reader ask(std::string_view request, Listener& listener);
     /// As `ask`, for a library's constructors, which may take longer than a call.

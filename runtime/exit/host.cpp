@@ -98,6 +98,10 @@ public:
             Reader request(channel_.receive(Lane::Requests), arena_);
             const auto tag = request.take<Tag>();
             if (tag == Tag::Quit) return;
+            if (tag == Tag::Define) {
+                define(request);
+                continue;
+            }
             is_preview_ = false;
             try {
                 result_.start(Tag::Done);
@@ -142,11 +146,15 @@ private:
                               exit.tables(), setup.target.columns});
     }
 
+    void define(Reader& request) {
+        HostedExit& hosted = exits_.at(request.take<std::uint32_t>());
+        hosted.source = hosted.keep(request.take<Table>());
+        hosted.target = hosted.keep(request.take<Table>());
+    }
+
     void call(Reader& request) {
         const auto head = request.take<CallHead>();
         HostedExit& hosted = exits_.at(head.exit);
-        if (head.brings_source) hosted.source = hosted.keep(request.take<Table>());
-        if (head.brings_target) hosted.target = hosted.keep(request.take<Table>());
         is_preview_ = head.is_preview;
         if (is_preview_ && channel_.shared().previews_dropped) return;
 

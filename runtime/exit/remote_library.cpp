@@ -2,14 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "exit/binding.hpp"
 #include "model/conform.hpp"
 
 namespace rh::exits {
 namespace {
 
-/// The host starts on previews while more are written.
-constexpr std::size_t previews_per_wake = 64;
+/// Returns where the final images start.
+std::size_t write_call(Writer& out, const CallHead& head, const Call& call) {
+    const std::size_t finals = out.put(Tag::Call, head, *call.change).view().size();
+    out.put(call.write_as, call.final, call.old_final);
+    return finals;
+}
 
 /// Reads the end of a call: the verdict, the write, and the columns that the exit set. Nothing is stored until all has
 /// been read, so that a second try starts from the same images.
@@ -104,112 +110,117 @@ void RemoteLibrary::revive(RemoteExit& exit) {
         throw Error(failure);
     }
     exit.generation = generation_;
-    exit.source = exit.target = {};
+    exit.sent = {};
 }
 
 Failure RemoteLibrary::bury(Loss loss) {
     Failure failure = child_->autopsy(loss);
     child_.reset();
     ++generation_;
-    while (!previews_.empty()) forget_oldest_preview();
+    oldest_ = unsent_;
     return failure;
 }
 
-/// Returns where the final images start in the message.
-std::size_t RemoteLibrary::write_call(RemoteExit& exit, const Call& call, CallHead head) {
-    const Table& source = *call.change->table;
-    head.exit = exit.id;
-    head.point = call.point;
-    head.brings_source = exit.source.update(source);
-    head.brings_target = exit.target.update(*call.target);
-    message_.start(Tag::Call, head);
-    if (head.brings_source) message_.put(source);
-    if (head.brings_target) message_.put(*call.target);
-    const std::size_t finals_at = message_.put(*call.change).view().size();
-    message_.put(call.write_as, call.final, call.old_final);
-    return finals_at;
+bool RemoteLibrary::send_versions(RemoteExit& exit, const Versions& versions, bool may_wait) {
+    if (exit.sent == versions) return true;
+    message_.start(Tag::Define, exit.id, *versions.source, *versions.target);
+    if (!may_wait && !child_->has_room(Lane::Requests, message_.view().size())) return false;
+    child_->tell(message_.view());
+    exit.sent = versions;
+    return true;
 }
 
 void RemoteLibrary::preview(RemoteExit& exit, const Call& call) {
-    if (!exit.works_ahead || previews_are_full_ || is_in_call_) return;
-    if (exit.generation != generation_) {
-        // The real call starts the next host, and can report what goes wrong with that.
-        previews_are_full_ = !previews_.empty();
-        return;
-    }
+    if (!exit.works_ahead || is_in_call_) return;
+    if (oldest_ == previews_.size()) drop_previews();
+    const std::size_t start = preview_messages_.view().size();
+    const std::size_t finals = write_call(preview_messages_, {exit.id, call.point, true}, call);
+    previews_.push_back(
+        {&exit, call.change, call.point, Versions::of(call), start, finals, preview_messages_.view().size()});
+}
+
+/// Sends what fits. Waiting for room could wait for ever, as the host may itself be waiting for a real call.
+void RemoteLibrary::send_previews() {
     try {
-        const std::size_t finals_at = write_call(exit, call, {.is_preview = true});
-        // Waiting for room could wait for ever, as the host may itself be waiting for a real call.
-        if (!child_->has_room(Lane::Requests, message_.view().size())) {
-            exit.source = exit.target = {};
-            previews_are_full_ = !previews_.empty();
-            return;
+        for (; unsent_ < previews_.size(); ++unsent_) {
+            const Preview& next = previews_[unsent_];
+            if (next.exit->generation != generation_ || !send_versions(*next.exit, next.versions, false)) break;
+            if (!child_->has_room(Lane::Requests, next.end - next.start)) break;
+            child_->send(Lane::Requests, preview_messages_.view().substr(next.start, next.end - next.start));
         }
-        child_->send(Lane::Requests, message_.view());
-        const std::string_view finals = message_.view().substr(finals_at);
-        previews_.push_back({&exit, call.change, call.point, previewed_finals_.view().size(), finals.size()});
-        previewed_finals_.append(finals.data(), finals.size());
-        if (previews_.size() % previews_per_wake == 0) child_->wake_other();
+        if (child_) child_->wake_other();
     } catch (const Loss loss) {
         bury(loss);
     }
-}
-
-void RemoteLibrary::forget_oldest_preview() {
-    if (++oldest_ < previews_.size()) return;
-    previews_.clear();
-    previewed_finals_.clear();
-    oldest_ = 0;
-    previews_are_full_ = false;
 }
 
 /// Nobody is blamed for what happens in a call that is not made.
-void RemoteLibrary::pass_over_preview() {
-    forget_oldest_preview();
-    try {
-        Dismisser dismisser(child_.get());
-        child_->await(dismisser);
-    } catch (const Loss loss) {
-        bury(loss);
-    } catch (const Error&) {
+void RemoteLibrary::pass_over_previews(std::size_t end) noexcept {
+    while (oldest_ < std::min(end, unsent_)) {
+        ++oldest_;
+        try {
+            Dismisser dismisser(child_.get());
+            child_->await(dismisser);
+        } catch (const Loss loss) {
+            bury(loss);
+        } catch (const Error&) {
+        }
     }
+    oldest_ = std::max(oldest_, end);
+    unsent_ = std::max(unsent_, end);
 }
 
-void RemoteLibrary::drop_previews() noexcept {
-    if (previews_.empty() || is_in_call_) return;
+/// Leaves the host with no open request. What it was sent is not sent again, so no change is shown more than once.
+void RemoteLibrary::recall_previews() noexcept {
+    if (oldest_ == unsent_) return;
     child_->shared().previews_dropped = true;
-    while (!previews_.empty()) pass_over_preview();
+    pass_over_previews(unsent_);
     if (child_) child_->shared().previews_dropped = false;
 }
 
-/// True where the next result of the host is that of `call`. Otherwise it has no open request.
+void RemoteLibrary::drop_previews() noexcept {
+    if (is_in_call_) return;
+    recall_previews();
+    previews_.clear();
+    preview_messages_.clear();
+    oldest_ = unsent_ = 0;
+}
+
+/// True where the next result of the host is that of `call`.
 bool RemoteLibrary::reach_preview(RemoteExit& exit, const Call& call) {
     std::size_t at = oldest_;
-    const auto is_it = [&](const Preview& sent) {
-        return sent.change == call.change && sent.exit == &exit && sent.point == call.point;
+    const auto is_it = [&](const Preview& shown) {
+        return shown.change == call.change && shown.exit == &exit && shown.point == call.point;
     };
     while (at < previews_.size() && !is_it(previews_[at])) ++at;
-    if (at < previews_.size()) {
-        message_.clear();
-        message_.put(call.write_as, call.final, call.old_final);
-        if (message_.view() == previewed_finals_.view().substr(previews_[at].finals_at, previews_[at].finals_size)) {
-            while (oldest_ < at && !previews_.empty()) pass_over_preview();
-            if (previews_.empty()) return false;
-            forget_oldest_preview();
-            return true;
-        }
-        // An earlier exit changes the final images, and will go on doing so.
+    if (at == previews_.size()) return false;
+
+    const Preview& shown = previews_[at];
+    message_.clear();
+    message_.put(call.write_as, call.final, call.old_final);
+    if (message_.view() != preview_messages_.view().substr(shown.finals, shown.end - shown.finals)) {
+        // Something changes the final images after the preview, and will go on doing so.
         exit.works_ahead = false;
+        drop_previews();
+        return false;
     }
-    drop_previews();
-    return false;
+    if (oldest_ < at) pass_over_previews(at);
+    if (oldest_ == at && unsent_ < previews_.size()) send_previews();
+    if (oldest_ != at) return false;
+    const bool is_sent = unsent_ > at;
+    oldest_ = at + 1;
+    unsent_ = std::max(unsent_, oldest_);
+    return is_sent;
 }
 
 Verdict RemoteLibrary::try_call(RemoteExit& exit, Call& call, const ConflictCall* conflict, bool is_sent,
                                 ServiceRelay& relay) {
     if (!is_sent) {
+        recall_previews();
         revive(exit);
-        write_call(exit, call, {.is_conflict = conflict != nullptr});
+        send_versions(exit, Versions::of(call), true);
+        message_.clear();
+        write_call(message_, {exit.id, call.point, false, conflict != nullptr}, call);
         if (conflict != nullptr) message_.put(conflict->kind, conflict->current);
     }
     relay.begin_try(*child_);

@@ -9,6 +9,18 @@
 
 namespace rh::exits {
 
+/// The definitions that a call's images follow.
+struct Versions {
+    const Table* source = nullptr;
+    const Table* target = nullptr;
+    std::size_t columns = 0;
+
+    static Versions of(const Call& call) {
+        return {call.change->table, call.target, call.change->table->columns.size() + call.target->columns.size()};
+    }
+    bool operator==(const Versions&) const = default;
+};
+
 /// One exit in the host, with all that is needed to make it again in the next.
 struct RemoteExit {
     std::uint32_t id = 0;
@@ -17,17 +29,7 @@ struct RemoteExit {
     bool works_ahead = false;
     std::uint64_t generation = 0;  ///< Of the host that has it.
 
-    /// The table versions that the host was sent last.
-    struct Sent {
-        const Table* table = nullptr;
-        std::size_t width = 0;
-
-        bool update(const Table& now) {
-            if (&now == table && now.columns.size() == width) return false;
-            *this = {&now, now.columns.size()};
-            return true;
-        }
-    } source, target;
+    Versions sent;
 };
 
 struct ConflictCall {
@@ -49,13 +51,14 @@ public:
     void drop_previews() noexcept;
 
 private:
-    /// A call that has been sent, and whose result has not been read.
     struct Preview {
-        const RemoteExit* exit;
+        RemoteExit* exit;
         const Change* change;
         Point point;
-        std::size_t finals_at;  ///< In `previewed_finals_`.
-        std::size_t finals_size;
+        Versions versions;
+        std::size_t start;  ///< Of its message in `preview_messages_`.
+        std::size_t finals;
+        std::size_t end;
     };
 
     Reader ask_create(const std::string& request, Listener& listener);
@@ -63,10 +66,11 @@ private:
     Failure bury(Loss loss);
     void refuse_reentry() const;
 
-    std::size_t write_call(RemoteExit& exit, const Call& call, CallHead head);
+    bool send_versions(RemoteExit& exit, const Versions& versions, bool may_wait);
     bool reach_preview(RemoteExit& exit, const Call& call);
-    void pass_over_preview();
-    void forget_oldest_preview();
+    void send_previews();
+    void pass_over_previews(std::size_t end) noexcept;
+    void recall_previews() noexcept;
     Verdict try_call(RemoteExit& exit, Call& call, const ConflictCall* conflict, bool is_sent, ServiceRelay& relay);
 
     const ExitConfig& config_;
@@ -77,10 +81,12 @@ private:
     bool is_in_call_ = false;
     Writer message_;
 
+    /// Those before `oldest_` are over, those up to `unsent_` are with the host, and the rest wait. They are sent only
+    /// when the real call of one arrives, which shows that no change without a preview comes before them.
     std::vector<Preview> previews_;
     std::size_t oldest_ = 0;
-    Writer previewed_finals_;
-    bool previews_are_full_ = false;
+    std::size_t unsent_ = 0;
+    Writer preview_messages_;
 };
 
 }  // namespace rh::exits

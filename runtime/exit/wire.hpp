@@ -23,6 +23,7 @@ enum class Tag : std::uint8_t {
     // Requests to the host.
     Load,
     Create,
+    Define,  ///< The table versions of an exit's later calls. It alone has no reply.
     Call,
     Commit,
     Rollback,
@@ -63,14 +64,12 @@ struct ExitFacts {
     std::vector<Column> target_columns;
 };
 
-/// The fixed part of a Call. New table versions, the change and the final images follow.
+/// The fixed part of a Call. The change and the final images follow.
 struct CallHead {
     std::uint32_t exit = 0;
     Point point = Point::BeforeInsert;
     bool is_preview = false;
     bool is_conflict = false;  ///< The kind and the target's row come last.
-    bool brings_source = false;
-    bool brings_target = false;
 };
 
 // The members that cross. Of the configuration, these are the ones that the adapters read.

@@ -92,9 +92,22 @@ TEST_CASE_FIXTURE(Tour, "previews that are left out or dropped have no effect") 
     exit->drop_previews();
     previewed("7|sql");
     CHECK(before(insert("8|plain")) == "ok");
-    previewed("9|crash");
-    CHECK(before(previewed("10|plain")) == "ok");
-    CHECK(services.take() == "emit seen id=1; emit seen id=4; sql UPDATE 4; emit seen id=8; emit seen id=10");
+    Trip& ninth = previewed("9|plain");
+    previewed("0|crash");
+    Trip& tenth = previewed("10|plain");
+    CHECK(before(ninth) == "ok");
+    CHECK(before(tenth) == "ok");
+    CHECK(services.take() ==
+          "emit seen id=1; emit seen id=4; sql UPDATE 4; emit seen id=8; emit seen id=9; emit seen id=10");
+}
+
+TEST_CASE_FIXTURE(Tour, "changes that had no preview are still seen before later ones that had") {
+    Trip& first = insert("1|plain");
+    Trip& second = previewed("2|plain");
+    Trip& third = previewed("3|plain");
+    CHECK(note(first) == "1 in changes.jsonl:1");
+    CHECK(note(second) == "2 in changes.jsonl:2");
+    CHECK(note(third) == "3 in changes.jsonl:3");
 }
 
 TEST_CASE_FIXTURE(Tour, "a preview whose final image has changed since is not used") {
