@@ -42,8 +42,6 @@ public:
         shows_final_ = !(before && hides_final_);
         has_old_final_ = false;
         invoke(frame);
-        frame.throw_failure();
-        for (ClassicImage* image : {&before_, &after_, &final_, &old_final_}) image->check_bounds();
         const Verdict verdict = verdict_of_code();
         if (before && !call.final.empty()) take_back(final_, call.final, call);
         if (before && has_old_final_) take_back(old_final_, call.old_final, call);
@@ -51,14 +49,14 @@ public:
     }
 
 private:
-    /// Every image is written afresh for every call, so that nothing the exit did to one can reach the next.
+    /// Every image is copied afresh for every call, so that nothing the exit did to one can reach the next.
     void invoke(Frame& frame) {
         const Call& call = frame.pipeline_call();
         rh_journal_header before_header;
         rh_journal_header after_header;
         const std::int32_t before_count = show_source(before_, Side::Before, before_header, frame);
         const std::int32_t after_count = show_source(after_, Side::After, after_header, frame);
-        final_.fill(*call.target, shows_final_ ? call.final : MutableRow());
+        final_.fill(*call.target, shows_final_ ? call.final : MutableRow(), call.pass);
         const bool is_row = call.change->operation <= Operation::Delete;
         std::memcpy(return_code_.data(), blank_code, sizeof blank_code);
 
@@ -70,11 +68,21 @@ private:
                       is_row ? static_cast<std::int32_t>(layouts_.final.size) : 0, final_.data(),
                       is_row ? layouts_.final.indicator_count : 0, final_.indicators(), binding_.source_id);
         } catch (...) {
-            is_running_ = false;
-            frame.throw_failure();
+            end_call(frame);
             fail_with_current_exception();
         }
+        end_call(frame);
+    }
+
+    /// Every guard is looked at, however the call ended, so that a later change is not blamed for this one.
+    void end_call(const Frame& frame) {
         is_running_ = false;
+        bool overran = false;
+        for (ClassicImage* image : {&before_, &after_, &final_, &old_final_}) overran |= image->mend_overrun();
+        frame.throw_failure();
+        if (!overran) return;
+        fail(Fault::Row, code::crash, "the exit wrote past the end of an image or of its null indicators",
+             "mend the exit; `rowhook header` prints the structs that it is given");
     }
 
     /// Returns the count of indicators.
@@ -82,7 +90,7 @@ private:
         const Change& change = *frame.pipeline_call().change;
         const bool exists = has_image(change.operation, side);
         const Row row = side == Side::Before ? change.before : change.after;
-        const Member* unshown = image.fill(*change.table, exists ? row : Row());
+        const Member* unshown = image.fill(*change.table, exists ? row : Row(), frame.pipeline_call().pass);
         if (exists && unshown != nullptr && !config_.partial_images) refuse_partial(*unshown, side);
         fill_header(header, change, side, exists ? image.absent() : none_absent_.data(), &frame);
         return exists ? layouts_.source.indicator_count : 0;
@@ -107,7 +115,7 @@ private:
         fail(Fault::Row, printable(id), "the exit failed the change");
     }
 
-    void take_back(const ClassicImage& image, MutableRow row, const Call& call) const {
+    void take_back(ClassicImage& image, MutableRow row, const Call& call) const {
         if (shows_final_) return image.write_back(*call.target, row, *call.arena);
         if (const Member* member = image.first_changed()) {
             fail_misuse(fmt::format("the exit set the column {}, but under this mapping the final image of a classic "
@@ -119,7 +127,7 @@ private:
 
     void* old_final_image(const Call& call, std::uint8_t** indicators) override {
         if (call.change->operation != Operation::Update) return nullptr;
-        if (!has_old_final_) old_final_.fill(*call.target, shows_final_ ? call.old_final : MutableRow());
+        if (!has_old_final_) old_final_.fill(*call.target, shows_final_ ? call.old_final : MutableRow(), call.pass);
         has_old_final_ = true;
         if (indicators != nullptr) *indicators = old_final_.indicators();
         return old_final_.data();

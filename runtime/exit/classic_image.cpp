@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "exit/binding.hpp"
 #include "exit/descriptor.hpp"
@@ -14,7 +13,12 @@
 namespace rh::exits {
 namespace {
 
-constexpr std::size_t length_bytes = sizeof(std::uint32_t);
+constexpr std::uint32_t length_bytes = sizeof(std::uint32_t);
+
+/// Copies of this fixed size need no call of memcpy. The guards leave room for a block that starts at the last byte.
+constexpr std::int32_t block_size = 32;
+/// Text up to this length lies, with its NUL, in the blocks that are always copied.
+constexpr std::uint32_t short_text = 27;
 
 template <class T>
 T peek(const char* place) {
@@ -23,12 +27,9 @@ T peek(const char* place) {
     return number;
 }
 
-/// Stores the low bytes, and returns them as `peek` reads them back.
-template <class Unsigned>
-std::uint64_t poke(char* place, std::uint64_t bits) {
-    const auto narrow = static_cast<Unsigned>(bits);
-    std::memcpy(place, &narrow, sizeof narrow);
-    return narrow;
+template <class T>
+void poke(char* place, T number) {
+    std::memcpy(place, &number, sizeof number);
 }
 
 /// `digits` conforms to the column, so it has just the column's scale and at most 18 digits.
@@ -83,9 +84,16 @@ void GuardedMemory::reset() {
     std::memcpy(end_, pattern, fence);
 }
 
-ClassicImage::ClassicImage(const Layout& layout) : memory_(layout), absent_(layout.members.size() + 1) {
+ClassicImage::ClassicImage(const Layout& layout) : master_(layout), shown_(layout), absent_(layout.members.size() + 1) {
+    const auto cover = [&](std::int64_t begin, std::int64_t size) {
+        std::int64_t at = blocks_.empty() ? begin : std::max<std::int64_t>(begin, blocks_.back() + block_size);
+        for (; at < begin + size; at += block_size) blocks_.push_back(static_cast<std::int32_t>(at));
+    };
+    cover(reinterpret_cast<char*>(indicators()) - data(), layout.indicator_count);
     for (const Member& member : layout.members) {
-        slots_.push_back({&member, member.offset, member.room, member.indicator, member.shape});
+        slots_.push_back({&member});
+        const bool is_varying = member.shape == Shape::Varying;
+        cover(member.offset, is_varying ? length_bytes + std::min(member.room, short_text) + 1 : member.room);
     }
 }
 
@@ -99,95 +107,107 @@ void ClassicImage::match_columns(const Table& table) {
     }
 }
 
-inline void ClassicImage::store(Slot& slot, Value value) {
-    char* place = data() + slot.offset;
-    const auto integer = static_cast<std::uint64_t>(value.as_integer());
-    switch (slot.shape) {
-        case Shape::Boolean: slot.bits = poke<std::uint8_t>(place, integer); return;
-        case Shape::Int16: slot.bits = poke<std::uint16_t>(place, integer); return;
-        case Shape::Int32: slot.bits = poke<std::uint32_t>(place, integer); return;
-        case Shape::Int64: slot.bits = poke<std::uint64_t>(place, integer); return;
-        case Shape::Double:
-            slot.bits = poke<std::uint64_t>(place, std::bit_cast<std::uint64_t>(value.as_real()));
-            return;
-        case Shape::Float:
-            slot.bits = poke<std::uint32_t>(place, std::bit_cast<std::uint32_t>(static_cast<float>(value.as_real())));
-            return;
-        case Shape::Units:
-            slot.bits = poke<std::uint64_t>(place, units_of(value.as_string(), slot.member->column));
-            return;
+inline void ClassicImage::store(const Member& member, Value value) {
+    char* place = master_.data() + member.offset;
+    switch (member.shape) {
+        case Shape::Boolean: return poke(place, static_cast<std::uint8_t>(value.as_integer()));
+        case Shape::Int16: return poke(place, static_cast<std::int16_t>(value.as_integer()));
+        case Shape::Int32: return poke(place, static_cast<std::int32_t>(value.as_integer()));
+        case Shape::Int64: return poke(place, value.as_integer());
+        case Shape::Float: return poke(place, static_cast<float>(value.as_real()));
+        case Shape::Double: return poke(place, value.as_real());
+        case Shape::Units: return poke(place, units_of(value.as_string(), member.column));
         case Shape::Padded:
         case Shape::Varying: break;
     }
     const std::string_view text = value.has_value() ? value.as_string() : "";
-    if (text.size() > slot.room) refuse_length(*slot.member, value);
-    slot.text = text.data();
-    slot.length = static_cast<std::uint32_t>(text.size());
-    if (slot.shape == Shape::Padded) {
-        std::memset(std::copy(text.begin(), text.end(), place), ' ', slot.room - text.size());
+    if (text.size() > member.room) refuse_length(member, value);
+    const auto length = static_cast<std::uint32_t>(text.size());
+    if (member.shape == Shape::Padded) {
+        std::memset(std::copy(text.begin(), text.end(), place), ' ', member.room - length);
         return;
     }
     // What is left of a longer value is wiped, so that no row shows through another.
-    const std::size_t earlier = std::min(peek<std::uint32_t>(place), slot.room);
-    poke<std::uint32_t>(place, text.size());
-    char* end = std::copy(text.begin(), text.end(), place + length_bytes);
-    *end = '\0';
-    if (earlier > text.size()) std::memset(end, 0, earlier - text.size());
+    const auto earlier = peek<std::uint32_t>(place);
+    poke(place, length);
+    std::memcpy(place + length_bytes, text.data(), length);
+    if (earlier > length) std::memset(place + length_bytes + length, 0, earlier - length);
+    if (length > short_text) long_values_.push_back({member.offset + length_bytes, length + 1});
 }
 
-const Member* ClassicImage::fill(const Table& table, Row row) {
+void ClassicImage::build(const Table& table, Row row) {
+    is_built_ = false;
     if (&table != table_ || table.columns.size() != table_width_) match_columns(table);
     converted_.clear();
-    const Member* unshown = nullptr;
+    long_values_.clear();
+    unshown_ = nullptr;
     std::uint8_t* absent = absent_.data();
-    for (Slot& slot : slots_) {
+    for (const Slot& slot : slots_) {
+        const Member& member = *slot.member;
         Value value = slot.index < row.size() ? row[slot.index] : Value();
-        if (slot.converts) value = conform(value, slot.member->column, converted_);
-        slot.was_null = value.is_null() && slot.indicator >= 0;
-        if (slot.indicator >= 0) indicators()[slot.indicator] = slot.was_null;
-        const bool is_shown = value.has_value() || slot.was_null;
-        if (!is_shown && unshown == nullptr) unshown = slot.member;
+        if (slot.converts) value = conform(value, member.column, converted_);
+        if (member.indicator >= 0) master_.indicators()[member.indicator] = value.is_null();
+        const bool is_shown = value.has_value() || (value.is_null() && member.indicator >= 0);
+        if (!is_shown && unshown_ == nullptr) unshown_ = &member;
         *absent++ = !is_shown;
-        store(slot, value);
+        store(member, value);
     }
-    return unshown;
+    row_.assign(row.begin(), row.end());
+    is_built_ = true;
 }
 
-inline bool ClassicImage::is_changed(const Slot& slot) const {
-    if (slot.indicator >= 0 && indicators()[slot.indicator] != static_cast<std::uint8_t>(slot.was_null)) return true;
-    const char* place = data() + slot.offset;
-    switch (slot.shape) {
-        case Shape::Boolean: return peek<std::uint8_t>(place) != slot.bits;
-        case Shape::Int16: return peek<std::uint16_t>(place) != slot.bits;
-        case Shape::Int32:
-        case Shape::Float: return peek<std::uint32_t>(place) != slot.bits;
-        case Shape::Padded:
-            return std::memcmp(place, slot.text, slot.length) != 0 ||
-                   std::any_of(place + slot.length, place + slot.room, [](char c) { return c != ' '; });
-        case Shape::Varying:
-            return peek<std::uint32_t>(place) != slot.length ||
-                   std::memcmp(place + length_bytes, slot.text, slot.length) != 0;
-        default: return peek<std::uint64_t>(place) != slot.bits;
-    }
+const Member* ClassicImage::fill(const Table& table, Row row, std::uint64_t pass) {
+    // Within a pass, values with the same bits have the same text.
+    const bool is_same =
+        is_built_ && row.size() == row_.size() &&
+        (row.empty() || (pass == pass_ && std::memcmp(row.data(), row_.data(), row.size_bytes()) == 0));
+    if (!is_same) build(table, row);
+    pass_ = pass;
+
+    const char* from = master_.data();
+    char* to = data();
+    for (const std::int32_t at : blocks_) std::memcpy(to + at, from + at, block_size);
+    if (leftovers_.empty() && long_values_.empty()) return unshown_;
+    for (const Span span : leftovers_) std::memcpy(to + span.offset, from + span.offset, span.size);
+    for (const Span span : long_values_) std::memcpy(to + span.offset, from + span.offset, span.size);
+    leftovers_ = long_values_;
+    return unshown_;
+}
+
+bool ClassicImage::is_untouched() const {
+    const char* given = master_.data();
+    const char* now = data();
+    const auto same_block = [=](std::int32_t at) { return std::memcmp(now + at, given + at, block_size) == 0; };
+    const auto same_span = [=](Span at) { return std::memcmp(now + at.offset, given + at.offset, at.size) == 0; };
+    return std::all_of(blocks_.begin(), blocks_.end(), same_block) &&
+           std::all_of(long_values_.begin(), long_values_.end(), same_span);
+}
+
+bool ClassicImage::is_changed(const Member& member) const {
+    if (member.indicator >= 0 && indicators()[member.indicator] != master_.indicators()[member.indicator]) return true;
+    const char* given = master_.data() + member.offset;
+    const std::size_t size = member.shape == Shape::Varying ? length_bytes + peek<std::uint32_t>(given) : member.room;
+    return std::memcmp(data() + member.offset, given, size) != 0;
 }
 
 const Member* ClassicImage::first_changed() const {
+    if (is_untouched()) return nullptr;
     for (const Slot& slot : slots_) {
-        if (is_changed(slot)) return slot.member;
+        if (is_changed(*slot.member)) return slot.member;
     }
     return nullptr;
 }
 
-Value ClassicImage::load(const Slot& slot, Arena& arena) const {
-    const Column& column = slot.member->column;
-    const std::uint8_t indicator = slot.indicator >= 0 ? indicators()[slot.indicator] : 0;
+Value ClassicImage::load(const Member& member, Arena& arena) const {
+    const Column& column = member.column;
+    const std::uint8_t indicator = member.indicator >= 0 ? indicators()[member.indicator] : 0;
     if (indicator > 1) {
         fail_misuse(fmt::format("the exit set the null indicator of {} to {}", column.name, indicator),
                     "set it to the number 0 or 1");
     }
     if (indicator == 1) return Value::null();
-    const char* place = data() + slot.offset;
-    switch (slot.shape) {
+    const char* place = data() + member.offset;
+    switch (member.shape) {
         case Shape::Boolean: return Value::integer(peek<std::uint8_t>(place));
         case Shape::Int16: return Value::integer(peek<std::int16_t>(place));
         case Shape::Int32: return Value::integer(peek<std::int32_t>(place));
@@ -196,38 +216,38 @@ Value ClassicImage::load(const Slot& slot, Arena& arena) const {
         case Shape::Double: return Value::real(peek<double>(place));
         case Shape::Units: return Value::text(decimal::from_units(peek<std::int64_t>(place), column.type.scale, arena));
         case Shape::Padded: {
-            const std::string_view text(place, ::strnlen(place, slot.room));
+            const std::string_view text(place, ::strnlen(place, member.room));
             return Value::text(arena.copy(text.substr(0, text.find_last_not_of(' ') + 1)));
         }
         case Shape::Varying: break;
     }
     const auto length = peek<std::uint32_t>(place);
-    if (length > slot.room) {
+    if (length > member.room) {
         fail(Fault::Row, code::data,
              fmt::format("column {}: the exit handed back a length of {} bytes, where {} fit", column.name, length,
-                         slot.room),
+                         member.room),
              "mend the exit, or raise the column's `max_bytes` and rebuild it");
     }
     return Value::text(arena.copy({place + length_bytes, length}));
 }
 
-void ClassicImage::write_back(const Table& table, MutableRow row, Arena& arena) const {
+void ClassicImage::write_back(const Table& table, MutableRow row, Arena& arena) {
+    if (is_untouched()) return;
     for (const Slot& slot : slots_) {
-        if (!is_changed(slot)) continue;
-        const Column& column = slot.member->column;
+        const Member& member = *slot.member;
+        if (!is_changed(member)) continue;
+        if (member.shape == Shape::Varying) {
+            const std::uint32_t length = std::min(peek<std::uint32_t>(data() + member.offset), member.room);
+            if (length > short_text) leftovers_.push_back({member.offset + length_bytes, length + 1});
+        }
+        const Column& column = member.column;
         if (slot.index >= row.size()) {
             fail_misuse(fmt::format("the exit set the column {}, which the target table lacks", column.name),
                         "add the column to the table");
         }
-        const Value value = conform(load(slot, arena), column, arena);
+        const Value value = conform(load(member, arena), column, arena);
         row[slot.index] = slot.converts ? conform(value, table.columns[slot.index], arena) : value;
     }
-}
-
-void ClassicImage::report_overrun() {
-    memory_.reset();
-    fail(Fault::Row, code::crash, "the exit wrote past the end of an image or of its null indicators",
-         "mend the exit; `rowhook header` prints the structs that it is given");
 }
 
 }  // namespace rh::exits

@@ -42,27 +42,30 @@ private:
     char* end_;
 };
 
-/// One image of a classic exit. The work for a row follows the length of its values, and not the room for them.
+/// One image of a classic exit. A row is laid out once in a master that the exit never sees, and copied from there for
+/// each call. The work follows the length of the values, and not the room for them.
 class ClassicImage {
 public:
     explicit ClassicImage(const Layout& layout);
 
-    /// Writes a row of `table`; an empty one gives defaults. The result is the first member for which the row has
+    /// Shows a row of `table`; an empty one gives defaults. The result is the first member for which the row has
     /// nothing that the image can show, or null.
-    const Member* fill(const Table& table, Row row);
+    const Member* fill(const Table& table, Row row, std::uint64_t pass);
 
     /// The first member that the exit changed since `fill`, or null.
     [[nodiscard]] const Member* first_changed() const;
     /// Stores what the exit changed in `row`, once it has been checked against both the layout and the table.
-    void write_back(const Table& table, MutableRow row, Arena& arena) const;
+    void write_back(const Table& table, MutableRow row, Arena& arena);
 
-    /// Throws RHCRASH where the exit wrote past the end.
-    void check_bounds() {
-        if (!memory_.is_intact()) report_overrun();
+    /// True where the exit wrote past the end. The image is then fit for the next call again.
+    bool mend_overrun() {
+        if (shown_.is_intact()) return false;
+        shown_.reset();
+        return true;
     }
 
-    [[nodiscard]] char* data() const { return memory_.data(); }
-    [[nodiscard]] std::uint8_t* indicators() const { return memory_.indicators(); }
+    [[nodiscard]] char* data() const { return shown_.data(); }
+    [[nodiscard]] std::uint8_t* indicators() const { return shown_.indicators(); }
     [[nodiscard]] const std::uint8_t* absent() const { return absent_.data(); }
 
 private:
@@ -70,29 +73,38 @@ private:
 
     struct Slot {
         const Member* member;
-        std::uint32_t offset;
-        std::uint32_t room;
-        std::int32_t indicator;
-        Shape shape;
-        bool converts = false;     ///< The table's column has another type than the member.
-        bool was_null = false;     ///< This and the next two: what was handed in.
-        std::uint32_t length = 0;  ///< Of text.
-        std::uint64_t bits = 0;    ///< Of a number.
-        const char* text = "";
         std::uint32_t index = nowhere;  ///< In the table's rows.
+        bool converts = false;          ///< The table's column has another type than the member.
+    };
+
+    struct Span {
+        std::uint32_t offset;
+        std::uint32_t size;
     };
 
     void match_columns(const Table& table);
-    void store(Slot& slot, Value value);
-    [[nodiscard]] bool is_changed(const Slot& slot) const;
-    [[nodiscard]] Value load(const Slot& slot, Arena& arena) const;
-    [[noreturn]] void report_overrun();
+    void build(const Table& table, Row row);
+    void store(const Member& member, Value value);
+    [[nodiscard]] bool is_untouched() const;
+    [[nodiscard]] bool is_changed(const Member& member) const;
+    [[nodiscard]] Value load(const Member& member, Arena& arena) const;
 
-    GuardedMemory memory_;
+    GuardedMemory master_;
+    GuardedMemory shown_;
     std::vector<Slot> slots_;
-    std::vector<std::uint8_t> absent_;
+    std::vector<std::int32_t> blocks_;  ///< Cover the indicators, the fixed members and the start of each varying one.
+    std::vector<Span> long_values_;     ///< Those of the master that go past their blocks.
+    std::vector<Span> leftovers_;       ///< Where the shown image has had such a value.
+
+    /// What the master was built from.
     const Table* table_ = nullptr;
     std::size_t table_width_ = 0;
+    std::vector<Value> row_;
+    std::uint64_t pass_ = 0;
+    bool is_built_ = false;
+
+    std::vector<std::uint8_t> absent_;
+    const Member* unshown_ = nullptr;
     Arena converted_;
 };
 

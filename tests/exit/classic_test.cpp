@@ -169,6 +169,24 @@ TEST_CASE_FIXTURE(Classic, "just what the exit changed is written back") {
     CHECK(show(second.call.final) == "2||3|NULL|AB|1.5|1|9");
 }
 
+TEST_CASE("long values are shown whole, leave nothing behind, and can be changed at their end") {
+    Rig rig({"doc text!"});
+    rig.create(rh::link_exit(rig.config, scripted));
+    for (const std::size_t length : {4096, 28, 27, 500, 1, 64}) {
+        const std::string text(length, 'x');
+        rig::Trip& change = rig.insert(text);
+        on_call = [&](const Given& g) {
+            auto* doc = reinterpret_cast<Varying<4096>*>(g.final);
+            const std::string expected = g.point == RH_BEFORE_INSERT ? text : text.substr(1) + "y";
+            CHECK((std::string(doc->data, 4097) == expected + std::string(4097 - length, '\0')));
+            doc->data[length - 1] = 'y';
+        };
+        CHECK(rig.before(change) == "ok");
+        CHECK(rig.after(change) == "ok");
+        CHECK((show(change.call.final) == text.substr(1) + "y"));
+    }
+}
+
 TEST_CASE_FIXTURE(Classic, "writes to read-only images reach neither the target nor the next call") {
     rig::Trip& change = insert(full);
     const auto scribble = [](const Given& g) {
