@@ -1,0 +1,42 @@
+#pragma once
+
+#include <rowhook/exit.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace stock {
+
+/// Writes the parts of statements about one table of the target, for any of the three databases.
+class SqlTable {
+public:
+    SqlTable(const rowhook::Setup& setup, std::string name) : setup_(setup), name_(std::move(name)) {}
+
+    const std::string& name() const { return name_; }
+    /// The quoted name. On a server `a.b` is a table of the schema `a` if that exists, which the first call finds out.
+    const std::string& quoted(rowhook::Call& call);
+    /// `"table"."column"`. SQLite can take a bare quoted name that it does not know for a string.
+    std::string column(rowhook::Call& call, std::string_view name);
+    /// A column as the left side of a SET.
+    std::string assigned(std::string_view column) const { return setup_.quote(column); }
+
+    /// `a = ? AND b = ?`
+    std::string matching(rowhook::Call& call, const std::vector<rowhook::Column>& key);
+    /// The parameters for `matching`. It throws RHNOKEY where one is absent.
+    std::vector<rowhook::Value> key_in(const rowhook::Image& image, const std::vector<rowhook::Column>& key) const;
+    /// A value of a column of this type, as the database reads it.
+    rowhook::Value parameter(const rowhook::Value& value, rowhook::Type type) const;
+
+private:
+    rowhook::Setup setup_;
+    std::string name_;
+    std::string quoted_;
+};
+
+/// The key of a target table that has one row for each source row. It refuses any other table.
+std::vector<rowhook::Column> row_key(const rowhook::Setup& setup);
+
+/// Whether an update gives its row another key.
+bool changes_key(const rowhook::Call& call, const std::vector<rowhook::Column>& key);
+
+}  // namespace stock
