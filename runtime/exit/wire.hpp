@@ -166,7 +166,7 @@ private:
 
     template <Composite T>
     void write(const T& item) {
-        std::apply([this](const auto&... each) { put(each...); }, members(const_cast<T&>(item)));
+        std::apply([this](const auto&... each) { this->put(each...); }, members(const_cast<T&>(item)));
     }
 
     void write_size(std::size_t size) { write(static_cast<std::uint32_t>(size)); }
@@ -248,7 +248,7 @@ private:
 
     template <Composite T>
     void read(T& item) {
-        std::apply([this](auto&... each) { get(each...); }, members(item));
+        std::apply([this](auto&... each) { this->get(each...); }, members(item));
     }
 
     void read(std::string_view& text) { text = bytes(read_size()); }
