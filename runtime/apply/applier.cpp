@@ -101,7 +101,7 @@ std::optional<Blame> Applier::attempt(const Change& change, Route* route, bool g
     guarded = guarded || route->can_go_on() || runtime_.guards_every_change;
     Duration delay{};
     for (int tries = 1;; ++tries) {
-        std::optional<Failure> failure = apply_once(change, *route, guarded);
+        std::optional<Failure> failure = apply_or_fetch(change, *route, guarded);
         if (!failure) return std::nullopt;
         const Policy policy = policy_for(*failure, map_, *route);
         const bool wants_retry = policy.action == OnError::Retry || failure->code == code::retry;
@@ -117,6 +117,17 @@ std::optional<Blame> Applier::attempt(const Change& change, Route* route, bool g
         runtime_.sleep_until(Clock::now() + delay);
         if (runtime_.is_stopping()) fail(Fault::Passing, code::restart, "stopped between two tries");
     }
+}
+
+std::optional<Failure> Applier::apply_or_fetch(const Change& change, Route& route, bool guarded) {
+    std::optional<Failure> failure = apply_once(change, route, guarded);
+    if (!failure || failure->code != code::absent || route.entry().on_absent != OnAbsent::Fetch || source_ == nullptr) return failure;
+    Arena arena;
+    const std::optional<Row> whole = source_->fetch_absent(change, arena);
+    if (!whole) return failure;
+    Change completed = change;
+    completed.after = *whole;
+    return apply_once(completed, route, guarded);
 }
 
 std::optional<Failure> Applier::apply_once(const Change& change, Route& route, bool guarded) {

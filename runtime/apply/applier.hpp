@@ -47,13 +47,17 @@ public:
 
     [[nodiscard]] std::string place_of(const Change& change, const std::optional<Route::Culprit>& culprit = {}) const;
 
-    /// Whether any exit wants to be shown changes before their turn.
+    /// Where `on_absent: fetch` reads from.
+void fetch_from(Source* source) { source_ = source; }
+
+/// Whether any exit wants to be shown changes before their turn.
     [[nodiscard]] bool works_ahead() const { return works_ahead_; }
     void preview(const Change& change);
     void drop_previews() noexcept;
 
 private:
-    std::optional<Failure> apply_once(const Change& change, Route& route, bool guarded);
+    std::optional<Failure> apply_or_fetch(const Change& change, Route& route, bool guarded);
+std::optional<Failure> apply_once(const Change& change, Route& route, bool guarded);
     [[nodiscard]] Blame blame(const Change& change, Failure failure, const Route* route) const;
     [[noreturn]] void throw_with_place(Failure failure, const std::string& place) const;
 
@@ -66,7 +70,8 @@ private:
     store::Seal seal_;
     Catalog catalog_;
     std::vector<std::unique_ptr<Route>> routes_;  ///< By the slot of their source table.
-    bool works_ahead_ = false;
+    Source* source_ = nullptr;
+bool works_ahead_ = false;
 };
 
 }  // namespace rh

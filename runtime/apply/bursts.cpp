@@ -39,7 +39,8 @@ Bursts::Bursts(const Stage& stage, const BurstConfig& config, Progress& progress
 bool Bursts::take(const Batch& batch) {
     next_change_ = next_omission_ = previewed_ = 0;
     try {
-        const bool took_all = take_transactions(batch);
+        if (!batch.claimed.empty()) progress_.take_over(batch.claimed);
+const bool took_all = take_transactions(batch);
         keep_last_bookmark();
         applier_.drop_previews();
         return took_all;
@@ -148,8 +149,8 @@ void Bursts::keep_last_bookmark() {
     if (last_bookmark_ == nullptr) return;
     progress_.reach(*last_bookmark_);
     if (committed_) {
-        last_part_ = last_bookmark_->part;
-        unacknowledged_[last_part_] = kept_copy(*last_bookmark_);
+        latest_ = kept_copy(*last_bookmark_);
+unacknowledged_[latest_->part] = *latest_;
     }
     last_bookmark_ = nullptr;
 }

@@ -99,7 +99,7 @@ private:
     std::size_t previewed_ = 0;
     const BookmarkView* last_bookmark_ = nullptr;
     std::map<std::string, Bookmark> unacknowledged_;
-    std::string last_part_;
+    std::optional<Bookmark> latest_;
     std::optional<std::pair<std::uint64_t, std::uint64_t>> last_record_;
 };
 

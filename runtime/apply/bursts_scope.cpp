@@ -60,8 +60,11 @@ void Bursts::acknowledge(bool ends_map) {
         return card->config().scope == Scope::Map && !ends_map;
     });
     if (!committed_ || !all_have_committed) return;
-    for (const auto& [part, bookmark] : std::exchange(unacknowledged_, {}))
-        committed_(bookmark, ends_map && part == last_part_);
+    for (const auto& [part, bookmark] : std::exchange(unacknowledged_, {})) {
+        if (!ends_map || part != latest_->part) committed_(bookmark, false);
+    }
+    // The last burst may have been full, and so have committed before the input was known to end.
+    if (ends_map && latest_) committed_(*std::exchange(latest_, std::nullopt), true);
 }
 
 void Bursts::fail_with(const Error& error) {

@@ -9,6 +9,13 @@
 #include "store/stops.hpp"
 
 namespace rh {
+namespace {
+
+/// The generation counts edits of the error table in its low half, and of the bookmarks in its high half.
+constexpr std::uint64_t bookmark_edit = std::uint64_t{1} << 32;
+
+}  // namespace
+
 
 Card::Card(std::unique_ptr<Target> target, const MapConfig& map, const TargetConfig& config, Marks& marks,
            Summary& summary)
@@ -42,7 +49,10 @@ void Card::begin() {
     target_->begin();
     is_open_ = true;
     const std::uint64_t generation = state_->lock(lock_);
-    if (generation_ != generation) load_held_keys();
+    if (generation_ && *generation_ / bookmark_edit != generation / bookmark_edit) {
+        fail(Fault::Passing, code::restart, "a refresh has moved the bookmarks");
+    }
+    if (held_keys_are_stale_ || generation_ != generation) load_held_keys();
     generation_ = generation;
 }
 
@@ -65,7 +75,7 @@ void Card::rollback() noexcept {
     target_->rollback();
     tell_of_rollback();
     if (ddl_made_ != ddl_committed_) ++ddl_undone_;
-    generation_.reset();
+    held_keys_are_stale_ = true;
     end_transaction();
 }
 
@@ -151,8 +161,16 @@ void Card::announce_error_edits() {
     state_->set_generation(*generation_ + 1);
 }
 
+void Card::announce_new_bookmarks() { state_->set_generation(*generation_ += bookmark_edit); }
+
+void Card::read_held_keys_again() {
+    held_keys_are_stale_ = true;
+    if (is_open_) load_held_keys();
+}
+
 void Card::load_held_keys() {
-    held_keys_ = {};
+    held_keys_are_stale_ = false;
+held_keys_ = {};
     open_errors_ = 0;
     // Whoever edits the error table walks it for itself, and would otherwise read all of it at every turn.
     if (edits_errors_) return;

@@ -92,6 +92,9 @@ public:
     }
     /// Makes every runtime read the held keys again.
     void announce_error_edits();
+    /// Makes a runtime that is streaming start again from the bookmarks.
+    void announce_new_bookmarks();
+    void read_held_keys_again();
 
 private:
     struct Savepoint {
@@ -132,7 +135,8 @@ private:
 
     std::optional<store::State> state_;
     std::optional<store::ErrorTable> errors_;
-    std::optional<std::uint64_t> generation_;  ///< For which the held keys were read.
+    std::optional<std::uint64_t> generation_;
+bool held_keys_are_stale_ = true;
     bool edits_errors_ = false;
     HeldKeys held_keys_;
     std::uint64_t open_errors_ = 0;

@@ -34,7 +34,13 @@ struct Nest::Map {
           announcer(summary),
           deck(open_deck(runtime, config, marks, summary)) {}
 
+    const MapConfig& keeping_its_files() {
+        if (!keeping) keeping.emplace(config).source->on_success = OnSuccess::Keep;
+        return *keeping;
+    }
+
     const MapConfig& config;
+    std::optional<MapConfig> keeping;
     Summary& summary;
     Announcer announcer;
     FailureMemory memory;
@@ -203,8 +209,9 @@ void Nest::take_source(Map& map, const Stage& stage) {
         Surroundings& base;
     } surroundings(*this, stage.surroundings);
 
-    const std::shared_ptr<Source> source =
-        runtime_.drivers.open_source(map.config, runtime_.config.limits, stage.applier.catalog(), false);
+    // A source removes the files that its bookmarks call done, which is too early while those are not committed.
+    const bool is_uncommitted = std::any_of(acknowledgements_.begin(), acknowledgements_.end(), [&](const Acknowledgement& due) { return due.map == &map; });
+    const std::shared_ptr<Source> source = runtime_.drivers.open_source(is_uncommitted ? map.keeping_its_files() : map.config, runtime_.config.limits, stage.applier.catalog(), false);
     const bool has_ended = stream({stage.applier, stage.announcer, stage.memory, surroundings}, *source,
                                   [&](const Bookmark& bookmark, bool /*ends_map*/) {
                                       acknowledgements_.push_back({&map, source, bookmark});

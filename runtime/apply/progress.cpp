@@ -6,16 +6,39 @@
 namespace rh {
 
 BookmarkProgress::BookmarkProgress(Deck& deck, const std::string& subscription) : deck_(deck) {
-    for (std::size_t card = 0; card < deck.size(); ++card) {
-        Keeper& keeper = keepers_.emplace_back(Keeper{{deck[card]->target(), subscription}});
-        for (const Bookmark& bookmark : loaded_.emplace_back(keeper.table.load())) {
-            keeper.stored[bookmark.part] = bookmark;
-            lead_.try_emplace(bookmark.part, deck.size()).first->second[card] = bookmark.sequence;
+    for (const std::unique_ptr<Card>& card : deck) {
+        loaded_.push_back(keepers_.emplace_back(Keeper{{card->target(), subscription}}).table.load());
+    }
+    start_from(loaded_);
+}
+
+void BookmarkProgress::take_over(const Bookmarks& claimed) {
+    for (std::size_t card = 0; card < claimed.size(); ++card) {
+        for (const Bookmark& bookmark : claimed[card]) {
+            if (!keepers_[card].unsaved.contains(bookmark.part)) continue;
+            fail(Fault::Passing, code::restart, "a partition was lost and claimed again within one burst");
+        }
+        // The former owner may have held changes of these parts.
+        deck_[card]->read_held_keys_again();
+    }
+    start_from(claimed);
+}
+
+void BookmarkProgress::start_from(const Bookmarks& bookmarks) {
+    std::map<std::string, std::vector<std::uint64_t>> sequences;
+    for (std::size_t card = 0; card < bookmarks.size(); ++card) {
+        for (const Bookmark& bookmark : bookmarks[card]) {
+            keepers_[card].stored[bookmark.part] = bookmark;
+            sequences.try_emplace(bookmark.part, deck_.size()).first->second[card] = bookmark.sequence;
         }
     }
-    std::erase_if(lead_, [](const auto& part) {
-        return std::equal(part.second.begin() + 1, part.second.end(), part.second.begin());
-    });
+    for (auto& [part, reached] : sequences) {
+        if (std::equal(reached.begin() + 1, reached.end(), reached.begin())) {
+            lead_.erase(part);
+        } else {
+            lead_[part] = std::move(reached);
+        }
+    }
 }
 
 bool BookmarkProgress::has_taken(std::size_t card, const Change& change) const {

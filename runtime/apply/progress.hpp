@@ -17,7 +17,9 @@ public:
     /// Whether any target is ahead of the others, so that `has_taken` must be asked.
     [[nodiscard]] virtual bool is_uneven() const { return false; }
     [[nodiscard]] virtual bool has_taken(std::size_t /*card*/, const Change& /*change*/) const { return false; }
-    virtual void reach(const BookmarkView& /*bookmark*/) {}
+    /// This runtime has claimed parts of a shared source.
+virtual void take_over(const Bookmarks& /*claimed*/) {}
+virtual void reach(const BookmarkView& /*bookmark*/) {}
     /// Writes how far it has come into the card's transaction.
     virtual void save(std::size_t /*card*/) {}
 };
@@ -31,7 +33,8 @@ public:
 
     [[nodiscard]] bool is_uneven() const override { return !lead_.empty(); }
     [[nodiscard]] bool has_taken(std::size_t card, const Change& change) const override;
-    void reach(const BookmarkView& bookmark) override;
+    void take_over(const Bookmarks& claimed) override;
+void reach(const BookmarkView& bookmark) override;
     void save(std::size_t card) override;
 
 private:
@@ -43,8 +46,10 @@ private:
         ByPart unsaved;
     };
 
-    Deck& deck_;
-    Bookmarks loaded_;
+    void start_from(const Bookmarks& bookmarks);
+
+Deck& deck_;
+Bookmarks loaded_;
     std::vector<Keeper> keepers_;
     /// For each part on which the targets differ, the sequence that each has reached.
     std::map<std::string, std::vector<std::uint64_t>, std::less<>> lead_;

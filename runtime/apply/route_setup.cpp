@@ -7,7 +7,7 @@ namespace rh {
 namespace {
 
 bool any_policy_goes_on(const TableConfig& entry) {
-    return entry.on_error != OnError::Stop ||
+    return entry.on_error != OnError::Stop || entry.on_absent == OnAbsent::Fetch ||
            std::any_of(entry.exits.begin(), entry.exits.end(), [](const ExitConfig& exit) {
                return exit.on_error.value_or(OnError::Stop) != OnError::Stop || !exit.on_code.empty();
            });

@@ -26,6 +26,13 @@ void Session::set_up() {
     for (const std::unique_ptr<Card>& card : deck_) card->commit();
 }
 
+void Session::set_up_own_tables() {
+    for (const std::unique_ptr<Card>& card : deck_) {
+        card->set_up(false);
+        card->commit();
+    }
+}
+
 void Session::commit(Card& card) {
     nest_.before_commit();
     card.commit();

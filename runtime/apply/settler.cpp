@@ -45,7 +45,7 @@ void Settler::take(const Change& change, std::uint64_t record) {
     if (is_set_aside_) return set_aside(change, record, blame_of_the_rest_);
     if (route != nullptr && must_wait(change, *route)) return set_aside_with_transaction(change, record, std::nullopt);
 
-    const bool may_hold = memory_.last_stop && may_hold_last_stop(change, route);
+    const bool may_hold = !memory_.holds.empty() && may_be_held(change, route);
     std::optional<Blame> blame = applier_.attempt(change, route, guards_changes_ || may_hold);
     if (!blame) {
         if (!map_.whole_transactions || is_too_large_to_keep_) return;
@@ -96,10 +96,11 @@ bool Settler::must_wait(const Change& change, const Route& route) {
     return writes ? held.blocks(claim) : held.holds_table(claim);
 }
 
-bool Settler::may_hold_last_stop(const Change& change, const Route* route) {
-    const store::Stop& last = *memory_.last_stop;
-    return last.hold && (route != nullptr ? route->target_name() : "") == last.target_table &&
-           change_id(map_.source_id, change.origin) == last.change_id;
+bool Settler::may_be_held(const Change& change, const Route* route) const {
+    const std::string id = change_id(map_.source_id, change.origin);
+    return std::any_of(memory_.holds.begin(), memory_.holds.end(), [&](const store::Stop& stop) {
+        return stop.change_id == id && stop.target_table == (route != nullptr ? route->target_name() : "");
+    });
 }
 
 void Settler::set_aside_with_transaction(const Change& change, std::uint64_t record,
@@ -156,7 +157,7 @@ void Settler::hold(const Change& change, Route* route, const std::optional<Blame
                .target_table = route != nullptr ? route->target_name() : "",
                .operation = std::string(route != nullptr ? name_of(change.operation) : ""),
                .position = change.origin.position,
-               .code = blame ? blame->failure.code : "",
+               .code = blame ? blame->failure.code : code::waiting,
                .message = blame ? describe(blame->failure) : "it waits behind a held change",
                .state = blame ? store::ErrorState::Held : store::ErrorState::Waiting,
                .unit = unit_,

@@ -15,9 +15,9 @@ struct FailureMemory {
     /// When changes were skipped on error, as far back as `error_limit` looks.
     std::deque<Clock::time_point> skips;
     std::size_t uncommitted_skips = 0;
-    /// The change that stopped the last run, and whether it may be held now.
-    std::optional<store::Stop> last_stop;
-    /// The change that stops this one.
+    /// Changes that stopped earlier runs, and that may be held now.
+std::vector<store::Stop> holds;
+/// The change that stops this run.
     std::optional<store::Stop> stop;
 };
 
@@ -48,7 +48,7 @@ private:
     void open_transaction(const Change& first);
     void close_transaction();
     [[nodiscard]] bool must_wait(const Change& change, const Route& route);
-    bool may_hold_last_stop(const Change& change, const Route* route);
+    bool may_be_held(const Change& change, const Route* route) const;
     /// With no blame, the change waits.
     void set_aside_with_transaction(const Change& change, std::uint64_t record, const std::optional<Blame>& blame);
     void set_aside(const Change& change, std::uint64_t record, const std::optional<Blame>& blame);

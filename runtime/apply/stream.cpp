@@ -45,7 +45,6 @@ bool feed(Bursts& bursts, Reader& reader, Runtime& runtime, const std::function<
             due = never;
         }
     }
-    if (bursts.can_finish()) bursts.finish(false);
     return false;
 }
 
@@ -55,6 +54,8 @@ bool stream(const Stage& stage, Source& source, const Bursts::Committed& acknowl
     Runtime& runtime = stage.applier.runtime();
     const Scope scope = map.source->scope;
 
+    // What cannot be read again cannot be started over to give a change its savepoint.
+    if (!source.has_bookmark()) runtime.guards_every_change = true;
     BookmarkProgress bookmarks(stage.applier.deck(), map.name);
     Progress none;
     Bursts bursts(stage, map.burst, source.has_bookmark() ? bookmarks : none,
@@ -73,7 +74,7 @@ bool stream(const Stage& stage, Source& source, const Bursts::Committed& acknowl
         if (batch == nullptr || scope != Scope::Card) return;
         for (const Boundary& boundary : batch->boundaries) acknowledge(kept_copy(boundary.bookmark), boundary.ends_map);
     });
-    if (has_ended) bursts.finish(true);
+    if (has_ended || bursts.can_finish()) bursts.finish(has_ended);
     return has_ended;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "ports/target.hpp"
 
@@ -19,16 +19,19 @@ struct Stop {
     bool hold = false;  ///< `errors hold stopped` has let the next run hold it.
 };
 
-/// One subscription's row of `rowhook_stops`. Where the table is missing it reads as empty.
+/// One subscription's rows of `rowhook_stops`. Where the table is missing it reads as empty.
 class StopTable {
 public:
     static void create(Target& target);
 
     StopTable(Target& target, std::string subscription);
 
-    std::optional<Stop> load();
+    /// At most one of them is not to be held: the last. A burst can have several bad changes, found one a run.
+    std::vector<Stop> load();
+    /// Replaces the one that is not to be held.
     void save(const Stop& stop);
-    void forget();
+    void forget_last();
+void forget();
 
 private:
     std::unique_ptr<TargetTable> table_;

@@ -32,6 +32,7 @@ constexpr const char* sql = "RHSQL";      ///< An exit's statement is wrong.
 constexpr const char* misuse = "RHEXIT";  ///< An exit broke a rule of its interface.
 constexpr const char* thrown = "RHTHROW";
 constexpr const char* retry = "RHRETRY";
+constexpr const char* waiting = "RHWAIT";  ///< The change has not been tried: an earlier one is held.
 constexpr const char* crash = "RHCRASH";
 constexpr const char* timeout = "RHTIME";
 constexpr const char* locked = "RHLOCK";

@@ -1,0 +1,197 @@
+#include "apply/refresh.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "apply/stream.hpp"
+
+namespace rh {
+namespace {
+
+struct Reload {
+    std::unique_ptr<RefreshRows> rows;
+    Route* route = nullptr;
+};
+using Reloads = std::vector<Reload>;
+
+bool references(const TableFacts* child, const std::string& parent) {
+    return child != nullptr && child->table.name != parent && std::count(child->references.begin(), child->references.end(), parent) > 0;
+}
+
+/// Parents before their children, and otherwise as listed.
+Reloads in_loading_order(Reloads unordered) {
+    Reloads ordered;
+    while (!unordered.empty()) {
+        auto next = std::find_if(unordered.begin(), unordered.end(), [&](const Reload& child) {
+            return std::none_of(unordered.begin(), unordered.end(), [&](const Reload& parent) {
+                return references(child.route->facts(), parent.route->target_name());
+            });
+        });
+        if (next == unordered.end()) next = unordered.begin();
+        ordered.push_back(std::move(*next));
+        unordered.erase(next);
+    }
+    return ordered;
+}
+
+/// Refuses a reload that would lose what is not its own.
+class Checks {
+public:
+    Checks(Applier& applier, const Reloads& reloads) : applier_(applier), map_(applier.map()), reloads_(reloads) {}
+
+    void run() const {
+        for (const Reload& reload : reloads_) {
+            require_nothing_held(*reload.route);
+            require_own_part(*reload.route);
+            require_children(*reload.route);
+        }
+    }
+
+private:
+    [[nodiscard]] bool is_reloaded(const TableConfig& entry) const {
+        return std::any_of(reloads_.begin(), reloads_.end(), [&](const Reload& reload) { return &reload.route->entry() == &entry; });
+    }
+
+    void require_nothing_held(const Route& route) const {
+        const store::Claim whole_table = route.claims().claim({.operation = Operation::Clear}, applier_.seal());
+        if (!applier_.deck()[route.entry().into]->held_keys().blocks(whole_table)) return;
+        fail_usage(route.entry().place, fmt::format("changes to {} are held, and would undo the refresh when replayed", route.target_name()),
+                   fmt::format("run `{}` or `errors discard` first", applier_.runtime().command("errors replay")));
+    }
+
+    void require_own_part(const Route& route) const {
+        const auto others = entries_sharing(applier_.runtime().config, map_, route.entry(), route.target_name());
+        if (sharing_with(route.entry(), others) != Sharing::Mixed) return;
+        for (const TableConfig* other : others) {
+            if (is_reloaded(*other)) continue;
+            fail_usage(route.entry().place, fmt::format("clearing {} would also remove what {} has put there", route.target_name(), other->source),
+                       "refresh both together, or give each a constant column that marks its rows");
+        }
+    }
+
+    /// A foreign key would either refuse the clear or cascade it.
+    void require_children(const Route& route) const {
+        if (route.entry().mapping != MappingKind::Standard && route.entry().mapping != MappingKind::Adaptive) return;
+        Target& target = applier_.deck()[route.entry().into]->target();
+        for (const auto& [name, table] : tables_that_give_types(map_, route.entry().into, target)) {
+            const auto is_this = [&child = name](const Reload& reload) { return reload.route->target_name() == child; };
+            const std::optional<TableFacts> facts = target.describe(name);
+            if (!facts || !references(&*facts, route.target_name()) || std::any_of(reloads_.begin(), reloads_.end(), is_this)) continue;
+            if (target.open_table(table)->count(std::vector<Value>(table.columns.size())) == 0) continue;
+            fail_usage(route.entry().place, fmt::format("rows of {} have a foreign key to {}, which the refresh clears", name, route.target_name()),
+                       "refresh both together");
+        }
+    }
+
+    Applier& applier_;
+    const MapConfig& map_;
+    const Reloads& reloads_;
+};
+
+/// The changes of a refresh: each table's begin and clear, children first; then each table's rows and end.
+class Script {
+public:
+    Script(const Reloads& reloads, std::int64_t timestamp) : reloads_(reloads), timestamp_(timestamp) {}
+
+    Source::State read(Batch& batch) {
+        if (!std::exchange(has_cleared_, true)) {
+            for (auto reload = reloads_.rbegin(); reload != reloads_.rend(); ++reload) {
+                add_step(batch, *reload, Operation::RefreshBegin);
+                add_step(batch, *reload, Operation::Clear);
+            }
+            return Source::State::More;
+        }
+        const Reload& reload = reloads_[loading_];
+        const bool has_more = reload.rows->read(batch);
+        for (Change& change : batch.changes) stamp(change.origin);
+        rows_ += batch.changes.size();
+        const std::optional<double> part = has_more ? reload.rows->progress() : 1;
+        fraction_ = part ? (static_cast<double>(loading_) + *part) / static_cast<double>(reloads_.size()) : -1;
+        if (has_more) return Source::State::More;
+        add_step(batch, reload, Operation::RefreshEnd);
+        if (++loading_ < reloads_.size()) return Source::State::More;
+        batch.boundaries.push_back({.end = static_cast<std::uint32_t>(batch.changes.size())});
+        return Source::State::End;
+    }
+
+    /// Safe on the applying thread.
+    [[nodiscard]] RefreshProgress progress() const {
+        const double fraction = fraction_;
+        return {rows_, fraction < 0 ? std::nullopt : std::optional(fraction)};
+    }
+
+private:
+    void add_step(Batch& batch, const Reload& reload, Operation operation) const {
+        Change change{.operation = operation, .delivery = Delivery::Refresh, .table = &reload.rows->table()};
+        change.origin.position = "refresh";
+        change.origin.digest = change.table->slot << 8 | static_cast<std::uint64_t>(operation);
+        stamp(change.origin);
+        batch.changes.push_back(change);
+    }
+
+    void stamp(Origin& origin) const {
+        constexpr std::uint64_t odd_multiplier = 0x9E3779B97F4A7C15;
+        origin.digest += (static_cast<std::uint64_t>(timestamp_) + loading_) * odd_multiplier;
+        if (origin.timestamp == 0) origin.timestamp = timestamp_;
+    }
+
+    const Reloads& reloads_;
+    std::int64_t timestamp_;
+    bool has_cleared_ = false;
+    std::size_t loading_ = 0;
+    std::atomic<std::uint64_t> rows_ = 0;
+    std::atomic<double> fraction_ = 0;
+};
+
+/// Saves the places at which tables that came from the stream's own source join it.
+void save_bookmarks(Applier& applier, const Reloads& reloads) {
+    BookmarkProgress progress(applier.deck(), applier.map().name);
+    bool has_any = false;
+    for (const Reload& reload : reloads) {
+        const std::optional<Bookmark> at = reload.rows->bookmark();
+        if (at) progress.reach({at->part, at->sequence, at->offset, at->line, at->digest, at->epoch, at->state});
+        has_any = has_any || at;
+    }
+    for (std::size_t card = 0; has_any && card < applier.deck().size(); ++card) {
+        if (applier.deck()[card]->is_closed()) continue;
+        progress.save(card);
+        applier.deck()[card]->announce_new_bookmarks();
+    }
+}
+
+}  // namespace
+
+bool refresh(const Stage& stage, const RefreshRequest& request) {
+    Applier& applier = stage.applier;
+    Runtime& runtime = applier.runtime();
+    for (const std::unique_ptr<Card>& card : applier.deck()) {
+        card->lock_exclusively();
+        card->enter();
+    }
+    Reloads reloads;
+    for (auto& rows : runtime.drivers.open_refresh(applier.map(), request.is_chosen, runtime.config.limits, applier.catalog())) {
+        Route& route = applier.route_for(rows->table());
+        reloads.push_back({std::move(rows), &route});
+    }
+    if (reloads.empty()) return true;
+    reloads = in_loading_order(std::move(reloads));
+    Checks(applier, reloads).run();
+
+    const BurstConfig one_burst{.unit = BurstConfig::Unit::All, .rate = applier.map().burst.rate};
+    Progress none;
+    Bursts bursts(stage, one_burst, none);
+    Script script(reloads, request.timestamp);
+    Reader reader([&](Batch& batch) { return script.read(batch); }, runtime.config.limits.read_ahead);
+    const bool has_ended = feed(bursts, reader, runtime, [&](const Batch* /*batch*/) {
+        if (request.on_progress) request.on_progress(script.progress());
+    });
+    if (!has_ended) return false;
+    save_bookmarks(applier, reloads);
+    bursts.finish(true);
+    return true;
+}
+
+}  // namespace rh

@@ -1,0 +1,176 @@
+#include "apply/replay.hpp"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "format/stored_change.hpp"
+
+namespace rh {
+namespace {
+
+using store::ErrorRow;
+using store::ErrorState;
+/// The rows of a source transaction that was held whole, or else one row.
+using Unit = std::span<ErrorRow>;
+
+constexpr std::uint64_t rows_a_turn = 500;
+
+bool in_one_unit(const ErrorRow& a, const ErrorRow& b) { return a.unit != 0 && a.unit == b.unit; }
+
+/// One walk through one target's error table. The keys of the rows that stay block the later ones, as in the stream.
+class Walk {
+public:
+    Walk(Session& session, std::size_t card_index, const ErrorEdit& edit, EditedErrors& edited)
+        : session_(session), applier_(session.applier()), card_index_(card_index), card_(*session.deck()[card_index]), edit_(edit), edited_(edited) {}
+
+    void run() {
+        card_.begin_editing_errors();
+        for (std::uint64_t after = 0; !applier_.runtime().is_stopping();) {
+            card_.enter();
+            std::vector<ErrorRow> rows = next_rows(after);
+            if (rows.empty()) break;
+            after = rows.back().id;
+            for (auto first = rows.begin(); first != rows.end();) {
+                const auto end = std::find_if_not(first + 1, rows.end(), [&](const ErrorRow& row) { return in_one_unit(*first, row); });
+                settle({first, end});
+                first = end;
+            }
+            end_turn();
+        }
+        session_.roll_back();
+    }
+
+private:
+    std::vector<ErrorRow> next_rows(std::uint64_t after) {
+        std::vector<ErrorRow> rows = card_.errors().page(after, rows_a_turn, true);
+        for (bool unit_may_go_on = !rows.empty() && rows.back().unit != 0; unit_may_go_on;) {
+            std::vector<ErrorRow> more = card_.errors().page(rows.back().id, rows_a_turn, true);
+            const auto end = std::find_if_not(more.begin(), more.end(), [&](const ErrorRow& row) { return in_one_unit(rows.back(), row); });
+            unit_may_go_on = !more.empty() && end == more.end();
+            std::move(more.begin(), end, std::back_inserter(rows));
+        }
+        return rows;
+    }
+
+    void end_turn() {
+        if (edit_.dry_run || turn_.empty()) {
+            session_.roll_back();
+        } else {
+            card_.announce_error_edits();
+            for (const std::unique_ptr<Card>& card : session_.deck()) {
+                if (card.get() != &card_ && card->is_open()) session_.commit(*card);
+            }
+            session_.commit(card_);
+        }
+        for (ErrorRow& row : std::exchange(turn_, {})) edited_[{card_index_, row.id}] = std::move(row);
+    }
+
+    void settle(Unit unit) {
+        const bool is_blocked = std::any_of(unit.begin(), unit.end(), [&](const ErrorRow& row) { return staying_.blocks(row.claim); });
+        if (edit_.action == ErrorEdit::Action::Discard) {
+            discard(unit, is_blocked);
+        } else {
+            replay(unit, is_blocked);
+        }
+        for (const ErrorRow& row : unit) {
+            if (row.is_open()) staying_.add(row.claim);
+        }
+    }
+
+    void discard(Unit unit, bool is_blocked) {
+        for (ErrorRow& row : unit) {
+            if (edit_.is_chosen(card_index_, row)) {
+                store(row, ErrorState::Discarded);
+            } else if (row.state == ErrorState::Waiting && !is_blocked) {
+                row.message = "the change that it waited for has been discarded";
+                store(row, ErrorState::Held);
+            }
+        }
+    }
+
+    void replay(Unit unit, bool is_blocked) {
+        const bool is_chosen = std::any_of(unit.begin(), unit.end(), [&](const ErrorRow& row) { return edit_.is_chosen(card_index_, row); });
+        const bool is_let_go = !is_blocked && unit.front().state == ErrorState::Waiting;
+        if (!is_chosen && !is_let_go) return;
+        const bool needs_force = !edit_.force && std::any_of(unit.begin(), unit.end(), [](const ErrorRow& row) { return row.claim.table == 0; });
+        if (is_blocked || needs_force) {
+            for (ErrorRow& row : unit) {
+                row.message = is_blocked ? "an earlier change of its key is still held"
+                                         : "its table could not be told, so later changes may have passed it; replay it with --force";
+                note(row);
+            }
+            return;
+        }
+        const bool succeeded = edit_.dry_run || apply(unit);
+        for (ErrorRow& row : unit) store(row, succeeded ? ErrorState::Replayed : ErrorState::Held);
+    }
+
+    bool apply(Unit unit) {
+        for (const std::unique_ptr<Card>& card : session_.deck()) card->remember_counts();
+        Mark mark(applier_.marks());
+        for (ErrorRow& row : unit) {
+            const std::optional<Failure> failure = apply(row);
+            if (!failure) continue;
+            if (&row != &unit.front()) card_.tell_of_rollback();
+            mark.undo();
+            for (const std::unique_ptr<Card>& card : session_.deck()) card->restore_counts();
+            row.code = failure->code;
+            row.message = describe(*failure);
+            return false;
+        }
+        mark.keep();
+        return true;
+    }
+
+    std::optional<Failure> apply(const ErrorRow& row) {
+        batch_.clear();
+        restore_change(applier_.seal().open(row.payload), applier_.catalog(), batch_);
+        bool has_an_entry = false;
+        for (const Change& change : batch_.changes) {
+            if (!is_the_held_one(change, row)) continue;
+            has_an_entry = true;
+            std::optional<Blame> blame = applier_.attempt(change, applier_.route_for(change), true);
+            if (blame) return std::move(blame->failure);
+        }
+        if (has_an_entry) return std::nullopt;
+        return Failure{Fault::Row, code::missing, "no entry of `tables` takes this change to the table that it was held for",
+                       "list that table again, or discard the change"};
+    }
+
+    /// A source table that is listed several times was held for one of its entries.
+    [[nodiscard]] bool is_the_held_one(const Change& change, const ErrorRow& row) const {
+        if (row.claim.table == 0 || change.table == nullptr) return true;
+        const TableConfig& entry = applier_.map().tables[change.table->entry];
+        return entry.into == card_index_ && target_name(entry, *change.table) == row.target_table;
+    }
+
+    void store(ErrorRow& row, ErrorState state) {
+        row.state = state;
+        if (!edit_.dry_run) card_.errors().update(row);
+        note(row);
+    }
+
+    void note(ErrorRow& row) {
+        row.payload.clear();
+        turn_.push_back(row);
+    }
+
+    Session& session_;
+    Applier& applier_;
+    std::size_t card_index_;
+    Card& card_;
+    const ErrorEdit& edit_;
+    EditedErrors& edited_;
+    HeldKeys staying_;
+    Batch batch_;
+    std::vector<ErrorRow> turn_;
+};
+
+}  // namespace
+
+void edit_errors(Session& session, const ErrorEdit& edit, EditedErrors& edited) {
+    for (std::size_t card = 0; card < session.deck().size(); ++card) Walk(session, card, edit, edited).run();
+}
+
+}  // namespace rh

@@ -1,0 +1,236 @@
+#include "apply/subscription.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "apply/stream.hpp"
+#include "config/policy.hpp"
+#include "support/log.hpp"
+
+namespace rh {
+namespace {
+
+constexpr Duration first_pause(50);
+constexpr Duration longest_pause(2'000);
+constexpr std::chrono::minutes between_statistics(1);
+
+}  // namespace
+
+Subscription::Subscription(const Config& config, const MapConfig& map, Drivers& drivers, RunOptions options)
+    : runtime_(config, drivers, options), map_(map) {}
+
+Subscription::~Subscription() { disconnect(); }
+
+std::optional<Failure> Subscription::prepare() {
+    try {
+        load();
+        connect(true);
+    } catch (const Error& error) {
+        disconnect();
+        if (error.failure().fault == Fault::Usage) return error.failure();
+        if (error.failure().fault != Fault::Passing) early_failure_ = error.failure();
+    }
+    return std::nullopt;
+}
+
+Outcome Subscription::stream() {
+    return conduct([&] {
+        if (early_failure_) throw Error(*early_failure_);
+        try {
+            persist([&] { stream_once(); });
+        } catch (const Error& error) {
+            Failure failure = error.failure();
+            note_stop(failure);
+            throw Error(std::move(failure));
+        }
+    });
+}
+
+Outcome Subscription::refresh(const RefreshRequest& request) {
+    return conduct([&] {
+        persist([&] {
+            connect(false);
+            if (!rh::refresh(stage(), request)) fail(Fault::Fatal, {}, "the refresh was interrupted, and the old rows stay", "run it again");
+        });
+    });
+}
+
+Outcome Subscription::edit_errors(const ErrorEdit& edit, EditedErrors& edited) {
+    const Outcome outcome = outcome_of([&] {
+        persist([&] {
+            session_ = std::make_unique<Session>(runtime_, map_, report_);
+            // A discard must work while an exit is too broken to load.
+            session_->set_up_own_tables();
+            rh::edit_errors(*session_, edit, edited);
+        });
+    });
+    disconnect();
+    return outcome;
+}
+
+Outcome Subscription::conduct(const std::function<void()>& work) {
+    Outcome outcome = outcome_of([&] {
+        load();
+        announcer_->notifier().initialize();
+        work();
+    });
+    if (session_) session_->roll_back();
+    if (announcer_ && announcer_->is_heard()) announce_end(outcome);
+    disconnect();
+    return outcome;
+}
+
+Outcome Subscription::outcome_of(const std::function<void()>& work) {
+    Failure failure;
+    try {
+        work();
+        return {report_.has_failures() ? Status::Blemished : Status::Ok};
+    } catch (const Error& error) {
+        failure = error.failure();
+    } catch (const std::bad_alloc&) {
+        failure = {Fault::Fatal, code::limit, "there is not enough memory", "free some, or lower `limits.read_ahead`"};
+    }
+    if (failure.place.empty()) failure.place = "subscription " + map_.name;
+    const bool is_only_usage = failure.fault == Fault::Usage && report_.own.intake.read == 0;
+    return {is_only_usage ? Status::Usage : Status::Stopped, std::move(failure)};
+}
+
+void Subscription::announce_end(Outcome& outcome) {
+    Notifier& notifier = announcer_->notifier();
+    const auto announce = [&](const std::function<void()>& events) {
+        Outcome after = outcome_of(events);
+        if (after.failure && !outcome.failure) outcome = std::move(after);
+    };
+    announce([&] { announce_statistics(); });
+    if (outcome.status == Status::Stopped) {
+        const Failure failure = *outcome.failure;
+        if (failure.code == code::connection) announce([&] { notifier.client_error(failure); });
+        announce([&] { notifier.database_error(failure); });
+    }
+    announce([&] { notifier.exit(static_cast<int>(outcome.status)); });
+}
+
+void Subscription::announce_statistics() {
+    announcer_->table_statistics();
+    if (!session_) return;
+    std::uint64_t rows = 0;
+    for (const std::unique_ptr<Card>& card : session_->deck()) {
+        if (card->is_spoilt()) return;
+        rows += card->errors().count(store::ErrorState::Held) + card->errors().count(store::ErrorState::Waiting);
+    }
+    if (rows > 0 || can_hold(map_)) announcer_->notifier().error_table(store::ErrorTable::name, rows);
+}
+
+/// Starts again after each passing fault: for ever where it follows, and else as long as `patience` says.
+void Subscription::persist(const std::function<void()>& work) {
+    Duration pause = first_pause;
+    Clock::time_point last_progress = Clock::now();
+    std::string last_told;
+    for (std::uint64_t read_before = 0;;) {
+        Failure failure;
+        const Clock::time_point began = Clock::now();
+        try {
+            return work();
+        } catch (const Error& error) {
+            if (error.failure().fault != Fault::Passing || !can_read_again_) throw;
+            failure = error.failure();
+        }
+        disconnect();
+        if (runtime_.is_stopping() && runtime_.options.follow) return;
+        const bool has_progressed = std::exchange(read_before, report_.own.intake.read) != report_.own.intake.read;
+        if (has_progressed || (failure.code != code::locked && Clock::now() - began > map_.patience)) {
+            last_progress = Clock::now();
+            pause = first_pause;
+            last_told.clear();
+        }
+        if (runtime_.is_stopping() || (!runtime_.options.follow && Clock::now() - last_progress >= map_.patience)) {
+            if (failure.advice.empty()) failure.advice = "run it again";
+            throw Error(std::move(failure));
+        }
+        if (failure.code != code::restart && std::exchange(last_told, failure.cause) != failure.cause) {
+            log::warning(fmt::format("subscription {}: {}: {}; trying again", map_.name, failure.code, failure.cause));
+            if (announcer_ && failure.code == code::connection) announcer_->notifier().database_restart();
+        }
+        runtime_.sleep_until(Clock::now() + pause);
+        pause = std::min(pause * 2, longest_pause);
+    }
+}
+
+void Subscription::load() {
+    if (announcer_) return;
+    announcer_.emplace(report_.own, map_.notify ? runtime_.drivers.load_notifier(map_) : nullptr);
+    runtime_.load_libraries(map_);
+    for (const MapConfig& nested : runtime_.config.maps) runtime_.load_libraries(nested);
+}
+
+void Subscription::connect(bool streams) {
+    if (session_) return;
+    auto session = std::make_unique<Session>(runtime_, map_, report_);
+    std::unique_ptr<Source> source;
+    if (streams) {
+        source = runtime_.drivers.open_source(map_, runtime_.config.limits, session->applier().catalog(), runtime_.options.follow);
+        session->applier().fetch_from(source.get());
+        // Runtimes share a topic, each with partitions of its own.
+        if (map_.source->kind != SourceKind::Kafka) session->lock_stream();
+    }
+    session->set_up();
+    session_ = std::move(session);
+    source_ = std::move(source);
+}
+
+void Subscription::disconnect() {
+    if (session_) session_->roll_back();
+    source_.reset();
+    session_.reset();
+    memory_.skips.resize(memory_.skips.size() - std::min(std::exchange(memory_.uncommitted_skips, 0), memory_.skips.size()));
+    memory_.stop.reset();
+}
+
+Stage Subscription::stage() { return {session_->applier(), *announcer_, memory_, session_->surroundings()}; }
+
+void Subscription::stream_once() {
+    connect(true);
+    memory_.holds = store::StopTable(session_->deck().front()->target(), map_.name).load();
+    if (std::erase_if(memory_.holds, [](const store::Stop& stop) { return !stop.hold; }) > 0) {
+        edit_stops([](store::StopTable& stops) { stops.forget_last(); });
+    }
+
+    can_read_again_ = source_->has_bookmark();
+    Clock::time_point statistics_due = Clock::now() + between_statistics;
+    const bool has_ended = rh::stream(
+        stage(), *source_, [&](const Bookmark& bookmark, bool ends_map) { source_->acknowledge(bookmark, ends_map); },
+        [&] {
+            if (!runtime_.options.follow || !announcer_->is_heard() || Clock::now() < statistics_due) return;
+            statistics_due = Clock::now() + between_statistics;
+            announce_statistics();
+        });
+    session_->roll_back();
+    if (!has_ended && !runtime_.options.follow) fail(Fault::Fatal, {}, "interrupted before the end of the input", "run it again to go on");
+    if (!has_ended) announcer_->end_import();
+    if (has_ended && !memory_.holds.empty()) edit_stops([](store::StopTable& stops) { stops.forget(); });
+}
+
+void Subscription::edit_stops(const std::function<void(store::StopTable&)>& edit) {
+    Card& card = *session_->deck().front();
+    card.enter();
+    store::StopTable stops(card.target(), map_.name);
+    edit(stops);
+    card.commit();
+}
+
+void Subscription::note_stop(Failure& failure) {
+    if (!session_ || !memory_.stop || failure.fault != Fault::Row) return;
+    failure.advice += failure.advice.empty() ? "mend the cause and run again" : ", then run again";
+    if (!source_->has_bookmark()) return;
+    try {
+        session_->roll_back();
+        edit_stops([&](store::StopTable& stops) { stops.save(*memory_.stop); });
+        failure.advice += fmt::format("; or set this change aside with `{} stopped`", runtime_.command("errors hold"));
+    } catch (const Error& error) {
+        log::warning(fmt::format("subscription {}: cannot note where it stopped: {}", map_.name, error.what()));
+    }
+}
+
+}  // namespace rh

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "apply/refresh.hpp"
+#include "apply/replay.hpp"
+#include "apply/session.hpp"
+
+namespace rh {
+
+enum class Status { Ok = 0, Blemished = 4, Usage = 8, Stopped = 12 };
+
+struct Outcome {
+    Status status = Status::Ok;
+    std::optional<Failure> failure;
+};
+
+/// Carries out a command on one subscription: it waits out passing faults, keeps the notify exit informed, and says
+/// how it ended. Nothing here throws `Error`.
+class Subscription {
+public:
+    Subscription(const Config& config, const MapConfig& map, Drivers& drivers, RunOptions options);
+    ~Subscription();
+
+    [[nodiscard]] const MapConfig& map() const { return map_; }
+    [[nodiscard]] const Report& report() const { return report_; }
+
+    /// Gets ready to stream, and returns what is wrong with the configuration. Other failures wait for `stream`.
+    std::optional<Failure> prepare();
+
+    Outcome stream();
+    Outcome refresh(const RefreshRequest& request);
+    Outcome edit_errors(const ErrorEdit& edit, EditedErrors& edited);
+
+private:
+    Outcome conduct(const std::function<void()>& work);
+    Outcome outcome_of(const std::function<void()>& work);
+    void announce_end(Outcome& outcome);
+    void announce_statistics();
+    void persist(const std::function<void()>& work);
+
+    void load();
+    void connect(bool streams);
+    void disconnect();
+    Stage stage();
+    void stream_once();
+    void edit_stops(const std::function<void(store::StopTable&)>& edit);
+    void note_stop(Failure& failure);
+
+    Runtime runtime_;
+    const MapConfig& map_;
+    Report report_;
+    FailureMemory memory_;
+    std::optional<Announcer> announcer_;
+    std::optional<Failure> early_failure_;
+    std::unique_ptr<Session> session_;
+    std::unique_ptr<Source> source_;
+    bool can_read_again_ = true;
+};
+
+}  // namespace rh
