@@ -121,7 +121,8 @@ std::optional<Blame> Applier::attempt(const Change& change, Route* route, bool g
 
 std::optional<Failure> Applier::apply_or_fetch(const Change& change, Route& route, bool guarded) {
     std::optional<Failure> failure = apply_once(change, route, guarded);
-    if (!failure || failure->code != code::absent || route.entry().on_absent != OnAbsent::Fetch || source_ == nullptr) return failure;
+    if (!failure || failure->code != code::absent || route.entry().on_absent != OnAbsent::Fetch || source_ == nullptr)
+        return failure;
     Arena arena;
     const std::optional<Row> whole = source_->fetch_absent(change, arena);
     if (!whole) return failure;
@@ -150,6 +151,11 @@ Blame Applier::blame(const Change& change, Failure failure, const Route* route) 
     const std::optional<Route::Culprit> culprit = route->culprit();
     const OnError action = last_action(policy_for(failure, map_, *route));
     failure.place = place_of(change, culprit);
+    const bool may_be_resent = map_.source && map_.source->kind != SourceKind::Postgres && !map_.source->drop_resent;
+    if (failure.code == code::duplicate && !culprit && change.delivery == Delivery::Streamed && may_be_resent) {
+        failure.advice =
+            "if the capture tool sent it twice, set `drop_resent: true` on the source; else " + failure.advice;
+    }
     return {std::move(failure), action, culprit ? culprit->exit + 1 : 0, !culprit};
 }
 

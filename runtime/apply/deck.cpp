@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "mapping/plan.hpp"
 #include "support/log.hpp"
 
 namespace rh {
@@ -20,10 +21,9 @@ std::map<std::string, Table> tables_that_give_types(const MapConfig& map, std::s
     std::vector<std::string> names;
     for (const TableConfig& entry : map.tables) {
         if (entry.into != target_index) continue;
-        if (!entry.target.empty()) {
-            names.push_back(entry.target);
-        } else if (entry.source.find_first_of("*?[") == std::string::npos) {
-            names.push_back(entry.source.substr(entry.source.rfind('.') + 1));
+        const std::string own_name = target_name(entry, named_by(entry));
+        if (!entry.target.empty() || own_name.find_first_of("*?[") == std::string::npos) {
+            names.push_back(own_name);
         } else {
             for (std::string& name : target.table_names()) names.push_back(std::move(name));
         }

@@ -18,7 +18,8 @@ struct Reload {
 using Reloads = std::vector<Reload>;
 
 bool references(const TableFacts* child, const std::string& parent) {
-    return child != nullptr && child->table.name != parent && std::count(child->references.begin(), child->references.end(), parent) > 0;
+    return child != nullptr && child->table.name != parent &&
+           std::count(child->references.begin(), child->references.end(), parent) > 0;
 }
 
 /// Parents before their children, and otherwise as listed.
@@ -52,13 +53,15 @@ public:
 
 private:
     [[nodiscard]] bool is_reloaded(const TableConfig& entry) const {
-        return std::any_of(reloads_.begin(), reloads_.end(), [&](const Reload& reload) { return &reload.route->entry() == &entry; });
+        return std::any_of(reloads_.begin(), reloads_.end(),
+                           [&](const Reload& reload) { return &reload.route->entry() == &entry; });
     }
 
     void require_nothing_held(const Route& route) const {
         const store::Claim whole_table = route.claims().claim({.operation = Operation::Clear}, applier_.seal());
         if (!applier_.deck()[route.entry().into]->held_keys().blocks(whole_table)) return;
-        fail_usage(route.entry().place, fmt::format("changes to {} are held, and would undo the refresh when replayed", route.target_name()),
+        fail_usage(route.entry().place,
+                   fmt::format("changes to {} are held, and would undo the refresh when replayed", route.target_name()),
                    fmt::format("run `{}` or `errors discard` first", applier_.runtime().command("errors replay")));
     }
 
@@ -67,8 +70,10 @@ private:
         if (sharing_with(route.entry(), others) != Sharing::Mixed) return;
         for (const TableConfig* other : others) {
             if (is_reloaded(*other)) continue;
-            fail_usage(route.entry().place, fmt::format("clearing {} would also remove what {} has put there", route.target_name(), other->source),
-                       "refresh both together, or give each a constant column that marks its rows");
+            fail_usage(
+                route.entry().place,
+                fmt::format("clearing {} would also remove what {} has put there", route.target_name(), other->source),
+                "refresh both together, or give each a constant column that marks its rows");
         }
     }
 
@@ -79,10 +84,14 @@ private:
         for (const auto& [name, table] : tables_that_give_types(map_, route.entry().into, target)) {
             const auto is_this = [&child = name](const Reload& reload) { return reload.route->target_name() == child; };
             const std::optional<TableFacts> facts = target.describe(name);
-            if (!facts || !references(&*facts, route.target_name()) || std::any_of(reloads_.begin(), reloads_.end(), is_this)) continue;
+            if (!facts || !references(&*facts, route.target_name()) ||
+                std::any_of(reloads_.begin(), reloads_.end(), is_this))
+                continue;
             if (target.open_table(table)->count(std::vector<Value>(table.columns.size())) == 0) continue;
-            fail_usage(route.entry().place, fmt::format("rows of {} have a foreign key to {}, which the refresh clears", name, route.target_name()),
-                       "refresh both together");
+            fail_usage(
+                route.entry().place,
+                fmt::format("rows of {} have a foreign key to {}, which the refresh clears", name, route.target_name()),
+                "refresh both together");
         }
     }
 
@@ -172,11 +181,13 @@ bool refresh(const Stage& stage, const RefreshRequest& request) {
         card->enter();
     }
     Reloads reloads;
-    for (auto& rows : runtime.drivers.open_refresh(applier.map(), request.is_chosen, runtime.config.limits, applier.catalog())) {
+    for (auto& rows :
+         runtime.drivers.open_refresh(applier.map(), request.is_chosen, runtime.config.limits, applier.catalog())) {
         Route& route = applier.route_for(rows->table());
         reloads.push_back({std::move(rows), &route});
     }
-    if (reloads.empty()) return true;
+    if (reloads.empty())
+        fail_usage(applier.map().place, "none of its tables is one of those asked for", "mend the name after --table");
     reloads = in_loading_order(std::move(reloads));
     Checks(applier, reloads).run();
 

@@ -16,13 +16,20 @@ using Unit = std::span<ErrorRow>;
 
 constexpr std::uint64_t rows_a_turn = 500;
 
-bool in_one_unit(const ErrorRow& a, const ErrorRow& b) { return a.unit != 0 && a.unit == b.unit; }
+bool in_one_unit(const ErrorRow& a, const ErrorRow& b) {
+    return a.unit != 0 && a.unit == b.unit;
+}
 
 /// One walk through one target's error table. The keys of the rows that stay block the later ones, as in the stream.
 class Walk {
 public:
     Walk(Session& session, std::size_t card_index, const ErrorEdit& edit, EditedErrors& edited)
-        : session_(session), applier_(session.applier()), card_index_(card_index), card_(*session.deck()[card_index]), edit_(edit), edited_(edited) {}
+        : session_(session),
+          applier_(session.applier()),
+          card_index_(card_index),
+          card_(*session.deck()[card_index]),
+          edit_(edit),
+          edited_(edited) {}
 
     void run() {
         card_.begin_editing_errors();
@@ -32,7 +39,8 @@ public:
             if (rows.empty()) break;
             after = rows.back().id;
             for (auto first = rows.begin(); first != rows.end();) {
-                const auto end = std::find_if_not(first + 1, rows.end(), [&](const ErrorRow& row) { return in_one_unit(*first, row); });
+                const auto end = std::find_if_not(first + 1, rows.end(),
+                                                  [&](const ErrorRow& row) { return in_one_unit(*first, row); });
                 settle({first, end});
                 first = end;
             }
@@ -46,7 +54,8 @@ private:
         std::vector<ErrorRow> rows = card_.errors().page(after, rows_a_turn, true);
         for (bool unit_may_go_on = !rows.empty() && rows.back().unit != 0; unit_may_go_on;) {
             std::vector<ErrorRow> more = card_.errors().page(rows.back().id, rows_a_turn, true);
-            const auto end = std::find_if_not(more.begin(), more.end(), [&](const ErrorRow& row) { return in_one_unit(rows.back(), row); });
+            const auto end = std::find_if_not(more.begin(), more.end(),
+                                              [&](const ErrorRow& row) { return in_one_unit(rows.back(), row); });
             unit_may_go_on = !more.empty() && end == more.end();
             std::move(more.begin(), end, std::back_inserter(rows));
         }
@@ -67,7 +76,8 @@ private:
     }
 
     void settle(Unit unit) {
-        const bool is_blocked = std::any_of(unit.begin(), unit.end(), [&](const ErrorRow& row) { return staying_.blocks(row.claim); });
+        const bool is_blocked =
+            std::any_of(unit.begin(), unit.end(), [&](const ErrorRow& row) { return staying_.blocks(row.claim); });
         if (edit_.action == ErrorEdit::Action::Discard) {
             discard(unit, is_blocked);
         } else {
@@ -90,14 +100,18 @@ private:
     }
 
     void replay(Unit unit, bool is_blocked) {
-        const bool is_chosen = std::any_of(unit.begin(), unit.end(), [&](const ErrorRow& row) { return edit_.is_chosen(card_index_, row); });
+        const bool is_chosen = std::any_of(unit.begin(), unit.end(),
+                                           [&](const ErrorRow& row) { return edit_.is_chosen(card_index_, row); });
         const bool is_let_go = !is_blocked && unit.front().state == ErrorState::Waiting;
         if (!is_chosen && !is_let_go) return;
-        const bool needs_force = !edit_.force && std::any_of(unit.begin(), unit.end(), [](const ErrorRow& row) { return row.claim.table == 0; });
+        const bool needs_force = !edit_.force && std::any_of(unit.begin(), unit.end(),
+                                                             [](const ErrorRow& row) { return row.claim.table == 0; });
         if (is_blocked || needs_force) {
             for (ErrorRow& row : unit) {
-                row.message = is_blocked ? "an earlier change of its key is still held"
-                                         : "its table could not be told, so later changes may have passed it; replay it with --force";
+                row.message =
+                    is_blocked
+                        ? "an earlier change of its key is still held"
+                        : "its table could not be told, so later changes may have passed it; replay it with --force";
                 note(row);
             }
             return;
@@ -125,7 +139,7 @@ private:
 
     std::optional<Failure> apply(const ErrorRow& row) {
         batch_.clear();
-        restore_change(applier_.seal().open(row.payload), applier_.catalog(), batch_);
+        restore_change(applier_.seal().open(row.payload), applier_.catalog(), batch_, applier_.runtime().config.limits);
         bool has_an_entry = false;
         for (const Change& change : batch_.changes) {
             if (!is_the_held_one(change, row)) continue;
@@ -134,7 +148,8 @@ private:
             if (blame) return std::move(blame->failure);
         }
         if (has_an_entry) return std::nullopt;
-        return Failure{Fault::Row, code::missing, "no entry of `tables` takes this change to the table that it was held for",
+        return Failure{Fault::Row, code::missing,
+                       "no entry of `tables` takes this change to the table that it was held for",
                        "list that table again, or discard the change"};
     }
 

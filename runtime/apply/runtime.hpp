@@ -17,13 +17,15 @@ struct RunOptions {
     bool log_values = false;
     const std::atomic<bool>* stop = nullptr;  ///< Set by a signal: finish or roll back the burst, and return.
     Probe* probe = nullptr;
+    /// Told of each number of changes that is read, and several times a second of none.
+    std::function<void(std::size_t)> on_read;
 };
 
 /// What one subscription keeps while its connections come and go.
 class Runtime {
 public:
     Runtime(const Config& whole, Drivers& its_drivers, RunOptions its_options)
-        : config(whole), drivers(its_drivers), options(its_options) {}
+        : config(whole), drivers(its_drivers), options(std::move(its_options)) {}
 
     /// Loads a library the first time that it is asked for.
     ExitLibrary& library(const ExitConfig& exit);

@@ -27,6 +27,7 @@ bool feed(Bursts& bursts, Reader& reader, Runtime& runtime, const std::function<
         std::optional<Reader::Item> item =
             reader.next(std::min(bursts.can_finish() ? due : never, Clock::now() + longest_wait));
         on_batch(item ? item->batch.get() : nullptr);
+        if (runtime.options.on_read) runtime.options.on_read(item ? item->batch->changes.size() : 0);
         if (item) {
             const std::uint64_t bursts_before = bursts.finished();
             if (!bursts.take(*in_use.emplace_back(std::move(item->batch)))) break;

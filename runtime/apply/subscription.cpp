@@ -19,9 +19,11 @@ constexpr std::chrono::minutes between_statistics(1);
 }  // namespace
 
 Subscription::Subscription(const Config& config, const MapConfig& map, Drivers& drivers, RunOptions options)
-    : runtime_(config, drivers, options), map_(map) {}
+    : runtime_(config, drivers, std::move(options)), map_(map) {}
 
-Subscription::~Subscription() { disconnect(); }
+Subscription::~Subscription() {
+    disconnect();
+}
 
 std::optional<Failure> Subscription::prepare() {
     try {
@@ -52,7 +54,8 @@ Outcome Subscription::refresh(const RefreshRequest& request) {
     return conduct([&] {
         persist([&] {
             connect(false);
-            if (!rh::refresh(stage(), request)) fail(Fault::Fatal, {}, "the refresh was interrupted, and the old rows stay", "run it again");
+            if (!rh::refresh(stage(), request))
+                fail(Fault::Fatal, {}, "the refresh was interrupted, and the old rows stay", "run it again");
         });
     });
 }
@@ -170,7 +173,8 @@ void Subscription::connect(bool streams) {
     auto session = std::make_unique<Session>(runtime_, map_, report_);
     std::unique_ptr<Source> source;
     if (streams) {
-        source = runtime_.drivers.open_source(map_, runtime_.config.limits, session->applier().catalog(), runtime_.options.follow);
+        source = runtime_.drivers.open_source(map_, runtime_.config.limits, session->applier().catalog(),
+                                              runtime_.options.follow);
         session->applier().fetch_from(source.get());
         // Runtimes share a topic, each with partitions of its own.
         if (map_.source->kind != SourceKind::Kafka) session->lock_stream();
@@ -184,11 +188,14 @@ void Subscription::disconnect() {
     if (session_) session_->roll_back();
     source_.reset();
     session_.reset();
-    memory_.skips.resize(memory_.skips.size() - std::min(std::exchange(memory_.uncommitted_skips, 0), memory_.skips.size()));
+    memory_.skips.resize(memory_.skips.size() -
+                         std::min(std::exchange(memory_.uncommitted_skips, 0), memory_.skips.size()));
     memory_.stop.reset();
 }
 
-Stage Subscription::stage() { return {session_->applier(), *announcer_, memory_, session_->surroundings()}; }
+Stage Subscription::stage() {
+    return {session_->applier(), *announcer_, memory_, session_->surroundings()};
+}
 
 void Subscription::stream_once() {
     connect(true);
@@ -207,7 +214,8 @@ void Subscription::stream_once() {
             announce_statistics();
         });
     session_->roll_back();
-    if (!has_ended && !runtime_.options.follow) fail(Fault::Fatal, {}, "interrupted before the end of the input", "run it again to go on");
+    if (!has_ended && !runtime_.options.follow)
+        fail(Fault::Fatal, {}, "interrupted before the end of the input", "run it again to go on");
     if (!has_ended) announcer_->end_import();
     if (has_ended && !memory_.holds.empty()) edit_stops([](store::StopTable& stops) { stops.forget(); });
 }

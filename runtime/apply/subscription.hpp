@@ -7,10 +7,9 @@
 #include "apply/refresh.hpp"
 #include "apply/replay.hpp"
 #include "apply/session.hpp"
+#include "apply/status.hpp"
 
 namespace rh {
-
-enum class Status { Ok = 0, Blemished = 4, Usage = 8, Stopped = 12 };
 
 struct Outcome {
     Status status = Status::Ok;

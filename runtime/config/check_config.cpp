@@ -5,30 +5,15 @@
 #include <algorithm>
 
 #include "config/paths.hpp"
+#include "config/policy.hpp"
 #include "config/yaml.hpp"
 
 namespace rh {
 namespace {
 
-bool exit_can_hold(const ExitConfig& exit) {
-    const auto holds_code = [](const auto& rule) { return rule.second == OnError::ErrorTable; };
-    return exit.on_error == OnError::ErrorTable || (exit.retry && exit.retry->then == OnError::ErrorTable) ||
-           std::any_of(exit.on_code.begin(), exit.on_code.end(), holds_code);
-}
-
-bool can_hold(const TableConfig& table) {
-    return table.on_error == OnError::ErrorTable || table.retry.then == OnError::ErrorTable ||
-           std::any_of(table.exits.begin(), table.exits.end(), exit_can_hold);
-}
-
-bool hides_values(const TableConfig& table) {
-    const auto is_mask = [](const ExitConfig& exit) { return exit.stock == "mask"; };
-    return !table.exclude.empty() || std::any_of(table.exits.begin(), table.exits.end(), is_mask);
-}
-
 void check_tables(const MapConfig& map, Problems& problems) {
     // A transaction that is held for one table takes the changes of the others with it.
-    const bool all_can_hold = map.whole_transactions && std::any_of(map.tables.begin(), map.tables.end(), can_hold);
+    const bool all_can_hold = map.whole_transactions && can_hold(map);
     for (const TableConfig& table : map.tables) {
         if (!map.error_key && hides_values(table) && (all_can_hold || can_hold(table))) {
             add_problem(problems.errors, table.place,

@@ -247,6 +247,7 @@ struct MapConfig {
     std::optional<std::string> error_key;  ///< The secret itself; empty for `none`.
     std::optional<NotifyConfig> notify;
     Duration stream_lock_timeout{30'000};  ///< How long a second runtime waits for the first.
+    Duration patience{20'000};  ///< How long a command that ends tries again after a lock or a lost connection.
 };
 
 /// The top-level `limits:`.

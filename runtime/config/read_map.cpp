@@ -119,6 +119,7 @@ MapConfig read_subscription(Reader& reader, const Node& node) {
     read_map(section, map);
     if (const Node* notify = section.find("notify")) map.notify = read_notify(reader, *notify);
     section.read("lock_timeout", map.stream_lock_timeout);
+    section.read("patience", map.patience);
     section.finish();
     return map;
 }

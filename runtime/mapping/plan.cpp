@@ -172,6 +172,12 @@ Plan plan_target(const TableConfig& entry, const Table& source) {
     return plan;
 }
 
+Table named_by(const TableConfig& entry) {
+    const std::size_t dot = entry.source.rfind('.');
+    if (dot == std::string::npos) return {.name = entry.source};
+    return {.schema = entry.source.substr(0, dot), .name = entry.source.substr(dot + 1)};
+}
+
 std::string target_name(const TableConfig& entry, const Table& source) {
     return entry.target.empty() ? source.name : entry.target;
 }

@@ -35,6 +35,8 @@ constexpr const char* audit_entry_type = "entry_type";
 
 Plan plan_target(const TableConfig& entry, const Table& source);
 
+/// The schema and the name in an entry's `source`, which can be patterns.
+Table named_by(const TableConfig& entry);
 std::string target_name(const TableConfig& entry, const Table& source);
 
 /// Nothing for an entry with no `schema`.

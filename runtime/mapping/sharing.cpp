@@ -7,10 +7,6 @@
 namespace rh {
 namespace {
 
-bool writes_to(const TableConfig& entry, const std::string& name) {
-    return target_name(entry, {.name = entry.source.substr(entry.source.rfind('.') + 1)}) == name;
-}
-
 bool differ_in_a_constant(const TableConfig& a, const TableConfig& b) {
     for (const ColumnRule& own : a.columns) {
         for (const ColumnRule& other : b.columns) {
@@ -41,7 +37,8 @@ std::vector<const TableConfig*> entries_sharing(const Config& config, const MapC
         for (const TableConfig& other : other_map.tables) {
             const TargetConfig& other_database = other_map.targets[other.into];
             const bool same_database = other_database.path == database.path && other_database.url == database.url;
-            if (&other != &entry && same_database && writes_to(other, name)) others.push_back(&other);
+            if (&other != &entry && same_database && target_name(other, named_by(other)) == name)
+                others.push_back(&other);
         }
     }
     return others;

@@ -119,6 +119,10 @@ public:
     virtual void add_column(const std::string& table, const Column& column) = 0;
     virtual void widen_column(const std::string& table, const Column& column) = 0;
 
+    /// Statements for a person to run, as `check` suggests them. These change nothing.
+    virtual std::string sql_to_widen(const std::string& table, const Column& column) = 0;
+    virtual std::string sql_for_unique_index(const std::string& table, const std::vector<std::string>& columns) = 0;
+
     /// `definition` names columns of an existing table, in any order, with the types that their values will have.
     /// The result must not outlive the target.
     virtual std::unique_ptr<TargetTable> open_table(const Table& definition) = 0;

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "model/conform.hpp"
 #include "support/error.hpp"
@@ -171,7 +172,27 @@ void SqlTarget::widen_column(const std::string& table, const Column& column) {
     change_type(table, present, wanted);
 }
 
+std::string SqlTarget::sql_to_widen(const std::string& table, const Column& column) {
+    suggestion_.emplace();
+    try {
+        widen_column(table, column);
+    } catch (...) {
+        suggestion_.reset();
+        throw;
+    }
+    return *std::exchange(suggestion_, std::nullopt);
+}
+
+std::string SqlTarget::sql_for_unique_index(const std::string& table, const std::vector<std::string>& columns) {
+    return fmt::format("CREATE UNIQUE INDEX {} ON {} ({});", quote_name(table + "_key", dialect_), quote_table(table),
+                       quote_names(columns, dialect_));
+}
+
 void SqlTarget::change_schema(const std::string& sql, Ddl kind) {
+    if (suggestion_) {
+        *suggestion_ += sql + ";";
+        return;
+    }
     try {
         run_ddl(sql, kind);
     } catch (const Error& error) {

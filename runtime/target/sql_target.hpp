@@ -26,6 +26,8 @@ public:
     void create_index(const std::string& table, const std::vector<std::string>& columns) final;
     void add_column(const std::string& table, const Column& column) final;
     void widen_column(const std::string& table, const Column& column) final;
+    std::string sql_to_widen(const std::string& table, const Column& column) final;
+    std::string sql_for_unique_index(const std::string& table, const std::vector<std::string>& columns) final;
 
     std::unique_ptr<TargetTable> open_table(const Table& definition) final;
     std::uint64_t execute(std::string_view sql, Row parameters, RowSink* rows) final;
@@ -83,7 +85,8 @@ private:
 
     TargetKind dialect_;
     bool in_transaction_ = false;
-    bool schema_changed_ = false;  ///< In this transaction.
+    bool schema_changed_ = false;            ///< In this transaction.
+    std::optional<std::string> suggestion_;  ///< While it is set, DDL is written here instead of being run.
     std::size_t savepoints_ = 0;
     std::uint64_t schema_version_ = 0;
     std::uint64_t exit_statements_version_ = 0;

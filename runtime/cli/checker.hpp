@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "support/error.hpp"
+
+namespace rh::cli {
+
+/// How a table would be applied.
+struct TableReading {
+    std::string subscription;
+    std::string source;
+    std::string target;
+    bool exists = false;
+    MappingKind mapping = MappingKind::Standard;
+    std::vector<std::string> key;
+    std::vector<std::string> exits;
+};
+
+/// Tries all that a run of `map` would need, short of changing anything, and adds what would fail to `problems`.
+std::vector<TableReading> check_map(const Config& config, const MapConfig& map, Problems& problems);
+
+}  // namespace rh::cli

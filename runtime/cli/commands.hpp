@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace rh::cli {
+
+Command run_command();
+Command daemon_command();
+Command check_command();
+Command header_command();
+Command refresh_command();
+Command errors_command();
+Command status_command();
+Command reset_command();
+
+}  // namespace rh::cli

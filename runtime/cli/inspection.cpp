@@ -1,0 +1,26 @@
+#include "cli/inspection.hpp"
+
+#include "apply/deck.hpp"
+#include "store/state.hpp"
+
+namespace rh::cli {
+
+OpenTargets::OpenTargets(const MapConfig& map, Access access) : map_(map) {
+    for (const TargetConfig& config : map.targets)
+        store::State::check_version(*targets_.emplace_back(open_target(config, access)));
+}
+
+std::vector<Target*> OpenTargets::all() const {
+    std::vector<Target*> targets;
+    for (const std::unique_ptr<Target>& target : targets_) targets.push_back(target.get());
+    return targets;
+}
+
+TargetTables OpenTargets::tables() {
+    TargetTables tables;
+    for (std::size_t index = 0; index < size(); ++index)
+        tables.push_back(tables_that_give_types(map_, index, *targets_[index]));
+    return tables;
+}
+
+}  // namespace rh::cli

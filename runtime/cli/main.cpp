@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "support/error.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace rh::cli {
+namespace {
+
+std::vector<Command> all_commands() {
+    return {run_command(),     daemon_command(), check_command(),  header_command(),
+            refresh_command(), errors_command(), status_command(), reset_command()};
+}
+
+void print_help(std::FILE* stream) {
+    fmt::print(stream,
+               "Usage: rowhook COMMAND [OPTIONS]\n\nApplies row changes to a database through your exits, exactly "
+               "once.\n\nCommands:\n");
+    for (const Command& command : all_commands()) fmt::print(stream, "  {:<9} {}\n", command.name, command.summary);
+    fmt::print(stream,
+               "\n`rowhook COMMAND --help` lists a command's options.\n"
+               "Exit status: 0 all well; 4 changes were skipped or held, or a difference was found;\n"
+               "8 a wrong call or configuration; 12 stopped by a failure.\n");
+}
+
+Status dispatch(std::span<const std::string> words) {
+    if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+        print_help(words.empty() ? stderr : stdout);
+        return words.empty() ? Status::Usage : Status::Ok;
+    }
+    if (words[0] == "--version") {
+        fmt::print("rowhook {}\n", ROWHOOK_VERSION);
+        return Status::Ok;
+    }
+    std::vector<std::string> names;
+    for (const Command& command : all_commands()) {
+        if (words[0] == command.name) return invoke(command, words.subspan(1));
+        names.emplace_back(command.name);
+    }
+    const std::string near = nearest(words[0], names);
+    fail_usage({}, fmt::format("there is no command {}", words[0]),
+               near.empty() ? "see `rowhook --help`" : fmt::format("did you mean {}?", near));
+}
+
+Status run(std::span<const std::string> words) {
+    try {
+        const Status status = dispatch(words);
+        if (std::fflush(stdout) != 0)
+            fail(Fault::Fatal, {}, "the result could not be written to standard output", "see where it is redirected");
+        return status;
+    } catch (const Error& error) {
+        log::error(error.what());
+        return error.failure().fault == Fault::Usage ? Status::Usage : Status::Stopped;
+    } catch (const std::exception& error) {
+        log::error(error.what());
+        return Status::Stopped;
+    }
+}
+
+}  // namespace
+}  // namespace rh::cli
+
+int main(int count, char** words) {
+    // A closed connection or a limit on file sizes must come back as an error that can be reported.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    return static_cast<int>(rh::cli::run(std::vector<std::string>(words + 1, words + count)));
+}

@@ -1,0 +1,59 @@
+#include "cli/running.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "model/row_json.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace rh::cli {
+namespace {
+
+std::atomic<bool> stop_requested = false;
+
+void request_stop(int /*signal*/) {
+    stop_requested = true;
+}
+
+class Trace final : public Probe {
+public:
+    explicit Trace(bool with_values) : with_values_(with_values) {}
+
+    void exit_returned(const ExitConfig& exit, const Call& call, std::string_view result) override {
+        std::string line = fmt::format("{} {} {} {} -> {}", call.change->origin.position,
+                                       call.change->table->qualified_name(), exit.name, name_of(call.point), result);
+        if (with_values_ && !call.final.empty()) line += " " + row_as_json(*call.target, call.final);
+        fmt::print(stderr, "trace: {}\n", printable(line));
+    }
+
+private:
+    bool with_values_;
+};
+
+}  // namespace
+
+RunOptions run_options(const Arguments& arguments) {
+    struct sigaction action {};
+    action.sa_handler = request_stop;
+    action.sa_flags = SA_RESTART | SA_RESETHAND;
+    sigaction(SIGTERM, &action, nullptr);
+    sigaction(SIGINT, &action, nullptr);
+
+    const bool log_values = arguments.has("log-values");
+    static Trace trace(log_values);
+    return {.log_values = log_values, .stop = &stop_requested, .probe = arguments.has("trace") ? &trace : nullptr};
+}
+
+bool prepare_all(std::deque<Subscription>& subscriptions) {
+    bool all_are_ready = true;
+    for (Subscription& subscription : subscriptions) {
+        const std::optional<Failure> failure = subscription.prepare();
+        if (failure) log::error(describe(*failure));
+        all_are_ready = all_are_ready && !failure;
+    }
+    return all_are_ready;
+}
+
+}  // namespace rh::cli

@@ -1,0 +1,68 @@
+#include "cli/terminal.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "support/text.hpp"
+
+namespace rh::cli {
+
+std::string grouped(std::uint64_t number) {
+    std::string digits = std::to_string(number);
+    for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
+    return digits;
+}
+
+std::string counted(std::uint64_t number, std::string_view noun) {
+    return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
+}
+
+void print_table(const std::vector<std::vector<std::string>>& rows) {
+    const std::size_t columns = rows.front().size();
+    std::vector<std::size_t> widths(columns);
+    std::vector<bool> is_numbers(columns, true);
+    for (const std::vector<std::string>& row : rows) {
+        for (std::size_t column = 0; column < columns; ++column) {
+            widths[column] = std::max(widths[column], count_characters(printable(row[column])));
+            if (&row != &rows.front() && row[column].find_first_not_of("0123456789,") != std::string::npos)
+                is_numbers[column] = false;
+        }
+    }
+    for (const std::vector<std::string>& row : rows) {
+        std::string line;
+        for (std::size_t column = 0; column < columns; ++column) {
+            const std::string cell = printable(row[column]);
+            const std::string padding(widths[column] - count_characters(cell), ' ');
+            line += "  " + (is_numbers[column] ? padding + cell : cell + padding);
+        }
+        fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
+    }
+}
+
+ProgressLine::ProgressLine() : is_on_terminal_(isatty(STDERR_FILENO) == 1) {}
+
+void ProgressLine::show(std::string_view label, std::uint64_t count, std::string_view noun,
+                        std::optional<double> fraction) {
+    constexpr int bar_width = 30;
+    const auto now = std::chrono::steady_clock::now();
+    if (!is_on_terminal_ || now < next_drawing_) return;
+    next_drawing_ = now + std::chrono::milliseconds(100);
+    std::string bar;
+    if (fraction) {
+        const double done = std::clamp(*fraction, 0.0, 1.0);
+        bar = fmt::format("[{:<{}}] {:3.0f}% ", std::string(static_cast<std::size_t>(done * bar_width), '#'), bar_width,
+                          done * 100);
+    }
+    // The cursor goes back to the start, so that a log line writes over it.
+    fmt::print(stderr, "\x1b[K{}: {}{}\r", printable(label), bar, counted(count, noun));
+    is_drawn_ = true;
+}
+
+void ProgressLine::erase() {
+    if (std::exchange(is_drawn_, false)) fmt::print(stderr, "\x1b[K");
+}
+
+}  // namespace rh::cli

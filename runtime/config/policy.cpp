@@ -1,0 +1,31 @@
+#include "config/policy.hpp"
+
+#include <algorithm>
+
+namespace rh {
+namespace {
+
+bool exit_can_hold(const ExitConfig& exit) {
+    const auto holds_code = [](const auto& rule) { return rule.second == OnError::ErrorTable; };
+    return exit.on_error == OnError::ErrorTable || (exit.retry && exit.retry->then == OnError::ErrorTable) ||
+           std::any_of(exit.on_code.begin(), exit.on_code.end(), holds_code);
+}
+
+}  // namespace
+
+bool can_hold(const TableConfig& table) {
+    return table.on_error == OnError::ErrorTable || table.retry.then == OnError::ErrorTable ||
+           std::any_of(table.exits.begin(), table.exits.end(), exit_can_hold);
+}
+
+bool hides_values(const TableConfig& table) {
+    const auto is_mask = [](const ExitConfig& exit) { return exit.stock == "mask"; };
+    return !table.exclude.empty() || std::any_of(table.exits.begin(), table.exits.end(), is_mask);
+}
+
+bool can_hold(const MapConfig& map) {
+    return map.on_error == OnError::ErrorTable || map.retry.then == OnError::ErrorTable ||
+           std::any_of(map.tables.begin(), map.tables.end(), [](const TableConfig& table) { return can_hold(table); });
+}
+
+}  // namespace rh

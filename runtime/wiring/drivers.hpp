@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ports/drivers.hpp"
+
+namespace rh {
+
+/// The real sources, targets and exits.
+class BuiltInDrivers : public Drivers {
+public:
+    std::unique_ptr<Target> open_target(const TargetConfig& config) override;
+    std::unique_ptr<Source> open_source(const MapConfig& map, const Limits& limits, Catalog& catalog,
+                                        bool follow) override;
+    std::vector<std::unique_ptr<RefreshRows>> open_refresh(const MapConfig& map, const TableChoice& is_chosen,
+                                                           const Limits& limits, Catalog& catalog) override;
+    std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config) override;
+    std::unique_ptr<Notifier> load_notifier(const MapConfig& map) override;
+};
+
+}  // namespace rh
