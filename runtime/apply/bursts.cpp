@@ -39,8 +39,12 @@ Bursts::Bursts(const Stage& stage, const BurstConfig& config, Progress& progress
 bool Bursts::take(const Batch& batch) {
     next_change_ = next_omission_ = previewed_ = 0;
     try {
-        if (!batch.claimed.empty()) progress_.take_over(batch.claimed);
-const bool took_all = take_transactions(batch);
+        if (!batch.claimed.empty()) {
+            // What was read under a former claim must be committed under it, or not at all.
+            if (can_finish()) finish(false);
+            progress_.take_over(batch.claimed);
+        }
+        const bool took_all = take_transactions(batch);
         keep_last_bookmark();
         applier_.drop_previews();
         return took_all;
@@ -55,6 +59,7 @@ bool Bursts::take_transactions(const Batch& batch) {
         apply_up_to(batch, boundary.end, index);
         settler_.end_transaction();
         reach(boundary);
+        if (boundary.has_sequel) continue;
         if (boundary.ends_map || is_full()) finish(boundary.ends_map);
         // An exit that has been shown later changes must not be told of a commit without them.
         if (applier_.runtime().is_stopping() && previewed_ <= next_change_) return false;
@@ -150,7 +155,7 @@ void Bursts::keep_last_bookmark() {
     progress_.reach(*last_bookmark_);
     if (committed_) {
         latest_ = kept_copy(*last_bookmark_);
-unacknowledged_[latest_->part] = *latest_;
+        unacknowledged_[latest_->part] = *latest_;
     }
     last_bookmark_ = nullptr;
 }

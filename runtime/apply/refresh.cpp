@@ -176,6 +176,7 @@ void save_bookmarks(Applier& applier, const Reloads& reloads) {
 bool refresh(const Stage& stage, const RefreshRequest& request) {
     Applier& applier = stage.applier;
     Runtime& runtime = applier.runtime();
+    runtime.drivers.prepare_refresh(applier.map());
     for (const std::unique_ptr<Card>& card : applier.deck()) {
         card->lock_exclusively();
         card->enter();

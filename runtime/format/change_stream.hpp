@@ -61,6 +61,8 @@ public:
     /// Adds a rejected change for what the source could not make into a record.
     void refuse(std::string_view record, std::uint64_t number, const Failure& failure);
     void end_record();
+    /// In place of `end_record`, where a record is a message of a queue: adds a boundary whatever it held.
+    void end_message() { close(has_commit_mark_); }
 
     /// The input has run dry. Adds a boundary where it has moved on, unless a commit mark is awaited.
     void pause();

@@ -40,6 +40,7 @@ struct Boundary {
     bool is_commit_mark = false;  ///< The source said that the transaction is whole, so no latency is waited.
     bool ends_map = false;        ///< The input of a map ends here: a file of a spool.
     BookmarkView bookmark;        ///< Its strings last as long as the batch.
+    bool has_sequel = false;  ///< The next boundary ends the same source transaction, so no burst ends between them.
 };
 
 /// A record that is left out on purpose, for the summary.

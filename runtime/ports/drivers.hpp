@@ -26,6 +26,8 @@ public:
     /// With `follow` the source waits for more instead of ending.
     virtual std::unique_ptr<Source> open_source(const MapConfig& map, const Limits& limits, Catalog& catalog,
                                                 bool follow) = 0;
+    /// Does what a refresh cannot do once it holds the targets' write lock.
+    virtual void prepare_refresh(const MapConfig& /*map*/) {}
     /// The rows for each chosen table that can be refreshed. They are read one table after another, in any order.
     virtual std::vector<std::unique_ptr<RefreshRows>> open_refresh(const MapConfig& map, const TableChoice& is_chosen,
                                                                    const Limits& limits, Catalog& catalog) = 0;

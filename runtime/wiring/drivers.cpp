@@ -1,5 +1,7 @@
 #include "wiring/drivers.hpp"
 
+#include <algorithm>
+
 #include "exit/load.hpp"
 #include "mapping/plan.hpp"
 #include "source/open.hpp"
@@ -21,6 +23,12 @@ std::unique_ptr<Source> BuiltInDrivers::open_source(const MapConfig& map, const 
         case SourceKind::Kafka: break;
     }
     return open_kafka_source(map, limits, catalog, follow);
+}
+
+void BuiltInDrivers::prepare_refresh(const MapConfig& map) {
+    const bool reads_source =
+        std::any_of(map.tables.begin(), map.tables.end(), [](const TableConfig& entry) { return !entry.refresh; });
+    if (map.source && map.source->kind == SourceKind::Postgres && reads_source) prepare_postgres_refresh(map);
 }
 
 std::vector<std::unique_ptr<RefreshRows>> BuiltInDrivers::open_refresh(const MapConfig& map,

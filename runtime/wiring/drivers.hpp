@@ -10,6 +10,7 @@ public:
     std::unique_ptr<Target> open_target(const TargetConfig& config) override;
     std::unique_ptr<Source> open_source(const MapConfig& map, const Limits& limits, Catalog& catalog,
                                         bool follow) override;
+    void prepare_refresh(const MapConfig& map) override;
     std::vector<std::unique_ptr<RefreshRows>> open_refresh(const MapConfig& map, const TableChoice& is_chosen,
                                                            const Limits& limits, Catalog& catalog) override;
     std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config) override;

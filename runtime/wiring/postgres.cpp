@@ -20,6 +20,10 @@ std::vector<std::unique_ptr<RefreshRows>> open_postgres_refresh(const MapConfig&
     refuse(map);
 }
 
+void prepare_postgres_refresh(const MapConfig& map) {
+    refuse(map);
+}
+
 bool drop_postgres_slot(const MapConfig& map) {
     refuse(map);
 }
