@@ -124,7 +124,13 @@ Result Connection::checked(Result result, Author author) const {
 }
 
 void Connection::raise(const Result& result, Author author) const {
-    throw Error(classify(handle(), result.handle(), author, fatal_code_));
+    Failure failure = classify(handle(), result.handle(), author, fatal_code_);
+    // A source that cannot send a row gives no change to blame, so `on_error` must not pass over it.
+    if (failure.fault == Fault::Row && std::string_view(fatal_code_) == code::source) {
+        failure.fault = Fault::Fatal;
+        failure.code = code::source;
+    }
+    throw Error(std::move(failure));
 }
 
 }  // namespace rh::postgres

@@ -1,5 +1,39 @@
 #include "wiring/servers.hpp"
 
+#ifdef ROWHOOK_WITH_POSTGRES
+
+#include "postgres_source/open.hpp"
+#include "target/open.hpp"
+
+namespace rh {
+
+std::unique_ptr<Source> open_postgres_source(const MapConfig& /*map*/, const Limits& limits, Catalog& catalog,
+                                             bool follow) {
+    const auto look_at = [](const TargetConfig& target) { return open_target(target, Access::ReadOnly); };
+    return postgres::open_source(catalog, limits, look_at, follow);
+}
+
+void prepare_postgres_refresh(const MapConfig& map) {
+    postgres::prepare_refresh(map);
+}
+
+std::vector<std::unique_ptr<RefreshRows>> open_postgres_refresh(const MapConfig& /*map*/, const TableChoice& is_chosen,
+                                                                const Limits& limits, Catalog& catalog) {
+    return postgres::open_refresh(catalog, limits, is_chosen);
+}
+
+bool drop_postgres_slot(const MapConfig& map) {
+    return postgres::drop_slot(map);
+}
+
+std::vector<const SourceTable*> check_postgres_source(const MapConfig& /*map*/, Catalog& catalog, Problems& problems) {
+    return postgres::check_source(catalog, problems);
+}
+
+}  // namespace rh
+
+#else
+
 namespace rh {
 namespace {
 
@@ -34,3 +68,5 @@ std::vector<const SourceTable*> check_postgres_source(const MapConfig& map, Cata
 }
 
 }  // namespace rh
+
+#endif

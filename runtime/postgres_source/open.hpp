@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "catalog/catalog.hpp"
+#include "ports/drivers.hpp"
+
+/// A PostgreSQL source, for the commands. Each `map`, or that of the catalog, must have one.
+namespace rh::postgres {
+
+/// Opens a connection of the source's own, through which it only looks at a target's tables.
+using OpenTarget = std::function<std::unique_ptr<Target>(const TargetConfig&)>;
+
+/// It connects when it is first used.
+std::unique_ptr<Source> open_source(Catalog& catalog, const Limits& limits, OpenTarget open_target, bool follow);
+
+/// Creates the slot where it is missing. That waits for every open transaction on the server, so it must come before
+/// the caller begins one in a target.
+void prepare_refresh(const MapConfig& map);
+/// The rows of the chosen tables, all from one snapshot that is taken now.
+std::vector<std::unique_ptr<RefreshRows>> open_refresh(Catalog& catalog, const Limits& limits,
+                                                       const TableChoice& is_chosen);
+
+/// False where there is none.
+bool drop_slot(const MapConfig& map);
+
+/// Adds what would make a run fail to `problems`, and returns the published tables as each entry sees them.
+std::vector<const SourceTable*> check_source(Catalog& catalog, Problems& problems);
+
+}  // namespace rh::postgres

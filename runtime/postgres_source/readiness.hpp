@@ -1,0 +1,22 @@
+#pragma once
+
+#include "postgres_source/listing.hpp"
+
+/// What must hold at the source before anything can stream. A run stops at the first finding, and `check` lists all.
+namespace rh::postgres {
+
+/// The server's settings, the user's rights, room for the slot, and the publication.
+void check_server(Connection& connection, const MapConfig& map, Problems& problems);
+
+/// That each entry finds a table in the publication.
+void check_entries(Connection& connection, const MapConfig& map, const std::vector<Listed*>& listed,
+                   Problems& problems);
+
+/// Logs the warnings and throws the first error.
+void require_none(const Problems& problems);
+
+/// A name as a user would type it in SQL.
+std::string sql_name(Connection& connection, const std::string& name);
+std::string sql_name(Connection& connection, const TableName& table);
+
+}  // namespace rh::postgres
