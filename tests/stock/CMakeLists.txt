@@ -1,0 +1,1 @@
+rowhook_test(stock LINK rowhook_servers NEEDS rowhook rowhook_exits)
