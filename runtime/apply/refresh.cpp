@@ -196,7 +196,7 @@ bool refresh(const Stage& stage, const RefreshRequest& request) {
     Progress none;
     Bursts bursts(stage, one_burst, none);
     Script script(reloads, request.timestamp);
-    Reader reader([&](Batch& batch) { return script.read(batch); }, runtime.config.limits.read_ahead);
+    ReadAhead reader([&](Batch& batch) { return script.read(batch); }, runtime.config.limits.read_ahead);
     const bool has_ended = feed(bursts, reader, runtime, [&](const Batch* /*batch*/) {
         if (request.on_progress) request.on_progress(script.progress());
     });

@@ -9,7 +9,7 @@ namespace {
 /// How soon a request to stop is seen while nothing comes.
 constexpr std::chrono::milliseconds longest_wait(100);
 
-void fail_if_reading_failed(Bursts& bursts, const Reader::Item& item) {
+void fail_if_reading_failed(Bursts& bursts, const ReadAhead::Item& item) {
     try {
         if (item.failure) std::rethrow_exception(item.failure);
     } catch (const Error& error) {
@@ -19,12 +19,12 @@ void fail_if_reading_failed(Bursts& bursts, const Reader::Item& item) {
 
 }  // namespace
 
-bool feed(Bursts& bursts, Reader& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch) {
+bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch) {
     std::vector<std::unique_ptr<Batch>> in_use;
     constexpr Clock::time_point never = Clock::time_point::max();
     Clock::time_point due = never;
     while (!runtime.is_stopping()) {
-        std::optional<Reader::Item> item =
+        std::optional<ReadAhead::Item> item =
             reader.next(std::min(bursts.can_finish() ? due : never, Clock::now() + longest_wait));
         on_batch(item ? item->batch.get() : nullptr);
         if (runtime.options.on_read) runtime.options.on_read(item ? item->batch->changes.size() : 0);
@@ -63,7 +63,7 @@ bool stream(const Stage& stage, Source& source, const Bursts::Committed& acknowl
                   [&](const Bookmark& bookmark, bool ends_map) {
                       if (scope == Scope::Burst || (scope == Scope::Map && ends_map)) acknowledge(bookmark, ends_map);
                   });
-    Reader reader(
+    ReadAhead reader(
         [&, has_started = false](Batch& batch) mutable {
             if (!std::exchange(has_started, true)) source.start(bookmarks.loaded());
             return source.read(batch, longest_wait);

@@ -3,13 +3,13 @@
 #include <functional>
 
 #include "apply/bursts.hpp"
-#include "apply/reader.hpp"
+#include "apply/read_ahead.hpp"
 
 namespace rh {
 
 /// Feeds `bursts` from `reader`, and leaves the last burst open. True where the input has ended, and false on a request
 /// to stop. `on_batch` sees each batch before it is applied, and is also called when none comes.
-bool feed(Bursts& bursts, Reader& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch);
+bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch);
 
 /// Applies a map's source from its bookmarks. `acknowledge` is called when the source's scope says so, and
 /// `between_batches` several times a second. It returns as `feed` does.

@@ -16,7 +16,7 @@
 namespace rh {
 
 /// Reads and decodes on a thread of its own, a bounded number of bytes ahead of the one that applies.
-class Reader {
+class ReadAhead {
 public:
     struct Item {
         std::unique_ptr<Batch> batch;
@@ -25,8 +25,8 @@ public:
     };
 
     /// `read` fills an empty batch, and returns soon also when nothing comes.
-    Reader(std::function<Source::State(Batch&)> read, std::uint64_t read_ahead);
-    ~Reader();
+    ReadAhead(std::function<Source::State(Batch&)> read, std::uint64_t read_ahead);
+    ~ReadAhead();
 
     /// Nothing where none has come by `deadline`.
     std::optional<Item> next(Clock::time_point deadline);

@@ -1,4 +1,4 @@
-#include "apply/reader.hpp"
+#include "apply/read_ahead.hpp"
 
 namespace rh {
 namespace {
@@ -8,10 +8,10 @@ constexpr std::size_t most_batches = 16;
 
 }  // namespace
 
-Reader::Reader(std::function<Source::State(Batch&)> read, std::uint64_t read_ahead)
+ReadAhead::ReadAhead(std::function<Source::State(Batch&)> read, std::uint64_t read_ahead)
     : read_(std::move(read)), read_ahead_(read_ahead), thread_([this] { run(); }) {}
 
-Reader::~Reader() {
+ReadAhead::~ReadAhead() {
     {
         const std::lock_guard lock(mutex_);
         is_closing_ = true;
@@ -20,7 +20,7 @@ Reader::~Reader() {
     thread_.join();
 }
 
-std::optional<Reader::Item> Reader::next(Clock::time_point deadline) {
+std::optional<ReadAhead::Item> ReadAhead::next(Clock::time_point deadline) {
     std::unique_lock lock(mutex_);
     if (!has_item_.wait_until(lock, deadline, [&] { return !items_.empty(); })) return std::nullopt;
     Item item = std::move(items_.front());
@@ -31,12 +31,12 @@ std::optional<Reader::Item> Reader::next(Clock::time_point deadline) {
     return item;
 }
 
-void Reader::recycle(std::unique_ptr<Batch> batch) {
+void ReadAhead::recycle(std::unique_ptr<Batch> batch) {
     const std::lock_guard lock(mutex_);
     if (spare_.size() <= most_batches) spare_.push_back(std::move(batch));
 }
 
-void Reader::run() {
+void ReadAhead::run() {
     for (bool goes_on = true; goes_on;) {
         Item item;
         {
