@@ -1,5 +1,26 @@
 #include "wiring/servers.hpp"
 
+#ifdef ROWHOOK_WITH_KAFKA
+
+#include "kafka/open.hpp"
+#include "target/open.hpp"
+
+namespace rh {
+
+std::unique_ptr<Source> open_kafka_source(const MapConfig& map, const Limits& limits, Catalog& catalog, bool follow) {
+    return kafka::open_source(map, limits, catalog, follow,
+                              [](const TargetConfig& target) { return open_target(target, Access::ReadWrite); });
+}
+
+void check_kafka_source(const MapConfig& map, Problems& problems) {
+    kafka::check_source(
+        map, [](const TargetConfig& target) { return open_target(target, Access::ReadOnly); }, problems);
+}
+
+}  // namespace rh
+
+#else
+
 namespace rh {
 namespace {
 
@@ -20,3 +41,5 @@ void check_kafka_source(const MapConfig& map, Problems& /*problems*/) {
 }
 
 }  // namespace rh
+
+#endif

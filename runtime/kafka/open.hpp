@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "catalog/catalog.hpp"
+#include "config/config.hpp"
+#include "ports/source.hpp"
+#include "ports/target.hpp"
+
+namespace rh::kafka {
+
+using OpenTarget = std::function<std::unique_ptr<Target>(const TargetConfig&)>;
+
+/// Checks the options, and connects to nothing yet.
+///
+/// With `follow` the source joins the consumer group, and claims its partitions on connections from `open_target`,
+/// which it calls on the reading thread. Without, it reads every partition and writes to no target.
+std::unique_ptr<Source> open_source(const MapConfig& map, const Limits& limits, Catalog& catalog, bool follow,
+                                    OpenTarget open_target);
+
+/// Adds what is wrong with the options, the brokers, the topics and the bookmarks. It does not join the group.
+void check_source(const MapConfig& map, const OpenTarget& open_target, Problems& problems);
+
+}  // namespace rh::kafka
