@@ -151,11 +151,6 @@ Blame Applier::blame(const Change& change, Failure failure, const Route* route) 
     const std::optional<Route::Culprit> culprit = route->culprit();
     const OnError action = last_action(policy_for(failure, map_, *route));
     failure.place = place_of(change, culprit);
-    const bool may_be_resent = map_.source && map_.source->kind != SourceKind::Postgres && !map_.source->drop_resent;
-    if (failure.code == code::duplicate && !culprit && change.delivery == Delivery::Streamed && may_be_resent) {
-        failure.advice =
-            "if the capture tool sent it twice, set `drop_resent: true` on the source; else " + failure.advice;
-    }
     return {std::move(failure), action, culprit ? culprit->exit + 1 : 0, !culprit};
 }
 

@@ -53,6 +53,22 @@ public:
     virtual std::uint64_t count(Row match) = 0;
     /// A row lasts for one call of `take`, which must not use the target.
     virtual void scan(Row match, const Page& page, const std::function<void(Row)>& take) = 0;
+
+    /// Whether the column is sure to take this value, which is NULL or conforms, so that a write of it that is
+    /// overwritten at once can be left out. False where only the database can tell. It does not use the connection,
+    /// and can be called while another thread does.
+    [[nodiscard]] virtual bool surely_takes(std::size_t /*column*/, Value /*value*/) const { return false; }
+};
+
+/// A write that is expected to touch just one row.
+struct QueuedWrite {
+    enum class Verb : std::uint8_t { Insert, Update, Remove };
+
+    TargetTable* table = nullptr;
+    Verb verb = Verb::Insert;
+    Reach reach = Reach::Key;  ///< Key or AnyOne.
+    Row match;                 ///< Empty for an insert.
+    Row values;                ///< Empty for a remove.
 };
 
 /// A table as the target's catalog has it.
@@ -60,6 +76,14 @@ struct TableFacts {
     Table table;                                        ///< Its key is the primary key.
     std::vector<std::vector<std::string>> unique_keys;  ///< The others.
     std::vector<std::string> references;                ///< Tables that its foreign keys point to.
+
+    /// What keeps writes from being reordered or merged.
+    bool is_referenced = true;  ///< A foreign key points to it.
+    bool has_triggers = true;   ///< Or anything else that runs on a write, such as a rule.
+    bool has_checks = true;     ///< A constraint that looks at one row, or a computed column.
+    /// Rows can collide other than by equal values of the primary key: a second unique index of any kind, an exclusion
+    /// constraint, or a key that ignores case or blanks.
+    bool has_other_uniqueness = true;
 };
 
 /// Takes the rows of a statement. Values are in canonical form and last for the call.
@@ -86,6 +110,8 @@ struct TargetTraits {
     /// After a refused statement nothing works until a rollback, to a savepoint or of all.
     bool refusal_spoils_transaction = false;
     bool column_names_ignore_case = false;
+    /// Each statement is a round trip to another process.
+    bool is_server = false;
 };
 
 class Target {
@@ -126,6 +152,15 @@ public:
     /// `definition` names columns of an existing table, in any order, with the types that their values will have.
     /// The result must not outlive the target.
     virtual std::unique_ptr<TargetTable> open_table(const Table& definition) = 0;
+
+    /// These make many writes at once, to tables of this target. Unless each write touched just one row, they return
+    /// false or throw a row fault, which need not say which write it was: the caller undoes them all to a savepoint.
+    ///
+    /// `write_in_order` has the effect of making them one by one. `write_as_set` takes writes to one table with one
+    /// verb and the same columns present. Inserts keep their order; other writes have distinct keys with no NULL, which
+    /// they do not change, and the reach Key.
+    virtual bool write_in_order(std::span<const QueuedWrite> writes);
+    virtual bool write_as_set(std::span<const QueuedWrite> writes) { return write_in_order(writes); }
 
     /// Runs one statement of an exit, with `?` for a parameter and `??` for a question mark, and returns the rows
     /// changed. One that would end the transaction or touch its savepoints is refused with RHSQL.
