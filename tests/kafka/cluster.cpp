@@ -6,6 +6,7 @@
 
 #include <array>
 #include <map>
+#include <utility>
 
 namespace kafka_test {
 namespace {
@@ -22,6 +23,10 @@ rd_kafka_t* new_client(rd_kafka_type_t type, std::map<std::string, std::string> 
     rd_kafka_t* client = rd_kafka_new(type, conf, complaint.data(), complaint.size());
     REQUIRE_MESSAGE(client, complaint.data());
     return client;
+}
+
+rd_kafka_t* new_producer(const std::string& brokers) {
+    return new_client(RD_KAFKA_PRODUCER, {{"bootstrap.servers", brokers}, {"max.in.flight", "1"}});
 }
 
 std::string big_endian(std::int64_t number, int bytes) {
@@ -48,10 +53,7 @@ std::string marker_batch() {
 
 Cluster::Cluster() : host_(new_client(RD_KAFKA_PRODUCER, {})), mock_(rd_kafka_mock_cluster_new(host_, 1)) {
     REQUIRE(mock_);
-    producer_ = new_client(RD_KAFKA_PRODUCER, {{"bootstrap.servers", brokers()},
-                                               {"max.in.flight", "1"},
-                                               {"reconnect.backoff.max.ms", "100"},
-                                               {"compression.codec", "none"}});
+    producer_ = new_producer(brokers());
 }
 
 Cluster::~Cluster() {
@@ -108,6 +110,8 @@ void Cluster::send_marker(const std::string& topic, int partition) {
 
 void Cluster::set_up(bool is_up) {
     (is_up ? rd_kafka_mock_broker_set_up : rd_kafka_mock_broker_set_down)(mock_, 1);
+    // A producer that has lived through the outage can be slow to find the broker again.
+    if (is_up) rd_kafka_destroy(std::exchange(producer_, new_producer(brokers())));
 }
 
 void Cluster::refuse_next_fetch(rd_kafka_resp_err_t error) {

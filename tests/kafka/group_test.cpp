@@ -52,8 +52,13 @@ TEST_CASE("a daemon is fenced by a later claim, lets a run pass and outlasts its
     CHECK(eventually([&] { return site.cluster.group_offset("rowhook_shop", "orders", 0) == 6; }));
     CHECK(site.query("SELECT epoch FROM rowhook_bookmarks") == "1");
 
+    site.cluster.set_up(false);
+    site.cluster.set_up(true);
+    site.insert(4, 4);
+    CHECK(has_taken(4));
+
     site.query("UPDATE rowhook_bookmarks SET epoch = 7");
-    site.insert(4, 6);
+    site.insert(5, 6);
     CHECK(has_taken(6));
     CHECK(site.query("SELECT epoch FROM rowhook_bookmarks") == "8");
 
@@ -68,24 +73,35 @@ TEST_CASE("a daemon is fenced by a later claim, lets a run pass and outlasts its
     site.cluster.set_up(true);
     site.insert(10, 12);
     CHECK(has_taken(12));
+    site.cluster.set_up(false);
     stop(*daemon);
+}
+
+TEST_CASE("a daemon stops at a bookmark beyond the end of its partition") {
+    Site site;
+    site.insert(1, 1);
+    site.call("run");
+    site.query("UPDATE rowhook_bookmarks SET source_offset = 2");
+    const std::string err = site.call("daemon", 12).err;
+    CHECK_CONTAINS(err, "beyond the partition's end");
 }
 
 TEST_CASE("a runtime with a full queue stays in the group, and hands over without starting again") {
     Site site(2);
     site.tables = tally;
     site.options += ", max.poll.interval.ms: 3000";
-    site.more = "burst: {fetch_unit: 1, rate: 40}\nlimits: {read_ahead: 1}";
+    // The last burst stays open for longer than the mock takes to assign the partitions anew.
+    site.more = "burst: {fetch_unit: 30, rate: 40, latency: 2500ms}\nlimits: {read_ahead: 1}";
     const auto first = site.launch("daemon");
     REQUIRE(eventually([&] { return share_of(*first) == 2; }));
     site.insert(1, 160, 2);
-    REQUIRE(eventually([&] { return std::stoi(site.query("SELECT count(*) FROM orders")) >= 130; }));
+    REQUIRE(eventually([&] { return std::stoi(site.query("SELECT count(*) FROM orders")) >= 150; }));
     CHECK(times_in(first->err_so_far(), " assigns ") == 1);
 
     const auto second = site.launch("daemon");
     REQUIRE(eventually([&] { return share_of(*first) == 1 && share_of(*second) == 1; }));
-    site.insert(161, 170, 2);
-    CHECK(eventually([&] { return site.query(tally_query) == each_once(170); }));
+    site.insert(161, 220, 2);
+    CHECK(eventually([&] { return site.query(tally_query) == each_once(220); }));
     CHECK(times_in(stop(*first), "joining the group") == 1);
     CHECK(times_in(stop(*second), "joining the group") == 1);
 }
