@@ -35,5 +35,6 @@ rowhook_add_subdirectories(exits)
 
 if(BUILD_TESTING)
     enable_testing()
+    add_subdirectory(tools/benchmark)
     add_subdirectory(tests)
 endif()
