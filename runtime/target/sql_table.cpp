@@ -80,8 +80,8 @@ std::uint64_t SqlTable::write(Row match, Row values) {
         if (breaks_key(failure, match, values)) {
             failure.cause = definition_.name + " has a row with this key already";
             failure.advice =
-                "use `mapping: adaptive` or `conflict` to overwrite it, or `drop_resent` if the source "
-                "sends changes again";
+                "set `drop_resent` if the source sends changes again, or have the row overwritten with "
+                "`mapping: adaptive` or `conflict`";
         } else {
             failure.code = code::refused;
         }

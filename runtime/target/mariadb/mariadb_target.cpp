@@ -26,7 +26,7 @@ public:
         : SqlTarget(dialect), config_(config), access_(access), connection_(config, access) {}
     ~MariadbTarget() override { drop_statements(); }
 
-    [[nodiscard]] TargetTraits traits() const override { return {.column_names_ignore_case = true}; }
+    [[nodiscard]] TargetTraits traits() const override { return {.column_names_ignore_case = true, .is_server = true}; }
 
     bool try_lock_stream(std::string_view subscription) override {
         // Lock names are short, and shared by all databases of the server.
@@ -46,7 +46,8 @@ public:
         const TableName place = resolve(name);
         TableFacts facts;
         facts.table.name = name;
-        for (const CatalogColumn& catalog : columns_of(place)) facts.table.columns.push_back(column_of(catalog));
+        const std::vector<CatalogColumn> columns = columns_of(place);
+        for (const CatalogColumn& catalog : columns) facts.table.columns.push_back(column_of(catalog));
         if (facts.table.columns.empty()) return std::nullopt;
         std::map<std::string, std::vector<std::string>> indexes;
         for (const auto& row :
@@ -60,6 +61,7 @@ public:
                                      "key_column_usage", "AND referenced_table_name IS NOT NULL")) {
             facts.references.push_back(row[0] == connection_.database() ? row[1] : row[0] + "." + row[1]);
         }
+        read_constraints(facts, place, columns);
         return facts;
     }
 
@@ -163,7 +165,7 @@ private:
                       Ddl::Alter);
     }
 
-    void complete(sql::Layout& layout, const Table& definition, const TableFacts& /*facts*/) override {
+    void complete(sql::Layout& layout, const Table& definition, const TableFacts& facts) override {
         const TableName place = resolve(definition.name);
         const TextRows engines =
             about(place, "engine", "tables",
@@ -175,10 +177,7 @@ private:
                 fmt::format("run ALTER TABLE {} ENGINE=InnoDB", layout.quoted_name));
         }
         // A value that only the server can judge may draw a mere warning, and the write must then be taken back.
-        layout.may_fail_halfway =
-            !ask("SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?",
-                 {place.database, place.table})
-                 .empty();
+        layout.may_fail_halfway = facts.has_triggers;
         const std::vector<CatalogColumn> catalog = columns_of(place);
         for (const CatalogColumn& entry : catalog) {
             const Column column = column_of(entry);
@@ -196,6 +195,29 @@ private:
         return ask(fmt::format("SELECT {} FROM information_schema.{} WHERE table_schema = ? AND table_name = ? {}",
                                what, view, rest),
                    {place.database, place.table});
+    }
+
+    void read_constraints(TableFacts& facts, const TableName& place, const std::vector<CatalogColumn>& columns) {
+        // A view passes its writes on, and a versioned table keeps every state of a row.
+        const TextRows plain = about(place, "create_options", "tables", "AND table_type = 'BASE TABLE'");
+        if (plain.empty()) return;
+        const Table& table = facts.table;
+        const auto any = [&](const char* query) { return !ask(query, {place.database, place.table}).empty(); };
+        facts.is_referenced =
+            any("SELECT 1 FROM information_schema.referential_constraints WHERE constraint_schema NOT IN "
+                "('information_schema', 'performance_schema', 'mysql', 'sys') "
+                "AND unique_constraint_schema = ? AND referenced_table_name = ?");
+        facts.has_triggers =
+            any("SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?");
+        facts.has_checks = !about(place, "1", "table_constraints", "AND constraint_type = 'CHECK'").empty() ||
+                           (table.key.empty() && plain[0][0].find("partitioned") != std::string::npos) ||
+                           std::any_of(table.columns.begin(), table.columns.end(),
+                                       [](const Column& column) { return column.generated == Generated::Computed; });
+        facts.has_other_uniqueness =
+            !about(place, "1", "statistics", "AND non_unique = 0 AND (index_name <> 'PRIMARY' OR sub_part > 0)")
+                 .empty() ||
+            std::any_of(table.key.begin(), table.key.end(),
+                        [&](const std::string& name) { return compares_loosely(named(columns, name)); });
     }
 
     TableName resolve(const std::string& name) {

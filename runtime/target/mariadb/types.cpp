@@ -136,6 +136,16 @@ Column column_of(const CatalogColumn& catalog) {
     return column;
 }
 
+bool compares_loosely(const CatalogColumn& catalog) {
+    const Type type = column_of(catalog).type;
+    if (!catalog.collation.empty()) {
+        return !catalog.collation.ends_with("_nopad_bin") || !stored_type(catalog).is_text() ||
+               catalog.data_type == "char";
+    }
+    return type.is_float() || type.kind == TypeKind::Other ||
+           (type.kind == TypeKind::Decimal && type.scale == Type::unset);
+}
+
 std::string declare(const Type& type, std::size_t key_columns) {
     const int fraction = type.precision == Type::unset ? 6 : std::min(type.precision, 6);
     switch (type.kind) {

@@ -27,6 +27,9 @@ Type type_of(const MYSQL_FIELD& field);
 /// The column as `describe` gives it. A type that MariaDB lacks is read from the comment that `declare` leaves.
 Column column_of(const CatalogColumn& catalog);
 
+/// Whether values that differ can be equal in an index on the column.
+bool compares_loosely(const CatalogColumn& catalog);
+
 /// The SQL for a type. `key_columns` is the size of the primary key where the column is in it, and else 0.
 std::string declare(const Type& type, std::size_t key_columns);
 

@@ -10,6 +10,7 @@
 #include "support/text.hpp"
 #include "target/drivers.hpp"
 #include "target/fit.hpp"
+#include "target/postgres/constraints.hpp"
 #include "target/postgres/session.hpp"
 #include "target/sql_target.hpp"
 #include "target/tokens.hpp"
@@ -64,7 +65,9 @@ public:
     PostgresTarget(const TargetConfig& config, Access access) : SqlTarget(dialect), session_(config, access) {}
     ~PostgresTarget() override { drop_statements(); }
 
-    [[nodiscard]] TargetTraits traits() const override { return {.refusal_spoils_transaction = true}; }
+    [[nodiscard]] TargetTraits traits() const override {
+        return {.refusal_spoils_transaction = true, .is_server = true};
+    }
 
     bool try_lock_stream(std::string_view subscription) override {
         // Bookmarks are kept in the current schema, so one name in two schemas is two subscriptions.
@@ -89,12 +92,7 @@ public:
         for (auto& entry : unique_indexes_of(table)) {
             (entry.second.is_primary ? facts.table.key : facts.unique_keys.emplace_back()) = entry.second.columns;
         }
-        facts.references = first_column(look_up(
-            "SELECT DISTINCT CASE WHEN pg_table_is_visible(c.oid) THEN relname::text ELSE nspname || '.' || relname "
-            "END "
-            "FROM pg_constraint k JOIN pg_class c ON c.oid = confrelid JOIN pg_namespace n ON n.oid = relnamespace "
-            "WHERE conrelid = to_regclass($1) AND contype = 'f'",
-            {table}));
+        read_constraints(session_.settled(), table, facts);
         return facts;
     }
 

@@ -13,8 +13,9 @@ namespace rh::postgres {
 Session::Session(const TargetConfig& config, Access access) : connection_({config.url, config.place}) {
     const auto timeout = std::chrono::duration_cast<std::chrono::milliseconds>(config.lock_timeout);
     // The source is acknowledged after a commit, so that must be durable. A stronger setting is kept.
+    // JIT would compile for longer than the statements of a burst run.
     connection_.run(fmt::format(
-        "SET lock_timeout = {}; SET default_transaction_isolation = 'read committed'; {}"
+        "SET lock_timeout = {}; SET default_transaction_isolation = 'read committed'; SET jit = off; {}"
         "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
         std::clamp<std::int64_t>(timeout.count(), 1, INT_MAX),
         access == Access::ReadOnly ? "SET default_transaction_read_only = on; " : ""));

@@ -98,6 +98,7 @@ public:
         for (auto& row : ask("SELECT DISTINCT \"table\" FROM pragma_foreign_key_list(?)", {name})) {
             facts.references.push_back(std::move(row[0]));
         }
+        read_constraints(facts, created);
         return facts;
     }
 
@@ -231,6 +232,31 @@ private:
         const TextRows rows =
             ask("SELECT sql FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE", {table});
         return rows.empty() ? "" : rows[0][0];
+    }
+
+    void read_constraints(TableFacts& facts, const std::string& created) {
+        if (created.starts_with("CREATE VIRTUAL")) return;
+        const Table& table = facts.table;
+        const auto any = [&](const char* query) { return !ask(query, {table.name}).empty(); };
+        facts.is_referenced =
+            any("SELECT 1 FROM sqlite_master m, pragma_foreign_key_list(m.name) k "
+                "WHERE m.type = 'table' AND k.\"table\" = ? COLLATE NOCASE");
+        facts.has_triggers =
+            any("SELECT 1 FROM (SELECT * FROM sqlite_master UNION ALL SELECT * FROM sqlite_temp_master) "
+                "WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE");
+        // An index can fail to compute its expression, which has the column number -2.
+        facts.has_checks = sql::has_word(created, "check", dialect) ||
+                           any("SELECT 1 FROM pragma_table_xinfo(?1) WHERE hidden UNION ALL SELECT 1 FROM "
+                               "pragma_index_list(?1) l, pragma_index_xinfo(l.name) i WHERE partial OR cid = -2");
+        facts.has_other_uniqueness =
+            any("SELECT 1 FROM pragma_index_list(?) l, pragma_index_xinfo(l.name) i "
+                "WHERE \"unique\" AND key AND (origin <> 'pk' OR coll <> 'BINARY' COLLATE NOCASE)") ||
+            std::any_of(table.key.begin(), table.key.end(), [&](const std::string& name) {
+                // As numbers, 1.0 equals 1.00 and 0 equals -0.
+                const Type& type = table.columns[table.find(name).value()].type;
+                const Affinity affinity = affinity_of(declaration_of(table.name, name).type, false);
+                return type.kind > TypeKind::BigInt && (affinity == Affinity::Numeric || affinity == Affinity::Real);
+            });
     }
 
     bool is_strict(const std::string& table) {
