@@ -15,7 +15,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import chart, file_groups, hardware, report
+from . import chart, file_groups, hardware, metrics, postgres_groups, report
 from .process import Build, Failure
 from .rounds import Bench, Comparison
 
@@ -23,7 +23,8 @@ ROOT = Path(__file__).resolve().parents[2]
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "file": file_groups.file, "memory": file_groups.memory, "exits": file_groups.exits, "errors": file_groups.errors,
-    "formats": file_groups.formats, "csv": file_groups.csv}
+    "formats": file_groups.formats, "csv": file_groups.csv, "postgres": postgres_groups.postgres,
+    "lag": postgres_groups.lag, "metrics": metrics.metrics}
 
 FAILURES = (Failure, OSError, sqlite3.Error, subprocess.SubprocessError)
 
@@ -32,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; default: all")
     parser.add_argument("--build", type=Path, metavar="FOLDER", help="use this build as it is, and build nothing")
-    parser.add_argument("--rounds", type=int, metavar="N", help="default: 3 to 9, by group")
+    parser.add_argument("--rounds", type=int, metavar="N", help="default: 3 to 7, by group")
     parser.add_argument("--scale", type=float, default=1, metavar="F", help="multiply the size of each workload")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every round to this file")
     parser.add_argument("--markdown", action="store_true", help="print the tables as Markdown")

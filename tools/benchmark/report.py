@@ -47,7 +47,8 @@ def run_rows(everyone: list[Runs]) -> list[list[str]]:
 def comparison_rows(comparisons: list[Comparison]) -> list[list[str]]:
     verdicts = {True: "yes", False: "NO", None: ""}
     return [["Comparison", "Result", "Spread", "Target", "Met"]] + [
-        [each.title, spell(each, each.figure), f"{spell(each, min(each.by_round))} to {spell(each, max(each.by_round))}",
+        [each.title, spell(each, each.figure),
+         f"{spell(each, min(each.by_round))} to {spell(each, max(each.by_round))}",
          target(each), verdicts[each.is_met]] for each in comparisons]
 
 

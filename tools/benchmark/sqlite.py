@@ -125,7 +125,8 @@ class Course:
     def refresh(self) -> Contender:
         configuration = write_configuration(
             self.folder,
-            {"source": {"type": "file", "path": "unused.jsonl"}, "target": {"type": "sqlite", "path": str(self.target)}},
+            {"source": {"type": "file", "path": "unused.jsonl"},
+             "target": {"type": "sqlite", "path": str(self.target)}},
             {"schema": definition(has_base64=False), "refresh": {"csv": str(self.input("csv"))}})
         return self.program(words([self._build.rowhook, "refresh", configuration]))
 

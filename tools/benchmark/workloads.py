@@ -41,6 +41,6 @@ def definition(has_base64: bool) -> Settings:
 
 def write_configuration(folder: Path, subscription: Settings, table: Settings) -> Path:
     path = folder / "rowhook.yaml"
-    whole = {"name": "bench", **subscription, "tables": [{"source": "orders", **table}]}
+    whole = dict(subscription, name="bench", tables=[dict(table, source="orders")])
     path.write_text(json.dumps({"version": 1, "subscriptions": [whole]}, indent=1))
     return path
