@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "support/log.hpp"
 
 namespace rh {
@@ -91,7 +93,8 @@ Route* Applier::route_for(const Change& change) {
     }
 }
 
-std::optional<Blame> Applier::attempt(const Change& change, Route* route, bool guarded) {
+std::optional<Blame> Applier::attempt(const Change& change, Route* route, bool guarded,
+                                      std::optional<Failure> first_try) {
     if (change.rejection != nullptr) {
         Failure failure = change.rejection->failure;
         const Policy policy = policy_for(failure, map_, route != nullptr ? &route->entry() : nullptr, nullptr);
@@ -101,7 +104,8 @@ std::optional<Blame> Applier::attempt(const Change& change, Route* route, bool g
     guarded = guarded || route->can_go_on() || runtime_.guards_every_change;
     Duration delay{};
     for (int tries = 1;; ++tries) {
-        std::optional<Failure> failure = apply_or_fetch(change, *route, guarded);
+        std::optional<Failure> failure =
+            first_try ? std::exchange(first_try, std::nullopt) : apply_or_fetch(change, *route, guarded);
         if (!failure) return std::nullopt;
         const Policy policy = policy_for(*failure, map_, *route);
         const bool wants_retry = policy.action == OnError::Retry || failure->code == code::retry;
@@ -178,10 +182,15 @@ void Applier::throw_with_place(Failure failure, const std::string& place) const 
     throw Error(std::move(failure));
 }
 
-void Applier::preview(const Change& change) {
-    if (change.rejection != nullptr || change.table->slot >= routes_.size()) return;
+Route* Applier::ready_route(const Change& change) const {
+    if (change.rejection != nullptr || change.table->slot >= routes_.size()) return nullptr;
     Route* const route = routes_[change.table->slot].get();
-    if (route == nullptr || !route->works_ahead() || !route->fits(*change.table)) return;
+    return route != nullptr && route->fits(*change.table) ? route : nullptr;
+}
+
+void Applier::preview(const Change& change) {
+    Route* const route = ready_route(change);
+    if (route == nullptr || !route->works_ahead()) return;
     const HeldKeys& held = deck_[card_index(change)]->held_keys();
     if (!held.empty() && held.blocks(route->claims().claim(change, seal_))) return;
     try {

@@ -43,23 +43,28 @@ public:
 
     /// Nothing on success. A failed change has been undone, unless the action is Stop and `guarded` is false.
     /// A fault that is not about the row is thrown.
-    std::optional<Blame> attempt(const Change& change, Route* route, bool guarded);
+    /// `first_try` is the failure of a try that has been made already, and was the route's last.
+    std::optional<Blame> attempt(const Change& change, Route* route, bool guarded,
+                                 std::optional<Failure> first_try = {});
+
+    /// The route of a change if it is set up ; else null.
+    [[nodiscard]] Route* ready_route(const Change& change) const;
+    [[noreturn]] void throw_with_place(Failure failure, const std::string& place) const;
 
     [[nodiscard]] std::string place_of(const Change& change, const std::optional<Route::Culprit>& culprit = {}) const;
 
     /// Where `on_absent: fetch` reads from.
-void fetch_from(Source* source) { source_ = source; }
+    void fetch_from(Source* source) { source_ = source; }
 
-/// Whether any exit wants to be shown changes before their turn.
+    /// Whether any exit wants to be shown changes before their turn.
     [[nodiscard]] bool works_ahead() const { return works_ahead_; }
     void preview(const Change& change);
     void drop_previews() noexcept;
 
 private:
     std::optional<Failure> apply_or_fetch(const Change& change, Route& route, bool guarded);
-std::optional<Failure> apply_once(const Change& change, Route& route, bool guarded);
+    std::optional<Failure> apply_once(const Change& change, Route& route, bool guarded);
     [[nodiscard]] Blame blame(const Change& change, Failure failure, const Route* route) const;
-    [[noreturn]] void throw_with_place(Failure failure, const std::string& place) const;
 
     Runtime& runtime_;
     const MapConfig& map_;
@@ -71,7 +76,7 @@ std::optional<Failure> apply_once(const Change& change, Route& route, bool guard
     Catalog catalog_;
     std::vector<std::unique_ptr<Route>> routes_;  ///< By the slot of their source table.
     Source* source_ = nullptr;
-bool works_ahead_ = false;
+    bool works_ahead_ = false;
 };
 
 }  // namespace rh

@@ -45,6 +45,7 @@ bool Bursts::take(const Batch& batch) {
             progress_.take_over(batch.claimed);
         }
         const bool took_all = take_transactions(batch);
+        settler_.end_batch(batch);
         keep_last_bookmark();
         applier_.drop_previews();
         return took_all;
@@ -170,6 +171,7 @@ bool Bursts::is_full() const {
 
 void Bursts::finish(bool ends_map) {
     try {
+        settler_.close_chunk();
         keep_last_bookmark();
         if (has_work_ || ends_map) commit_cards(ends_map);
         if (failure_) throw Error(*failure_);
@@ -183,6 +185,14 @@ void Bursts::finish(bool ends_map) {
     ++finished_;
     records_ = 0;
     has_work_ = false;
+}
+
+void Bursts::let_go_of_batches() {
+    try {
+        settler_.close_chunk();
+    } catch (const Error& error) {
+        fail_with(error);
+    }
 }
 
 void Bursts::shrink() {

@@ -55,6 +55,11 @@ public:
     /// Whether the batches so far must be kept.
     [[nodiscard]] bool keeps_changes() const { return settler_.keeps_changes(); }
 
+    /// Finishes with them, so that they can be freed.
+    void let_go_of_batches();
+    /// The same after an exception, where the burst will not be finished.
+    void drop_batches() noexcept { settler_.discard_chunk(); }
+
 private:
     bool take_transactions(const Batch& batch);
     void apply_up_to(const Batch& batch, std::size_t end, std::size_t boundary);

@@ -16,7 +16,6 @@ constexpr std::uint64_t bookmark_edit = std::uint64_t{1} << 32;
 
 }  // namespace
 
-
 Card::Card(std::unique_ptr<Target> target, const MapConfig& map, const TargetConfig& config, Marks& marks,
            Summary& summary)
     : target_(std::move(target)),
@@ -72,6 +71,7 @@ void Card::commit() {
 
 void Card::rollback() noexcept {
     if (!is_open_) return;
+    queue_.discard();
     target_->rollback();
     tell_of_rollback();
     if (ddl_made_ != ddl_committed_) ++ddl_undone_;
@@ -161,7 +161,9 @@ void Card::announce_error_edits() {
     state_->set_generation(*generation_ + 1);
 }
 
-void Card::announce_new_bookmarks() { state_->set_generation(*generation_ += bookmark_edit); }
+void Card::announce_new_bookmarks() {
+    state_->set_generation(*generation_ += bookmark_edit);
+}
 
 void Card::read_held_keys_again() {
     held_keys_are_stale_ = true;
@@ -170,11 +172,11 @@ void Card::read_held_keys_again() {
 
 void Card::load_held_keys() {
     held_keys_are_stale_ = false;
-held_keys_ = {};
+    held_keys_ = {};
     open_errors_ = 0;
     // Whoever edits the error table walks it for itself, and would otherwise read all of it at every turn.
     if (edits_errors_) return;
-    errors_->scan_claims([&](const store::Claim& claim) {
+    errors().scan_claims([&](const store::Claim& claim) {
         held_keys_.add(claim);
         ++open_errors_;
     });

@@ -8,6 +8,7 @@
 #include "apply/marks.hpp"
 #include "apply/puts.hpp"
 #include "apply/summary.hpp"
+#include "apply/write_queue.hpp"
 #include "ports/exit.hpp"
 #include "store/state.hpp"
 
@@ -18,10 +19,17 @@ class Card {
 public:
     Card(std::unique_ptr<Target> target, const MapConfig& map, const TargetConfig& config, Marks& marks,
          Summary& summary);
-    ~Card() { target_->rollback(); }
+    ~Card() {
+        queue_.discard();
+        target_->rollback();
+    }
 
     [[nodiscard]] const TargetConfig& config() const { return config_; }
-    Target& target() { return *target_; }
+    Target& target() {
+        queue_.wait();
+        return *target_;
+    }
+    WriteQueue& queue() { return queue_; }
     [[nodiscard]] const TargetTraits& traits() const { return traits_; }
 
     /// Creates the runtime's own tables, in a transaction that it leaves open.
@@ -81,7 +89,10 @@ public:
     void remember_counts() { remembered_counts_ = counts_; }
     void restore_counts() { counts_ = remembered_counts_; }
 
-    store::ErrorTable& errors() { return *errors_; }
+    store::ErrorTable& errors() {
+        queue_.wait();
+        return *errors_;
+    }
     [[nodiscard]] const HeldKeys& held_keys() const { return held_keys_; }
     [[nodiscard]] std::uint64_t open_errors() const { return open_errors_; }
     void hold(const store::ErrorRow& row);
@@ -115,6 +126,7 @@ private:
     TargetTraits traits_;
     Marks& marks_;
     Summary& summary_;
+    WriteQueue queue_{*target_};
 
     bool is_open_ = false;
     bool is_spoilt_ = false;
@@ -136,7 +148,7 @@ private:
     std::optional<store::State> state_;
     std::optional<store::ErrorTable> errors_;
     std::optional<std::uint64_t> generation_;
-bool held_keys_are_stale_ = true;
+    bool held_keys_are_stale_ = true;
     bool edits_errors_ = false;
     HeldKeys held_keys_;
     std::uint64_t open_errors_ = 0;

@@ -9,6 +9,7 @@ class Probe {
 public:
     virtual ~Probe() = default;
 
+    virtual void exit_called(const ExitConfig& /*exit*/, const Call& /*call*/) {}
     /// `result` is `ok`, `skip`, `handled` or a message ID.
     virtual void exit_returned(const ExitConfig& /*exit*/, const Call& /*call*/, std::string_view /*result*/) {}
     /// An emitted row has been written. A failure of its change still takes it back.

@@ -1,5 +1,7 @@
 #include "apply/route.hpp"
 
+#include "model/conform.hpp"
+
 namespace rh {
 namespace {
 
@@ -27,13 +29,9 @@ std::string_view name_of(Verdict verdict) {
 }  // namespace
 
 void Route::apply(const Change& change, std::size_t safe_level) {
-    if (enlisted_in_ != card_.transaction_number()) {
-        enlisted_in_ = card_.transaction_number();
-        for (const std::unique_ptr<Exit>& exit : exits_) card_.enlist(*exit);
-    }
-    is_in_exit_ = has_written_ = had_conflict_ = false;
-    services_.begin_change();
-    begin_call(change);
+    arena_.clear();
+    begin_change(change, arena_);
+    if (warm_up_ > 0) --warm_up_;
 
     const Point point = first_point(change.operation);
     const bool is_refresh_mark = point >= Point::BeforeRefresh;
@@ -56,23 +54,73 @@ void Route::apply(const Change& change, std::size_t safe_level) {
         const bool target_won = verdict == Verdict::Ok && written.kind == Written::Kind::Nothing;
         if (!target_won) call_exits(after(point), written.row);
     }
-    if (services_.is_used()) {
-        is_in_exit_ = true;
-        services_.write_emitted();
-        services_.add_counters_to(counts());
-    }
+    end_change(verdict);
     if (!is_refresh_mark) count(change, verdict, written);
+}
+
+void Route::apply_queued(const Change& change, Arena& arena, std::vector<AfterCall>& after_calls) {
+    begin_change(change, arena);
+    const Point point = first_point(change.operation);
+    Verdict verdict = call_exits(point);
+    if (verdict == Verdict::Ok && is_suppressed(change.operation)) verdict = Verdict::Handled;
+    Written written;
+    if (verdict == Verdict::Ok) {
+        has_written_ = true;
+        const WriteKind kind = write_kind(change);
+        if (kind == WriteKind::Upsert || kind == WriteKind::DeleteIfPresent) card_.queue().catch_up();
+        written = write(change);
+    }
+    const bool calls_after = verdict != Verdict::Skip && !steps_at(after(point), change).empty();
+    if (calls_after && card_.queue().is_taking()) {
+        write_what_exits_asked();
+        after_calls.push_back({this, &change, copy_row(call_.final, arena), copy_row(call_.old_final, arena),
+                               call_.write_as, verdict, call_.pass});
+    } else {
+        if (calls_after) call_exits(after(point));
+        end_change(verdict);
+    }
+    count(change, verdict, written);
+}
+
+void Route::call_after(const AfterCall& call, Arena& arena) {
+    services_.begin_change();
+    call_ = {Point{},       call.change, call_.target, call.final, call.old_final,
+             call.write_as, call.pass,   &arena,       &services_};
+    call_exits(after(first_point(call.change->operation)));
+    end_change(call.verdict);
+}
+
+void Route::begin_change(const Change& change, Arena& arena) {
+    if (enlisted_in_ != card_.transaction_number()) {
+        enlisted_in_ = card_.transaction_number();
+        for (const std::unique_ptr<Exit>& exit : exits_) card_.enlist(*exit);
+    }
+    is_in_exit_ = has_written_ = had_conflict_ = false;
+    services_.begin_change();
+    begin_call(change, arena);
+}
+
+void Route::end_change(Verdict verdict) {
+    write_what_exits_asked();
     if (runtime_.options.probe != nullptr) runtime_.options.probe->finished(call_, verdict);
 }
 
-void Route::begin_call(const Change& change) {
-    arena_.clear();
-    ++call_.pass;
+void Route::write_what_exits_asked() {
+    if (!services_.is_used()) return;
+    is_in_exit_ = true;
+    if (services_.has_asked_target()) stop_queueing();
+    services_.write_emitted();
+    services_.add_counters_to(counts());
+}
+
+void Route::begin_call(const Change& change, Arena& arena) {
+    call_.arena = &arena;
+    call_.pass = ++passes_;
     call_.change = &change;
     call_.write_as = WriteKind::Mapped;
     call_.final = is_about_a_row(change.operation) ? MutableRow(final_) : MutableRow();
     call_.old_final = change.operation == Operation::Update ? MutableRow(old_final_) : MutableRow();
-    if (!call_.final.empty()) images_->map(change, call_.final, call_.old_final, arena_);
+    if (!call_.final.empty()) images_->map(change, call_.final, call_.old_final, *call_.arena);
 }
 
 template <class Invoke>
@@ -80,6 +128,7 @@ Verdict Route::call_exit(std::size_t index, Invoke invoke) {
     Probe* const probe = runtime_.options.probe;
     is_in_exit_ = true;
     services_.set_caller(index);
+    if (probe != nullptr) probe->exit_called(entry_.exits[index], call_);
     Verdict verdict = Verdict::Ok;
     try {
         verdict = invoke();
@@ -124,11 +173,11 @@ WriteKind Route::write_kind(const Change& change) const {
 }
 
 Written Route::write(const Change& change) {
-    if (change.operation == Operation::Clear) return mapping_->clear(change, arena_);
-    images_->require_fit(call_.final, arena_);
-    images_->require_fit(call_.old_final, arena_);
+    if (change.operation == Operation::Clear) return mapping_->clear(change, *call_.arena);
+    images_->require_fit(call_.final, *call_.arena);
+    images_->require_fit(call_.old_final, *call_.arena);
     const MutableRow finder = call_.old_final.empty() ? call_.final : call_.old_final;
-    return mapping_->write({change, write_kind(change), finder, call_.final, arena_});
+    return mapping_->write({change, write_kind(change), finder, call_.final, *call_.arena});
 }
 
 void Route::count(const Change& change, Verdict verdict, const Written& written) {
@@ -179,7 +228,8 @@ void Route::preview(const Change& change) {
     const Steps& steps = steps_at(point, change);
     // What a later exit will be given is not known until those before it have run.
     if (steps.empty() || !steps.front().exit->works_ahead()) return;
-    begin_call(change);
+    arena_.clear();
+    begin_call(change, arena_);
     call_.point = point;
     Call expected = call_;
     expected.services = nullptr;

@@ -8,6 +8,7 @@
 
 #include "apply/held_keys.hpp"
 #include "apply/layout.hpp"
+#include "apply/mode.hpp"
 #include "apply/services.hpp"
 #include "mapping/mapping.hpp"
 #include "store/conflicts.hpp"
@@ -21,6 +22,17 @@ public:
     struct Culprit {
         std::size_t exit = 0;
         Point point = Point::BeforeInsert;
+    };
+
+    /// The after exits of a change whose write is queued.
+    struct AfterCall {
+        Route* route = nullptr;
+        const Change* change = nullptr;
+        MutableRow final;
+        MutableRow old_final;
+        WriteKind write_as = WriteKind::Mapped;
+        Verdict verdict = Verdict::Ok;
+        std::uint64_t pass = 0;
     };
 
     Route(Runtime& runtime, const MapConfig& map, Card& card, NestedMaps& nested, const SourceTable& source,
@@ -44,6 +56,18 @@ public:
     /// protected even if it is the change's only step.
     void apply(const Change& change, std::size_t safe_level);
 
+    /// A table's first changes go one by one, which shows whether its exits need the target's answers.
+    [[nodiscard]] bool can_queue(const Change& change) const {
+        return queues_ && warm_up_ == 0 && is_about_a_row(change.operation) && change.delivery != Delivery::Snapshot;
+    }
+    void stop_queueing() {
+        queues_ = false;
+        has_needed_answers_ = true;
+    }
+    /// As `apply`, while the card's queue is taking. What must last goes into `arena`; after exits are left for later.
+    void apply_queued(const Change& change, Arena& arena, std::vector<AfterCall>& after_calls);
+    void call_after(const AfterCall& call, Arena& arena);
+
     /// After a failure: where it came from, and whether the change had done anything that needs undoing.
     [[nodiscard]] std::optional<Culprit> culprit() const;
     [[nodiscard]] bool has_left_work() const { return has_written_ || services_.is_used(); }
@@ -66,7 +90,10 @@ private:
     [[nodiscard]] const Steps& steps_at(Point point, const Change& change) const {
         return steps_[change.delivery == Delivery::Streamed ? 0 : 1][static_cast<std::size_t>(point)];
     }
-    void begin_call(const Change& change);
+    void begin_change(const Change& change, Arena& arena);
+    void begin_call(const Change& change, Arena& arena);
+    void end_change(Verdict verdict);
+    void write_what_exits_asked();
     Verdict call_exits(Point point, MutableRow as_written = {});
     template <class Invoke>
     Verdict call_exit(std::size_t index, Invoke invoke);
@@ -97,6 +124,10 @@ private:
     std::unique_ptr<TargetTable> table_;
     std::unique_ptr<Mapping> mapping_;
     bool write_is_atomic_ = false;
+    bool queues_ = false;
+    bool has_needed_answers_ = false;
+    std::uint32_t warm_up_;
+    std::uint64_t passes_ = 0;
     std::optional<ClaimMaker> claims_;
     std::optional<store::ConflictTable> conflicts_;
     std::optional<std::uint64_t> enlisted_in_;

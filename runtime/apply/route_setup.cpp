@@ -6,6 +6,8 @@
 namespace rh {
 namespace {
 
+constexpr std::uint32_t changes_to_warm_up = 64;
+
 bool any_policy_goes_on(const TableConfig& entry) {
     return entry.on_error != OnError::Stop || entry.on_absent == OnAbsent::Fetch ||
            std::any_of(entry.exits.begin(), entry.exits.end(), [](const ExitConfig& exit) {
@@ -37,8 +39,8 @@ Route::Route(Runtime& runtime, const MapConfig& map, Card& card, NestedMaps& nes
       target_name_(rh::target_name(entry_, source)),
       summary_index_(summary.index_of(source.qualified_name(), target_name_, card.config().name)),
       can_go_on_(any_policy_goes_on(entry_)),
+      warm_up_(entry_.apply ? 0 : changes_to_warm_up),
       services_(runtime, card, nested, call_) {
-    call_.arena = &arena_;
     call_.services = &services_;
 }
 
@@ -56,7 +58,15 @@ void Route::fit(const SourceTable& source) {
 
     images_ = &*layout.images;
     mapping_.reset();
+    const ModeChoice choice = choose_mode(map_, entry_, layout, exits_, card_.traits());
+    queues_ = choice.queues && !has_needed_answers_;
     table_ = card_.target().open_table(final);
+    if (queues_) {
+        const Table keyed{.name = final.name,
+                          .columns = final.columns,
+                          .key = has_one_row_a_key(entry_.mapping) ? final.key : std::vector<std::string>()};
+        table_ = std::make_unique<QueuedTable>(card_.queue(), std::move(table_), keyed, facts_of(layout), choice.mode);
+    }
     const Sharing sharing = sharing_with(entry_, entries_sharing(runtime_.config, map_, entry_, target_name_));
     mapping_ = make_mapping({entry_, layout.shape, *images_, *table_, *this, sharing});
     write_is_atomic_ = mapping_->is_atomic() && !card_.traits().refusal_spoils_transaction;

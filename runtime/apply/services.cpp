@@ -57,10 +57,13 @@ void CallServices::emit(std::string_view table, std::span<const NamedValue> row)
 }
 
 CallServices::EmitTable& CallServices::emit_table(std::string_view name) {
-    if (emitted_.empty() && std::exchange(tables_version_, card_.tables_version()) != card_.tables_version())
+    if (emitted_.empty() && !card_.queue().is_taking() &&
+        std::exchange(tables_version_, card_.tables_version()) != card_.tables_version())
         emit_tables_.clear();
     if (const auto known = emit_tables_.find(name); known != emit_tables_.end()) return known->second;
 
+    // A queued write that has failed on a server leaves the connection unable to answer.
+    if (card_.queue().is_taking() && !card_.queue().flush()) card_.queue().catch_up();
     std::optional<TableFacts> facts = card_.target().describe(std::string(name));
     if (!facts) {
         fail(Fault::Row, code::misuse, fmt::format("emit: the target has no table {}", name),
@@ -74,7 +77,8 @@ CallServices::EmitTable& CallServices::emit_table(std::string_view name) {
             if (index) definition.columns[*index].type = column.type;
         }
     }
-    std::unique_ptr<TargetTable> opened = card_.target().open_table(definition);
+    auto opened = std::make_unique<QueuedTable>(card_.queue(), card_.target().open_table(definition),
+                                                Table{.name = definition.name}, *facts, ApplyMode::Batch);
     return emit_tables_[std::string(name)] = {std::move(definition), std::move(opened)};
 }
 
@@ -100,6 +104,8 @@ void CallServices::write_emitted() {
 
 std::uint64_t CallServices::sql(std::string_view statement, Row parameters, RowSink* rows) {
     return serve([&] {
+        has_asked_target_ = true;
+        card_.queue().catch_up();
         write_emitted();
         card_.protect();
         return card_.target().execute(statement, parameters, rows);
@@ -108,6 +114,8 @@ std::uint64_t CallServices::sql(std::string_view statement, Row parameters, RowS
 
 std::optional<Failure> CallServices::run(std::string_view map, std::optional<std::span<const NamedValue>> row) {
     return serve([&] {
+        has_asked_target_ = true;
+        card_.queue().catch_up();
         // Ordinals count for each map and table, so a call keeps its id when an exit gains calls to other maps.
         const std::string place = fmt::format("{} {} {} {}", map, call_.target->name, name_of(call_.change->operation),
                                               ++runs_[std::string(map)]);

@@ -39,6 +39,8 @@ public:
         if (failure_) throw Error(*failure_);
     }
     [[nodiscard]] bool is_used() const { return is_used_; }
+    /// Whether `sql` or `run` has ever been called.
+    [[nodiscard]] bool has_asked_target() const { return has_asked_target_; }
     [[nodiscard]] bool has_unwritten_rows() const { return !emitted_.empty(); }
     /// On a failure, `caller` is the exit that emitted the row.
     void write_emitted();
@@ -75,6 +77,7 @@ private:
     std::map<std::string, EmitTable, std::less<>> emit_tables_;
     std::uint64_t tables_version_ = 0;
 
+    bool has_asked_target_ = false;
     bool is_used_ = false;
     std::size_t caller_ = 0;
     std::optional<Failure> failure_;

@@ -37,16 +37,47 @@ Settler::Settler(Applier& applier, Announcer& announcer, FailureMemory& memory)
       marks_transactions_(map_.whole_transactions ||
                           any_target(map_, [](const TargetConfig& target) { return target.commit_on_failure; })),
       // Such a target goes on after a later one has failed, and must not keep what that failure ran in nested maps.
-      guards_changes_(any_target(map_, [](const TargetConfig& target) { return target.scope == Scope::Card; })) {}
+      guards_changes_(any_target(map_, [](const TargetConfig& target) { return target.scope == Scope::Card; })),
+      queues_(applier.marks().depth() == 0 && memory.holds.empty()),
+      chunk_(applier) {}
 
 void Settler::take(const Change& change, std::uint64_t record) {
+    if (queues_ && queue(change, record)) return;
+    close_chunk();
+    settle(change, record);
+}
+
+bool Settler::queue(const Change& change, std::uint64_t record) {
+    Route* const route = applier_.ready_route(change);
+    if (route == nullptr || !route->can_queue(change) || !chunk_.is_worth_trying()) return false;
+    applier_.deck()[route->entry().into]->enter();
+    if (must_wait(change, *route)) return false;
+
+    std::optional<Failure> failure;
+    const Chunk::Added added = chunk_.add({&change, record}, *route, failure);
+    if (added == Chunk::Added::Queued) return true;
+    const std::vector<Numbered> again = chunk_.close();
+    for (const Numbered& numbered : again) settle(*numbered.change, numbered.record);
+    if (added != Chunk::Added::Failed) return true;
+    // Where an earlier change has failed too, this one may have to wait behind it.
+    if (again.empty()) route->tell_of_rollback();
+    settle(change, record, again.empty() ? std::move(failure) : std::nullopt);
+    return true;
+}
+
+void Settler::close_chunk() {
+    if (chunk_.empty()) return;
+    for (const Numbered& numbered : chunk_.close()) settle(*numbered.change, numbered.record);
+}
+
+void Settler::settle(const Change& change, std::uint64_t record, std::optional<Failure> first_try) {
     if (marks_transactions_ && !is_in_transaction_) open_transaction(change);
     Route* const route = applier_.route_for(change);
     if (is_set_aside_) return set_aside(change, record, blame_of_the_rest_);
     if (route != nullptr && must_wait(change, *route)) return set_aside_with_transaction(change, record, std::nullopt);
 
     const bool may_hold = !memory_.holds.empty() && may_be_held(change, route);
-    std::optional<Blame> blame = applier_.attempt(change, route, guards_changes_ || may_hold);
+    std::optional<Blame> blame = applier_.attempt(change, route, guards_changes_ || may_hold, std::move(first_try));
     if (!blame) {
         if (!map_.whole_transactions || is_too_large_to_keep_) return;
         taken_.push_back({&change, record});
@@ -82,6 +113,7 @@ void Settler::abandon_transaction(Card& card) {
 }
 
 void Settler::abandon_transaction() {
+    chunk_.discard();
     if (!transaction_) return;
     for (const std::unique_ptr<Card>& card : applier_.deck()) abandon_transaction(*card);
     transaction_->undo();
@@ -112,7 +144,8 @@ void Settler::set_aside_with_transaction(const Change& change, std::uint64_t rec
         transaction_.emplace(applier_.marks());
         is_set_aside_ = true;
         blame_of_the_rest_ = blame ? std::optional(shared_blame(*blame, change)) : std::nullopt;
-        for (const Taken& taken : std::exchange(taken_, {})) set_aside(*taken.change, taken.record, blame_of_the_rest_);
+        for (const Numbered& taken : std::exchange(taken_, {}))
+            set_aside(*taken.change, taken.record, blame_of_the_rest_);
     }
     set_aside(change, record, blame);
 }

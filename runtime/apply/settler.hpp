@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "apply/announcer.hpp"
-#include "apply/applier.hpp"
+#include "apply/chunk.hpp"
 #include "store/stops.hpp"
 
 namespace rh {
@@ -16,8 +16,8 @@ struct FailureMemory {
     std::deque<Clock::time_point> skips;
     std::size_t uncommitted_skips = 0;
     /// Changes that stopped earlier runs, and that may be held now.
-std::vector<store::Stop> holds;
-/// The change that stops this run.
+    std::vector<store::Stop> holds;
+    /// The change that stops this run.
     std::optional<store::Stop> stop;
 };
 
@@ -37,14 +37,18 @@ public:
     void abandon_transaction();
 
     /// Whether it may still need changes that it has been given.
-    [[nodiscard]] bool keeps_changes() const { return !taken_.empty(); }
+    [[nodiscard]] bool keeps_changes() const { return !taken_.empty() || !chunk_.empty(); }
+    /// Settles the changes that were taken to succeed. It must come before a commit.
+    void close_chunk();
+    void end_batch(const Batch& batch) {
+        if (!chunk_.empty() && chunk_.is_full_with(batch.bytes())) close_chunk();
+    }
+    /// Gives up on them, and spoils the burst.
+    void discard_chunk() noexcept { chunk_.discard(); }
 
 private:
-    struct Taken {
-        const Change* change;
-        std::uint64_t record;
-    };
-
+    bool queue(const Change& change, std::uint64_t record);
+    void settle(const Change& change, std::uint64_t record, std::optional<Failure> first_try = {});
     void open_transaction(const Change& first);
     void close_transaction();
     [[nodiscard]] bool must_wait(const Change& change, const Route& route);
@@ -64,11 +68,13 @@ private:
     FailureMemory& memory_;
     bool marks_transactions_;
     bool guards_changes_;
+    bool queues_;
+    Chunk chunk_;
 
     bool is_in_transaction_ = false;
     std::optional<Mark> transaction_;
     std::uint64_t unit_ = 0;
-    std::vector<Taken> taken_;
+    std::vector<Numbered> taken_;
     bool is_too_large_to_keep_ = false;
     bool is_set_aside_ = false;
     std::optional<Blame> blame_of_the_rest_;

@@ -10,8 +10,10 @@ namespace {
 constexpr std::chrono::milliseconds longest_wait(100);
 
 void fail_if_reading_failed(Bursts& bursts, const ReadAhead::Item& item) {
+    if (!item.failure) return;
+    bursts.let_go_of_batches();
     try {
-        if (item.failure) std::rethrow_exception(item.failure);
+        std::rethrow_exception(item.failure);
     } catch (const Error& error) {
         bursts.fail_with(error);
     }
@@ -21,6 +23,8 @@ void fail_if_reading_failed(Bursts& bursts, const ReadAhead::Item& item) {
 
 bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch) {
     std::vector<std::unique_ptr<Batch>> in_use;
+    const std::unique_ptr<Bursts, void (*)(Bursts*)> before_they_are_freed(&bursts,
+                                                                           [](Bursts* user) { user->drop_batches(); });
     constexpr Clock::time_point never = Clock::time_point::max();
     Clock::time_point due = never;
     while (!runtime.is_stopping()) {
@@ -32,7 +36,10 @@ bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::functi
             const std::uint64_t bursts_before = bursts.finished();
             if (!bursts.take(*in_use.emplace_back(std::move(item->batch)))) break;
             fail_if_reading_failed(bursts, *item);
-            if (item->state == Source::State::End) return true;
+            if (item->state == Source::State::End) {
+                bursts.let_go_of_batches();
+                return true;
+            }
             if (!bursts.keeps_changes()) {
                 for (std::unique_ptr<Batch>& batch : std::exchange(in_use, {})) reader.recycle(std::move(batch));
             }
@@ -46,6 +53,7 @@ bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::functi
             due = never;
         }
     }
+    bursts.let_go_of_batches();
     return false;
 }
 

@@ -12,11 +12,13 @@ namespace rh::cli {
 namespace {
 
 void print_text(const std::string& path, const std::vector<TableReading>& tables, const Problems& problems) {
-    std::vector<std::vector<std::string>> rows = {{"subscription", "source", "target", "mapping", "key", "exits"}};
+    std::vector<std::vector<std::string>> rows = {
+        {"subscription", "source", "target", "mapping", "key", "exits", "mode"}};
     for (const TableReading& table : tables) {
         rows.push_back({table.subscription, table.source, table.target + (table.exists ? "" : " (new)"),
                         std::string(name_of(table.mapping)), table.key.empty() ? "none" : join(table.key),
-                        table.exits.empty() ? "none" : join(table.exits)});
+                        table.exits.empty() ? "none" : join(table.exits),
+                        fmt::format("{}: {}", name_of(table.mode), table.why)});
     }
     if (!tables.empty()) print_table(rows);
     std::fflush(stdout);
@@ -41,7 +43,9 @@ void print_json(const std::vector<TableReading>& tables, const Problems& problem
             .add("exists", table.exists)
             .add("mapping", name_of(table.mapping))
             .add("key", table.key)
-            .add("exits", table.exits);
+            .add("exits", table.exits)
+            .add("mode", name_of(table.mode))
+            .add("mode_reason", table.why);
     }
     fmt::print("{}\n", JsonObject()
                            .add("ok", problems.errors.empty())

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "apply/layout.hpp"
+#include "apply/mode.hpp"
 #include "cli/inspection.hpp"
 
 #include "wiring/drivers.hpp"
@@ -98,6 +98,9 @@ private:
             map_.name, source.qualified_name(), final.name, layout.existing.has_value(), entry.mapping, final.key});
         for (const ExitConfig& exit : entry.exits) reading.exits.push_back(exit.name);
 
+        ModeChoice choice = choose_mode(map_, entry, layout, exits, target.traits());
+        reading.mode = choice.mode;
+        reading.why = std::move(choice.reason);
         check_key(entry, layout, target);
         for (const ImageMapper::Copy& copy : layout.images->copies()) {
             const Column& from = source.columns[copy.from];

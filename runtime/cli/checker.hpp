@@ -17,6 +17,8 @@ struct TableReading {
     MappingKind mapping = MappingKind::Standard;
     std::vector<std::string> key;
     std::vector<std::string> exits;
+    ApplyMode mode = ApplyMode::Row;
+    std::string why;
 };
 
 /// Tries all that a run of `map` would need, short of changing anything, and adds what would fail to `problems`.

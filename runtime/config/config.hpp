@@ -63,6 +63,7 @@ struct ExitConfig {
 };
 
 enum class MappingKind { Standard, Adaptive, Audit, Summarize, ConsolidateOne, ConsolidateMany };
+enum class ApplyMode { Row, Batch, Net };
 enum class NewColumns { Stop, Ignore, Add };
 enum class OnAbsent { Fail, Default, Fetch };
 
@@ -146,6 +147,7 @@ struct TableConfig {
     std::optional<Table> schema;                  ///< Named after `source` unless that is a glob.
     std::vector<Column> add_columns;
     MappingKind mapping = MappingKind::Standard;
+    std::optional<ApplyMode> apply;  ///< Nothing where the runtime chooses.
     std::vector<ColumnRule> columns;
     std::vector<std::string> exclude;
     Suppress suppress;

@@ -149,6 +149,7 @@ void name_after(const std::string& source, Table& table) {
 /// Returns false where `mapping` is wrong.
 bool read_mapping(Section& section, TableConfig& table) {
     Reader& reader = section.reader();
+    if (ApplyMode mode{}; section.read("apply", mode)) table.apply = mode;
     const bool is_known = section.read("mapping", table.mapping) || !section.has("mapping");
     if (const Node* rules = section.find("columns")) {
         for (const Node& entry : reader.entries(*rules)) table.columns.push_back(read_rule(reader, entry));

@@ -18,6 +18,11 @@ Words words_of(MappingKind) {
     return words;
 }
 
+Words words_of(ApplyMode) {
+    static constexpr std::string_view words[] = {"row", "batch", "net"};
+    return words;
+}
+
 Words words_of(NewColumns) {
     static constexpr std::string_view words[] = {"stop", "ignore", "add"};
     return words;

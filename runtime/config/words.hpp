@@ -13,6 +13,7 @@ using Words = std::span<const std::string_view>;
 Words words_of(OnError);
 Words words_of(ExitKind);
 Words words_of(MappingKind);
+Words words_of(ApplyMode);
 Words words_of(NewColumns);
 Words words_of(OnAbsent);
 Words words_of(JournalField);

@@ -32,6 +32,13 @@ inline Value copy_into(Arena& arena, Value value) {
     return value.kind() == Value::Kind::Text ? Value::text(kept) : Value::bytes(kept);
 }
 
+/// The same values in `arena`. Their text stays where it is.
+inline MutableRow copy_row(Row row, Arena& arena) {
+    if (row.empty()) return {};
+    auto* const copy = reinterpret_cast<Value*>(arena.allocate(row.size_bytes()));
+    return {copy, std::uninitialized_copy(row.begin(), row.end(), copy)};
+}
+
 /// Below, at or above 0 as `a` sorts before, with or after `b`, both of `type`. NULL is lowest.
 int compare(Value a, Value b, const Type& type);
 
