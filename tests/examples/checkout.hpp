@@ -5,7 +5,7 @@
 #include <string>
 
 #include "harness/check.hpp"
-#include "harness/process.hpp"
+#include "harness/project.hpp"
 #include "harness/sqlite.hpp"
 
 /// A copy of the examples, with this build where they expect the release build.
@@ -33,11 +33,3 @@ public:
         return harness::sqlite(path("build/" + example + ".db"), sql);
     }
 };
-
-/// A line of Debezium. The images are JSON.
-inline std::string event(const std::string& table, char operation, const std::string& before, const std::string& after,
-                         std::size_t transaction = 9000) {
-    return std::string(R"({"op":")") + operation + R"(","before":)" + before + R"(,"after":)" + after +
-           R"(,"source":{"connector":"postgresql","schema":"public","table":")" + table + R"(","txId":)" +
-           std::to_string(transaction) + "}}\n";
-}

@@ -9,9 +9,9 @@ TEST_CASE("the shop hides addresses and skips the order that is over the limit")
           "101|49.90|shipped; 102|1249.00|placed; 105|89.50|placed");
 
     const auto order = [](const std::string& id, const std::string& customer, const std::string& amount) {
-        return event("orders", 'c', "null",
-                     R"({"id":)" + id + R"(,"customer_id":)" + customer + R"(,"item":"x","status":null,"amount":")" +
-                         amount + "\"}");
+        return harness::event("orders", 'c', "null",
+                              R"({"id":)" + id + R"(,"customer_id":)" + customer +
+                                  R"(,"item":"x","status":null,"amount":")" + amount + "\"}");
     };
     checkout.append("config/changes/shop.jsonl", order("106", "1", "450.11") + order("107", "1", "450.10"));
     checkout.run("shop", 4);
@@ -51,11 +51,12 @@ TEST_CASE("the ledger keeps exact balances and an outbox") {
     CHECK_CONTAINS(checkout.rows("ledger", "SELECT payload FROM outbox ORDER BY sequence LIMIT 1"),
                    R"("after":{"id":1,"account":"capital","amount":-90071992547409.93,"memo":"opening"})");
 
-    checkout.append("config/changes/entries.jsonl",
-                    event("entries", 'r', "null", R"({"id":8,"account":"fees","amount":"0.20","memo":"fee"})"));
+    checkout.append(
+        "config/changes/entries.jsonl",
+        harness::event("entries", 'r', "null", R"({"id":8,"account":"fees","amount":"0.20","memo":"fee"})"));
     checkout.run("ledger");
     CHECK(checkout.rows("ledger", balances) == expected);
-    checkout.append("config/changes/entries.jsonl", event("entries", 't', "null", "null", 9001));
+    checkout.append("config/changes/entries.jsonl", harness::event("entries", 't', "null", "null", 9001));
     checkout.run("ledger");
     CHECK(checkout.rows("ledger", balances).empty());
 }

@@ -59,7 +59,7 @@ private:
     };
 
     std::string next_change() {
-        const std::size_t transaction = steps_.size() / changes_a_transaction + 1;
+        const int transaction = static_cast<int>(steps_.size() / changes_a_transaction) + 1;
         const std::uint64_t id = random_() % 300;
         const std::string key = R"({"id":)" + std::to_string(id);
         Step& step = steps_.emplace_back();
@@ -67,7 +67,7 @@ private:
         if (old) step.postings.push_back({old.mapped().account, old.mapped().cents, -1});
         if (old && random_() % 3 == 0) {
             step.message = "delete|" + key + "}";
-            return event("entries", 'd', key + "}", "null", transaction);
+            return harness::event("entries", 'd', key + "}", "null", transaction);
         }
         // Too large for a double to hold to the cent.
         const std::int64_t cents =
@@ -76,7 +76,8 @@ private:
         step.postings.push_back(entry);
         const std::string start = key + R"(,"account":")" + entry.account + R"(","amount":)";
         step.message = (old ? "update|" : "insert|") + start + money(cents) + R"(,"memo":null})";
-        return event("entries", old ? 'u' : 'c', "null", start + '"' + money(cents) + R"(","memo":null})", transaction);
+        return harness::event("entries", old ? 'u' : 'c', "null", start + '"' + money(cents) + R"(","memo":null})",
+                              transaction);
     }
 
     std::mt19937_64 random_{20240301};

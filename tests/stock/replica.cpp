@@ -24,12 +24,22 @@ harness::Finished Replica::run(const std::vector<Event>& events) const {
     std::string lines;
     for (const Event& event : events) lines += line(event);
     scratch_.append("changes.jsonl", lines);
+    return rowhook("run");
+}
+
+void Replica::refresh(const std::string& csv) const {
+    scratch_.write("rows.csv", csv);
+    const harness::Finished finished = rowhook("refresh");
+    REQUIRE_MESSAGE(finished.status == 0, finished.err);
+}
+
+harness::Finished Replica::rowhook(const std::string& command) const {
     const std::string server = is_mariadb() ? "mariadb" : "postgres";
     const std::string target = is_sqlite() ? "sqlite, path: t.db" : server + ", url: '" + database_.url + "'";
     const std::string config = scratch_.write(
         "t.yaml", "subscriptions: [{name: s, source: {type: file, path: changes.jsonl, format: debezium}, " +
                       ("target: {type: " + target + "}, tables: [{source: t, " + entry + "}]}]\n"));
-    return harness::run({harness::build_path("bin/rowhook"), "run", config});
+    return harness::run({harness::build_path("bin/rowhook"), command, config});
 }
 
 void Replica::apply(const std::vector<Event>& events) const {

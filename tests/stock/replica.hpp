@@ -28,6 +28,8 @@ public:
     harness::Finished run(const std::vector<Event>& events) const;
     /// The run must succeed.
     void apply(const std::vector<Event>& events) const;
+    /// Runs `rowhook refresh`, which must succeed, on an entry that has `refresh: {csv: rows.csv}`.
+    void refresh(const std::string& csv) const;
     /// Names are in double quotes on every target. `SECOND(column)` gives the two digits of a time's second.
     std::string sql(std::string statement) const;
 
@@ -35,6 +37,8 @@ public:
     [[nodiscard]] bool is_mariadb() const { return database_.url.starts_with("mariadb"); }
 
 private:
+    [[nodiscard]] harness::Finished rowhook(const std::string& command) const;
+
     harness::Scratch scratch_;
     servers::Database database_;
 };

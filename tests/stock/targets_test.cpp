@@ -147,3 +147,33 @@ TEST_CASE("a hashed key finds its row through a whole chain, and the address is 
         CHECK_LACKS(payloads, "example.com");
     });
 }
+
+TEST_CASE("a reload revives the rows that it has, leaves the others marked, and starts new versions") {
+    on_every_target([](Replica& replica) {
+        replica.entry = notes + "refresh: {csv: rows.csv}, exits: [{stock: soft_delete, params: {column: gone}}, " +
+                        "{stock: history}, {stock: outbox}]";
+        replica.apply({{'c', "", "{'id':1,'n':1,'doc':'a'}", 1},
+                       {'c', "", "{'id':2,'n':2,'doc':'b'}", 2},
+                       {'d', "{'id':2}", "", 3}});
+        replica.refresh("id,n,doc\n2,5,x\n3,6,y\n");
+        CHECK(replica.sql("SELECT id, n, gone FROM t ORDER BY id") == "1|1|1; 2|5|0; 3|6|0");
+        CHECK(replica.sql("SELECT id, revision FROM t_history WHERE valid_to IS NULL ORDER BY id") == "2|2; 3|1");
+        CHECK(replica.sql("SELECT operation, count(DISTINCT change_id) FROM outbox GROUP BY operation ORDER BY 1") ==
+              "clear|1; delete|1; insert|4");
+    });
+}
+
+TEST_CASE("outbox writes every kind of value as JSON, and leaves absent ones out") {
+    on_every_target([](Replica& replica) {
+        replica.entry =
+            "suppress: [insert], schema: {columns: [{name: s, type: text}, {name: b, type: boolean}, {name: r, type: "
+            "double}, {name: x, type: binary, encoding: base64}, {name: j, type: json}, {name: left_out, type: "
+            "text}]}, "
+            "exits: [{stock: outbox}]";
+        replica.apply({{'c', "", R"({'s':'\"\\\né','b':false,'r':'NaN','x':'AP8=','j':'[1]'})", 1}});
+        CHECK(replica.sql("SELECT payload FROM outbox") ==
+              R"({"change_id":")" + replica.sql("SELECT change_id FROM outbox") +
+                  R"(","table":"t","operation":"insert","before":null,)" +
+                  R"("after":{"s":"\"\\\u000aé","b":false,"r":"NaN","x":"\\x00ff","j":"[1]"}})");
+    });
+}
