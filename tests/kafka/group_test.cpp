@@ -86,27 +86,30 @@ TEST_CASE("a daemon stops at a bookmark beyond the end of its partition") {
     CHECK_CONTAINS(err, "beyond the partition's end");
 }
 
+#ifdef ROWHOOK_WITH_POSTGRES
 TEST_CASE("a runtime with a full queue stays in the group, and hands over without starting again") {
+    // On SQLite the write lock would make a claim wait for the open burst, and hide a handover that came too early.
+    const servers::Database database = servers::shared_postgres().create_database();
     Site site(2);
+    site.target = "target: {type: postgres, url: '" + database.url + "'}";
     site.tables = tally;
     site.options += ", max.poll.interval.ms: 3000";
     // The last burst stays open for longer than the mock takes to assign the partitions anew.
-    site.more = "burst: {fetch_unit: 30, rate: 40, latency: 2500ms}\nlimits: {read_ahead: 1}";
+    site.more = "burst: {fetch_unit: 30, rate: 40, latency: 3s}\nlimits: {read_ahead: 1}";
     const auto first = site.launch("daemon");
     REQUIRE(eventually([&] { return share_of(*first) == 2; }));
     site.insert(1, 160, 2);
-    REQUIRE(eventually([&] { return std::stoi(site.query("SELECT count(*) FROM orders")) >= 150; }));
+    REQUIRE(eventually([&] { return std::stoi(database.query("SELECT count(*) FROM orders")) >= 150; }));
     CHECK(times_in(first->err_so_far(), " assigns ") == 1);
 
     const auto second = site.launch("daemon");
     REQUIRE(eventually([&] { return share_of(*first) == 1 && share_of(*second) == 1; }));
     site.insert(161, 220, 2);
-    CHECK(eventually([&] { return site.query(tally_query) == each_once(220); }));
+    CHECK(eventually([&] { return database.query(tally_query) == each_once(220); }));
     CHECK(times_in(stop(*first), "joining the group") == 1);
     CHECK(times_in(stop(*second), "joining the group") == 1);
 }
 
-#ifdef ROWHOOK_WITH_POSTGRES
 TEST_CASE("every change lands once while one runtime is killed and another is paused until the group drops it") {
     constexpr int partitions = 4;
     const servers::Database database = servers::shared_postgres().create_database();
