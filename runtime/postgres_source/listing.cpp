@@ -49,10 +49,10 @@ Listed& Listing::look_up(const TableName& name) {
     const auto [place, is_new] = tables_.try_emplace(name, Listed{name});
     Listed& listed = place->second;
     if (!is_new) return listed;
-    // A change with no columns comes back once for each entry, and teaches the catalog nothing.
+    // An insert with no image comes back once for each entry, and teaches the catalog nothing.
     Batch probe;
     const RawChange mark{
-        .operation = Operation::RefreshBegin, .names_every_column = true, .schema = name.schema, .table = name.name};
+        .operation = Operation::Insert, .names_every_column = true, .schema = name.schema, .table = name.name};
     catalog_.add(probe, mark, {}, NoKeeper());
     for (const Change& change : probe.changes) {
         if (change.rejection != nullptr) {

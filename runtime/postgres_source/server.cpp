@@ -72,7 +72,8 @@ CopyReader::Got CopyReader::next() {
     }
     if (size != -1) connection_.raise();
     // A server that ends its half of a two-way COPY leaves ours open, and results would never run out.
-    while (const Result result = connection_.checked(Result(PQgetResult(handle)))) {
+    while (const Result result{PQgetResult(handle)}) {
+        if (result.failed()) connection_.raise(result);
         if (PQresultStatus(result.handle()) != PGRES_COMMAND_OK) break;
     }
     return Got::End;
