@@ -1,4 +1,4 @@
-rowhook_folder(cli PUBLIC rowhook_wiring rowhook_format PRIVATE Boost::program_options)
+rowhook_folder(cli PUBLIC rowhook_wiring rowhook_format rowhook_cases PRIVATE Boost::program_options)
 
 add_executable(rowhook main.cpp)
 target_link_libraries(rowhook PRIVATE rowhook_cli)

@@ -8,6 +8,7 @@ Command run_command();
 Command daemon_command();
 Command check_command();
 Command header_command();
+Command test_command();
 Command refresh_command();
 Command errors_command();
 Command status_command();

@@ -12,7 +12,7 @@ namespace rh::cli {
 namespace {
 
 std::vector<Command> all_commands() {
-    return {run_command(),     daemon_command(), check_command(),  header_command(),
+    return {run_command(),     daemon_command(), check_command(),  header_command(), test_command(),
             refresh_command(), errors_command(), status_command(), reset_command()};
 }
 

@@ -1,0 +1,1 @@
+rowhook_folder(cases PUBLIC rowhook_wiring PRIVATE rowhook_format)

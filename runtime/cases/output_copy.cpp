@@ -1,0 +1,43 @@
+#include "cases/output_copy.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "support/error.hpp"
+
+namespace rh::cases {
+
+OutputCopy::OutputCopy()
+    : copy_(std::tmpfile(), std::fclose),
+      tee_(nullptr, ::pclose),
+      out_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)),
+      err_(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) {
+    std::fflush(nullptr);
+    // Another process does the copying, so that the last words of an exit that crashes this one still show.
+    if (copy_) tee_.reset(::popen(fmt::format("exec tee /dev/fd/{} >&2", ::fileno(copy_.get())).c_str(), "we"));
+    if (!tee_) fail(Fault::Fatal, {}, "the exit's output cannot be kept", "see that /tmp can be written");
+    ::dup2(::fileno(tee_.get()), STDOUT_FILENO);
+    ::dup2(::fileno(tee_.get()), STDERR_FILENO);
+}
+
+void OutputCopy::restore() {
+    if (!tee_) return;
+    std::fflush(nullptr);
+    ::dup2(out_.get(), STDOUT_FILENO);
+    ::dup2(err_.get(), STDERR_FILENO);
+    tee_.reset();
+}
+
+std::string OutputCopy::finish() {
+    restore();
+    std::string text;
+    std::array<char, 4096> piece;
+    while (const std::size_t size = std::fread(piece.data(), 1, piece.size(), copy_.get()))
+        text.append(piece.data(), size);
+    return text;
+}
+
+}  // namespace rh::cases

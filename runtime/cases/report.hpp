@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "cases/run.hpp"
+
+namespace rh::cases {
+
+struct Tally {
+    std::size_t passed = 0;
+    std::size_t failed = 0;
+    std::size_t errors = 0;
+    double seconds = 0;
+};
+
+Tally tally(std::span<const CaseResult> results);
+
+/// What went wrong in a case that has not passed, with expected and actual side by side.
+std::string result_as_text(const CaseResult& result);
+/// Such as `3 passed, 1 failed`.
+std::string tally_as_text(const Tally& counts);
+
+std::string results_as_json(std::span<const CaseResult> results);
+/// A suite for each case file.
+std::string results_as_junit(std::span<const CaseResult> results);
+
+}  // namespace rh::cases

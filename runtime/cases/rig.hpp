@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+
+#include "cases/run.hpp"
+#include "cases/sandbox.hpp"
+#include "cases/witness.hpp"
+#include "wiring/drivers.hpp"
+
+namespace rh::cases {
+
+/// A table of one of the sandboxes.
+struct FoundTable {
+    Target& database;
+    Table table;
+
+    [[nodiscard]] KeptRows rows(Arena& arena) const;
+};
+
+/// A sandbox for each target of a configuration, opened at first use.
+class Sandboxes {
+public:
+    /// `stand_in` tells which database takes the place of a target.
+    Sandboxes(const Config& config, std::function<TargetConfig(const TargetConfig&)> stand_in)
+        : config_(config), stand_in_(std::move(stand_in)) {}
+
+    Sandbox& of(const TargetConfig& target);
+    /// That of a case's own target.
+    Sandbox& own() { return of(config_.subscriptions.front().targets.front()); }
+    /// A table of that one, or `MAP/TABLE`. An unknown name is a usage error at `place`.
+    FoundTable find(const std::string& name, const std::string& place);
+
+    /// Calls `work`, and again from a clean state whenever MariaDB has lost the transaction to a change of tables.
+    void with_restarts(const std::function<void()>& work);
+
+private:
+    const Config& config_;
+    std::function<TargetConfig(const TargetConfig&)> stand_in_;
+    std::map<const TargetConfig*, Sandbox> open_;
+};
+
+TargetConfig in_memory();
+
+/// The real drivers, but with sandboxes for targets, and exits that the witness watches.
+class SandboxDrivers : public BuiltInDrivers {
+public:
+    SandboxDrivers(Sandboxes& sandboxes, Witness& witness, const LinkedExits& linked)
+        : sandboxes_(sandboxes), witness_(witness), linked_(linked) {}
+
+    std::unique_ptr<Target> open_target(const TargetConfig& config) override { return sandboxes_.of(config).connect(); }
+    std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config) override;
+
+private:
+    Sandboxes& sandboxes_;
+    Witness& witness_;
+    const LinkedExits& linked_;
+};
+
+/// A row of a case with the types of `table`, and absent where it names no value. What does not fit is a usage error.
+std::vector<Value> typed_row(const CaseRow& row, const Table& table, Arena& arena);
+
+}  // namespace rh::cases
