@@ -18,7 +18,10 @@ struct StoredColumn {
     /// SQL in which `@` stands for the column and `?` for the value.
     std::string equals = "@ = ?";
     std::string written = "?";
-    Adapter adapt;              ///< Empty where every value is kept as it is.
+    Adapter adapt;  ///< Empty where every value is kept as it is.
+    /// Whether the database is sure to take a value that `adapt` gave. Empty where it never is.
+    std::function<bool(Value)> is_sure;
+    std::string bare_type;      ///< With no length, for a driver that casts values.
     bool in_key = false;        ///< Part of the primary key or of the definition's key.
     bool frozen = false;        ///< No update may set it.
     bool numbers_null = false;  ///< The database would put a value of its own in the place of NULL.
@@ -28,6 +31,7 @@ struct StoredColumn {
 struct Layout {
     TargetKind dialect = TargetKind::Sqlite;
     std::string quoted_name;
+    TableFacts facts;
     std::vector<StoredColumn> columns;                  ///< In the definition's order.
     std::vector<std::vector<std::size_t>> unique_keys;  ///< Those whose breach is RHDUP, as indexes into `columns`.
     std::vector<std::string> key_constraints;           ///< Their names, where a refusal spoils the transaction.

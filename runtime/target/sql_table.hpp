@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <atomic>
+#include <forward_list>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,6 +25,11 @@ public:
     bool find(Row match, MutableRow out, Arena& arena, RowLock lock) override;
     std::uint64_t count(Row match) override;
     void scan(Row match, const Page& page, const std::function<void(Row)>& take) override;
+    [[nodiscard]] bool surely_takes(std::size_t column, Value value) const override;
+
+    /// As `Statement::queue`.
+    bool queue(const QueuedWrite& write);
+    bool write_as_set(std::span<const QueuedWrite> writes);
 
 private:
     struct Prepared {
@@ -31,8 +38,27 @@ private:
         std::vector<Value> values;
     };
 
+    struct PreparedSet {
+        std::string shape;
+        std::unique_ptr<SetStatement> statement;
+        std::vector<Parameter> parameters;
+    };
+
     void follow_schema();
+    void publish_columns();
     void shape_match(Row match, Verb verb);
+    void shape_insert(Row row);
+    /// Returns the parts that the columns with new values have.
+    char shape_update(Row match, Row values, Reach reach);
+    void shape_remove(Row match, Reach reach);
+    /// False for an update that sets nothing.
+    bool shape_write(const QueuedWrite& write);
+    [[nodiscard]] bool shape_suits_set() const;
+    Prepared& prepared();
+    /// Checks and adapts the values for `parameters`.
+    void bind(std::span<const Parameter> parameters, Row match, Row values, const Page* page, Value* out);
+    /// Binds as many of the first writes as go into one run of the set, and returns their number.
+    std::size_t gather(std::span<const QueuedWrite> writes, const PreparedSet& set, std::vector<Value>& gathered);
     /// Runs the statement that `shape_` stands for.
     std::uint64_t run(Row match, Row values, RowSink* rows = nullptr, const Page* page = nullptr);
     std::uint64_t write(Row match, Row values);
@@ -50,7 +76,11 @@ private:
     std::string shape_;
     /// One for each verb, so that a stream of mixed operations still finds each statement with one comparison.
     std::array<StatementCache<Prepared>, static_cast<std::size_t>(Verb::Scan) + 1> caches_;
+    StatementCache<PreparedSet> sets_;
     Arena scratch_;
+    /// What `surely_takes` reads. Another thread may be reading an older version, so none is dropped.
+    std::forward_list<std::vector<StoredColumn>> column_versions_;
+    std::atomic<const std::vector<StoredColumn>*> published_columns_ = nullptr;
 };
 
 }  // namespace rh::sql

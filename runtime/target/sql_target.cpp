@@ -227,7 +227,7 @@ const Column& SqlTarget::existing_column(const Table& table, const std::string& 
 
 Layout SqlTarget::lay_out(const Table& definition) {
     const TableFacts facts = existing(definition.name);
-    Layout layout{dialect_, quote_table(definition.name)};
+    Layout layout{dialect_, quote_table(definition.name), facts};
     std::vector<std::string> key;
     for (const std::string& name : definition.key) key.push_back(existing_column(facts.table, name).name);
     for (const Column& column : definition.columns) {
@@ -245,6 +245,23 @@ Layout SqlTarget::lay_out(const Table& definition) {
 
 std::unique_ptr<TargetTable> SqlTarget::open_table(const Table& definition) {
     return std::make_unique<SqlTable>(*this, definition);
+}
+
+bool SqlTarget::write_in_order(std::span<const QueuedWrite> writes) {
+    bool went_well = false;
+    try {
+        went_well = std::all_of(writes.begin(), writes.end(), [](const QueuedWrite& write) {
+            return static_cast<SqlTable*>(write.table)->queue(write);
+        });
+    } catch (...) {
+        finish_queued();
+        throw;
+    }
+    return finish_queued() && went_well;
+}
+
+bool SqlTarget::write_as_set(std::span<const QueuedWrite> writes) {
+    return writes.empty() || static_cast<SqlTable*>(writes.front().table)->write_as_set(writes);
 }
 
 std::uint64_t SqlTarget::execute(std::string_view sql, Row parameters, RowSink* rows) {

@@ -30,11 +30,18 @@ public:
     std::string sql_for_unique_index(const std::string& table, const std::vector<std::string>& columns) final;
 
     std::unique_ptr<TargetTable> open_table(const Table& definition) final;
+    bool write_in_order(std::span<const QueuedWrite> writes) final;
+    bool write_as_set(std::span<const QueuedWrite> writes) final;
     std::uint64_t execute(std::string_view sql, Row parameters, RowSink* rows) final;
     void execute_script(std::string_view sql) final;
     std::unique_ptr<Cursor> query(std::string_view sql) final;
 
     virtual std::unique_ptr<Statement> prepare(const std::string& sql, Author author) = 0;
+    /// Null where the driver has no quicker way that does just what the single statements of this shape would.
+    virtual std::unique_ptr<SetStatement> prepare_set(const Layout& layout, const std::string& shape) = 0;
+    [[nodiscard]] virtual SetLimits set_limits() const = 0;
+    /// Room for the parameters of a set, which all tables share.
+    std::vector<Value>& set_parameters() { return set_parameters_; }
     Layout lay_out(const Table& definition);
     /// Grows whenever a table may have changed, so that layouts and statements are made again.
     [[nodiscard]] std::uint64_t schema_version() const { return schema_version_; }
@@ -49,6 +56,8 @@ protected:
 
     /// `savepoint` names the one that the step is about.
     virtual void take_step(Step step, const std::string& savepoint) = 0;
+    /// Waits for the writes that statements have queued. False where one did not touch just one row.
+    virtual bool finish_queued() { return true; }
     virtual void run_ddl(const std::string& sql, Ddl kind) = 0;
     /// The quoted name of a table that exists, or under which it would be created.
     virtual std::string quote_table(const std::string& name) = 0;
@@ -92,6 +101,7 @@ private:
     std::uint64_t exit_statements_version_ = 0;
     StatementCache<ExitStatement> exit_statements_;
     std::string exit_key_;
+    std::vector<Value> set_parameters_;
 };
 
 /// Whether two lists name the same columns, in any order.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -17,6 +18,27 @@ public:
     virtual ~Statement() = default;
     /// Returns the rows changed. A breach of any unique constraint is RHDUP: the caller knows which one is the key.
     virtual std::uint64_t run(Row parameters, RowSink* rows) = 0;
+    /// Runs a statement that writes several rows. Where the driver cannot vouch for them all, it counts none.
+    virtual std::uint64_t run_many(Row parameters) { return run(parameters, nullptr); }
+    /// Runs a write that should touch one row, now or by the time of `SqlTarget::finish_queued`. False once it is
+    /// known that a queued write has gone wrong.
+    virtual bool queue(Row parameters) { return run(parameters, nullptr) == 1; }
+};
+
+/// Does the work of one statement for many rows.
+class SetStatement {
+public:
+    virtual ~SetStatement() = default;
+    /// Takes the `width` parameters of the single statement for each row in turn, and returns the rows changed.
+    /// Nothing where it has written nothing, and these rows must be written one by one.
+    virtual std::optional<std::uint64_t> run(Row parameters, std::size_t width) = 0;
+};
+
+struct SetLimits {
+    std::size_t fewest_rows = 2;  ///< A smaller set is quicker as single statements.
+    /// These bound one call of `SetStatement::run`.
+    std::size_t most_values = 0;
+    std::size_t most_bytes = 0;
 };
 
 /// Hands each row to a function.

@@ -12,9 +12,9 @@ public:
     Writer(const Layout& layout, const std::string& shape)
         : layout_(layout), shape_(shape), verb_(static_cast<Verb>(shape.back())) {}
 
-    TableSql write() {
+    TableSql write(std::size_t rows) {
         switch (verb_) {
-            case Verb::Insert: insert(); break;
+            case Verb::Insert: insert(rows); break;
             case Verb::Update:
             case Verb::UpdateOne: update(); break;
             case Verb::Remove:
@@ -64,14 +64,14 @@ private:
         return separator != opening;
     }
 
-    void insert() {
+    void insert(std::size_t rows) {
         sql_.text = "INSERT " + layout_.on_conflict + "INTO " + layout_.quoted_name;
         if (!list_written(" (", "@", false)) {
             sql_.text += layout_.dialect == TargetKind::Mariadb ? " () VALUES ()" : " DEFAULT VALUES";
             return;
         }
         sql_.text += ") " + layout_.before_values;
-        list_written("VALUES (", "", true);
+        for (std::size_t row = 0; row < rows; ++row) list_written(row == 0 ? "VALUES (" : "), (", "", true);
         sql_.text += ')';
     }
 
@@ -135,8 +135,8 @@ private:
 
 }  // namespace
 
-TableSql write_table_sql(const Layout& layout, const std::string& shape) {
-    return Writer(layout, shape).write();
+TableSql write_table_sql(const Layout& layout, const std::string& shape, std::size_t rows) {
+    return Writer(layout, shape).write(rows);
 }
 
 }  // namespace rh::sql

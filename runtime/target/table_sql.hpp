@@ -44,6 +44,7 @@ struct TableSql {
     std::vector<Parameter> parameters;
 };
 
-TableSql write_table_sql(const Layout& layout, const std::string& shape);
+/// Only an insert can have several `rows`.
+TableSql write_table_sql(const Layout& layout, const std::string& shape, std::size_t rows = 1);
 
 }  // namespace rh::sql

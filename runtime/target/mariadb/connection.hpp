@@ -48,6 +48,9 @@ private:
 Failure classify(unsigned number, std::string_view state, const std::string& message, sql::Author author);
 
 std::unique_ptr<sql::Statement> make_statement(Connection& connection, const std::string& sql, sql::Author author);
+/// Sends the parameters of many rows at once, and the server runs the statement for each in turn. Null for a server
+/// that cannot.
+std::unique_ptr<sql::SetStatement> make_bulk(Connection& connection, const std::string& sql);
 std::unique_ptr<Cursor> make_cursor(Connection& connection, const std::string& sql);
 
 }  // namespace rh::mariadb

@@ -7,7 +7,9 @@
 #include "target/drivers.hpp"
 #include "target/mariadb/connection.hpp"
 #include "target/mariadb/types.hpp"
+#include "target/multi_row_insert.hpp"
 #include "target/sql_target.hpp"
+#include "target/table_sql.hpp"
 #include "target/tokens.hpp"
 
 namespace rh::mariadb {
@@ -67,6 +69,19 @@ public:
 
     std::unique_ptr<sql::Statement> prepare(const std::string& sql, sql::Author author) override {
         return make_statement(connection_, sql, author);
+    }
+
+    /// A bulk insert does not know its rows beforehand, so it would leave gaps in an AUTO_INCREMENT.
+    std::unique_ptr<sql::SetStatement> prepare_set(const sql::Layout& layout, const std::string& shape) override {
+        if (static_cast<sql::Verb>(shape.back()) != sql::Verb::Insert) {
+            return make_bulk(connection_, sql::write_table_sql(layout, shape).text);
+        }
+        return std::make_unique<sql::MultiRowInsert>(*this, layout, shape,
+                                                     std::initializer_list<std::size_t>{256, 32, 4, 1}, UINT16_MAX);
+    }
+
+    [[nodiscard]] sql::SetLimits set_limits() const override {
+        return {.most_values = 1 << 15, .most_bytes = std::min<std::size_t>(connection_.packet_limit() / 2, 4 << 20)};
     }
 
 private:
@@ -184,8 +199,17 @@ private:
             if (column.type.kind == TypeKind::Other || column.generated == Generated::Computed)
                 layout.may_fail_halfway = true;
         }
+        const TextRows referring =
+            about(place, "column_name", "key_column_usage", "AND referenced_table_name IS NOT NULL");
+        // A row must fit a packet, and values of up to 255 bytes must fit half a page together.
+        const std::size_t room = (catalog.size() > 30 ? 7000 : connection_.packet_limit() / 4) / catalog.size();
         for (std::size_t at = 0; at < layout.columns.size(); ++at) {
-            fit_column(layout.columns[at], definition.columns[at], named(catalog, layout.columns[at].facts.name));
+            sql::StoredColumn& column = layout.columns[at];
+            const CatalogColumn& entry = named(catalog, column.facts.name);
+            fit_column(column, definition.columns[at], entry);
+            if (std::count(referring.begin(), referring.end(), std::vector{entry.name}) == 0) {
+                column.is_sure = sure_values(entry, room);
+            }
         }
     }
 

@@ -61,6 +61,12 @@ public:
         return returns_changes_ ? returned : changed;
     }
 
+    /// The server lists only its first warnings, so one that is harmless could hide one that is not.
+    std::uint64_t run_many(Row parameters) override {
+        const std::uint64_t changed = run(parameters, nullptr);
+        return mysql_stmt_warning_count(handle()) == 0 ? changed : 0;
+    }
+
     /// For INSERT and DELETE with RETURNING, where the server sends the rows in the place of their count.
     void count_rows_as_changes() { returns_changes_ = true; }
 

@@ -7,6 +7,8 @@
 
 #include "model/conform.hpp"
 #include "model/decimal.hpp"
+#include "model/time.hpp"
+#include "support/text.hpp"
 #include "target/fit.hpp"
 
 namespace rh::mariadb {
@@ -98,6 +100,23 @@ sql::Adapter string_adapter(const Column& stored, const Column& given, const Cat
             refuse_value(stored, value, "would lose its trailing blanks", "declare it VARCHAR");
         return value;
     };
+}
+
+std::function<bool(Value)> sure_integers(const std::string& data_type, bool is_unsigned) {
+    constexpr std::pair<std::string_view, int> sizes[] = {
+        {"tinyint", 8}, {"smallint", 16}, {"mediumint", 24}, {"int", 32}, {"bigint", 64}};
+    for (const auto& size : sizes) {
+        if (size.first != data_type) continue;
+        const auto most = static_cast<std::int64_t>(UINT64_MAX >> (64 - size.second + (is_unsigned ? 0 : 1)));
+        const std::int64_t least = is_unsigned ? 0 : -most - 1;
+        return [=](Value value) { return value.as_integer() >= least && value.as_integer() <= most; };
+    }
+    return {};
+}
+
+bool is_sure_time(std::string_view text, TypeKind kind) {
+    if (kind == TypeKind::Time) return text.find(':') == 2;
+    return !time::is_zero_date(text) && (kind != TypeKind::TimestampTz || (text > "1971" && text < "2038"));
 }
 
 }  // namespace
@@ -205,6 +224,27 @@ void fit_column(sql::StoredColumn& column, const Column& given, const CatalogCol
     } else if (type.is_text() && !catalog.collation.ends_with("_nopad_bin")) {
         column.equals = "@ = ? AND CONVERT(@ USING utf8mb4) COLLATE utf8mb4_nopad_bin = ?";
     }
+}
+
+std::function<bool(Value)> sure_values(const CatalogColumn& catalog, std::size_t most_bytes) {
+    const Type type = stored_type(catalog);
+    const TypeKind kind = type.kind;
+    const bool is_unsigned = catalog.column_type.find("unsigned") != std::string::npos;
+    if (kind <= TypeKind::BigInt) return sure_integers(catalog.data_type, is_unsigned);
+    if (type.is_float() && catalog.scale.empty())
+        return [=](Value value) { return !is_unsigned || value.as_real() > 0; };
+    if (type.is_time()) return [=](Value value) { return is_sure_time(value.as_string(), kind); };
+    if (catalog.data_type == "decimal") {
+        return [=](Value value) { return !is_unsigned || !value.as_string().starts_with('-'); };
+    }
+    const bool takes_all = kind == TypeKind::Binary || catalog.collation.starts_with("utf8mb4");
+    const bool takes_ascii = catalog.collation.starts_with("utf8") || catalog.collation.starts_with("latin1");
+    if ((!type.is_text() && kind != TypeKind::Binary) || (!takes_all && !takes_ascii)) return {};
+    most_bytes = std::min<std::size_t>(most_bytes, std::stoull(catalog.most_bytes));
+    return [=](Value value) {
+        const std::string_view text = value.as_string();
+        return text.size() <= most_bytes && (takes_all || count_characters(text) == text.size());
+    };
 }
 
 }  // namespace rh::mariadb

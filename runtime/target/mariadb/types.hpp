@@ -36,4 +36,7 @@ std::string declare(const Type& type, std::size_t key_columns);
 /// Says how values of `given` are checked, written and compared.
 void fit_column(sql::StoredColumn& column, const Column& given, const CatalogColumn& catalog);
 
+/// Tells the adapted values, of up to `most_bytes`, that a column is sure to take. Empty where there are none.
+std::function<bool(Value)> sure_values(const CatalogColumn& catalog, std::size_t most_bytes);
+
 }  // namespace rh::mariadb

@@ -1,6 +1,10 @@
 #include "target/postgres/constraints.hpp"
 
 #include <algorithm>
+#include <map>
+
+#include "support/text.hpp"
+#include "target/postgres/encode.hpp"
 
 namespace rh::postgres {
 namespace {
@@ -38,7 +42,20 @@ constexpr const char* constraints_sql = R"(
         EXISTS (SELECT FROM t WHERE relkind NOT IN ('r', 'p'))
         OR EXISTS (SELECT FROM i WHERE indisexclusion OR (indisunique AND NOT (
             indisprimary AND indimmediate AND EXISTS (SELECT FROM k))))
+        OR EXISTS (SELECT FROM k JOIN a ON a.is_root AND attnum = ANY (indkey) WHERE atttypid = 'bpchar'::regtype)
         OR EXISTS (SELECT FROM k JOIN pg_collation l ON l.oid = ANY (indcollation) WHERE NOT collisdeterministic))";
+
+// The bytes that a column is sure to have room for, which is none where a foreign key judges it.
+// An entry of an index takes about 2,700.
+constexpr const char* room_sql = R"(
+    SELECT attname, min(room) FROM (
+        SELECT indrelid, indkey::int2[], 2600 / indnatts - 16 FROM pg_index
+        UNION ALL SELECT conrelid, conkey, 0 FROM pg_constraint WHERE contype = 'f') AS k (id, numbers, room)
+    JOIN pg_attribute ON attrelid = id AND attnum = ANY (numbers)
+    WHERE id = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree(to_regclass($1))) || to_regclass($1)::oid)
+    GROUP BY 1)";
+/// A whole row must stay under 1 GiB, also in hex.
+constexpr std::size_t usual_room = 1 << 20;
 
 /// Whether values that differ can be equal: 0 and -0, 1.0 and 1.00, text with and without blanks.
 bool compares_loosely(const Type& type) {
@@ -61,6 +78,26 @@ void read_constraints(Connection& connection, const std::string& quoted_name, Ta
         found.text(0, 3) == "t" || std::any_of(table.key.begin(), table.key.end(), [&](const std::string& name) {
             return compares_loosely(table.columns[table.find(name).value()].type);
         });
+}
+
+void mark_sure_values(Connection& connection, sql::Layout& layout) {
+    std::map<std::string_view, std::size_t> rooms;
+    const Result found = connection.run(room_sql, {layout.quoted_name});
+    for (int row = 0; row < found.rows(); ++row)
+        rooms[found.text(row, 0)] = std::stoul(std::string(found.text(row, 1)));
+    const char* const encoding = PQparameterStatus(connection.handle(), "server_encoding");
+    const bool has_unicode = encoding != nullptr && std::string_view(encoding) == "UTF8";
+    for (sql::StoredColumn& column : layout.columns) {
+        const TypeKind kind = column.facts.type.kind;
+        const std::size_t room = rooms.try_emplace(column.facts.name, usual_room).first->second;
+        if (room == 0 || kind == TypeKind::Json || kind == TypeKind::Other) continue;
+        column.is_sure = [=](Value value) {
+            if (!value.is_string()) return true;
+            const std::string_view text = value.as_string();
+            return text.size() <= room && is_ordinary(value, kind) &&
+                   (has_unicode || count_characters(text) == text.size());
+        };
+    }
 }
 
 }  // namespace rh::postgres

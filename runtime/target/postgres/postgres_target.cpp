@@ -12,7 +12,9 @@
 #include "target/fit.hpp"
 #include "target/postgres/constraints.hpp"
 #include "target/postgres/session.hpp"
+#include "target/postgres/sets.hpp"
 #include "target/sql_target.hpp"
+#include "target/table_sql.hpp"
 #include "target/tokens.hpp"
 
 namespace rh::postgres {
@@ -100,7 +102,18 @@ public:
         return make_statement(session_, sql, author);
     }
 
+    std::unique_ptr<sql::SetStatement> prepare_set(const sql::Layout& layout, const std::string& shape) override {
+        const bool inserts = static_cast<sql::Verb>(shape.back()) == sql::Verb::Insert;
+        return inserts ? make_copy(session_, layout, shape) : make_array_join(session_, layout, shape);
+    }
+
+    [[nodiscard]] sql::SetLimits set_limits() const override {
+        return {.fewest_rows = 16, .most_values = 1 << 17, .most_bytes = 4 << 20};
+    }
+
 private:
+    bool finish_queued() override { return session_.finish_queued(); }
+
     void take_step(Step step, const std::string& savepoint) override {
         switch (step) {
             case Step::Begin: session_.settled().run("BEGIN"); return;
@@ -202,7 +215,9 @@ private:
             column.adapt = with_limits(sql::fit_adapter(definition.columns[at], column.facts), column.facts);
             column.equals = equality_of(entry, column.in_key);
             column.frozen = entry.always_numbered;
+            column.bare_type = entry.bare_type;
         }
+        mark_sure_values(session_.settled(), layout);
         layout.before_values = "OVERRIDING SYSTEM VALUE ";
         // Each partition numbers its rows on its own.
         layout.row_id = "tableoid, ctid";

@@ -21,7 +21,15 @@ Session::Session(const TargetConfig& config, Access access) : connection_({confi
         access == Access::ReadOnly ? "SET default_transaction_read_only = on; " : ""));
 }
 
+Connection& Session::send_after_waiting(const std::string& sql) {
+    drain();
+    defer(sql);
+    if (PQsendQuery(connection_.handle(), join(std::exchange(waiting_, {}), "; ").c_str()) != 1) connection_.raise();
+    return connection_;
+}
+
 Connection& Session::settled() {
+    drain();
     if (!waiting_.empty()) connection_.run(join(std::exchange(waiting_, {}), "; "));
     return connection_;
 }
@@ -79,31 +87,54 @@ Result Session::receive(const std::function<void(const Result&)>& take, std::exc
     return last;
 }
 
-Result Session::run(const std::string& name, const std::vector<const char*>& values, Author author,
-                    const std::function<void(const Result&)>& take) {
+Result Session::receive() {
+    std::exception_ptr none;
+    return receive({}, none);
+}
+
+std::size_t Session::start_pipeline() {
     PGconn* const handle = connection_.handle();
     const std::vector<std::string> commands = std::exchange(waiting_, {});
-    const bool piped = !commands.empty();
-    bool sent = !piped || PQenterPipelineMode(handle) == 1;
+    bool sent = PQenterPipelineMode(handle) == 1;
     for (const std::string& command : commands) {
         sent = sent && PQsendQueryParams(handle, command.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0) == 1;
     }
-    sent = sent && PQsendQueryPrepared(handle, name.c_str(), static_cast<int>(values.size()), values.data(), nullptr,
-                                       nullptr, 0) == 1;
-    if (!sent || (piped && PQpipelineSync(handle) != 1)) connection_.raise();
+    if (!sent) connection_.raise();
+    return commands.size();
+}
+
+void Session::end_pipeline() {
+    const Result sync(PQgetResult(connection_.handle()));
+    PQexitPipelineMode(connection_.handle());
+}
+
+void Session::send(const std::string& name, const Arguments& arguments) {
+    const std::vector<int> formats(arguments.binary_lengths.size(), 1);
+    if (PQsendQueryPrepared(connection_.handle(), name.c_str(), static_cast<int>(arguments.values.size()),
+                            arguments.values.data(), arguments.binary_lengths.data(),
+                            formats.empty() ? nullptr : formats.data(), 0) != 1) {
+        connection_.raise();
+    }
+}
+
+Result Session::run(const std::string& name, const Arguments& arguments, Author author,
+                    const std::function<void(const Result&)>& take) {
+    drain();
+    PGconn* const handle = connection_.handle();
+    const bool piped = !waiting_.empty();
+    const std::size_t commands = piped ? start_pipeline() : 0;
+    send(name, arguments);
+    if (piped && PQpipelineSync(handle) != 1) connection_.raise();
 
     std::exception_ptr thrown;
     Result refusal;
-    for (std::size_t at = 0; at < commands.size(); ++at) {
-        Result result = receive({}, thrown);
+    for (std::size_t at = 0; at < commands; ++at) {
+        Result result = receive();
         if (result.failed() && !refusal) refusal = std::move(result);
     }
     if (take) PQsetSingleRowMode(handle);
     Result result = receive(take, thrown);
-    if (piped) {
-        const Result sync(PQgetResult(handle));
-        PQexitPipelineMode(handle);
-    }
+    if (piped) end_pipeline();
     if (refusal) connection_.raise(refusal);
     if (result.failed()) connection_.raise(result, author);
     if (thrown) std::rethrow_exception(thrown);

@@ -3,9 +3,7 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "model/conform.hpp"
 #include "postgres/types.hpp"
-#include "support/text.hpp"
 #include "target/postgres/session.hpp"
 
 namespace rh::postgres {
@@ -39,14 +37,15 @@ private:
 class Statement final : public sql::Statement {
 public:
     Statement(Session& session, std::string sql, Author author)
-        : session_(session), sql_(std::move(sql)), author_(author) {}
-    ~Statement() override { forget(); }
+        : session_(session), prepared_(session, std::move(sql), author), author_(author) {}
+
+    bool queue(Row parameters) override {
+        encode(parameters);
+        return session_.queue(prepared_.name(), arguments_);
+    }
 
     std::uint64_t run(Row parameters, RowSink* rows) override {
-        arena_.clear();
-        values_.clear();
-        for (const Value value : parameters) values_.push_back(encode(value));
-        if (name_.empty()) name_ = session_.prepare(sql_, author_);
+        encode(parameters);
         std::optional<RowReader> reader;
         std::function<void(const Result&)> take;
         if (rows != nullptr) {
@@ -56,37 +55,27 @@ public:
             };
         }
         try {
-            const Result result = session_.run(name_, values_, author_, take);
+            const Result result = session_.run(prepared_.name(), arguments_, author_, take);
             if (std::string_view(PQcmdStatus(result.handle())).starts_with("SELECT")) return 0;
             return std::strtoull(PQcmdTuples(result.handle()), nullptr, 10);
         } catch (const Error& error) {
             // Someone has altered the table under the statement.
-            if (error.failure().code == code::restart) forget();
+            if (error.failure().code == code::restart) prepared_.forget();
             throw;
         }
     }
 
 private:
-    void forget() {
-        if (!name_.empty()) session_.discard("DEALLOCATE " + std::exchange(name_, ""));
-    }
-
-    const char* encode(Value value) {
-        if (!value.has_value()) return nullptr;
-        if (value.kind() == Value::Kind::Bytes) return arena_.copy("\\x" + to_hex(value.as_string())).data();
-        const std::string_view text = text_of(value, arena_);
-        if (text.find('\0') != std::string_view::npos) {
-            fail(Fault::Row, code::data, "a parameter holds a NUL, which PostgreSQL cannot store in text",
-                 "remove it, or set `nul_in_text: strip` on the table");
-        }
-        return arena_.copy(text).data();
+    void encode(Row parameters) {
+        arena_.clear();
+        arguments_.values.clear();
+        for (const Value value : parameters) arguments_.values.push_back(text_parameter(value, arena_));
     }
 
     Session& session_;
-    std::string sql_;
+    PreparedName prepared_;
     Author author_;
-    std::string name_;  ///< Empty until it is prepared.
-    std::vector<const char*> values_;
+    Arguments arguments_;
     Arena arena_;
 };
 

@@ -5,10 +5,12 @@
 #include "model/conform.hpp"
 #include "support/text.hpp"
 #include "target/drivers.hpp"
+#include "target/multi_row_insert.hpp"
 #include "target/sql_target.hpp"
 #include "target/sqlite/connection.hpp"
 #include "target/sqlite/stream_lock.hpp"
 #include "target/sqlite/types.hpp"
+#include "target/table_sql.hpp"
 #include "target/tokens.hpp"
 
 namespace rh::sqlite {
@@ -106,6 +108,18 @@ public:
         return std::make_unique<Statement>(connection_, sql, author);
     }
 
+    /// Updates and deletes gain nothing from a set, as there is no round trip to save.
+    std::unique_ptr<sql::SetStatement> prepare_set(const sql::Layout& layout, const std::string& shape) override {
+        if (static_cast<sql::Verb>(shape.back()) != sql::Verb::Insert) return nullptr;
+        return std::make_unique<sql::MultiRowInsert>(
+            *this, layout, shape, std::initializer_list<std::size_t>{50, 1},
+            sqlite3_limit(connection_.handle(), SQLITE_LIMIT_VARIABLE_NUMBER, -1));
+    }
+
+    [[nodiscard]] sql::SetLimits set_limits() const override {
+        return {.fewest_rows = 50, .most_values = 1 << 15, .most_bytes = 4 << 20};
+    }
+
 private:
     void take_step(Step step, const std::string& savepoint) override {
         switch (step) {
@@ -196,6 +210,12 @@ private:
             // The first comparison can use an index, and the second is exact.
             if (!equal_ignoring_case(declared.collation, "binary")) column.equals = "@ = ? AND @ = ? COLLATE BINARY";
             column.numbers_null = key_is_rowid && column.facts.name == facts.table.key.front();
+            if (ask("SELECT 1 FROM pragma_foreign_key_list(?) WHERE \"from\" = ? COLLATE NOCASE",
+                    {name, column.facts.name})
+                    .empty()) {
+                column.is_sure =
+                    sure_values(affinity_of(declared.type, strict), strict || column.numbers_null, column.facts.type);
+            }
         }
         layout.row_id = row_id_of(facts.table);
         // Only where it is needed, since OR ABORT also overrides the conflict clauses inside triggers.

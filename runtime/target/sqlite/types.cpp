@@ -151,4 +151,20 @@ sql::Adapter affinity_adapter(const Column& column, const std::string& declared,
     };
 }
 
+std::function<bool(Value)> sure_values(Affinity affinity, bool strict, const Type& declared) {
+    const bool takes_any = !strict || declared.spelling == "any";
+    return [=](Value value) {
+        // With SQLite's 2,000 columns at most, a row of such values stays under its limit.
+        constexpr std::size_t most_bytes = 400'000;
+        if (value.is_string() && value.as_string().size() > most_bytes) return false;
+        if (takes_any) return true;
+        switch (value.kind()) {
+            case Value::Kind::Integer: return affinity != Affinity::None;
+            case Value::Kind::Real: return affinity == Affinity::Real && !std::isnan(value.as_real());
+            case Value::Kind::Text: return affinity == Affinity::Text;
+            default: return affinity == Affinity::None;
+        }
+    };
+}
+
 }  // namespace rh::sqlite

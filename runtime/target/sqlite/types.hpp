@@ -18,4 +18,7 @@ Type type_of(const std::string& declared);
 /// Refuses the values of `column` that the affinity would change.
 sql::Adapter affinity_adapter(const Column& column, const std::string& declared, Affinity affinity);
 
+/// Tells the adapted values that a column is sure to take. A `strict` one takes only its own kind of value.
+std::function<bool(Value)> sure_values(Affinity affinity, bool strict, const Type& declared);
+
 }  // namespace rh::sqlite
