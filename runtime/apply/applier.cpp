@@ -53,6 +53,10 @@ Applier::Applier(Runtime& runtime, const MapConfig& map, Deck& deck, Marks& mark
 
 void Applier::prepare_declared() {
     for (const SourceTable* table : catalog_.declared()) {
+        // A server can still tell the key, which the table should be created with.
+        const bool may_get_key =
+            map_.source && (map_.source->kind == SourceKind::Kafka || map_.source->kind == SourceKind::Postgres);
+        if (may_get_key && table->key.empty() && !map_.tables[table->entry].key) continue;
         try {
             route_for(*table);
         } catch (const Error& error) {

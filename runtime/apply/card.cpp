@@ -28,6 +28,7 @@ Card::Card(std::unique_ptr<Target> target, const MapConfig& map, const TargetCon
 }
 
 void Card::set_up(bool is_nested) {
+    is_nested_ = is_nested;
     target_->begin();
     is_open_ = true;
     store::State::create(*target_, map_.name);
@@ -98,7 +99,8 @@ void Card::end_transaction() noexcept {
 void Card::set_savepoint(std::size_t level) {
     enter();
     target_->savepoint();
-    savepoints_.push_back({level, puts_.size(), open_errors_, ddl_made_});
+    savepoints_.push_back(
+        {level, puts_.size(), open_errors_, ddl_made_, is_nested_ ? std::optional(counts_) : std::nullopt});
     if (!std::exchange(is_watched_, true)) marks_.watch(*this);
 }
 
@@ -118,6 +120,7 @@ void Card::undo(std::size_t level) {
     for (; has_savepoint(level); savepoints_.pop_back()) {
         const Savepoint& savepoint = savepoints_.back();
         target_->undo();
+        if (savepoint.counts) counts_ = *savepoint.counts;
         puts_.resize(std::min(puts_.size(), savepoint.puts));
         if (savepoint.ddl_made != ddl_made_) ++ddl_undone_;
         if (savepoint.open_errors != open_errors_) load_held_keys();

@@ -113,6 +113,7 @@ private:
         std::size_t puts = 0;
         std::uint64_t open_errors = 0;
         std::uint64_t ddl_made = 0;
+        std::optional<std::vector<Counts>> counts;  ///< Only in a nested map, whose changes a caller can undo.
     };
 
     void begin();
@@ -128,6 +129,7 @@ private:
     Summary& summary_;
     WriteQueue queue_{*target_};
 
+    bool is_nested_ = false;
     bool is_open_ = false;
     bool is_spoilt_ = false;
     bool is_closed_ = false;

@@ -117,8 +117,8 @@ std::optional<Failure> CallServices::run(std::string_view map, std::optional<std
         has_asked_target_ = true;
         card_.queue().catch_up();
         // Ordinals count for each map and table, so a call keeps its id when an exit gains calls to other maps.
-        const std::string place = fmt::format("{} {} {} {}", map, call_.target->name, name_of(call_.change->operation),
-                                              ++runs_[std::string(map)]);
+        const std::string place = fmt::format("{} {} {} {} {}", map, card_.config().name, call_.target->name,
+                                              name_of(call_.change->operation), ++runs_[std::string(map)]);
         Origin origin = call_.change->origin;
         origin.digest = XXH3_64bits_withSeed(place.data(), place.size(), origin.digest);
         return nested_.run(map, row, origin);

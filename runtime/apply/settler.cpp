@@ -77,6 +77,7 @@ void Settler::settle(const Change& change, std::uint64_t record, std::optional<F
     if (route != nullptr && must_wait(change, *route)) return set_aside_with_transaction(change, record, std::nullopt);
 
     const bool may_hold = !memory_.holds.empty() && may_be_held(change, route);
+    if (may_hold) memory_.holds_met.insert(change_id(map_.source_id, change.origin));
     std::optional<Blame> blame = applier_.attempt(change, route, guards_changes_ || may_hold, std::move(first_try));
     if (!blame) {
         if (!map_.whole_transactions || is_too_large_to_keep_) return;

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "apply/announcer.hpp"
@@ -17,6 +18,7 @@ struct FailureMemory {
     std::size_t uncommitted_skips = 0;
     /// Changes that stopped earlier runs, and that may be held now.
     std::vector<store::Stop> holds;
+    std::set<std::string> holds_met;
     /// The change that stops this run.
     std::optional<store::Stop> stop;
 };

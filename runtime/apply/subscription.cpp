@@ -177,11 +177,23 @@ void Subscription::connect(bool streams) {
                                               runtime_.options.follow);
         session->applier().fetch_from(source.get());
         // Runtimes share a topic, each with partitions of its own.
-        if (map_.source->kind != SourceKind::Kafka) session->lock_stream();
+        if (map_.source->kind != SourceKind::Kafka) lock_stream(*session);
     }
     session->set_up();
     session_ = std::move(session);
     source_ = std::move(source);
+}
+
+void Subscription::lock_stream(Session& session) {
+    try {
+        session.lock_stream();
+        has_held_lock_ = true;
+    } catch (const Error& error) {
+        // A server can keep a lost connection, and its lock, for minutes.
+        Failure failure = error.failure();
+        if (has_held_lock_ && failure.code == code::locked) failure.fault = Fault::Passing;
+        throw Error(std::move(failure));
+    }
 }
 
 void Subscription::disconnect() {
@@ -217,7 +229,10 @@ void Subscription::stream_once() {
     if (!has_ended && !runtime_.options.follow)
         fail(Fault::Fatal, {}, "interrupted before the end of the input", "run it again to go on");
     if (!has_ended) announcer_->end_import();
-    if (has_ended && !memory_.holds.empty()) edit_stops([](store::StopTable& stops) { stops.forget(); });
+    const bool is_past_holds =
+        has_ended || std::all_of(memory_.holds.begin(), memory_.holds.end(),
+                                 [&](const store::Stop& stop) { return memory_.holds_met.contains(stop.change_id); });
+    if (is_past_holds && !memory_.holds.empty()) edit_stops([](store::StopTable& stops) { stops.forget(); });
 }
 
 void Subscription::edit_stops(const std::function<void(store::StopTable&)>& edit) {

@@ -42,6 +42,7 @@ private:
 
     void load();
     void connect(bool streams);
+    void lock_stream(Session& session);
     void disconnect();
     Stage stage();
     void stream_once();
@@ -56,6 +57,7 @@ private:
     std::optional<Failure> early_failure_;
     std::unique_ptr<Session> session_;
     std::unique_ptr<Source> source_;
+    bool has_held_lock_ = false;
     bool can_read_again_ = true;
 };
 
