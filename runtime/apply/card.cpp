@@ -41,6 +41,8 @@ void Card::set_up(bool is_nested) {
     }
     state_.emplace(*target_, map_.name);
     errors_.emplace(*target_, map_.name);
+    // Read before any bookmark is, so that a refresh in between is noticed.
+    generation_ = state_->lock(RowLock::None);
 }
 
 void Card::begin() {
