@@ -28,13 +28,6 @@ std::string_view without_schema(std::string_view name) {
     return name.substr(name.rfind('.') + 1);
 }
 
-bool refers_to(const Feed& child, const Feed& parent) {
-    return child.into == parent.into &&
-           std::any_of(child.references.begin(), child.references.end(), [&](const std::string& name) {
-               return equal_ignoring_case(without_schema(name), without_schema(parent.target));
-           });
-}
-
 void add_after_parents(Feed* feed, const std::vector<Feed*>& all, std::set<Feed*>& seen, std::vector<Feed*>& order) {
     if (!seen.insert(feed).second) return;
     for (Feed* other : all) {
@@ -128,6 +121,13 @@ std::vector<const PublishedTable*> members_of(const TableName& name, const std::
             members.push_back(&table);
     }
     return members;
+}
+
+bool refers_to(const Feed& child, const Feed& parent) {
+    return child.into == parent.into &&
+           std::any_of(child.references.begin(), child.references.end(), [&](const std::string& name) {
+               return equal_ignoring_case(without_schema(name), without_schema(parent.target));
+           });
 }
 
 std::vector<Feed*> parents_first(const std::vector<Feed*>& feeds) {

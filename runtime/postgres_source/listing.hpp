@@ -71,6 +71,8 @@ private:
 /// The tables that hold the rows of `name`: itself, or its partitions.
 std::vector<const PublishedTable*> members_of(const TableName& name, const std::vector<PublishedTable>& tables);
 
+/// Whether the target has a foreign key from one's table to the other's.
+bool refers_to(const Feed& child, const Feed& parent);
 /// In an order in which the target's foreign keys let them be filled.
 std::vector<Feed*> parents_first(const std::vector<Feed*>& feeds);
 /// In an order in which they let them be emptied.

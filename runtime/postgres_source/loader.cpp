@@ -38,13 +38,15 @@ void Loader::plan(const std::vector<Listed*>& tables) {
         for (Feed& feed : listed->feeds) planned_.push_back(&feed);
     }
     std::vector<std::unique_ptr<Target>> targets(map_.targets.size());
+    std::vector<std::pair<Feed*, TableFacts>> unloaded;
     for (Feed* feed : std::span(planned_).subspan(first)) {
         std::unique_ptr<Target>& target = targets[feed->into];
         if (!target) target = open_target_(map_.targets[feed->into]);
-        const TableFacts facts = target->describe(feed->target).value_or(TableFacts{});
+        TableFacts facts = target->describe(feed->target).value_or(TableFacts{});
         feed->references = facts.references;
-        if (map_.source->initial_refresh && !feed->is_loaded) decide(*feed, *target, facts);
+        if (map_.source->initial_refresh && !feed->is_loaded) unloaded.emplace_back(feed, std::move(facts));
     }
+    for (const auto& [feed, facts] : unloaded) decide(*feed, *targets[feed->into], facts);
 }
 
 void Loader::decide(Feed& feed, Target& target, const TableFacts& facts) {
@@ -53,16 +55,31 @@ void Loader::decide(Feed& feed, Target& target, const TableFacts& facts) {
         return other->is_loaded && other->shares_target_with(feed);
     });
     const Existing existing = map_.source->existing;
-    if (feed.is_cleared_first && existing != Existing::Replace && has_rows(target, facts.table)) {
+    if (feed.is_cleared_first && has_rows(target, facts.table)) {
         if (existing == Existing::Keep) return kept_.push_back(&feed);
-        fail_usage(map_.tables[feed.entry].place,
-                   fmt::format("the target's table {} already has rows, and {} has not been loaded into it",
-                               feed.target, feed.table.qualified()),
-                   "set `existing: replace` on the source to load it afresh, or `existing: keep` to leave the rows and "
-                   "load nothing");
+        if (existing == Existing::Refuse) {
+            fail_usage(
+                map_.tables[feed.entry].place,
+                fmt::format("the target's table {} already has rows, and {} has not been loaded into it", feed.target,
+                            feed.table.qualified()),
+                "set `existing: replace` on the source to load it afresh, or `existing: keep` to leave the rows and "
+                "load nothing");
+        }
+        require_no_loaded_child(feed);
     }
     feed.awaits_load = true;
     waiting_.push_back(&feed);
+}
+
+/// The foreign key would refuse the clear, or cascade it to rows that nothing brings back.
+void Loader::require_no_loaded_child(const Feed& parent) const {
+    for (const Feed* child : planned_) {
+        if (!child->is_loaded || !refers_to(*child, parent)) continue;
+        fail_usage(map_.tables[parent.entry].place,
+                   fmt::format("{} has a foreign key to {}, which its load would clear", child->target, parent.target),
+                   fmt::format("load both with `rowhook refresh --table {} --table {}`", parent.table.qualified(),
+                               child->table.qualified()));
+    }
 }
 
 bool Loader::has_flowing_tables() const {

@@ -38,6 +38,7 @@ public:
 
 private:
     void decide(Feed& feed, Target& target, const TableFacts& facts);
+    void require_no_loaded_child(const Feed& parent) const;
     void open_snapshot();
     void begin_group(Batch& batch, const Place& place);
     void end_group(Batch& batch);
