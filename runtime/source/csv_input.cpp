@@ -1,8 +1,7 @@
 #include "source/csv_input.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <zlib.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -12,17 +11,23 @@
 #include "support/text.hpp"
 
 namespace rh {
+namespace {
 
-CsvInput::CsvInput(const RefreshConfig& config) : path_(config.csv), file_(gzopen(path_.c_str(), "rbe"), gzclose) {
-    struct stat facts {};
-    if (!file_ || stat(path_.c_str(), &facts) != 0 || S_ISDIR(facts.st_mode)) {
-        const char* reason = std::strerror(S_ISDIR(facts.st_mode) ? EISDIR : errno);
-        fail_usage(config.place, fmt::format("{} cannot be read: {}", path_, reason), "check the path in `csv`");
-    }
-    if (S_ISREG(facts.st_mode)) size_ = facts.st_size;
+const std::string& readable_path(const RefreshConfig& config) {
+    const std::optional<FileStamp> stamp = stamp_of(config.csv);
+    const bool is_folder = stamp && stamp->kind == FileStamp::Kind::Folder;
+    if (!is_folder && access(config.csv.c_str(), R_OK) == 0) return config.csv;
+    const char* reason = std::strerror(is_folder ? EISDIR : errno);
+    fail_usage(config.place, fmt::format("{} cannot be read: {}", config.csv, reason), "check the path in `csv`");
+}
+
+}  // namespace
+
+CsvInput::CsvInput(const RefreshConfig& config) : file_(readable_path(config)) {
+    if (const FileStamp stamp = file_.stamp(); stamp.kind == FileStamp::Kind::Regular) size_ = stamp.size;
     read_bytes(unread_);
     if (unread_.starts_with("PK\3\4") || unread_.starts_with("\xD0\xCF\x11\xE0")) {
-        fail_usage(config.place, fmt::format("{} is a workbook or a zip archive, not CSV", path_),
+        fail_usage(config.place, fmt::format("{} is a workbook or a zip archive, not CSV", config.csv),
                    "save the sheet as CSV, or unpack the archive");
     }
     const EncodingSign sign = detect_encoding(unread_);
@@ -41,14 +46,19 @@ CsvInput::State CsvInput::read(std::string& out) {
 }
 
 void CsvInput::read_bytes(std::string& out) {
-    constexpr unsigned piece = 128 * 1024;
+    constexpr std::size_t piece = std::size_t{128} * 1024;
     out.resize(piece);
-    const int count = gzread(file_.get(), out.data(), piece);
-    out.resize(static_cast<std::size_t>(std::max(count, 0)));
-    int status = Z_OK;
-    const char* message = gzerror(file_.get(), &status);
-    if (status != Z_OK) {
-        fail(Fault::Fatal, code::source, fmt::format("the file cannot be read to its end: {}", message),
+    std::size_t filled = 0;
+    // A pipe can give a few bytes at a time, which are too few to tell the encoding by.
+    while (filled < piece) {
+        const std::size_t count = file_.read(out.data() + filled, piece - filled, std::chrono::seconds(1));
+        if (count == 0 && file_.is_at_end()) break;
+        filled += count;
+    }
+    out.resize(filled);
+    if (filled < piece && file_.is_cut()) {
+        fail(Fault::Fatal, code::source,
+             fmt::format("{} cannot be read to its end: the gzip is cut short", file_.path()),
              "fetch or export it again");
     }
 }
@@ -56,7 +66,7 @@ void CsvInput::read_bytes(std::string& out) {
 std::optional<double> CsvInput::progress() const {
     if (!size_) return std::nullopt;
     if (*size_ == 0) return 1.0;
-    return std::min(1.0, static_cast<double>(gzoffset(file_.get())) / static_cast<double>(*size_));
+    return std::min(1.0, static_cast<double>(file_.bytes_read()) / static_cast<double>(*size_));
 }
 
 }  // namespace rh

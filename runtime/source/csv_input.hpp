@@ -1,14 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "config/config.hpp"
+#include "source/input_file.hpp"
 #include "support/encoding.hpp"
-
-struct gzFile_s;
 
 namespace rh {
 
@@ -33,8 +31,7 @@ public:
 private:
     void read_bytes(std::string& out);
 
-    std::string path_;
-    std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+    InputFile file_;
     std::optional<std::uint64_t> size_;
     std::string encoding_;
     std::optional<Transcoder> transcoder_;

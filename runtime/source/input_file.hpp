@@ -28,6 +28,8 @@ public:
 
     [[nodiscard]] const std::string& path() const { return path_; }
     [[nodiscard]] FileStamp stamp() const { return stamp_of(file_); }
+    /// As they are in the file, so before unpacking.
+    [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
     /// Whether every byte of a regular file has been read.
     [[nodiscard]] bool is_read_to(std::uint64_t size) const { return bytes_read_ == size; }
 
