@@ -74,6 +74,17 @@ std::string stored::given_row(const Change& change, const RawImage& before, cons
     return out += '}';
 }
 
+std::string stored::whole_line(const Change& change, std::string_view line, const Failure& failure) {
+    std::string out = head(change);
+    for (const auto& [name, text] : {std::pair<std::string_view, std::string_view>{"record", line},
+                                     {"code", failure.code},
+                                     {"cause", failure.cause}}) {
+        append_key(out, name);
+        append_value(out, Value::text(text));
+    }
+    return out += '}';
+}
+
 std::string store_rejected_row(const SourceTable& table, std::span<const std::string> names, Row values,
                                const Origin& origin) {
     std::vector<RawField> fields;

@@ -49,4 +49,7 @@ void append_image(std::string& out, std::string_view name, const RawImage& image
 /// A change whose values were given by name and refused.
 std::string given_row(const Change& change, const RawImage& before, const RawImage& after);
 
+/// A line of a file that cannot be read apart from that file, so that a replay can only repeat its `failure`.
+std::string whole_line(const Change& change, std::string_view line, const Failure& failure);
+
 }  // namespace rh::stored

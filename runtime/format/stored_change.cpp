@@ -93,6 +93,17 @@ void restore_record(const Json& root, const Origin& origin, const Limits& limits
     decoder.decode({padded.data(), bytes.as_string().size()}, sink);
 }
 
+void refuse_line(const Json& root, const Origin& origin, const RecordKeeper& keeper, Catalog& catalog, Batch& batch) {
+    const Failure failure{
+        Fault::Row, std::string(root["code"].text), text_of(value_of(root["cause"], batch.arena)),
+        "this line cannot be replayed apart from its file: discard it, mend the file and refresh again"};
+    const RawChange change{.delivery = Delivery::Refresh,
+                           .schema = root["schema"].scalar(),
+                           .table = root["table"].scalar(),
+                           .failure = &failure};
+    catalog.add(batch, change, origin, keeper);
+}
+
 /// With `columns` every column is a field, so that a table with no definition gets them all.
 std::vector<RawField> fields_of(const Json& image, const Json& columns, WireTypes& types, Arena& arena) {
     std::vector<RawField> fields;
@@ -172,6 +183,7 @@ void restore_change(std::string_view stored_text, Catalog& catalog, Batch& batch
     JsonParser parser(stored_nesting);
     const Json& root = parse_stored(parser, stored_text);
     const Origin origin = origin_of(root["origin"], batch.arena);
+    if (root["cause"].exists()) return refuse_line(root, origin, SameKeeper(stored_text), catalog, batch);
     if (root["record"].exists()) return restore_record(root, origin, limits, catalog, batch);
 
     RawChange change{named<Operation>(stored::operations, root["operation"]),

@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include <algorithm>
-
+#include "catalog/stored_form.hpp"
 #include "model/conform.hpp"
 #include "source/csv_scanner.hpp"
 #include "source/csv_values.hpp"
@@ -163,17 +162,11 @@ private:
         return std::nullopt;
     }
 
-    /// Keeps the row as one line, with a byte after it that is never UTF-8, so that a replay fails again and does not
-    /// store the line as a value.
     void reject_whole(const CsvRecord& record, Failure failure, Batch& batch) const {
-        const auto holder = std::find_if(known_.columns.begin(), known_.columns.end(),
-                                         [](const Column& column) { return column.type.kind != TypeKind::Binary; });
-        if (holder == known_.columns.end()) stop(failure);
-        const std::string line = std::string(record.raw) + '\xFF';
-        std::vector<Value> kept(table().columns.size());
-        kept[static_cast<std::size_t>(holder - known_.columns.begin())] = Value::text(line);
         if (failure.values.empty()) failure.values = printable(cut_at_character(record.raw, 200));
-        rows_.reject_last(batch, std::move(failure), kept);
+        Change& change = batch.changes.back();
+        std::string kept = stored::whole_line(change, record.raw, failure);
+        change.rejection = &batch.rejections.emplace_back(Rejection{std::move(failure), std::move(kept)});
     }
 
     [[noreturn]] void refuse_bytes(const Column& column, std::string_view text) const {
