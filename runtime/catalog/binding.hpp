@@ -45,8 +45,18 @@ public:
     /// The source columns that find a row in the target; empty where there is no key.
     [[nodiscard]] const std::vector<std::string>& row_key() const { return row_key_; }
 
-    /// Whether the last before image that showed it had real values beside the key.
-    bool has_full_identity = false;
+    /// What the changes so far have shown of the source's replica identity.
+    enum class Identity : std::uint8_t { Unknown, KeyOnly, Full };
+    Identity identity = Identity::Unknown;
+
+    /// A clear that came before anything told the table's columns, without which no exit can be set up.
+    struct EarlyClear {
+        Origin origin;  ///< Its numbers only.
+        std::string position;
+    };
+    std::vector<EarlyClear> early_clears;
+    /// Other sources write to the target's table too, so a clear cannot be put off.
+    bool shares_target = false;
 
 private:
     bool locate(const RawImage& image, std::vector<std::uint32_t>& columns) const;

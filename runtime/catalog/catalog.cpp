@@ -79,7 +79,18 @@ struct Catalog::State {
         identity.entry = entry;
         identity.slot = bindings.size();
         const TableConfig& config = map.tables[entry];
-        return bindings.emplace_back(config, std::move(identity), target_tables[config.into]);
+        Binding& binding = bindings.emplace_back(config, std::move(identity), target_tables[config.into]);
+        binding.shares_target = shares_target(config, config.target.empty() ? name : config.target);
+        return binding;
+    }
+
+    [[nodiscard]] bool shares_target(const TableConfig& entry, std::string_view target) const {
+        if (is_glob(entry.source) && !entry.target.empty()) return true;
+        return std::any_of(map.tables.begin(), map.tables.end(), [&](const TableConfig& other) {
+            const std::string own_name = other.source.substr(other.source.rfind('.') + 1);
+            return &other != &entry && other.into == entry.into &&
+                   (other.target.empty() ? own_name : other.target) == target;
+        });
     }
 
     Binding& sole_binding(std::size_t entry) {

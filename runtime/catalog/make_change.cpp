@@ -1,9 +1,12 @@
 #include "catalog/make_change.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "catalog/read_value.hpp"
 #include "model/time.hpp"
+#include "support/log.hpp"
 
 namespace rh {
 namespace {
@@ -29,15 +32,25 @@ bool is_in(const std::vector<std::string>& names, std::string_view name) {
 bool has_fillers(Binding& binding, const RawChange& raw) {
     const std::vector<std::string>& key = binding.row_key();
     if (!raw.may_have_fillers || key.empty()) return false;
+    using Identity = Binding::Identity;
     if (!raw.before) {
-        if (raw.operation == Operation::Update) binding.has_full_identity = false;
+        if (raw.operation == Operation::Update) binding.identity = Identity::KeyOnly;
         return false;
     }
-    if (binding.has_full_identity) return false;
-    binding.has_full_identity = std::any_of(raw.before->begin(), raw.before->end(), [&](const RawField& field) {
-        return !could_be_filler(field) && !is_in(key, field.name);
-    });
-    return raw.operation == Operation::Delete && !binding.has_full_identity;
+    if (binding.identity == Identity::Full) return false;
+    std::size_t fillers = 0;
+    std::size_t others = 0;
+    for (const RawField& field : *raw.before) {
+        if (!is_in(key, field.name)) ++(could_be_filler(field) ? fillers : others);
+    }
+    // The filler of a NOT NULL column can be its default, which looks real, so a delete does not overrule an update.
+    if (raw.operation != Operation::Delete) {
+        if (others != 0) binding.identity = Identity::Full;
+        return false;
+    }
+    if (binding.identity == Identity::KeyOnly) return fillers != 0;
+    if (others != 0) binding.identity = Identity::Full;
+    return others == 0;
 }
 
 /// Reads images field by field, and goes on past a failure so that a rejected change still has its key.
@@ -86,6 +99,28 @@ struct ImageReader {
     }
 };
 
+/// The target has no such table yet, so only exits and an audit trail have a use for this clear.
+void put_off_clear(Binding& binding, const Origin& origin) {
+    if (binding.entry().exits.empty() && binding.entry().mapping != MappingKind::Audit) return;
+    log::warning(fmt::format("{}: nothing has told the columns of {}, so its truncate {}; give the table a `schema`",
+                             origin.position, binding.table().qualified_name(),
+                             binding.shares_target ? "is left out" : "is applied only if a row follows in this run"));
+    if (binding.shares_target) return;
+    binding.early_clears.push_back({{origin.sequence, origin.digest, 0, origin.timestamp}, origin.position});
+}
+
+/// They go before the last change of the batch, which has told the columns.
+void add_early_clears(Batch& batch, Binding& binding) {
+    for (const Binding::EarlyClear& early : binding.early_clears) {
+        Change clear{.operation = Operation::Clear, .table = &binding.table(), .origin = early.origin};
+        clear.origin.position = batch.arena.copy(early.position).data();
+        clear.origin.part = batch.changes.back().origin.part;
+        clear.origin.journal = batch.changes.back().origin.journal;
+        batch.changes.insert(batch.changes.end() - 1, clear);
+    }
+    binding.early_clears.clear();
+}
+
 }  // namespace
 
 void reject_last(Batch& batch, Failure failure, const RecordKeeper& keeper) {
@@ -96,16 +131,17 @@ void reject_last(Batch& batch, Failure failure, const RecordKeeper& keeper) {
 void make_change(Batch& batch, Binding& binding, const RawChange& raw, const Origin& origin,
                  std::string_view date_order, const RecordKeeper& keeper) {
     batch.changes.push_back({raw.operation, raw.delivery, false, nullptr, {}, {}, nullptr, origin});
-    Change& change = batch.changes.back();
     try {
         binding.admit(raw);
     } catch (const Error& error) {
         return reject_last(batch, error.failure(), keeper);
     }
     if (binding.table().columns.empty() && raw.operation > Operation::Delete) {
-        // No definition, row or target knows this table yet, so there is nothing to clear.
+        if (raw.operation == Operation::Clear) put_off_clear(binding, origin);
         return batch.changes.pop_back();
     }
+    if (!binding.early_clears.empty() && !binding.table().columns.empty()) add_early_clears(batch, binding);
+    Change& change = batch.changes.back();
     change.table = &binding.table();
 
     ImageReader reader{binding, raw, date_order, batch.arena};
