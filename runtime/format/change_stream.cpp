@@ -136,6 +136,7 @@ void ChangeStream::change(const Event& event) {
         if (!std::exchange(rows_mark_commits_, true)) is_state_stale_ = true;
     }
 
+    if (drops_resent_ && event.change.dialect == Dialect::Canal) return refuse_drop_resent(event.change);
     const bool is_dropped = drops_resent_ && is_resent(event);
     if (is_dropped) catalog_.omit_resent(*batch_, event.change);
     if (event.snapshot == SnapshotMark::None && snapshots_.empty()) {
@@ -151,6 +152,14 @@ void ChangeStream::change(const Event& event) {
         catalog_.add(*batch_, event.change, origin, decoder_);
     }
     add_ends(step.end_after);
+}
+
+void ChangeStream::refuse_drop_resent(RawChange change) {
+    const Failure failure{Fault::Fatal, code::config,
+                          "`drop_resent` cannot work on Canal's messages, which tell no position in the binary log",
+                          "remove it; `mapping: adaptive` makes a resent change harmless"};
+    change.failure = &failure;
+    catalog_.add(*batch_, change, origin_, decoder_);
 }
 
 bool ChangeStream::is_resent(const Event& event) {

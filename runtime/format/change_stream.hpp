@@ -81,6 +81,7 @@ private:
 
     void start_record(std::string_view record, std::uint64_t number);
     void join_transaction(const Event& event);
+    void refuse_drop_resent(RawChange change);
     bool is_resent(const Event& event);
     void describe(const Event& event);
     void keep(const char*& kept, std::string_view text);

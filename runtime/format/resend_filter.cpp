@@ -13,6 +13,16 @@ namespace {
 
 /// PostgreSQL logs at most a page of rows under one position.
 constexpr std::size_t most_contents = 1024;
+constexpr std::size_t most_recent = 64;
+
+/// The transaction's id where the position is a bare LSN, which does not follow the order of commits; else 0.
+std::uint64_t unordered_transaction(const Event& event) {
+    const Dialect dialect = event.change.dialect;
+    if (event.log_position[0] != 0 || (dialect != Dialect::Postgres && dialect != Dialect::Debezium)) return 0;
+    std::uint64_t id = 0;
+    std::from_chars(event.commit_id.data(), event.commit_id.data() + event.commit_id.size(), id);
+    return id;
+}
 
 /// The record's own hash will not do: a resent record has another processing time.
 std::uint64_t content_of(const RawChange& change) {
@@ -43,12 +53,31 @@ ResendFilter::Log& ResendFilter::log_of(const Event& event) {
     return logs_.emplace_back(Log{std::string(system)});
 }
 
+bool ResendFilter::Log::is_unseen(Transaction transaction) const {
+    if (forgotten_until && transaction.time <= *forgotten_until) return false;
+    return std::none_of(recent.begin(), recent.end(), [&](Transaction seen) { return seen.id == transaction.id; });
+}
+
+void ResendFilter::Log::note(Transaction transaction) {
+    if (!recent.empty() && recent.back().id == transaction.id) return;
+    recent.push_back(transaction);
+    if (recent.size() <= most_recent) return;
+    forgotten_until = std::max(forgotten_until.value_or(0), recent.front().time);
+    recent.erase(recent.begin());
+}
+
 bool ResendFilter::is_resent(const Event& event, bool has_key) {
     Log& log = log_of(event);
     const LogPosition& position = event.log_position;
     bool is_new = position > log.highest;
-    if (position < log.highest) {
-        // A transaction that began early and commits late has low positions, but a time that was not seen yet.
+    const Transaction transaction{log.highest[0] == 0 ? unordered_transaction(event) : 0, event.timestamp};
+    if (position < log.highest && transaction.id != 0 && !log.recent.empty()) {
+        // A transaction that began early and commits late has low positions, but an id that was not seen yet.
+        const bool goes_on = transaction.id == log.recent.back().id &&
+                             (position > log.last || (position == log.last && !log.is_resending));
+        is_new = event.timestamp > log.latest || goes_on || log.is_unseen(transaction);
+    } else if (position < log.highest) {
+        // A log that was started anew has low positions, but times that were not seen yet.
         const bool goes_on = log.last < log.highest && event.timestamp == log.latest && position >= log.last;
         is_new = event.timestamp > log.latest || (goes_on && !log.is_resending);
     } else {
@@ -62,6 +91,7 @@ bool ResendFilter::is_resent(const Event& event, bool has_key) {
     }
     log.is_resending = !is_new;
     if (!is_new) return true;
+    if (transaction.id != 0) log.note(transaction);
     log.last = position;
     log.latest = std::max(log.latest, event.timestamp);
     return false;
@@ -79,7 +109,12 @@ void ResendFilter::save(std::string& out) const {
         for (const std::uint64_t content : log.contents) {
             fmt::format_to(std::back_inserter(out), "{}{}", out.back() == '[' ? "" : ",", content);
         }
-        out += "]}";
+        out += R"(],"recent":[)";
+        for (const Transaction& seen : log.recent) {
+            out.append(out.back() == '[' ? "[" : ",[").append(std::to_string(seen.id));
+            out.append(",").append(std::to_string(seen.time)).append("]");
+        }
+        out += log.forgotten_until ? fmt::format(R"(],"forgotten_until":{}}})", *log.forgotten_until) : "]}";
     }
     out += ']';
 }
@@ -91,6 +126,10 @@ void ResendFilter::load(const Json& saved) {
                                           item["latest"].number(), position_of(item["last"])});
         for (const Json& content : item["contents"]) log.contents.push_back(content.number<std::uint64_t>());
         log.is_resending = item["resending"].is_true();
+        for (const Json& seen : item["recent"]) {
+            log.recent.push_back({seen.at(0).number<std::uint64_t>(), seen.at(1).number()});
+        }
+        if (const Json& time = item["forgotten_until"]; time.exists()) log.forgotten_until = time.number();
     }
 }
 

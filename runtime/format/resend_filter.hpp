@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,11 @@ public:
     void load(const Json& saved);
 
 private:
+    struct Transaction {
+        std::uint64_t id = 0;
+        std::int64_t time = 0;
+    };
+
     /// Positions of different servers cannot be compared.
     struct Log {
         std::string system;
@@ -27,6 +33,12 @@ private:
         LogPosition last{};                   ///< Of the last new change.
         std::vector<std::uint64_t> contents;  ///< Hashes of the changes at `highest`.
         bool is_resending = false;
+        /// The last ones, where positions are bare LSNs; and the highest time of those that they have pushed out.
+        std::vector<Transaction> recent;
+        std::optional<std::int64_t> forgotten_until;
+
+        [[nodiscard]] bool is_unseen(Transaction transaction) const;
+        void note(Transaction transaction);
     };
 
     Log& log_of(const Event& event);

@@ -99,7 +99,9 @@ private:
         Event event;
         event.commit_id = xid.empty() ? xid_ : xid;
         event.timestamp = commit_time_ != 0 ? commit_time_ : timestamp_of(root["timestamp"]);
-        if (const std::uint64_t lsn = lsn_of(root["lsn"]); lsn != 0) event.log_position = {commit_lsn_, lsn, 0};
+        // With neither its commit's LSN nor its id, a late commit could not be told from a resend.
+        const std::uint64_t lsn = lsn_of(root["lsn"]);
+        if (lsn != 0 && (commit_lsn_ != 0 || !event.commit_id.empty())) event.log_position = {commit_lsn_, lsn, 0};
         finish(event, action, root, has_new && has_old, sink);
     }
 

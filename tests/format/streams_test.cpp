@@ -171,6 +171,11 @@ TEST_CASE("drop_resent drops what comes again and nothing else") {
     const std::string late_commit = logged(1, 50, 9, 100) + logged(2, 10, 8, 200) + logged(3, 20, 8, 200);
     CHECK(numbered_runs(rig, {late_commit, late_commit}) == "1=insert(1) 2=insert(2) 3=insert(3) ");
 
+    const std::string same_tick = logged(1, 50, 9, 100) + logged(2, 10, 8, 100) + logged(3, 5, 7, 99);
+    const std::string rest = logged(4, 6, 7, 99);
+    CHECK(numbered_runs(rig, {same_tick, same_tick + rest, same_tick + rest}) ==
+          "1=insert(1) 2=insert(2) 3=insert(3) 7=insert(4) ");
+
     rig.run_fresh(logged(1, 50, 9) + row("r", 2, R"("lsn":5,"snapshot":"true")") +
                   row("r", 3, R"("lsn":5,"snapshot":"last")"));
     CHECK(rig.omissions.empty());
