@@ -22,13 +22,20 @@ bool references(const TableFacts* child, const std::string& parent) {
            std::count(child->references.begin(), child->references.end(), parent) > 0;
 }
 
-/// Parents before their children, and otherwise as listed.
+/// `consolidate_many` makes no rows, so it needs those of the table's other sources.
+bool fills_rows_of(const Route& filler, const Route& maker) {
+    return filler.entry().mapping == MappingKind::ConsolidateMany &&
+           maker.entry().mapping != MappingKind::ConsolidateMany && filler.target_name() == maker.target_name();
+}
+
+/// Parents before their children, rows before what fills them, and otherwise as listed.
 Reloads in_loading_order(Reloads unordered) {
     Reloads ordered;
     while (!unordered.empty()) {
         auto next = std::find_if(unordered.begin(), unordered.end(), [&](const Reload& child) {
             return std::none_of(unordered.begin(), unordered.end(), [&](const Reload& parent) {
-                return references(child.route->facts(), parent.route->target_name());
+                return references(child.route->facts(), parent.route->target_name()) ||
+                       fills_rows_of(*child.route, *parent.route);
             });
         });
         if (next == unordered.end()) next = unordered.begin();
@@ -46,6 +53,7 @@ public:
     void run() const {
         for (const Reload& reload : reloads_) {
             require_nothing_held(*reload.route);
+            require_cleared_sums(reload.route->entry());
             require_own_part(*reload.route);
             require_children(*reload.route);
         }
@@ -63,6 +71,12 @@ private:
         fail_usage(route.entry().place,
                    fmt::format("changes to {} are held, and would undo the refresh when replayed", route.target_name()),
                    fmt::format("run `{}` or `errors discard` first", applier_.runtime().command("errors replay")));
+    }
+
+    static void require_cleared_sums(const TableConfig& entry) {
+        if (entry.mapping != MappingKind::Summarize || !entry.suppress.clear) return;
+        fail_usage(entry.place, "a refresh that does not clear would add its rows to the sums a second time",
+                   "take `clear` out of `suppress` for the refresh");
     }
 
     void require_own_part(const Route& route) const {
