@@ -1,0 +1,3 @@
+find_program(PYTHON3 python3 REQUIRED)
+add_test(NAME bench COMMAND ${PYTHON3} ${CMAKE_CURRENT_SOURCE_DIR}/test_bench.py)
+set_tests_properties(bench PROPERTIES TIMEOUT 900 ENVIRONMENT ROWHOOK_BUILD=${PROJECT_BINARY_DIR})

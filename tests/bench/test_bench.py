@@ -1,0 +1,70 @@
+"""Runs tools/bench at a tiny size. Nothing here depends on how fast anything is."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ["ROWHOOK_BUILD"]).resolve()
+GROUPS = ["file", "memory", "exits", "errors", "formats", "csv", "postgres", "lag"]
+
+
+def bench(*arguments, build=BUILD):
+    return subprocess.run([ROOT / "tools/bench", "--build", build, "--scale", "0.002", "--rounds", "1", *arguments],
+                          capture_output=True, encoding="utf-8")
+
+
+class Bench(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def test_the_groups_report(self):
+        done = bench(*GROUPS, "--markdown", "--json", self.folder / "all.json", "--chart", self.folder / "chart.svg")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        groups = json.loads((self.folder / "all.json").read_text())["groups"]
+        self.assertEqual(list(groups), GROUPS)
+        for group in groups.values():
+            for comparison in group["comparisons"]:
+                self.assertIn(f"| {comparison['title']} |", done.stdout)
+
+        comparison = groups["file"]["comparisons"][0]
+        (ours,), (floor,) = (groups["file"]["runs"][comparison[side]] for side in ("subject", "rival"))
+        self.assertEqual(ours["changes"], 1000)
+        self.assertAlmostEqual(comparison["figure"], floor["seconds"] / ours["seconds"])
+        self.assertEqual(comparison["met"], ours["seconds"] <= floor["seconds"])
+        self.assertIn(comparison["title"], ElementTree.parse(self.folder / "chart.svg").getroot().itertext())
+
+    def test_a_hook_that_does_not_mask_fails_its_round(self):
+        (self.folder / "bin").symlink_to(BUILD / "bin")
+        (self.folder / "bench").mkdir()
+        for part in (BUILD / "bench").iterdir():
+            (self.folder / "bench" / part.name).symlink_to(part.with_stem("empty") if part.stem == "mask" else part)
+        done = bench("file", "postgres", build=self.folder)
+        self.assertEqual(done.returncode, 1)
+        for group in "file", "postgres":
+            self.assertIn(f"the group {group} failed: bulk: rowhook, round 1: wrong rows", done.stderr)
+        self.assertNotIn("×", done.stdout)
+
+    def test_the_rivals_have_the_pragmas_of_the_target(self):
+        def pragmas(path):
+            return set(re.findall(r"PRAGMA (\w+ = [-\w]+)", (ROOT / path).read_text()))
+
+        self.assertEqual(pragmas("tools/benchmark/sqlite.py") - {"journal_mode = OFF"},
+                         pragmas("runtime/target/sqlite/connection.cpp") - {"query_only = ON"})
+
+    def test_wrong_calls_are_refused(self):
+        for arguments, cause in [(["files"], "no group files"), (["--rounds", "0"], "above 0"),
+                                 (["--json", self.folder / "no/x.json"], "folder does not exist"),
+                                 (["--build", self.folder], "rowhook_bench")]:
+            done = bench(*arguments)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(cause, done.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
