@@ -14,7 +14,7 @@ bool has_rows(Target& target, Table table) {
     if (table.columns.empty()) return false;
     table.columns.resize(1);
     table.key.clear();
-    const std::array<Value, 1> any;
+    const std::array<Value, 1> any{};
     std::array<Value, 1> found;
     Arena arena;
     try {
