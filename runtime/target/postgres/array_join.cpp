@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "support/text.hpp"
@@ -18,16 +19,20 @@ constexpr const char* other_plans[] = {"enable_seqscan", "enable_bitmapscan"};
 
 class ArrayJoin final : public sql::SetStatement {
 public:
-    ArrayJoin(Session& session, std::string sql, std::vector<Format> formats)
-        : session_(session), statement_(session, std::move(sql), Author::Runtime), formats_(std::move(formats)) {}
+    ArrayJoin(Session& session, std::string sql, std::vector<Format> formats, bool has_single_key)
+        : session_(session),
+          statement_(session, std::move(sql), Author::Runtime),
+          formats_(std::move(formats)),
+          has_single_key_(has_single_key) {}
 
     std::optional<std::uint64_t> run(Row parameters, std::size_t width) override {
         Wire& wire = session_.wire();
         wire.cut_to(0);
         Arguments arguments;
+        const Order order = order_of(parameters);
         for (std::size_t column = 0; column < width; ++column) {
             const std::size_t start = wire.size();
-            if (!put_array(parameters, column, wire)) return std::nullopt;
+            if (!put_array(parameters, order, column, wire)) return std::nullopt;
             arguments.binary_lengths.push_back(static_cast<int>(wire.size() - start));
         }
         const char* next = wire.data();
@@ -42,13 +47,27 @@ public:
     }
 
 private:
-    bool put_array(Row parameters, std::size_t column, Wire& wire) const {
+    /// A sort key, and where the row starts among the parameters.
+    using Order = std::vector<std::pair<std::int64_t, std::size_t>>;
+
+    /// Rising numbers visit the pages of the index in turn. A row ends with its key.
+    [[nodiscard]] Order order_of(Row parameters) const {
+        Order order;
+        for (std::size_t start = 0; start < parameters.size(); start += formats_.size()) {
+            const Value key = parameters[start + formats_.size() - 1];
+            order.emplace_back(key.kind() == Value::Kind::Integer && has_single_key_ ? key.as_integer() : 0, start);
+        }
+        if (!std::is_sorted(order.begin(), order.end())) std::sort(order.begin(), order.end());
+        return order;
+    }
+
+    bool put_array(Row parameters, const Order& order, std::size_t column, Wire& wire) const {
         const Format& format = formats_[column];
-        const auto rows = static_cast<std::uint32_t>(parameters.size() / formats_.size());
+        const auto rows = static_cast<std::uint32_t>(order.size());
         // One dimension, perhaps with NULLs, counted from 1.
         for (const std::uint32_t word : {1U, 1U, format.oid, rows, 1U}) wire.put32(word);
-        for (std::size_t at = column; at < parameters.size(); at += formats_.size()) {
-            if (!format.put(parameters[at], wire)) return false;
+        for (const auto& row : order) {
+            if (!format.put(parameters[row.second + column], wire)) return false;
         }
         return true;
     }
@@ -56,6 +75,7 @@ private:
     Session& session_;
     PreparedName statement_;
     std::vector<Format> formats_;
+    bool has_single_key_;
 };
 
 }  // namespace
@@ -89,7 +109,7 @@ std::unique_ptr<sql::SetStatement> make_array_join(Session& session, const sql::
                                      : fmt::format("DELETE FROM {} AS t USING", layout.quoted_name);
     return std::make_unique<ArrayJoin>(
         session, fmt::format("{} (SELECT {}) AS u WHERE {}", head, join(arrays), join(conditions, " AND ")),
-        std::move(formats));
+        std::move(formats), conditions.size() == 1);
 }
 
 }  // namespace rh::postgres

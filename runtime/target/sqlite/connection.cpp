@@ -25,9 +25,18 @@ void check_folder(const TargetConfig& config) {
                "create it, or correct the target's `path`");
 }
 
+/// A savepoint keeps a copy of each page that is changed under it, by default in a file from 64 KiB on. Nothing reads
+/// those copies after a crash. Where the library is in use already, it declines and keeps its defaults.
+bool tune_library() {
+    constexpr int savepoint_memory = 24 << 20;
+    return sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, savepoint_memory) == SQLITE_OK &&
+           sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) == SQLITE_OK;
+}
+
 }  // namespace
 
 Connection::Connection(const TargetConfig& config, Access access) : read_only_(access == Access::ReadOnly) {
+    [[maybe_unused]] static const bool tuned = tune_library();
     if (config.path.empty()) fail_usage(config.place, "the target has no `path`", "name a file");
     check_folder(config);
     std::string path = read_only_ && is_missing(config.path) ? ":memory:" : config.path;
