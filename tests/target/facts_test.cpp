@@ -76,3 +76,18 @@ TEST_CASE("the catalog tells what keeps writes from being reordered or merged") 
         }
     });
 }
+
+#ifdef ROWHOOK_WITH_MARIADB
+
+TEST_CASE("MariaDB's triggers and checks are not missed by a user who may only read and write rows") {
+    const Bench b(TargetKind::Mariadb);
+    b.sql(plain + "ALTER TABLE t ADD CHECK (n > 0); CREATE TRIGGER g AFTER DELETE ON t FOR EACH ROW SET @a = 1;" +
+          "CREATE USER loader@'127.0.0.1' IDENTIFIED BY 'word';" +
+          "GRANT SELECT, INSERT, UPDATE, DELETE ON t TO loader@'127.0.0.1'");
+    const std::string url = "mariadb://loader:word" + b.config.url.substr(b.config.url.find('@'));
+    const auto loader = rh::open_target(rh::target_from_url(url, "here"), rh::Access::ReadWrite);
+    CHECK(loader->describe("t").value().has_triggers);
+    CHECK(loader->describe("t").value().has_checks);
+}
+
+#endif

@@ -191,6 +191,16 @@ TEST_CASE("MariaDB's own values and types") {
     CHECK(b.refusal([&] { b.select("UPDATE s SET a = ?", {text(large)}); }).code == "RHLIMIT");
 }
 
+TEST_CASE("MariaDB is sent no password where TLS is required and it has none") {
+    Bench b(TargetKind::Mariadb);
+    const std::string denials = "SHOW GLOBAL STATUS LIKE 'Access_denied_errors'";
+    const std::string before = b.sql(denials);
+    const std::string url = replaced(b.config.url, servers::Server::password, "wrong") + "?ssl-mode=required";
+    CHECK_CONTAINS(failure_of([&] { rh::open_target(rh::target_from_url(url, "here"), rh::Access::ReadWrite); }).cause,
+                   "offers no TLS");
+    CHECK(b.sql(denials) == before);
+}
+
 TEST_CASE("MariaDB commits nothing behind the runtime's back") {
     Bench b(TargetKind::Mariadb);
     b.sql(

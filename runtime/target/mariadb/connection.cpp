@@ -12,6 +12,8 @@
 namespace rh::mariadb {
 namespace {
 
+using Handle = std::unique_ptr<MYSQL, void (*)(MYSQL*)>;
+
 void set_options(MYSQL* handle, const Address& address) {
     const my_bool yes = 1;
     const my_bool no = 0;
@@ -29,6 +31,29 @@ void set_options(MYSQL* handle, const Address& address) {
     if (!address.ca.empty()) mysql_options(handle, MYSQL_OPT_SSL_CA, address.ca.c_str());
     if (!address.certificate.empty()) mysql_options(handle, MYSQL_OPT_SSL_CERT, address.certificate.c_str());
     if (!address.key.empty()) mysql_options(handle, MYSQL_OPT_SSL_KEY, address.key.c_str());
+}
+
+Handle new_handle() {
+    Handle handle(mysql_init(nullptr), mysql_close);
+    if (!handle) throw std::bad_alloc();
+    return handle;
+}
+
+bool log_in(MYSQL* handle, const Address& address) {
+    set_options(handle, address);
+    const bool by_socket = !address.socket.empty();
+    return mysql_real_connect(handle, by_socket ? nullptr : address.host.c_str(), address.user.c_str(),
+                              address.password.c_str(), address.database.c_str(), address.port,
+                              by_socket ? address.socket.c_str() : nullptr, CLIENT_FOUND_ROWS) != nullptr;
+}
+
+/// The library logs in without TLS where a server offers none, unless it was told to verify the certificate. So a
+/// try that verifies comes first, and what the server offered is read whether that try passes or not.
+bool lacks_tls(Address address) {
+    address.tls = Address::Tls::Verified;
+    const Handle trial = new_handle();
+    log_in(trial.get(), address);
+    return trial->server_capabilities != 0 && (trial->server_capabilities & CLIENT_SSL) == 0;
 }
 
 }  // namespace
@@ -52,23 +77,21 @@ void Connection::connect(const TargetConfig& config) {
     [[maybe_unused]] static const int started = mysql_library_init(0, nullptr, nullptr);
     const Address address = parse_url(config.url, config.place);
     database_ = address.database;
-    connection_.reset(mysql_init(nullptr));
-    if (!connection_) throw std::bad_alloc();
-    set_options(handle(), address);
-    const bool by_socket = !address.socket.empty();
-    const std::string server = by_socket ? address.socket : fmt::format("{}:{}", address.host, address.port);
-    if (mysql_real_connect(handle(), by_socket ? nullptr : address.host.c_str(), address.user.c_str(),
-                           address.password.c_str(), database_.c_str(), address.port,
-                           by_socket ? address.socket.c_str() : nullptr, CLIENT_FOUND_ROWS) == nullptr) {
+    const std::string server =
+        address.socket.empty() ? fmt::format("{}:{}", address.host, address.port) : address.socket;
+    const auto refuse_plain = [&] {
+        fail_usage(config.place, server + " offers no TLS", "turn TLS on in the server, or change ssl-mode in `url`");
+    };
+    if (address.tls == Address::Tls::Required && lacks_tls(address)) refuse_plain();
+    connection_ = new_handle();
+    if (!log_in(handle(), address)) {
         Failure failure = classify(mysql_errno(handle()), mysql_sqlstate(handle()), "", sql::Author::Runtime);
         failure.cause =
             fmt::format("cannot connect to {}@{}/{}: {}", address.user, server, database_, mysql_error(handle()));
         if (failure.fault == Fault::Passing && mysql_errno(handle()) != CR_SSL_CONNECTION_ERROR) throw Error(failure);
         fail_usage(config.place, failure.cause, "correct the user, password, database or options in `url`");
     }
-    if (address.tls >= Address::Tls::Required && mysql_get_ssl_cipher(handle()) == nullptr) {
-        fail_usage(config.place, server + " offers no TLS", "turn TLS on in the server, or change ssl-mode in `url`");
-    }
+    if (address.tls >= Address::Tls::Required && mysql_get_ssl_cipher(handle()) == nullptr) refuse_plain();
 }
 
 std::vector<std::vector<std::string>> Connection::run(const std::string& sql) {

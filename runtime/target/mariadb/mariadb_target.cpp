@@ -227,13 +227,16 @@ private:
         if (plain.empty()) return;
         const Table& table = facts.table;
         const auto any = [&](const char* query) { return !ask(query, {place.database, place.table}).empty(); };
+        // A user with rights on single tables is shown no constraints, not even those of the keys.
+        const bool hidden =
+            (!table.key.empty() || !facts.unique_keys.empty()) && about(place, "1", "table_constraints").empty();
         facts.is_referenced =
-            any("SELECT 1 FROM information_schema.referential_constraints WHERE constraint_schema NOT IN "
-                "('information_schema', 'performance_schema', 'mysql', 'sys') "
-                "AND unique_constraint_schema = ? AND referenced_table_name = ?");
+            hidden || any("SELECT 1 FROM information_schema.referential_constraints WHERE constraint_schema NOT IN "
+                          "('information_schema', 'performance_schema', 'mysql', 'sys') "
+                          "AND unique_constraint_schema = ? AND referenced_table_name = ?");
         facts.has_triggers =
             any("SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?");
-        facts.has_checks = !about(place, "1", "table_constraints", "AND constraint_type = 'CHECK'").empty() ||
+        facts.has_checks = hidden || !about(place, "1", "table_constraints", "AND constraint_type = 'CHECK'").empty() ||
                            (table.key.empty() && plain[0][0].find("partitioned") != std::string::npos) ||
                            std::any_of(table.columns.begin(), table.columns.end(),
                                        [](const Column& column) { return column.generated == Generated::Computed; });
