@@ -1,11 +1,22 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "apply/summary.hpp"
+#include "model/batch.hpp"
 #include "ports/notifier.hpp"
 
 namespace rh {
+
+/// A commit that was sent and not answered, with what it adds to the summary if its bookmark is found stored.
+struct Doubt {
+    std::size_t card = 0;
+    Bookmark bookmark;
+    Intake intake;
+    std::vector<Counts> counts;
+};
 
 /// Tells a notify exit how a map is going, in counts of the import at hand.
 class Announcer {
@@ -25,6 +36,9 @@ public:
     [[nodiscard]] std::uint64_t record(std::uint64_t uncommitted) const;
     void after_checkpoint();
     void table_statistics();
+
+    /// The checkpoint whose end is not known until the next connection.
+    std::optional<Doubt> doubt;
 
 private:
     [[nodiscard]] ImportCounts counts() const;

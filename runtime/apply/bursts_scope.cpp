@@ -18,40 +18,55 @@ bool leaves_target_sound(const Failure& failure) {
 }  // namespace
 
 void Bursts::commit_cards(bool ends_map) {
-    std::vector<std::size_t> due;
-    for (const Scope scope : {Scope::Card, Scope::Burst, Scope::Map}) {
+    const auto is_due = [&](const Card& card) {
+        return !card.is_closed() && !surroundings_.defers(card) && (card.config().scope != Scope::Map || ends_map) &&
+               (has_work_ || card.is_open());
+    };
+    const auto commit_all = [&](Scope scope) {
         for (std::size_t index = 0; index < deck_.size(); ++index) {
-            Card& card = *deck_[index];
-            if (card.config().scope != scope || card.is_closed()) continue;
-            if (surroundings_.defers(card)) progress_.save(index);
-            if (!surroundings_.defers(card) && (scope != Scope::Map || ends_map) && (has_work_ || card.is_open())) {
-                due.push_back(index);
-            } else {
-                card.flush_puts();
-            }
+            if (deck_[index]->config().scope == scope && is_due(*deck_[index])) commit(index);
         }
-    }
+    };
+    const bool any_is_due = std::any_of(deck_.begin(), deck_.end(), [&](const auto& card) { return is_due(*card); });
     // A burst of nothing but heartbeats moves the bookmark, and is not worth telling of.
-    const bool is_checkpoint = intake_.read > 0;
-    if (due.empty()) return;
+    const bool is_checkpoint = any_is_due && intake_.read > 0;
     if (is_checkpoint) announcer_.notifier().checkpoint_begin(announcer_.record(intake_.read));
-    for (const std::size_t index : due) {
-        // All that can still fail is done for every card before the first of them commits.
-        if (deck_[index]->config().scope != Scope::Card) progress_.save(index);
+
+    commit_all(Scope::Card);
+    // All that can still fail is done for each of the other cards before the first of them commits.
+    for (std::size_t index = 0; index < deck_.size(); ++index) {
+        Card& card = *deck_[index];
+        if (is_due(card) || (!card.is_closed() && surroundings_.defers(card))) progress_.save(index);
     }
-    for (const std::size_t index : due) commit(index);
-    surroundings_.after_commit();
+    for (const std::unique_ptr<Card>& card : deck_) {
+        if (!card->is_closed()) card->flush_puts();
+    }
+    commit_all(Scope::Burst);
+    commit_all(Scope::Map);
+
+    // The nest takes this back if the deferred commit does not come.
+    if (!any_is_due && surroundings_.defers(*deck_.front())) applier_.summary().intake += std::exchange(intake_, {});
+    if (any_is_due) surroundings_.after_commit();
     if (!is_checkpoint) return;
     ++applier_.summary().bursts;
     announcer_.after_checkpoint();
 }
 
-void Bursts::commit(std::size_t card) {
-    progress_.save(card);
-    if (!deck_[card]->is_open() && !deck_[card]->is_spoilt()) return;
-    surroundings_.before_commit();
-    deck_[card]->commit();
-    applier_.summary().intake += std::exchange(intake_, {});
+void Bursts::commit(std::size_t index) {
+    Card& card = *deck_[index];
+    Summary& summary = applier_.summary();
+    progress_.save(index);
+    if (card.is_open() || card.is_spoilt()) {
+        surroundings_.before_commit();
+        if (const Bookmark* saved = progress_.last_saved(index); saved != nullptr && card.traits().is_server) {
+            announcer_.doubt = {index, *saved, intake_};
+            for (std::size_t table = 0; table < summary.tables.size(); ++table)
+                announcer_.doubt->counts.push_back(card.counts(table));
+        }
+        card.commit();
+        announcer_.doubt.reset();
+    }
+    summary.intake += std::exchange(intake_, {});
     memory_.uncommitted_skips = 0;
 }
 

@@ -1,6 +1,7 @@
 #include "apply/nest.hpp"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <utility>
@@ -19,10 +20,7 @@ bool defers_anything(const MapConfig& map) {
 }
 
 bool has_committed(Card& card, const std::string& map, const Bookmark& bookmark) {
-    const std::vector<Bookmark> stored = store::BookmarkTable(card.target(), map).load();
-    return !card.is_open() && std::any_of(stored.begin(), stored.end(), [&](const Bookmark& own) {
-        return own.part == bookmark.part && own.offset == bookmark.offset && own.state == bookmark.state;
-    });
+    return !card.is_open() && is_among(store::BookmarkTable(card.target(), map).load(), bookmark);
 }
 
 }  // namespace
@@ -49,16 +47,18 @@ struct Nest::Map {
     /// One for each run of this map that is in progress, since a map can run itself.
     std::deque<Applier> appliers;
     std::size_t running = 0;
+    /// What the summary had read before the runs that are not committed yet.
+    std::optional<Intake> committed_intake;
 };
 
 /// The surroundings of one run of a nested map.
 class Nest::Within final : public Surroundings {
 public:
     Within(Nest& nest, Map& map) : nest_(nest), map_(map), is_inside_itself_(map.running++ > 0) {
-        nest.follow_ups_.emplace_back();
+        nest.runs_.push_back({&map.config, nest.runs_.empty() ? &nest.outermost_ : nest.runs_.back().reader});
     }
     ~Within() override {
-        nest_.follow_ups_.pop_back();
+        nest_.runs_.pop_back();
         --map_.running;
     }
 
@@ -79,7 +79,7 @@ private:
 class Nest::CallProgress final : public Progress {
 public:
     CallProgress(Nest& nest, Map& map, std::string call_id)
-        : map_(map), call_id_(std::move(call_id)), own_follow_ups_(nest.follow_ups_.back()) {
+        : map_(map), call_id_(std::move(call_id)), run_(nest.runs_.back()) {
         for (store::CallTable& calls : map.calls) stored_.push_back(calls.find(call_id_));
     }
 
@@ -94,14 +94,14 @@ public:
         if (!is_whole_ || stored_[card]) return;
         map_.deck[card]->enter();
         map_.deck[card]->protect();
-        map_.calls[card].add(call_id_, own_follow_ups_);
+        map_.calls[card].add(call_id_, run_.reader->name, run_.follow_ups);
         stored_[card].emplace();
     }
 
 private:
     Map& map_;
     std::string call_id_;
-    const std::string& own_follow_ups_;
+    const Run& run_;
     std::vector<std::optional<std::string>> stored_;
     bool is_whole_ = false;
 };
@@ -122,13 +122,17 @@ std::optional<Failure> Nest::run(std::string_view name, std::optional<std::span<
         note_follow_up(map, nullptr);
         return enter(map, [&](const Stage& stage) { take_source(map, stage); });
     }
+    // The id names only the nearest caller, since that is where a replay of one of its held changes starts.
+    const std::string& caller = runs_.empty() ? outermost_.name : runs_.back().map->name;
+    Origin own = origin;
+    own.digest = XXH3_64bits_withSeed(caller.data(), caller.size(), origin.digest);
     return enter(map, [&](const Stage& stage) {
         Batch batch;
         const std::vector<TableConfig>& entries = map.config.tables;
         for (std::size_t entry = 0; entry < entries.size(); ++entry) {
             if (entries[entry].source != entries.front().source) continue;
             stage.applier.catalog().add_named(batch, entry, Operation::Insert, Delivery::Streamed, std::nullopt, row,
-                                              origin);
+                                              own);
         }
         take_row(map, stage, batch);
     });
@@ -144,7 +148,7 @@ Nest::Map& Nest::open(std::string_view name) {
         for (const std::unique_ptr<Card>& card : map->deck) {
             card->set_up(true);
             card->commit();
-            map->calls.emplace_back(card->target(), config.name, outermost_.name);
+            map->calls.emplace_back(card->target(), config.name);
         }
         return *maps_.emplace(name, std::move(map)).first->second;
     }
@@ -154,8 +158,8 @@ Nest::Map& Nest::open(std::string_view name) {
 
 template <class Work>
 std::optional<Failure> Nest::enter(Map& map, Work work) {
-    if (follow_ups_.size() >= runtime_.config.limits.run_depth) {
-        fail(Fault::Row, code::limit, fmt::format("run: maps are nested more than {} deep", follow_ups_.size()),
+    if (runs_.size() >= runtime_.config.limits.run_depth) {
+        fail(Fault::Row, code::limit, fmt::format("run: maps are nested more than {} deep", runs_.size()),
              "see that the exits stop running each other, or raise `limits.run_depth`");
     }
     if (map.appliers.size() == map.running)
@@ -167,6 +171,7 @@ std::optional<Failure> Nest::enter(Map& map, Work work) {
         const bool follows_callers = card->config().scope == Scope::Map && !card->config().commit_on_failure;
         if (map.running == 0 && !follows_callers) card->ignore_open_marks();
     }
+    if (!map.committed_intake) map.committed_intake = map.summary.intake;
     Within within(*this, map);
     try {
         work(Stage{applier, map.announcer, map.memory, within});
@@ -182,7 +187,7 @@ std::optional<Failure> Nest::enter(Map& map, Work work) {
 
 void Nest::take_row(Map& map, const Stage& stage, Batch& batch) {
     if (batch.changes.empty()) return;
-    CallProgress progress(*this, map, change_id(outermost_.source_id, batch.changes.front().origin));
+    CallProgress progress(*this, map, change_id(map.config.name, batch.changes.front().origin));
     for (const std::optional<std::string>& follow_ups : progress.stored()) {
         if (follow_ups) repeat(*follow_ups);
     }
@@ -198,20 +203,23 @@ void Nest::take_source(Map& map, const Stage& stage) {
              fmt::format("run: the map {} has no source, and was given no row", map.config.name),
              "pass a row, or give the map a `source`");
     }
+    runs_.back().reader = &map.config;
     // A bookmark has no room for the runs that its changes made, so those are made to last before it is.
     struct CommittingFollowUps final : Surroundings {
         CommittingFollowUps(Nest& its_nest, Surroundings& its_base) : nest(its_nest), base(its_base) {}
         [[nodiscard]] bool defers(const Card& card) const override { return base.defers(card); }
         void before_commit() override {
-            if (!std::exchange(nest.follow_ups_.back(), {}).empty()) nest.before_commit();
+            if (!std::exchange(nest.runs_.back().follow_ups, {}).empty()) nest.before_commit();
         }
         Nest& nest;
         Surroundings& base;
     } surroundings(*this, stage.surroundings);
 
     // A source removes the files that its bookmarks call done, which is too early while those are not committed.
-    const bool is_uncommitted = std::any_of(acknowledgements_.begin(), acknowledgements_.end(), [&](const Acknowledgement& due) { return due.map == &map; });
-    const std::shared_ptr<Source> source = runtime_.drivers.open_source(is_uncommitted ? map.keeping_its_files() : map.config, runtime_.config.limits, stage.applier.catalog(), false);
+    const bool is_uncommitted = std::any_of(acknowledgements_.begin(), acknowledgements_.end(),
+                                            [&](const Acknowledgement& due) { return due.map == &map; });
+    const std::shared_ptr<Source> source = runtime_.drivers.open_source(
+        is_uncommitted ? map.keeping_its_files() : map.config, runtime_.config.limits, stage.applier.catalog(), false);
     const bool has_ended = stream({stage.applier, stage.announcer, stage.memory, surroundings}, *source,
                                   [&](const Bookmark& bookmark, bool /*ends_map*/) {
                                       acknowledgements_.push_back({&map, source, bookmark});
@@ -223,9 +231,9 @@ void Nest::take_source(Map& map, const Stage& stage) {
 void Nest::note_follow_up(const Map& map, const Change* row) {
     // A run with a row is noted from inside itself.
     const std::size_t own_frames = row != nullptr ? 1 : 0;
-    if (!any_map_defers_ || follow_ups_.size() <= own_frames) return;
-    if (row != nullptr && !defers_anything(map.config) && follow_ups_.back().empty()) return;
-    follow_ups_[follow_ups_.size() - 1 - own_frames] +=
+    if (!any_map_defers_ || runs_.size() <= own_frames) return;
+    if (row != nullptr && !defers_anything(map.config) && runs_.back().follow_ups.empty()) return;
+    runs_[runs_.size() - 1 - own_frames].follow_ups +=
         fmt::format("{} {}\n", to_hex(map.config.name), row != nullptr ? store_change(*row) : "");
 }
 
@@ -253,6 +261,7 @@ void Nest::before_commit() {
             // A spoilt card refuses, which keeps its caller from committing without it.
             if (map->running == 0 && (card->is_open() || card->is_spoilt())) card->commit();
         }
+        if (map->running == 0) map->committed_intake.reset();
     }
 }
 
@@ -271,7 +280,10 @@ void Nest::after_failure(bool targets_are_sound) noexcept {
     for (const auto& [name, map] : maps_) {
         for (const std::unique_ptr<Card>& card : map->deck) {
             try {
-                if (targets_are_sound && card->is_open() && card->config().commit_on_failure) card->commit();
+                if (targets_are_sound && card->is_open() && card->config().commit_on_failure) {
+                    card->commit();
+                    map->committed_intake.reset();
+                }
             } catch (const Error&) {
                 // It has rolled back, and its callers will run again.
             }
@@ -283,6 +295,11 @@ void Nest::after_failure(bool targets_are_sound) noexcept {
 void Nest::roll_back() noexcept {
     acknowledgements_.clear();
     for (const auto& [name, map] : maps_) {
+        const bool defers_all = std::all_of(map->deck.begin(), map->deck.end(), [](const std::unique_ptr<Card>& card) {
+            return card->config().scope == Scope::Map;
+        });
+        if (defers_all && map->committed_intake) map->summary.intake = std::move(*map->committed_intake);
+        map->committed_intake.reset();
         for (const std::unique_ptr<Card>& card : map->deck) card->rollback();
     }
 }

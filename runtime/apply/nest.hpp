@@ -36,6 +36,13 @@ private:
         Bookmark bookmark;
     };
 
+    /// A run in progress.
+    struct Run {
+        const MapConfig* map;
+        const MapConfig* reader;  ///< The map whose source gave the change that led to it.
+        std::string follow_ups;   ///< The runs that it has made in turn.
+    };
+
     Map& open(std::string_view name);
     template <class Work>
     std::optional<Failure> enter(Map& map, Work work);
@@ -51,8 +58,7 @@ private:
     bool any_map_defers_;
     std::map<std::string, std::unique_ptr<Map>, std::less<>> maps_;
     std::vector<Acknowledgement> acknowledgements_;
-    /// For each run in progress, the runs that it has made in turn.
-    std::deque<std::string> follow_ups_;
+    std::deque<Run> runs_;
 };
 
 }  // namespace rh

@@ -59,8 +59,15 @@ void BookmarkProgress::save(std::size_t card) {
         deck_[card]->enter();
         deck_[card]->protect();
         keeper.table.save(bookmark, former);
-        keeper.stored[part] = std::move(bookmark);
+        keeper.last_saved = &(keeper.stored[part] = std::move(bookmark));
     }
+}
+
+bool is_among(const std::vector<Bookmark>& stored, const Bookmark& bookmark) {
+    return std::any_of(stored.begin(), stored.end(), [&](const Bookmark& own) {
+        return own.part == bookmark.part && own.sequence == bookmark.sequence && own.offset == bookmark.offset &&
+               own.state == bookmark.state;
+    });
 }
 
 Bookmark kept_copy(const BookmarkView& bookmark) {

@@ -18,10 +18,11 @@ public:
     [[nodiscard]] virtual bool is_uneven() const { return false; }
     [[nodiscard]] virtual bool has_taken(std::size_t /*card*/, const Change& /*change*/) const { return false; }
     /// This runtime has claimed parts of a shared source.
-virtual void take_over(const Bookmarks& /*claimed*/) {}
-virtual void reach(const BookmarkView& /*bookmark*/) {}
+    virtual void take_over(const Bookmarks& /*claimed*/) {}
+    virtual void reach(const BookmarkView& /*bookmark*/) {}
     /// Writes how far it has come into the card's transaction.
     virtual void save(std::size_t /*card*/) {}
+    [[nodiscard]] virtual const Bookmark* last_saved(std::size_t /*card*/) const { return nullptr; }
 };
 
 class BookmarkProgress final : public Progress {
@@ -34,8 +35,9 @@ public:
     [[nodiscard]] bool is_uneven() const override { return !lead_.empty(); }
     [[nodiscard]] bool has_taken(std::size_t card, const Change& change) const override;
     void take_over(const Bookmarks& claimed) override;
-void reach(const BookmarkView& bookmark) override;
+    void reach(const BookmarkView& bookmark) override;
     void save(std::size_t card) override;
+    [[nodiscard]] const Bookmark* last_saved(std::size_t card) const override { return keepers_[card].last_saved; }
 
 private:
     using ByPart = std::map<std::string, Bookmark, std::less<>>;
@@ -44,17 +46,19 @@ private:
         store::BookmarkTable table;
         ByPart stored;
         ByPart unsaved;
+        const Bookmark* last_saved = nullptr;
     };
 
     void start_from(const Bookmarks& bookmarks);
 
-Deck& deck_;
-Bookmarks loaded_;
+    Deck& deck_;
+    Bookmarks loaded_;
     std::vector<Keeper> keepers_;
     /// For each part on which the targets differ, the sequence that each has reached.
     std::map<std::string, std::vector<std::uint64_t>, std::less<>> lead_;
 };
 
 Bookmark kept_copy(const BookmarkView& bookmark);
+bool is_among(const std::vector<Bookmark>& stored, const Bookmark& bookmark);
 
 }  // namespace rh

@@ -33,7 +33,10 @@ public:
 
     void run() {
         card_.begin_editing_errors();
-        for (std::uint64_t after = 0; !applier_.runtime().is_stopping();) {
+        settle_doubts();
+        for (std::uint64_t after = 0;;) {
+            if (applier_.runtime().is_stopping())
+                fail(Fault::Fatal, {}, "interrupted before the last held change", "run it again to go on");
             card_.enter();
             std::vector<ErrorRow> rows = next_rows(after);
             if (rows.empty()) break;
@@ -45,6 +48,8 @@ public:
                 first = end;
             }
             end_turn();
+            // It has seen the end under the lock. A daemon can go on adding rows for ever.
+            if (rows.size() < rows_a_turn) break;
         }
         session_.roll_back();
     }
@@ -62,6 +67,24 @@ private:
         return rows;
     }
 
+    /// These stand if the commit is not answered.
+    void note_doubts() {
+        for (ErrorRow row : turn_) {
+            if (row.is_open()) continue;
+            row.state = ErrorState::Held;
+            row.message = "the target did not confirm the commit, so see the error table for its state";
+            edited_[{card_index_, row.id}] = std::move(row);
+        }
+    }
+
+    void settle_doubts() {
+        for (auto& [place, row] : edited_) {
+            if (place.first != card_index_ || !row.is_open()) continue;
+            row = card_.errors().find(row.id).value_or(row);
+            row.payload.clear();
+        }
+    }
+
     void end_turn() {
         if (edit_.dry_run || turn_.empty()) {
             session_.roll_back();
@@ -70,6 +93,7 @@ private:
             for (const std::unique_ptr<Card>& card : session_.deck()) {
                 if (card.get() != &card_ && card->is_open()) session_.commit(*card);
             }
+            note_doubts();
             session_.commit(card_);
         }
         for (ErrorRow& row : std::exchange(turn_, {})) edited_[{card_index_, row.id}] = std::move(row);

@@ -19,6 +19,18 @@ void fail_if_reading_failed(Bursts& bursts, const ReadAhead::Item& item) {
     }
 }
 
+void settle_doubt(const Stage& stage, const Bookmarks& stored) {
+    const std::optional<Doubt> doubt = std::exchange(stage.announcer.doubt, std::nullopt);
+    if (!doubt || !is_among(stored[doubt->card], doubt->bookmark)) return;
+    Summary& summary = stage.applier.summary();
+    for (std::size_t table = 0; table < doubt->counts.size(); ++table)
+        summary.tables[table].counts += doubt->counts[table];
+    summary.intake += doubt->intake;
+    if (doubt->intake.read == 0) return;
+    ++summary.bursts;
+    stage.announcer.after_checkpoint();
+}
+
 }  // namespace
 
 bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch) {
@@ -66,6 +78,7 @@ bool stream(const Stage& stage, Source& source, const Bursts::Committed& acknowl
     // What cannot be read again cannot be started over to give a change its savepoint.
     if (!source.has_bookmark()) runtime.guards_every_change = true;
     BookmarkProgress bookmarks(stage.applier.deck(), map.name);
+    settle_doubt(stage, bookmarks.loaded());
     Progress none;
     Bursts bursts(stage, map.burst, source.has_bookmark() ? bookmarks : none,
                   [&](const Bookmark& bookmark, bool ends_map) {

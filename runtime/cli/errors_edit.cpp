@@ -39,7 +39,9 @@ void report(const ErrorsCall& call, ErrorState goal, const std::vector<FoundErro
     }
     if (dry_run) print_errors(errors);
     for (const FoundError& error : errors) {
-        if (error.row.is_open() && goal == ErrorState::Replayed && !dry_run) {
+        // Thousands can wait behind one that is held, which is the one to look at.
+        const bool is_news = error.row.state == ErrorState::Held || (error.row.is_open() && held == 0);
+        if (is_news && goal == ErrorState::Replayed && !dry_run) {
             log::warning(fmt::format("{} is {}: {}", error.row.id, name_of(error.row.state), error.row.message));
         }
     }
@@ -92,6 +94,14 @@ void require_error_key(const MapConfig& map, const store::Stop& stop) {
     }
 }
 
+void let_hold(const MapConfig& map, store::Stop stop) {
+    const std::unique_ptr<Target> target = open_target(map.targets.front(), Access::ReadWrite);
+    stop.hold = true;
+    target->begin();
+    store::StopTable(*target, map.name).save(stop);
+    target->commit();
+}
+
 }  // namespace
 
 Status replay_errors(const ErrorsCall& call) {
@@ -112,16 +122,18 @@ Status hold_stopped(const ErrorsCall& call) {
         fail_usage({}, "only the change that stopped a run can be held",
                    fmt::format("type `rowhook errors hold {} stopped`", call.config.path));
     }
-    for (auto [map, stop] : call.selection.stops()) {
+    const bool dry_run = call.arguments.has("dry-run");
+    const bool as_json = call.arguments.has("json");
+    std::vector<JsonObject> objects;
+    for (const auto& [map, stop] : call.selection.stops()) {
         require_error_key(*map, stop);
-        const std::unique_ptr<Target> target = open_target(map->targets.front(), Access::ReadWrite);
-        stop.hold = true;
-        target->begin();
-        store::StopTable(*target, map->name).save(stop);
-        target->commit();
-        fmt::print("{}: the next run will hold {} if it still fails, and go on\n", printable(map->name),
-                   printable(stop.position));
+        if (!dry_run) let_hold(*map, stop);
+        objects.emplace_back().add("subscription", map->name).add("position", stop.position).add("code", stop.code);
+        if (as_json) continue;
+        fmt::print("{}: the next run {} hold {} if it still fails, and go on\n", printable(map->name),
+                   dry_run ? "would" : "will", printable(stop.position));
     }
+    if (as_json) fmt::print("{}\n", JsonObject().add("dry_run", dry_run).add("stops", objects).str());
     return Status::Ok;
 }
 

@@ -9,15 +9,25 @@
 namespace rh::cli {
 namespace {
 
-/// Empty once the change has been erased.
-std::string change_of(const FoundError& error) {
-    if (error.row.payload.empty()) return {};
-    const std::string stored = store::Seal(error.map->error_key.value_or("")).open(error.row.payload);
-    Catalog catalog(*error.map, OpenTargets(*error.map, Access::ReadOnly).tables());
-    Batch batch;
-    restore_change(stored, catalog, batch);
-    return batch.changes.empty() ? stored : change_as_json(batch.changes.front());
-}
+/// Opens the held changes of one map. It is slow to make: it connects, and derives the key.
+class ChangeOpener {
+public:
+    explicit ChangeOpener(const MapConfig& map)
+        : seal_(map.error_key.value_or("")), catalog_(map, OpenTargets(map, Access::ReadOnly).tables()) {}
+
+    /// Empty once the change has been erased.
+    std::string as_json(const store::ErrorRow& row) {
+        if (row.payload.empty()) return {};
+        const std::string stored = seal_.open(row.payload);
+        Batch batch;
+        restore_change(stored, catalog_, batch);
+        return batch.changes.empty() ? stored : change_as_json(batch.changes.front());
+    }
+
+private:
+    store::Seal seal_;
+    Catalog catalog_;
+};
 
 void print_field(std::string_view name, std::string_view text) {
     if (!text.empty()) fmt::print("{:<14}{}\n", name, printable(text));
@@ -107,8 +117,9 @@ Status show_errors(const ErrorsCall& call) {
         }
     }
     if (!call.selection.names_stop() || !call.selection.named().empty()) {
+        std::map<const MapConfig*, ChangeOpener> openers;
         call.selection.for_each(call.selection.named().empty(), [&](const FoundError& error) {
-            const std::string change = change_of(error);
+            const std::string change = openers.try_emplace(error.map, *error.map).first->second.as_json(error.row);
             if (as_json) {
                 objects.push_back(error_as_json(error).add_json("change", change.empty() ? "null" : change));
             } else {

@@ -6,9 +6,11 @@
 #include "cli/commands.hpp"
 #include "cli/inspection.hpp"
 #include "cli/selection.hpp"
+#include "cli/terminal.hpp"
 #include "store/bookmarks.hpp"
 #include "store/calls.hpp"
 #include "store/stops.hpp"
+#include "support/log.hpp"
 #include "support/text.hpp"
 #include "wiring/drivers.hpp"
 #include "wiring/servers.hpp"
@@ -36,6 +38,18 @@ void in_transaction(Target& target, Edit edit) {
     target.commit();
 }
 
+void warn_of_held_changes(const Runtime& runtime, const MapConfig& map, const OpenTargets& targets) {
+    std::uint64_t open = 0;
+    for (Target* target : targets.all()) {
+        store::ErrorTable errors(*target, map.name);
+        open += errors.count(store::ErrorState::Held) + errors.count(store::ErrorState::Waiting);
+    }
+    if (open == 0) return;
+    log::warning(fmt::format(
+        "{} leaves {} in the error table; what the source sends again would be applied twice, so drop that with `{}`",
+        map.name, counted(open, "change"), runtime.command("errors discard")));
+}
+
 void reset(const Config& config, const MapConfig& map, bool drops_slot) {
     BuiltInDrivers drivers;
     Runtime runtime(config, drivers, {});
@@ -47,10 +61,9 @@ void reset(const Config& config, const MapConfig& map, bool drops_slot) {
     }
     // The changes will come again, and so must the calls that they made.
     for (const MapConfig& nested : config.maps) {
-        if (&nested == &map) continue;
         OpenTargets nested_targets(nested, Access::ReadWrite);
         for (Target* target : nested_targets.all())
-            in_transaction(*target, [&] { store::CallTable(*target, nested.name, map.name).forget(); });
+            in_transaction(*target, [&] { store::CallTable(*target, nested.name).forget(map.name); });
     }
     for (Target* target : targets.all()) {
         in_transaction(*target, [&] {
@@ -59,6 +72,7 @@ void reset(const Config& config, const MapConfig& map, bool drops_slot) {
         });
     }
     fmt::print("{}: the bookmark is forgotten\n", printable(map.name));
+    warn_of_held_changes(runtime, map, targets);
 }
 
 Status reset_chosen(const Arguments& arguments) {

@@ -15,7 +15,7 @@ Table definition() {
                         name_column("caller"),
                         name_column("call_id"),
                         {"follow_ups", {.kind = TypeKind::Binary}}},
-            .key = {"map", "caller", "call_id"}};
+            .key = {"map", "call_id"}};
 }
 
 }  // namespace
@@ -24,23 +24,23 @@ void CallTable::create(Target& target) {
     create_if_missing(target, definition());
 }
 
-CallTable::CallTable(Target& target, std::string map, std::string caller)
-    : table_(open_if_present(target, definition())), map_(std::move(map)), caller_(std::move(caller)) {}
+CallTable::CallTable(Target& target, std::string map)
+    : table_(open_if_present(target, definition())), map_(std::move(map)) {}
 
 std::optional<std::string> CallTable::find(const std::string& call_id) {
     Arena arena;
     CallRow row;
-    const CallRow match = {Value::text(map_), Value::text(caller_), Value::text(call_id)};
+    const CallRow match = {Value::text(map_), Value(), Value::text(call_id)};
     if (!table_->find(match, row, arena, RowLock::None)) return std::nullopt;
     return string_of(row.back());
 }
 
-void CallTable::add(const std::string& call_id, const std::string& follow_ups) {
-    table_->insert(CallRow{Value::text(map_), Value::text(caller_), Value::text(call_id), Value::bytes(follow_ups)});
+void CallTable::add(const std::string& call_id, const std::string& caller, const std::string& follow_ups) {
+    table_->insert(CallRow{Value::text(map_), Value::text(caller), Value::text(call_id), Value::bytes(follow_ups)});
 }
 
-void CallTable::forget() {
-    if (table_) table_->remove(CallRow{Value::text(map_), Value::text(caller_)}, Reach::All);
+void CallTable::forget(const std::string& caller) {
+    if (table_) table_->remove(CallRow{Value::text(map_), Value::text(caller)}, Reach::All);
 }
 
 }  // namespace rh::store

@@ -13,18 +13,17 @@ class CallTable {
 public:
     static void create(Target& target);
 
-    CallTable(Target& target, std::string map, std::string caller);
+    CallTable(Target& target, std::string map);
 
     /// What was stored with a call; nothing where the target has not taken it.
     std::optional<std::string> find(const std::string& call_id);
-    void add(const std::string& call_id, const std::string& follow_ups);
-    /// Forgets all calls of this caller.
-    void forget();
+    /// `caller` is the subscription or map whose source gave the change that led to the call.
+    void add(const std::string& call_id, const std::string& caller, const std::string& follow_ups);
+    void forget(const std::string& caller);
 
 private:
     std::unique_ptr<TargetTable> table_;
     std::string map_;
-    std::string caller_;
 };
 
 }  // namespace rh::store
