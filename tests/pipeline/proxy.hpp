@@ -1,0 +1,27 @@
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+/// Stands on loopback before a test's server, for one connection at a time, and cuts it at some of the commits.
+class CuttingProxy {
+public:
+    enum class Loses { Request, Reply };
+
+    /// It cuts the `nth` commit of each connection.
+    CuttingProxy(int server_port, int nth, Loses loses);
+    ~CuttingProxy();
+
+    [[nodiscard]] int port() const { return port_; }
+    [[nodiscard]] int cuts() const { return cuts_; }
+
+private:
+    void relay(int client, int server);
+
+    int nth_;
+    Loses loses_;
+    int listener_;
+    int port_ = 0;
+    std::atomic<int> cuts_ = 0;
+    std::thread thread_;
+};
