@@ -1,6 +1,8 @@
 #include "target/sqlite/connection.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,6 +34,28 @@ bool tune_library() {
     return sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, savepoint_memory) == SQLITE_OK &&
            sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) == SQLITE_OK;
 }
+
+/// SQLite's waiters poll, so a writer that begins again at once would starve them. Whoever waits for the write lock
+/// holds this, and the last writer queues behind it. It is a lock on the log, the one file that SQLite does not lock.
+class Turn {
+public:
+    explicit Turn(sqlite3* database) {
+        const char* path = sqlite3_db_filename(database, "main");
+        if (path != nullptr && *path != '\0') log_ = open(sqlite3_filename_wal(path), O_RDONLY | O_CLOEXEC);
+        // Longer than a waiter sleeps between two looks. Past it, the turn is only less fair.
+        const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(250);
+        while (log_ >= 0 && flock(log_, LOCK_EX | LOCK_NB) != 0 && std::chrono::steady_clock::now() < deadline)
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    ~Turn() {
+        if (log_ >= 0) close(log_);
+    }
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+
+private:
+    int log_ = -1;
+};
 
 }  // namespace
 
@@ -80,6 +104,7 @@ void Connection::run(const std::string& sql) {
 }
 
 void Connection::begin() {
+    const Turn turn(handle());
     run(read_only_ ? "BEGIN" : "BEGIN IMMEDIATE");
     in_transaction_ = true;
 }
