@@ -128,20 +128,28 @@ private:
                                            [&](const ErrorRow& row) { return edit_.is_chosen(card_index_, row); });
         const bool is_let_go = !is_blocked && unit.front().state == ErrorState::Waiting;
         if (!is_chosen && !is_let_go) return;
-        const bool needs_force = !edit_.force && std::any_of(unit.begin(), unit.end(),
-                                                             [](const ErrorRow& row) { return row.claim.table == 0; });
-        if (is_blocked || needs_force) {
+        if (const std::string_view reason = why_not(unit, is_blocked); !reason.empty()) {
             for (ErrorRow& row : unit) {
-                row.message =
-                    is_blocked
-                        ? "an earlier change of its key is still held"
-                        : "its table could not be told, so later changes may have passed it; replay it with --force";
+                row.message = reason;
                 note(row);
             }
             return;
         }
         const bool succeeded = edit_.dry_run || apply(unit);
         for (ErrorRow& row : unit) store(row, succeeded ? ErrorState::Replayed : ErrorState::Held);
+    }
+
+    /// Empty where the unit can be tried.
+    std::string_view why_not(Unit unit, bool is_blocked) {
+        if (is_blocked) return "an earlier change of its key is still held";
+        for (const ErrorRow& row : unit) {
+            if (row.claim.table == 0 && !edit_.force)
+                return "its table could not be told, so later changes may have passed it; replay it with --force";
+            // The others go on, or a table with changes under two keys could never be emptied.
+            if (!applier_.seal().opens(row.payload))
+                return "`error_key` does not open it; set that to the key that it was held under, and replay again";
+        }
+        return {};
     }
 
     bool apply(Unit unit) {

@@ -20,7 +20,12 @@ namespace {
 
 void ask(const std::vector<const MapConfig*>& maps, bool drops_slot) {
     std::vector<std::string> names;
-    for (const MapConfig* map : maps) names.push_back(map->name);
+    for (const MapConfig* map : maps) {
+        names.push_back(map->name);
+        if (!map->source || map->source->kind != SourceKind::Kafka) continue;
+        fmt::print(stderr, "Stop every runtime of {} first: on Kafka they hold no lock that this could wait for.\n",
+                   printable(map->name));
+    }
     fmt::print(
         stderr,
         "Forget the bookmark of {}{}? The next run starts from the beginning, and the target's rows stay. [y/N] ",

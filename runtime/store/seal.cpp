@@ -56,7 +56,7 @@ std::string Seal::close(std::string_view plain) {
     return std::string(mark) + nonce + text + tag;
 }
 
-std::string Seal::open(std::string_view stored) {
+std::optional<std::string> Seal::try_open(std::string_view stored) {
     if (!stored.starts_with(mark)) return std::string(stored);
     stored.remove_prefix(mark.size());
     if (!secret_.empty() && stored.size() >= nonce_size + tag_size) {
@@ -64,6 +64,11 @@ std::string Seal::open(std::string_view stored) {
         std::string tag(stored.substr(stored.size() - tag_size));
         if (run_cipher(false, key(), stored.substr(0, nonce_size), text, tag)) return text;
     }
+    return std::nullopt;
+}
+
+std::string Seal::open(std::string_view stored) {
+    if (std::optional<std::string> plain = try_open(stored)) return std::move(*plain);
     fail_usage({}, "a held change is encrypted, and `error_key` does not open it",
                "set `error_key` to the key that it was held under");
 }

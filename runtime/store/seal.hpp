@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,11 +15,13 @@ public:
     std::string close(std::string_view plain);
     /// Takes both forms. A key that is missing or wrong is a usage error.
     std::string open(std::string_view stored);
+    bool opens(std::string_view stored) { return try_open(stored).has_value(); }
 
     /// Mixed into the stored hashes of keys, so that they cannot be looked up without the secret.
     std::uint64_t hash_seed();
 
 private:
+    std::optional<std::string> try_open(std::string_view stored);
     const unsigned char* key();
 
     std::string secret_;

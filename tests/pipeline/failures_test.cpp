@@ -175,10 +175,10 @@ TEST_CASE_FIXTURE(Site, "error_key keeps held rows unreadable") {
     environment = {"KEY=wrong"};
     more_changes(upd(1, 1, 5));
     CHECK_STATUS(run(), 4);
-    CHECK_STATUS(rowhook("errors replay CONFIG"), 8);
+    CHECK_CONTAINS(rowhook("errors replay CONFIG").err, "`error_key` does not open it");
     CHECK(states() == "hw");
     environment = {"KEY=right"};
-    CHECK_STATUS(rowhook("errors replay CONFIG"), 8);
+    CHECK_CONTAINS(rowhook("errors replay CONFIG").err, "`error_key` does not open it");
     CHECK(states() == "rw");
     environment = {"KEY=wrong"};
     CHECK_STATUS(rowhook("errors replay CONFIG"), 0);

@@ -31,6 +31,12 @@ TEST_CASE("a commit whose request or reply is lost is settled, and counted once"
             CHECK(occurrences(events, " 6 ") == proxy.cuts());
             CHECK(occurrences(events, " 11:") == 4);
             CHECK_CONTAINS(events, " 4:1,8,0,1,7,0 ");
+
+            const CuttingProxy before_replay(server->port(), 2, CuttingProxy::Loses::Reply);
+            site.set(table(after("emit")), through(before_replay, site));
+            CHECK_CONTAINS(site.rowhook("errors replay CONFIG").out, "1 change replayed, 0 held");
+            CHECK(before_replay.cuts() == 1);
+            CHECK(site.ids("emitted") == "1 2 3 4 5 6 7 8");
         }
     });
 }

@@ -39,14 +39,14 @@ TEST_CASE("each scope with each on_failure keeps what it should, and then takes 
         std::string nested_failing, below_failing;
     };
     on_every_target([](servers::Server* server) {
+        // Making a database is slow on a server, so these are emptied between the failures.
+        Site site(server);
         for (const Case& each : std::vector<Case>{{{"map", "rollback"}, "", "", "1 2 3", "1 2 3"},
                                                   {{"map", "commit"}, "1 2 3 4", "1 2 3 4", "1 2 3 4 5", all},
                                                   {{"burst", "rollback"}, "1 2 3", "1 2 3", "1 2 3 4 5", all},
                                                   {{"burst", "commit"}, "1 2 3 4", "1 2 3 4", "1 2 3 4 5", all},
                                                   {{"card", "rollback"}, "1 2 3", all, "1 2 3 4 5", all},
                                                   {{"card", "commit"}, "1 2 3 4", all, "1 2 3 4 5", all}}) {
-            // Making a database is the slow part on a server, so the tables are emptied between the four failures.
-            Site site(server);
             const std::string keys = each.setting.keys();
             site.changes(six_changes());
             const auto check = [&](const char* where, const std::string& in_a, const std::string& in_b) {
@@ -76,6 +76,7 @@ TEST_CASE("each scope with each on_failure keeps what it should, and then takes 
             CHECK_STATUS(site.rowhook("reset CONFIG --yes"), 0);
             site.set(table(after("run b, judge bad"), "", "t", ""), caller, nested(site, "b", keys, ""));
             check("above a nested map", "1 2 3", each.below_failing);
+            site.sql("DELETE FROM rowhook_calls", "b");
         }
     });
 }
@@ -99,7 +100,7 @@ TEST_CASE_FIXTURE(Site, "a skipped change takes back its call of a map with scop
     CHECK_STATUS(finished, 4);
     CHECK(ids("t", "inner") == "1 1 3 3");
     CHECK(read("put.txt") + "/" + read("own.txt") == "1 1 2 2 3 3 /1 3 ");
-    CHECK_CONTAINS(finished.out, "map inner: 6 changes read");
+    CHECK_CONTAINS(finished.out, "map inner: 6 changes read, 4 applied");
 }
 
 TEST_CASE_FIXTURE(Site, "an exit can go on after its nested map has failed") {
@@ -165,4 +166,12 @@ TEST_CASE("a nested map's source is acknowledged after its outermost caller has 
         CHECK(site.ids("t", "inner") == "1 2 3");
         CHECK_FALSE((site.exists("inbox/a") || site.exists("inbox/b")));
     }
+}
+
+TEST_CASE_FIXTURE(Site, "entries that differ only in their target make calls of their own") {
+    set(table(after("run inner"), "into: a") + "," + table(after("run inner"), "into: b"),
+        "targets: {a: " + target("a") + ", b: " + target("b") + "}", nested(*this, "inner", "", ""));
+    changes(ins(1));
+    CHECK_STATUS(run(), 0);
+    CHECK(ids("t", "inner") == "1 1");
 }
