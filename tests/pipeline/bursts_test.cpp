@@ -138,7 +138,7 @@ TEST_CASE_FIXTURE(Site, "a daemon follows a growing file, keeps a second runtime
 }
 
 TEST_CASE_FIXTURE(Site, "a burst waits out its latency on a dry source, and a stop commits it") {
-    set(table(after("tell")), "burst: {latency: 1h}");
+    set(table(before("tell")), "burst: {latency: 1h}");
     changes(ins(1));
     const auto daemon = start("daemon CONFIG");
     REQUIRE(harness::eventually([&] { return exists("told.txt"); }));
