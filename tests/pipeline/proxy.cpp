@@ -9,6 +9,7 @@
 #include <array>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace {
 
@@ -42,11 +43,17 @@ CuttingProxy::CuttingProxy(int server_port, int nth, Loses loses)
         throw std::runtime_error("the proxy cannot listen");
     port_ = ntohs(own.sin_port);
     thread_ = std::thread([this, behind = loopback(server_port)] {
-        for (int client = 0; (client = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0; close(client)) {
-            const int server = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-            if (server < 0) continue;
-            if (connect(server, reinterpret_cast<const sockaddr*>(&behind), sizeof behind) == 0) relay(client, server);
-            close(server);
+        std::vector<std::jthread> relays;
+        for (int client = 0; (client = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
+            relays.emplace_back([this, behind, client] {
+                const int server = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+                if (server >= 0) {
+                    if (connect(server, reinterpret_cast<const sockaddr*>(&behind), sizeof behind) == 0)
+                        relay(client, server);
+                    close(server);
+                }
+                close(client);
+            });
         }
     });
 }

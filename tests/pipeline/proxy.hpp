@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-/// Stands on loopback before a test's server, for one connection at a time, and cuts it at some of the commits.
+/// Stands on loopback before a test's server, and cuts its connections at some of the commits.
 class CuttingProxy {
 public:
     enum class Loses { Request, Reply };
