@@ -43,7 +43,8 @@ public:
     /// Settles the changes that were taken to succeed. It must come before a commit.
     void close_chunk();
     void end_batch(const Batch& batch) {
-        if (!chunk_.empty() && chunk_.is_full_with(batch.bytes())) close_chunk();
+        // While the source has nothing to give, the target may as well be busy.
+        if (!chunk_.empty() && (batch.empty() || chunk_.is_full_with(batch.bytes()))) close_chunk();
     }
     /// Gives up on them, and spoils the burst.
     void discard_chunk() noexcept { chunk_.discard(); }

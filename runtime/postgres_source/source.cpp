@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "postgres_source/catch_up.hpp"
 #include "postgres_source/fetcher.hpp"
 #include "postgres_source/open.hpp"
 #include "postgres_source/readiness.hpp"
@@ -97,6 +98,7 @@ private:
         if (find_slot(*connection_, config_).value_or(Slot{}).confirmed != slot->confirmed) {
             fail(Fault::Passing, code::restart, "another reader has just moved the slot");
         }
+        transport_ = with_catch_up(std::move(transport_), *connection_, map_, limits_, place.position);
         transactions_.emplace(*connection_, *listing_, *loader_, limits_, place);
         return true;
     }

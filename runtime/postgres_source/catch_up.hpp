@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "postgres/connection.hpp"
+#include "postgres_source/transport.hpp"
+
+namespace rh::postgres {
+
+/// Where `position` is far behind the server, reads the backlog from a copy of the slot and then goes back to
+/// streaming. Otherwise, and where the slot cannot be copied, it returns `stream`, which has started at `position`.
+std::unique_ptr<Transport> with_catch_up(std::unique_ptr<Transport> stream, Connection& connection,
+                                         const MapConfig& map, const Limits& limits, Lsn position);
+
+}  // namespace rh::postgres
