@@ -24,8 +24,7 @@ TEST_CASE("a backlog is read from a copy of the slot, and the stream goes on whe
     link.configure("{source: t, mapping: audit, exits: [" + Link::gate() + "]}");
     link.expect(0);
     link.source.query(backlog);
-    link.configure("{source: t, mapping: audit, exits: [" + Link::gate() + "]}");
-    link.folder.append("rowhook.yaml", "limits: {read_ahead: 256KiB}\n");
+    link.folder.append("link.yaml", "limits: {read_ahead: 256KiB}\n");
 
     link.close_gate();
     auto daemon = link.start({"daemon"});
