@@ -2,10 +2,12 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <cstring>
 #include <string>
 #include <vector>
 
+#include "format/skeleton.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -20,26 +22,8 @@ bool is_blank(char c) {
     return static_cast<unsigned char>(c) <= ' ';
 }
 
-const char* after_digits(const char* next) {
-    while (*next >= '0' && *next <= '9') ++next;
-    return next;
-}
-
-/// simdjson checks a number only when it converts it. The token is followed by a character that is no digit.
-bool is_number(std::string_view token) {
-    const char* start = token.data() + (token[0] == '-' ? 1 : 0);
-    const char* next = after_digits(start);
-    if (next == start || (*start == '0' && next > start + 1)) return false;
-    if (*next == '.') {
-        next = after_digits(start = next + 1);
-        if (next == start) return false;
-    }
-    if (*next == 'e' || *next == 'E') {
-        next = after_digits(start = next + (next[1] == '+' || next[1] == '-' ? 2 : 1));
-        if (next == start) return false;
-    }
-    return next == token.data() + token.size();
-}
+constexpr std::size_t most_skeletons = 8;
+constexpr std::size_t longest_skeleton = 8192;
 
 }  // namespace
 
@@ -71,6 +55,30 @@ public:
         if (!text.empty() && (is_blank(text.front()) || is_blank(text.back()))) text = trim(text);
         if (text == "null") return &(add() = {{}, text, 1, Json::Kind::Null});
         if (!text.starts_with('{')) return nullptr;
+        if (text.size() > longest_skeleton || !text.ends_with('}')) return parse_anew(text);
+        for (auto known = skeletons_.begin(); known != skeletons_.end(); ++known) {
+            const Json* const root = (*known)->fill(text);
+            if (root == nullptr) continue;
+            if (known != skeletons_.begin()) std::iter_swap(known, known - 1);
+            return root;
+        }
+        const Json* const root = parse_anew(text);
+        if (root != nullptr) consider_learning(text, *root);
+        return root;
+    }
+
+private:
+    /// Learning costs several parses, so a stream whose records all differ does it ever more rarely.
+    void consider_learning(std::string_view text, const Json& root) {
+        constexpr std::size_t longest_pause = 256;
+        if (++misses_ < std::min(learnt_, longest_pause)) return;
+        misses_ = 0;
+        ++learnt_;
+        if (skeletons_.size() == most_skeletons) skeletons_.pop_back();
+        skeletons_.push_back(std::make_unique<Skeleton>(text, root));
+    }
+
+    const Json* parse_anew(std::string_view text) {
         if (text.size() > parser_.capacity() && parser_.allocate(text.size() + text.size() / 2, most_nesting_ + 4)) {
             throw std::bad_alloc();
         }
@@ -85,7 +93,6 @@ public:
         return end_ == text.data() + text.size() ? nodes_.data() : nullptr;
     }
 
-private:
     Json& add() {
         if (used_ == room_) nodes_.resize(room_ = room_ * 2 + 64);
         return nodes_[used_++];
@@ -174,7 +181,8 @@ private:
             kind = Json::Kind::Null;
         } else if (is_word(token, "true") || is_word(token, "false")) {
             kind = Json::Kind::Boolean;
-        } else if (is_number(token)) {
+        } else if (end_of_number(token.data()) == token.data() + token.size()) {
+            // simdjson checks a number only when it converts it.
             kind = Json::Kind::Number;
         } else {
             return false;
@@ -184,6 +192,9 @@ private:
     }
 
     std::size_t most_nesting_;
+    std::vector<std::unique_ptr<Skeleton>> skeletons_;  ///< The most used drift to the front.
+    std::size_t learnt_ = 0;
+    std::size_t misses_ = 0;
     od::parser parser_;
     std::vector<Json> nodes_;
     std::size_t used_ = 0;
