@@ -22,6 +22,14 @@ public:
         return database_ ? database_->query(statements) : query(statements);
     }
 
+    /// MariaDB names it in its messages, and each trial has another.
+    std::string without_database_name(std::string text) const {
+        const std::string name = database_ ? "`" + database_->name + "`" : "";
+        for (std::size_t at = 0; database_ && (at = text.find(name, at)) != std::string::npos;)
+            text.erase(at, name.size());
+        return text;
+    }
+
     void configure_with(const std::string& keys) const {
         configure(database_ ? fmt::format("target: {{type: {}, url: \"{}\"}}\n{}", kind_, database_->url, keys) : keys);
     }
@@ -65,7 +73,7 @@ std::string outcome(const std::string& kind, const Scenario& scenario, const std
     const harness::Finished run = trial.rowhook("run CONFIG --json");
     REQUIRE_MESSAGE(run.status != 8, run.err);
 
-    std::string seen = run.out + run.err;
+    std::string seen = run.out + trial.without_database_name(run.err);
     for (const char* table : {"plain", "checked", "distinct_links", "parents", "children", "keyless", "seen"}) {
         seen += fmt::format("\n{}: {}", table, trial.sql(fmt::format("SELECT * FROM {} ORDER BY 1, 2, 3", table)));
     }
@@ -104,8 +112,8 @@ TEST_CASE("every mode leaves the rows, the emitted rows and the failures of row 
 
 #ifdef ROWHOOK_WITH_POSTGRES
 TEST_CASE("net mode writes only the last state of a key, and batch mode each") {
-    std::string lines =
-        harness::inserted("plain", R"({"id":0,"n":0})") + harness::inserted("plain", R"({"id":1,"n":0,"doc":"long"})");
+    std::string lines = harness::inserted("plain", R"({"id":0,"n":0,"doc":"first"})") +
+                        harness::inserted("plain", R"({"id":1,"n":0,"doc":"long"})");
     for (int n = 1; n <= 50; ++n) {
         lines += harness::updated("plain", "null",
                                   fmt::format(R"({{"id":1,"n":{},"doc":"__debezium_unavailable_value"}})", n));
