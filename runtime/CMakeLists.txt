@@ -3,3 +3,4 @@ target_include_directories(rowhook_headers INTERFACE $<BUILD_INTERFACE:${CMAKE_C
                                                      $<INSTALL_INTERFACE:include>)
 
 rowhook_add_subdirectories(*)
+include(${PROJECT_SOURCE_DIR}/cmake/Install.cmake)

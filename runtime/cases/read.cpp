@@ -7,6 +7,7 @@
 
 #include "cases/events.hpp"
 #include "cases/read_parts.hpp"
+#include "cases/rig.hpp"
 #include "config/read_exit.hpp"
 #include "config/read_map.hpp"
 #include "config/read_table.hpp"
@@ -47,17 +48,6 @@ TableConfig read_entry(Section& section) {
     return entry;
 }
 
-/// No test waits between tries, or removes the files that a nested map has read.
-void make_harmless(MapConfig& map) {
-    if (map.source) map.source->on_success = OnSuccess::Keep;
-    for (TableConfig& entry : map.tables) {
-        entry.retry.delay = {};
-        for (ExitConfig& exit : entry.exits) {
-            if (exit.retry) exit.retry->delay = {};
-        }
-    }
-}
-
 std::shared_ptr<const Config> read_configuration(Reader& reader, const Node& owner, std::vector<Node> entries) {
     const Node node{.kind = Node::Kind::Map,
                     .line = owner.line,
@@ -81,8 +71,7 @@ std::shared_ptr<const Config> read_configuration(Reader& reader, const Node& own
     if (!map.notify || section.has("schema") || section.has("exit") || section.has("exits"))
         map.tables.push_back(read_entry(section));
     section.finish();
-    make_harmless(map);
-    for (MapConfig& nested : config->maps) make_harmless(nested);
+    make_harmless(*config);
     return config;
 }
 

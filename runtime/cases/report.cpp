@@ -114,6 +114,16 @@ Tally tally(std::span<const CaseResult> results) {
     return counts;
 }
 
+Status status_of(std::span<const CaseResult> results) {
+    Status status = Status::Ok;
+    for (const CaseResult& result : results) {
+        if (!result.differences.empty()) status = std::max(status, Status::Blemished);
+        if (result.error)
+            status = std::max(status, result.error->fault == Fault::Passing ? Status::Stopped : Status::Usage);
+    }
+    return status;
+}
+
 std::string result_as_text(const CaseResult& result) {
     return fmt::format("{} {}: {}\n{}", result.error ? "ERROR" : "FAILED", printable(result.test->place),
                        printable(result.test->name), details(result));

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "apply/status.hpp"
 #include "cases/run.hpp"
 
 namespace rh::cases {
@@ -14,6 +15,7 @@ struct Tally {
 };
 
 Tally tally(std::span<const CaseResult> results);
+Status status_of(std::span<const CaseResult> results);
 
 /// What went wrong in a case that has not passed, with expected and actual side by side.
 std::string result_as_text(const CaseResult& result);

@@ -11,8 +11,7 @@ namespace rh::cases {
 
 KeptRows FoundTable::rows(Arena& arena) const {
     KeptRows kept{table};
-    // Not every type can be sorted by, and a key's can.
-    const Page all{.column = table.key.empty() ? 0 : table.find(table.key.front()).value_or(0)};
+    const Page all{.column = sorting_column(table)};
     database.open_table(table)->scan(std::vector<Value>(table.columns.size()), all,
                                      [&](Row row) { kept.keep(row, arena); });
     return kept;
@@ -52,6 +51,20 @@ void Sandboxes::with_restarts(const std::function<void()>& work) {
             if (error.failure().code != code::restart || restarts == most_restarts) throw;
         }
         for (auto& open : open_) open.second.restart();
+    }
+}
+
+void make_harmless(Config& config) {
+    for (std::vector<MapConfig>* maps : {&config.subscriptions, &config.maps}) {
+        for (MapConfig& map : *maps) {
+            if (map.source) map.source->on_success = OnSuccess::Keep;
+            for (TableConfig& entry : map.tables) {
+                entry.retry.delay = {};
+                for (ExitConfig& exit : entry.exits) {
+                    if (exit.retry) exit.retry->delay = {};
+                }
+            }
+        }
     }
 }
 

@@ -9,6 +9,11 @@
 
 namespace rh::cases {
 
+/// Not every type can be sorted by, and that of a key can.
+inline std::size_t sorting_column(const Table& table) {
+    return table.key.empty() ? 0 : table.find(table.key.front()).value_or(0);
+}
+
 /// A table of one of the sandboxes.
 struct FoundTable {
     Target& database;
@@ -40,6 +45,9 @@ private:
 };
 
 TargetConfig in_memory();
+
+/// Takes out the waits between tries, and whatever would remove a source's files.
+void make_harmless(Config& config);
 
 /// The real drivers, but with sandboxes for targets, and exits that the witness watches.
 class SandboxDrivers : public BuiltInDrivers {

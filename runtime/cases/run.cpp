@@ -3,7 +3,7 @@
 #include "cases/changes.hpp"
 #include "cases/judge.hpp"
 #include "cases/notify.hpp"
-#include "cases/output_copy.hpp"
+#include "cases/output.hpp"
 
 namespace rh::cases {
 namespace {
@@ -37,13 +37,12 @@ public:
         : test_(test), options_(options), sandboxes_(sandboxes), result_(result) {}
 
     void run() {
-        std::optional<OutputCopy> output;
-        if (test_.expect && !test_.expect->output.empty()) output.emplace();
+        if (test_.expect && !test_.expect->output.empty()) output_.emplace();
         run_setup(test_, sandboxes_, options_.linked);
         // Only the witness outlives the exits, as what was seen points into it.
         Witness witness(options_.trace);
         Observed seen = test_.map().notify ? run_with_notify(witness) : run_steps(witness);
-        if (output) seen.output = output->finish();
+        if (output_) seen.output = output_->finish();
         if (test_.expect) judge(*test_.expect, seen, sandboxes_, result_);
     }
 
@@ -51,8 +50,15 @@ private:
     Observed run_with_notify(Witness& witness) {
         open_nested_maps();
         Rehearsal(*test_.config, sandboxes_, options_.linked).open(test_.map());
-        fill_tables(test_, sandboxes_, options_.linked);
+        fill_tables_unheard();
         return run_notify(test_, sandboxes_, witness, options_.linked, result_);
+    }
+
+    /// What exits print while rows are made for the case must not meet its `output`.
+    void fill_tables_unheard() {
+        if (output_) output_->pause();
+        fill_tables(test_, sandboxes_, options_.linked);
+        if (output_) output_->resume();
     }
 
     /// So that their tables can be filled and looked at, also where no exit runs them.
@@ -71,7 +77,7 @@ private:
             if (!test_.expect || test_.expect->result != code::config || error.failure().fault != Fault::Usage) throw;
             return {.result = code::config, .failure = error.failure()};
         }
-        fill_tables(test_, sandboxes_, options_.linked);
+        fill_tables_unheard();
 
         ChangeMaker maker(session->applier().catalog());
         Observed all;
@@ -101,6 +107,7 @@ private:
     const CaseOptions& options_;
     Sandboxes& sandboxes_;
     CaseResult& result_;
+    std::optional<OutputCopy> output_;
 };
 
 }  // namespace

@@ -43,18 +43,22 @@ void Observed::append(Observed later) {
 /// Stands in for a call's services as long as it lives.
 class Witness::WatchedServices final : public Services {
 public:
-    WatchedServices(Witness& witness, Call& call, const Use& place)
-        : witness_(witness), call_(call), real_(*std::exchange(call.services, this)), place_(place) {
+    WatchedServices(Witness& witness, Call& call)
+        : witness_(witness), call_(call), real_(*std::exchange(call.services, this)) {
         witness.enter(call);
     }
     ~WatchedServices() override { call_.services = &real_; }
 
     void emit(std::string_view table, std::span<const NamedValue> row) override {
-        witness_.uses_.emplace_back(place_).table = table;
+        Use use{.table = std::string(table)};
+        for (const NamedValue& named : row) use.values.push_back(text_of(named.value));
+        note(std::move(use));
         real_.emit(table, row);
     }
     std::uint64_t sql(std::string_view statement, Row parameters, RowSink* rows) override {
-        witness_.uses_.emplace_back(place_).statement = statement;
+        Use use{.statement = std::string(statement)};
+        for (const Value value : parameters) use.values.push_back(text_of(value));
+        note(std::move(use));
         return real_.sql(statement, parameters, rows);
     }
     std::optional<Failure> run(std::string_view map, std::optional<std::span<const NamedValue>> row) override {
@@ -75,26 +79,28 @@ public:
     }
 
 private:
+    void note(Use use) {
+        if (witness_.nesting_ == 0) witness_.seen_.uses.push_back(std::move(use));
+    }
+
     Witness& witness_;
     Call& call_;
     Services& real_;
-    const Use& place_;
 };
 
 class Witness::WatchedExit final : public Exit {
 public:
-    WatchedExit(Witness& witness, std::unique_ptr<Exit> real, Use place)
-        : witness_(witness), real_(std::move(real)), place_(std::move(place)) {}
+    WatchedExit(Witness& witness, std::unique_ptr<Exit> real) : witness_(witness), real_(std::move(real)) {}
 
     [[nodiscard]] PointSet points() const override { return real_->points(); }
     [[nodiscard]] std::vector<Table> tables() const override { return real_->tables(); }
     Verdict call(Call& call) override {
-        const WatchedServices services(witness_, call, place_);
+        const WatchedServices services(witness_, call);
         return real_->call(call);
     }
     [[nodiscard]] bool settles_conflicts() const override { return real_->settles_conflicts(); }
     Verdict on_conflict(Call& call, ConflictKind kind, Row current) override {
-        const WatchedServices services(witness_, call, place_);
+        const WatchedServices services(witness_, call);
         return real_->on_conflict(call, kind, current);
     }
     void on_commit() noexcept override { real_->on_commit(); }
@@ -103,7 +109,6 @@ public:
 private:
     Witness& witness_;
     std::unique_ptr<Exit> real_;
-    Use place_;
 };
 
 class Witness::WatchedLibrary final : public ExitLibrary {
@@ -111,7 +116,7 @@ public:
     WatchedLibrary(Witness& witness, std::unique_ptr<ExitLibrary> real) : witness_(witness), real_(std::move(real)) {}
 
     std::unique_ptr<Exit> create(const ExitSetup& setup) override {
-        return std::make_unique<WatchedExit>(witness_, real_->create(setup), Use{&setup.map, setup.entry.into});
+        return std::make_unique<WatchedExit>(witness_, real_->create(setup));
     }
 
 private:

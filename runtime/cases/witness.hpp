@@ -24,6 +24,13 @@ struct ExitCall {
     Point point;
 };
 
+/// A statement that an exit ran, or a table that it emitted to.
+struct Use {
+    std::string statement;
+    std::string table;
+    std::vector<std::string> values;  ///< The parameters, or the emitted row.
+};
+
 /// What the exits of the table under test have done.
 struct Observed {
     std::string result = "ok";
@@ -31,6 +38,7 @@ struct Observed {
     std::optional<KeptRows> final;  ///< One row each.
     std::optional<KeptRows> old_final;
     std::vector<ExitCall> calls;
+    std::vector<Use> uses;          ///< Also those of a change that failed.
     std::vector<KeptRows> emitted;  ///< One row each, in order.
     std::vector<Put> puts;
     std::map<std::string, std::int64_t> counters;
@@ -45,14 +53,6 @@ struct Observed {
 /// Watches the pipeline, and keeps the `put`s of exits from reaching any file.
 class Witness final : public Probe {
 public:
-    /// A statement that an exit ran, or a table that it emitted to.
-    struct Use {
-        const MapConfig* map;
-        std::size_t target;
-        std::string statement;
-        std::string table;
-    };
-
     explicit Witness(Probe* trace = nullptr) : trace_(trace) {}
 
     /// The same library, with the services of its exits watched. The witness must outlive it.
@@ -60,8 +60,6 @@ public:
 
     /// What has been seen since the last time. The effects of a change that failed are left out.
     Observed take();
-    /// Also those of changes that failed.
-    [[nodiscard]] const std::vector<Use>& uses() const { return uses_; }
 
     void exit_returned(const ExitConfig& exit, const Call& call, std::string_view result) override;
     void emitted(const Table& table, Row row) override;
@@ -81,7 +79,6 @@ private:
     Observed pending_;  ///< The effects of the pass at hand.
     std::uint64_t pass_ = 0;
     std::size_t nesting_ = 0;
-    std::vector<Use> uses_;
 };
 
 }  // namespace rh::cases

@@ -1,4 +1,16 @@
-rowhook_folder(cli PUBLIC rowhook_wiring rowhook_format rowhook_cases PRIVATE Boost::program_options)
+rowhook_folder(cli PUBLIC rowhook_wiring rowhook_format rowhook_cases PRIVATE rowhook_source Boost::program_options)
+
+# The files that `rowhook new` writes are part of the program, as a list of paths and contents.
+file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/templates templates/*.in)
+set(listed "")
+foreach(template IN LISTS templates)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS templates/${template})
+    file(READ templates/${template} content)
+    cmake_path(REMOVE_EXTENSION template LAST_ONLY)
+    string(APPEND listed "{\"${template}\", R\"template(${content})template\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/templates.inc CONTENT "@listed@" @ONLY)
+set_source_files_properties(new.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_executable(rowhook main.cpp)
 target_link_libraries(rowhook PRIVATE rowhook_cli)

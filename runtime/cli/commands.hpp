@@ -7,6 +7,8 @@ namespace rh::cli {
 Command run_command();
 Command daemon_command();
 Command check_command();
+Command init_command();
+Command new_command();
 Command header_command();
 Command test_command();
 Command refresh_command();

@@ -9,11 +9,9 @@ namespace rh::cli {
 namespace {
 
 Status errors(const Arguments& arguments) {
-    const std::pair<const char*, Status (*)(const ErrorsCall&)> actions[] = {{"list", list_errors},
-                                                                             {"show", show_errors},
-                                                                             {"hold", hold_stopped},
-                                                                             {"replay", replay_errors},
-                                                                             {"discard", discard_errors}};
+    const std::pair<const char*, Status (*)(const ErrorsCall&)> actions[] = {
+        {"list", list_errors},  {"show", show_errors},     {"export", export_error},
+        {"hold", hold_stopped}, {"replay", replay_errors}, {"discard", discard_errors}};
     std::vector<std::string> names;
     for (const auto& [name, action] : actions) {
         names.emplace_back(name);
@@ -28,7 +26,7 @@ Status errors(const Arguments& arguments) {
 
 Command errors_command() {
     return {"errors",
-            "list|show|hold|replay|discard CONFIG [ID...]",
+            "list|show|export|hold|replay|discard CONFIG [ID...]",
             "Work on the error table",
             2,
             std::numeric_limits<std::size_t>::max(),

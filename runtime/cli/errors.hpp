@@ -14,6 +14,7 @@ struct ErrorsCall {
 
 Status list_errors(const ErrorsCall& call);
 Status show_errors(const ErrorsCall& call);
+Status export_error(const ErrorsCall& call);
 Status hold_stopped(const ErrorsCall& call);
 Status replay_errors(const ErrorsCall& call);
 Status discard_errors(const ErrorsCall& call);

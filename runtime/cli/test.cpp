@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -6,6 +5,7 @@
 #include <csignal>
 #include <limits>
 
+#include "cases/output.hpp"
 #include "cases/read.hpp"
 #include "cases/report.hpp"
 #include "cli/commands.hpp"
@@ -13,7 +13,6 @@
 #include "cli/running.hpp"
 #include "cli/selection.hpp"
 #include "config/yaml.hpp"
-#include "exit/descriptor.hpp"
 #include "support/text.hpp"
 #include "target/open.hpp"
 
@@ -79,15 +78,9 @@ cases::CaseOptions options_of(const Arguments& arguments, Probe* trace) {
     return options;
 }
 
-/// What exits print goes to standard error, so that standard output holds just the results.
 cases::CaseResult run_aside(const cases::Case& test, const cases::CaseOptions& options) {
-    std::fflush(stdout);
-    const exits::Descriptor out(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
-    ::dup2(STDERR_FILENO, STDOUT_FILENO);
-    cases::CaseResult result = cases::run_case(test, options);
-    std::fflush(stdout);
-    ::dup2(out.get(), STDOUT_FILENO);
-    return result;
+    const cases::OutputAside aside;
+    return cases::run_case(test, options);
 }
 
 Status test(const Arguments& arguments) {
@@ -101,20 +94,16 @@ Status test(const Arguments& arguments) {
     const cases::CaseOptions options = options_of(arguments, running.probe);
 
     std::vector<cases::CaseResult> results;
-    Status status = Status::Ok;
     for (const cases::Case& one : all) {
         if (running.stop->load()) fail(Fault::Fatal, {}, "the tests were interrupted");
         const cases::CaseResult& result = results.emplace_back(run_aside(one, options));
-        if (result.has_passed()) continue;
-        if (!arguments.has("json")) fmt::print("{}\n", cases::result_as_text(result));
-        const bool is_stopped = result.error && result.error->fault == Fault::Passing;
-        status = std::max(status, is_stopped ? Status::Stopped : result.error ? Status::Usage : Status::Blemished);
+        if (!result.has_passed() && !arguments.has("json")) fmt::print("{}\n", cases::result_as_text(result));
     }
     fmt::print("{}\n",
                arguments.has("json") ? cases::results_as_json(results) : cases::tally_as_text(cases::tally(results)));
     if (const std::optional<std::string> path = arguments.value("junit"))
         write_file(*path, cases::results_as_junit(results));
-    return status;
+    return cases::status_of(results);
 }
 
 }  // namespace

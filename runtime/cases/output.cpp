@@ -1,4 +1,4 @@
-#include "cases/output_copy.hpp"
+#include "cases/output.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -10,6 +10,16 @@
 
 namespace rh::cases {
 
+OutputAside::OutputAside() : out_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)) {
+    std::fflush(stdout);
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+OutputAside::~OutputAside() {
+    std::fflush(stdout);
+    ::dup2(out_.get(), STDOUT_FILENO);
+}
+
 OutputCopy::OutputCopy()
     : copy_(std::tmpfile(), std::fclose),
       tee_(nullptr, ::pclose),
@@ -19,15 +29,23 @@ OutputCopy::OutputCopy()
     // Another process does the copying, so that the last words of an exit that crashes this one still show.
     if (copy_) tee_.reset(::popen(fmt::format("exec tee /dev/fd/{} >&2", ::fileno(copy_.get())).c_str(), "we"));
     if (!tee_) fail(Fault::Fatal, {}, "the exit's output cannot be kept", "see that /tmp can be written");
+    resume();
+}
+
+void OutputCopy::resume() {
+    std::fflush(nullptr);
     ::dup2(::fileno(tee_.get()), STDOUT_FILENO);
     ::dup2(::fileno(tee_.get()), STDERR_FILENO);
 }
 
-void OutputCopy::restore() {
-    if (!tee_) return;
+void OutputCopy::pause() {
     std::fflush(nullptr);
     ::dup2(out_.get(), STDOUT_FILENO);
     ::dup2(err_.get(), STDERR_FILENO);
+}
+
+void OutputCopy::restore() {
+    if (tee_) pause();
     tee_.reset();
 }
 

@@ -1,0 +1,43 @@
+#include <fmt/core.h>
+
+#include "cases/export.hpp"
+#include "cli/errors.hpp"
+#include "store/seal.hpp"
+#include "support/error.hpp"
+
+namespace rh::cli {
+namespace {
+
+std::string export_stopped(const ErrorsCall& call) {
+    const auto stops = call.selection.stops();
+    if (stops.size() > 1) fail_usage({}, "several subscriptions have been stopped", "say which with --subscription");
+    const MapConfig& map = *stops.front().first;
+    return cases::export_case(call.config, map, cases::find_stopped(call.config, map, stops.front().second));
+}
+
+std::string export_held(const Config& config, const FoundError& found) {
+    const store::ErrorRow& row = found.row;
+    if (!row.is_open()) {
+        fail_usage({}, fmt::format("{} has been {}, and its values are erased", row.id, name_of(row.state)),
+                   "name a change that is held");
+    }
+    if (row.state == store::ErrorState::Waiting)
+        fail_usage({}, fmt::format("{} has not failed: it waits", row.id), "name the change that is held before it");
+    const std::string stored = store::Seal(found.map->error_key.value_or("")).open(row.payload);
+    return cases::export_case(config, *found.map,
+                              {.stored = stored, .target_table = row.target_table, .code = row.code});
+}
+
+}  // namespace
+
+Status export_error(const ErrorsCall& call) {
+    if (call.arguments.words.size() != 3) {
+        fail_usage({}, "a case is made from one change",
+                   fmt::format("type `rowhook errors export {} ID`, with a number or `stopped`", call.config.path));
+    }
+    fmt::print("{}", call.selection.names_stop() ? export_stopped(call)
+                                                 : export_held(call.config, call.selection.named().front()));
+    return Status::Ok;
+}
+
+}  // namespace rh::cli
