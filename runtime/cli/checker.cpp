@@ -113,7 +113,8 @@ private:
         }
         const bool would_double =
             entry.mapping == MappingKind::Summarize || entry.mapping == MappingKind::Audit || final.key.empty();
-        if (would_double && map_.source && map_.source->kind != SourceKind::Postgres && !map_.source->drop_resent) {
+        if (would_double && map_.source && map_.source->kind != SourceKind::Postgres &&
+            map_.source->format != Format::Canal && !map_.source->drop_resent) {
             warn(entry, fmt::format("a change that the capture tool sends twice would count twice in {}", final.name),
                  "set `drop_resent: true` on the source");
         }

@@ -114,6 +114,16 @@ std::function<bool(Value)> sure_integers(const std::string& data_type, bool is_u
     return {};
 }
 
+/// A field's length counts the point and the sign too.
+Type decimal_of(const MYSQL_FIELD& field) {
+    constexpr int most_digits = 65;
+    const auto scale = static_cast<int>(field.decimals);
+    const int digits =
+        static_cast<int>(field.length) - (scale > 0 ? 1 : 0) - ((field.flags & UNSIGNED_FLAG) != 0 ? 0 : 1);
+    if (digits >= most_digits || digits < scale) return {TypeKind::Decimal};
+    return {.kind = TypeKind::Decimal, .precision = digits, .scale = scale};
+}
+
 bool is_sure_time(std::string_view text, TypeKind kind) {
     if (kind == TypeKind::Time) return text.find(':') == 2;
     return !time::is_zero_date(text) && (kind != TypeKind::TimestampTz || (text > "1971" && text < "2038"));
@@ -134,7 +144,7 @@ Type type_of(const MYSQL_FIELD& field) {
         case MYSQL_TYPE_FLOAT: return {TypeKind::Real};
         case MYSQL_TYPE_DOUBLE: return {TypeKind::Double};
         case MYSQL_TYPE_DECIMAL:
-        case MYSQL_TYPE_NEWDECIMAL: return {TypeKind::Decimal};
+        case MYSQL_TYPE_NEWDECIMAL: return decimal_of(field);
         case MYSQL_TYPE_DATE: return {TypeKind::Date};
         case MYSQL_TYPE_TIME: return {.kind = TypeKind::Time, .precision = fraction};
         case MYSQL_TYPE_DATETIME: return {.kind = TypeKind::Timestamp, .precision = fraction};
