@@ -38,6 +38,7 @@ public:
 
     void run() {
         if (test_.expect && !test_.expect->output.empty()) output_.emplace();
+        if (!test_.map().notify) sandboxes_.own().do_without_bookkeeping();
         run_setup(test_, sandboxes_, options_.linked);
         // Only the witness outlives the exits, as what was seen points into it.
         Witness witness(options_.trace);

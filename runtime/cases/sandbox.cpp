@@ -41,6 +41,17 @@ std::optional<DdlSubject> subject_of(std::string_view statement) {
     return DdlSubject{std::string(name), creates && names_table};
 }
 
+class EmptyTable final : public TargetTable {
+public:
+    void insert(Row /*row*/) override {}
+    std::uint64_t update(Row /*match*/, Row /*values*/, Reach /*reach*/) override { return 0; }
+    std::uint64_t remove(Row /*match*/, Reach /*reach*/) override { return 0; }
+    void clear() override {}
+    bool find(Row /*match*/, MutableRow /*out*/, Arena& /*arena*/, RowLock /*lock*/) override { return false; }
+    std::uint64_t count(Row /*match*/) override { return 0; }
+    void scan(Row /*match*/, const Page& /*page*/, const std::function<void(Row)>& /*take*/) override {}
+};
+
 }  // namespace
 
 class Sandbox::Connection final : public Target {
@@ -77,15 +88,19 @@ public:
     }
 
     std::vector<std::string> table_names() override { return real_.table_names(); }
-    std::optional<TableFacts> describe(const std::string& name) override { return real_.describe(name); }
+    std::optional<TableFacts> describe(const std::string& name) override {
+        return sandbox_.leaves_out(name) ? std::nullopt : real_.describe(name);
+    }
 
     void create_table(const Table& table) override {
+        if (sandbox_.leaves_out(table.name)) return;
         sandbox_.note_creation(table.name);
         real_.create_table(table);
     }
     void create_index(const std::string& table, const std::vector<std::string>& columns) override {
         // The runtime's indexes only make it faster.
-        if (sandbox_.dialect() != TargetKind::Mariadb) real_.create_index(table, columns);
+        if (sandbox_.dialect() != TargetKind::Mariadb && !sandbox_.leaves_out(table))
+            real_.create_index(table, columns);
     }
     void add_column(const std::string& table, const Column& column) override {
         sandbox_.allow_altering(table);
@@ -102,7 +117,10 @@ public:
         return real_.sql_for_unique_index(table, columns);
     }
 
-    std::unique_ptr<TargetTable> open_table(const Table& definition) override { return real_.open_table(definition); }
+    std::unique_ptr<TargetTable> open_table(const Table& definition) override {
+        if (sandbox_.leaves_out(definition.name)) return std::make_unique<EmptyTable>();
+        return real_.open_table(definition);
+    }
     std::uint64_t execute(std::string_view sql, Row parameters, RowSink* rows) override {
         return real_.execute(sql, parameters, rows);
     }
@@ -174,6 +192,11 @@ void Sandbox::run_committing(std::string_view statement) {
 void Sandbox::restart() {
     database_->rollback();
     database_->begin();
+}
+
+bool Sandbox::leaves_out(std::string_view table) const {
+    return !keeps_books_ && (table == "rowhook_state" || table == "rowhook_bookmarks" || table == "rowhook_errors" ||
+                             table == "rowhook_stops");
 }
 
 void Sandbox::note_creation(const std::string& table) {

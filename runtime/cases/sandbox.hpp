@@ -27,6 +27,10 @@ public:
     /// For the pipeline: its transactions are savepoints here. It must not outlive the sandbox.
     std::unique_ptr<Target> connect();
 
+    /// For work that neither holds a change nor saves a bookmark: the runtime's tables for those then stay unmade and
+    /// read as empty. Making them would take most of a case's time.
+    void do_without_bookkeeping() { keeps_books_ = false; }
+
     /// Runs one statement. One that fails leaves the transaction usable.
     void run_setup(std::string_view statement);
     /// Takes back all that a rollback can.
@@ -39,7 +43,10 @@ private:
     void note_creation(const std::string& table);
     void allow_altering(const std::string& table) const;
 
+    [[nodiscard]] bool leaves_out(std::string_view table) const;
+
     TargetKind dialect_;
+    bool keeps_books_ = true;
     std::unique_ptr<Target> database_;
     std::vector<std::string> created_;
     std::set<std::string, std::less<>> committed_statements_;

@@ -77,7 +77,7 @@ std::string wanted_target(const Table& table, const Survey& survey) {
 std::vector<std::string> notes_on(const SurveyedTable& surveyed) {
     std::vector<std::string> notes;
     if (surveyed.table.key.empty()) notes.emplace_back(no_key_note);
-    for (const Doubt& doubt : surveyed.doubts) {
+    for (const auto& doubt : surveyed.doubts) {
         const Column& column = surveyed.table.columns[surveyed.table.find(doubt.column).value()];
         notes.push_back(
             printable(fmt::format("{} is {} by a guess: {}", column.name, to_string(column.type), doubt.reason)));
@@ -100,9 +100,9 @@ std::string entry_of(const Table& table, const std::string& target, const std::s
         text += fmt::format("        target: {}\n", yaml_setting(target));
     text += fmt::format("        schema: {}\n", yaml_setting(definition));
     // A file can begin in the middle of a table's life, with updates of rows that the target has never had.
-    if (!table.key.empty())
-        text += "        mapping: adaptive   # `standard` refuses a present key and a missing row\n";
-    return text;
+    if (table.key.empty())
+        return text + "        # mapping: adaptive   # needs a key; takes changes to rows that the target lacks\n";
+    return text + "        mapping: adaptive   # `standard` refuses a present key and a missing row\n";
 }
 
 void report(const Arguments& arguments, const Survey& survey, const NewFiles& files) {
