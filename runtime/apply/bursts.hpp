@@ -52,8 +52,8 @@ public:
     [[nodiscard]] std::uint64_t finished() const { return finished_; }
     /// How long this burst waits for more on a dry source.
     [[nodiscard]] Duration latency() const;
-    /// Whether the batches so far must be kept.
-    [[nodiscard]] bool keeps_changes() const { return settler_.keeps_changes(); }
+    /// How many of the latest batches must be kept.
+    [[nodiscard]] std::size_t batches_kept() const { return settler_.batches_kept(); }
 
     /// Finishes with them, so that they can be freed.
     void let_go_of_batches();

@@ -73,8 +73,7 @@ bool Chunk::finish_work() {
     for (const Route::AfterCall& call : after_calls_) {
         WriteQueue& queue = applier_.deck()[call.route->entry().into]->queue();
         // The target has later changes in it already, which an exit's SQL must not see.
-        queue.set_behind(true);
-        queue.start_taking(arena_);
+        queue.start_taking_late(arena_);
         try {
             call.route->call_after(call, arena_);
         } catch (const Error& error) {

@@ -42,6 +42,7 @@ Settler::Settler(Applier& applier, Announcer& announcer, FailureMemory& memory)
       chunk_(applier) {}
 
 void Settler::take(const Change& change, std::uint64_t record) {
+    if (!keeps_changes()) batches_kept_ = 0;
     if (queues_ && queue(change, record)) return;
     close_chunk();
     settle(change, record);

@@ -38,18 +38,20 @@ public:
     void abandon_transaction(Card& card);
     void abandon_transaction();
 
-    /// Whether it may still need changes that it has been given.
-    [[nodiscard]] bool keeps_changes() const { return !taken_.empty() || !chunk_.empty(); }
+    /// How many of the latest batches have changes that it may still need.
+    [[nodiscard]] std::size_t batches_kept() const { return keeps_changes() ? batches_kept_ : 0; }
     /// Settles the changes that were taken to succeed. It must come before a commit.
     void close_chunk();
     void end_batch(const Batch& batch) {
         // While the source has nothing to give, the target may as well be busy.
         if (!chunk_.empty() && (batch.empty() || chunk_.is_full_with(batch.bytes()))) close_chunk();
+        ++batches_kept_;
     }
     /// Gives up on them, and spoils the burst.
     void discard_chunk() noexcept { chunk_.discard(); }
 
 private:
+    [[nodiscard]] bool keeps_changes() const { return !taken_.empty() || !chunk_.empty(); }
     bool queue(const Change& change, std::uint64_t record);
     void settle(const Change& change, std::uint64_t record, std::optional<Failure> first_try = {});
     void open_transaction(const Change& first);
@@ -73,6 +75,7 @@ private:
     bool guards_changes_;
     bool queues_;
     Chunk chunk_;
+    std::size_t batches_kept_ = 0;
 
     bool is_in_transaction_ = false;
     std::optional<Mark> transaction_;

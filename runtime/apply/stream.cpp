@@ -34,7 +34,7 @@ void settle_doubt(const Stage& stage, const Bookmarks& stored) {
 }  // namespace
 
 bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch) {
-    std::vector<std::unique_ptr<Batch>> in_use;
+    std::deque<std::unique_ptr<Batch>> in_use;
     const std::unique_ptr<Bursts, void (*)(Bursts*)> before_they_are_freed(&bursts,
                                                                            [](Bursts* user) { user->drop_batches(); });
     constexpr Clock::time_point never = Clock::time_point::max();
@@ -52,9 +52,6 @@ bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::functi
                 bursts.let_go_of_batches();
                 return true;
             }
-            if (!bursts.keeps_changes()) {
-                for (std::unique_ptr<Batch>& batch : std::exchange(in_use, {})) reader.recycle(std::move(batch));
-            }
             if (bursts.finished() != bursts_before) due = never;
             if (item->state == Source::State::Dry && bursts.can_finish())
                 due = std::min(due, Clock::now() + bursts.latency());
@@ -64,13 +61,14 @@ bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::functi
             bursts.shrink();
             due = never;
         }
+        for (; in_use.size() > bursts.batches_kept(); in_use.pop_front()) reader.recycle(std::move(in_use.front()));
     }
     bursts.let_go_of_batches();
     return false;
 }
 
 bool stream(const Stage& stage, Source& source, const Bursts::Committed& acknowledge,
-            const std::function<void()>& between_batches) {
+            const std::function<void()>& while_settled) {
     const MapConfig& map = stage.applier.map();
     Runtime& runtime = stage.applier.runtime();
     const Scope scope = map.source->scope;
@@ -83,6 +81,7 @@ bool stream(const Stage& stage, Source& source, const Bursts::Committed& acknowl
     Bursts bursts(stage, map.burst, source.has_bookmark() ? bookmarks : none,
                   [&](const Bookmark& bookmark, bool ends_map) {
                       if (scope == Scope::Burst || (scope == Scope::Map && ends_map)) acknowledge(bookmark, ends_map);
+                      if (while_settled) while_settled();
                   });
     ReadAhead reader(
         [&, has_started = false](Batch& batch) mutable {
@@ -92,7 +91,7 @@ bool stream(const Stage& stage, Source& source, const Bursts::Committed& acknowl
         runtime.config.limits.read_ahead);
 
     const bool has_ended = feed(bursts, reader, runtime, [&](const Batch* batch) {
-        if (between_batches) between_batches();
+        if (while_settled && bursts.batches_kept() == 0) while_settled();
         if (batch == nullptr || scope != Scope::Card) return;
         for (const Boundary& boundary : batch->boundaries) acknowledge(kept_copy(boundary.bookmark), boundary.ends_map);
     });

@@ -12,8 +12,8 @@ namespace rh {
 bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch);
 
 /// Applies a map's source from its bookmarks. `acknowledge` is called when the source's scope says so, and
-/// `between_batches` several times a second. It returns as `feed` does.
+/// `while_settled` often, at moments when the targets can be queried. It returns as `feed` does.
 bool stream(const Stage& stage, Source& source, const Bursts::Committed& acknowledge,
-            const std::function<void()>& between_batches = {});
+            const std::function<void()>& while_settled = {});
 
 }  // namespace rh

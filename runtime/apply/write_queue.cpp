@@ -43,8 +43,13 @@ bool write_round(Target& target, const std::vector<Queued>& round) {
     }
 }
 
-/// The key, where two of its values are equal in the target only if they are equal here.
+/// The key, where two of its values are equal in the target only if they are equal here, and where the order of inserts
+/// does not show in a column that the target numbers.
 std::vector<std::size_t> comparable_key(const Table& table) {
+    for (const Column& column : table.columns) {
+        if (column.generated == Generated::Identity && std::count(table.key.begin(), table.key.end(), column.name) == 0)
+            return {};
+    }
     std::vector<std::size_t> key;
     for (const std::string& name : table.key) {
         const std::size_t index = table.find(name).value();
@@ -61,6 +66,7 @@ std::vector<std::size_t> comparable_key(const Table& table) {
 }  // namespace
 
 void WriteQueue::add(QueuedTable& table, Queued queued) {
+    if (is_late_ && !can_come_late(table)) catch_up();
     if (!table.is_in_round_ && !keeps_all_in_order_) enter_lane(table);
     if (table.has_lane_ && !keeps_all_in_order_) {
         waiting_ += table.lane_.add(queued) ? 1 : 0;
@@ -69,6 +75,12 @@ void WriteQueue::add(QueuedTable& table, Queued queued) {
         ++waiting_;
     }
     if (waiting_ >= writes_a_round) send_round();
+}
+
+bool WriteQueue::can_come_late(const QueuedTable& table) const {
+    return !is_entangled_ && table.has_lane_ &&
+           std::none_of(written_.begin(), written_.end(),
+                        [&](const QueuedTable* other) { return equal_ignoring_case(other->name_, table.name_); });
 }
 
 /// A trigger can look at any table, and two ways into one table must not pass each other.
@@ -80,8 +92,10 @@ void WriteQueue::enter_lane(QueuedTable& table) {
         in_order_ = take_round();
         waiting_ = in_order_.size();
         keeps_all_in_order_ = true;
+        is_entangled_ = is_entangled_ || !is_late_;
         return;
     }
+    if (!is_late_) written_.push_back(&table);
     table.is_in_round_ = true;
     lanes_.push_back(&table);
 }
@@ -132,7 +146,8 @@ void WriteQueue::discard() noexcept {
     if (sent_.valid()) std::exchange(sent_, {}).wait();
     take_round();
     arena_ = nullptr;
-    is_behind_ = has_failed_ = false;
+    written_.clear();
+    is_behind_ = is_late_ = is_entangled_ = has_failed_ = false;
 }
 
 QueuedTable::QueuedTable(WriteQueue& queue, std::unique_ptr<TargetTable> table, const Table& definition,

@@ -28,6 +28,11 @@ public:
 
     /// While work that comes before the present change is still to be done, the target cannot be shown as it should be.
     void set_behind(bool is_behind) { is_behind_ = is_behind; }
+    /// From now on it takes the writes of after exits, which in `row` mode come between those that it has made.
+    void start_taking_late(Arena& arena) {
+        is_behind_ = is_late_ = true;
+        start_taking(arena);
+    }
     /// Makes the target as it would be in `row` mode, and stops taking. Where it cannot, it throws a row fault.
     void catch_up();
 
@@ -41,6 +46,7 @@ private:
     friend class QueuedTable;
 
     void add(QueuedTable& table, Queued queued);
+    [[nodiscard]] bool can_come_late(const QueuedTable& table) const;
     void enter_lane(QueuedTable& table);
     std::vector<Queued> take_round();
     void send_round();
@@ -49,7 +55,11 @@ private:
     bool overlaps_;
     Arena* arena_ = nullptr;
     bool is_behind_ = false;
+    bool is_late_ = false;
     bool has_failed_ = false;
+    /// The tables written since the last `discard`, unless a trigger or a second way into one ties them all together.
+    std::vector<const QueuedTable*> written_;
+    bool is_entangled_ = false;
 
     std::vector<QueuedTable*> lanes_;
     std::vector<Queued> in_order_;  ///< To tables that are tied to others.

@@ -130,6 +130,22 @@ TEST_CASE("net mode writes only the last state of a key, and batch mode each") {
 }
 #endif
 
+TEST_CASE("a trigger sees the rows that after exits emit in their place") {
+    std::string lines = harness::inserted("plain", R"({"id":1,"n":0})");
+    for (int n = 1; n <= 3; ++n) lines += harness::updated("plain", "null", fmt::format(R"({{"id":1,"n":{}}})", n));
+    const std::string triggers[] = {"AFTER INSERT ON seen BEGIN INSERT INTO log SELECT n FROM plain; END",
+                                    "AFTER UPDATE ON plain BEGIN INSERT INTO log SELECT count(*) FROM seen; END"};
+    for (const std::string& trigger : triggers) {
+        const Trial trial("sqlite");
+        trial.sql(fmt::format("{} CREATE TABLE log (n); CREATE TRIGGER watch {}", history_tables, trigger));
+        trial.changes(lines);
+        trial.configure_with(fmt::format("tables: [{{source: plain, apply: batch, exits: [{{library: {}}}]}}]\n",
+                                         harness::exit_library("exit_modes_after")));
+        CHECK_STATUS(trial.run(), 0);
+        CHECK(trial.sql("SELECT n FROM log WHERE n > 0") == "1; 2; 3");
+    }
+}
+
 TEST_CASE("check says which mode a table starts in, and why") {
     const Trial trial("sqlite");
     trial.sql(std::string(history_tables) +

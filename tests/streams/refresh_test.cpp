@@ -50,8 +50,7 @@ TEST_CASE("a refresh reads a query on each database") {
         }
         master.tables(fmt::format("{{source: t, key: [id], {}}}", from));
         CHECK_STATUS(refresh(master), 0);
-        CHECK(master.sql("SELECT id, day, note FROM t WHERE price = 2.25 OR price IS NULL ORDER BY 1") ==
-              "1|2024-02-29|; 2|NULL|NULL");
+        CHECK(master.sql("SELECT id, price, day, note FROM t ORDER BY 1") == "1|2.25|2024-02-29|; 2|NULL|NULL|NULL");
     });
 }
 

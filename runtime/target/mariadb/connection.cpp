@@ -133,7 +133,7 @@ void Connection::check_transaction() {
     mariadb_get_infov(handle(), MARIADB_CONNECTION_SERVER_STATUS, &status);
     if (!in_transaction_ || (status & SERVER_STATUS_IN_TRANS) != 0) return;
     fail(Fault::Fatal, code::target, "a procedure ended the transaction, so a part of the burst may be committed",
-         "take COMMIT, ROLLBACK and DDL out of the procedure, then check the tables with `rowhook verify`");
+         "take COMMIT, ROLLBACK and DDL out of the procedure, then reload the tables with `rowhook refresh`");
 }
 
 void Connection::check_warnings(sql::Author author) {
