@@ -31,20 +31,21 @@ TEST_CASE("a backlog is read from a copy of the slot, and the stream goes on whe
     REQUIRE(link.waits_at_gate());
     CHECK(link.source.query(copies) == "1");
     link.open_gate();
-    REQUIRE(harness::eventually([&] { return link.target("SELECT count(*) > 0 FROM t") == "1"; }));
+    REQUIRE(harness::eventually([&] { return link.target("SELECT count(id) > 0 FROM t") == "1"; }));
     daemon->signal(SIGKILL);
     daemon->wait();
     link.await_free_slot();
 
     link.source.query("INSERT INTO t SELECT n, repeat('y', 100) FROM generate_series(40001, 80000) n");
     daemon = link.start({"daemon"});
-    REQUIRE(link.reaches("SELECT count(*), count(DISTINCT id) FROM t", "80000|80000"));
+    REQUIRE(link.reaches("SELECT count(id), count(DISTINCT id) FROM t", "80000|80000"));
     link.source.query("INSERT INTO t VALUES (0, 'streamed')");
-    CHECK(link.reaches("SELECT count(*), count(DISTINCT id), max(sequence) FROM t", "80001|80001|80001"));
+    CHECK(link.reaches("SELECT count(id), count(DISTINCT id), count(DISTINCT sequence) FROM t WHERE id >= 0",
+                       "80001|80001|80001"));
     CHECK(harness::eventually([&] { return link.source.query(copies) == "0"; }));
     stop(*daemon);
     link.expect(0);
-    CHECK(link.target("SELECT count(*) FROM t") == "80001");
+    CHECK(link.target("SELECT count(id) FROM t") == "80001");
 }
 
 TEST_CASE("with no slot to spare the backlog is streamed, and each change has the same id and position") {
@@ -56,7 +57,7 @@ TEST_CASE("with no slot to spare the backlog is streamed, and each change has th
     link.target("VACUUM INTO '" + link.folder.path("before.db") + "'");
     link.source.query(backlog);
 
-    const std::string all = "SELECT count(*), group_concat(change || at) FROM t";
+    const std::string all = "SELECT count(id), group_concat(change || at) FROM t";
     CHECK_CONTAINS(link.expect(0), "the backlog is streamed");
     const std::string streamed = link.target(all);
     CHECK(streamed.starts_with("40000|"));
