@@ -11,7 +11,7 @@
 namespace rh {
 
 /// A commit that was sent and not answered, with what it adds to the summary if its bookmark is found stored.
-struct Doubt {
+struct CommitInDoubt {
     std::size_t card = 0;
     Bookmark bookmark;
     Intake intake;
@@ -38,7 +38,7 @@ public:
     void table_statistics();
 
     /// The checkpoint whose end is not known until the next connection.
-    std::optional<Doubt> doubt;
+    std::optional<CommitInDoubt> doubt;
 
 private:
     [[nodiscard]] ImportCounts counts() const;

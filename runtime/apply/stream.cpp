@@ -20,7 +20,7 @@ void fail_if_reading_failed(Bursts& bursts, const ReadAhead::Item& item) {
 }
 
 void settle_doubt(const Stage& stage, const Bookmarks& stored) {
-    const std::optional<Doubt> doubt = std::exchange(stage.announcer.doubt, std::nullopt);
+    const std::optional<CommitInDoubt> doubt = std::exchange(stage.announcer.doubt, std::nullopt);
     if (!doubt || !is_among(stored[doubt->card], doubt->bookmark)) return;
     Summary& summary = stage.applier.summary();
     for (std::size_t table = 0; table < doubt->counts.size(); ++table)
