@@ -56,7 +56,9 @@ private:
         rh_journal_header after_header;
         const std::int32_t before_count = show_source(before_, Side::Before, before_header, frame);
         const std::int32_t after_count = show_source(after_, Side::After, after_header, frame);
-        final_.fill(*call.target, shows_final_ ? call.final : MutableRow(), call.pass);
+        const bool is_delete = call.change->operation == Operation::Delete;
+        final_.fill_like(is_delete ? before_ : after_, is_delete ? call.change->before : call.change->after,
+                         *call.target, shows_final_ ? call.final : MutableRow(), call.pass);
         const bool is_row = call.change->operation <= Operation::Delete;
         std::memcpy(return_code_.data(), blank_code, sizeof blank_code);
 
@@ -90,7 +92,7 @@ private:
         const Change& change = *frame.pipeline_call().change;
         const bool exists = has_image(change.operation, side);
         const Row row = side == Side::Before ? change.before : change.after;
-        const Member* unshown = image.fill(*change.table, exists ? row : Row(), frame.pipeline_call().pass);
+        const Member* unshown = image.fill_read_only(*change.table, exists ? row : Row(), frame.pipeline_call().pass);
         if (exists && unshown != nullptr && !config_.partial_images) refuse_partial(*unshown, side);
         fill_header(header, change, side, exists ? image.absent() : none_absent_.data(), &frame);
         return exists ? layouts_.source.indicator_count : 0;

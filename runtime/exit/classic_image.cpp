@@ -99,6 +99,8 @@ ClassicImage::ClassicImage(const Layout& layout) : master_(layout), shown_(layou
 
 void ClassicImage::match_columns(const Table& table) {
     table_ = &table;
+    twin_table_ = nullptr;
+    is_built_ = false;
     table_width_ = table.columns.size();
     for (Slot& slot : slots_) {
         const std::optional<std::size_t> index = table.find(slot.member->column.name);
@@ -107,7 +109,7 @@ void ClassicImage::match_columns(const Table& table) {
     }
 }
 
-inline void ClassicImage::store(const Member& member, Value value) {
+[[gnu::always_inline]] inline void ClassicImage::store(const Member& member, Value value) {
     char* place = master_.data() + member.offset;
     switch (member.shape) {
         case Shape::Boolean: return poke(place, static_cast<std::uint8_t>(value.as_integer()));
@@ -152,7 +154,6 @@ void ClassicImage::build(const Table& table, Row row) {
         *absent++ = !is_shown;
         store(member, value);
     }
-    row_.assign(row.begin(), row.end());
     is_built_ = true;
 }
 
@@ -161,31 +162,69 @@ const Member* ClassicImage::fill(const Table& table, Row row, std::uint64_t pass
     const bool is_same =
         is_built_ && row.size() == row_.size() &&
         (row.empty() || (pass == pass_ && std::memcmp(row.data(), row_.data(), row.size_bytes()) == 0));
-    if (!is_same) build(table, row);
+    if (!is_same) {
+        build(table, row);
+        row_.assign(row.begin(), row.end());
+    }
     pass_ = pass;
-
-    const char* from = master_.data();
-    char* to = data();
-    for (const std::int32_t at : blocks_) std::memcpy(to + at, from + at, block_size);
-    if (leftovers_.empty() && long_values_.empty()) return unshown_;
-    for (const Span span : leftovers_) std::memcpy(to + span.offset, from + span.offset, span.size);
-    for (const Span span : long_values_) std::memcpy(to + span.offset, from + span.offset, span.size);
-    leftovers_ = long_values_;
+    show(*this);
     return unshown_;
 }
 
+const Member* ClassicImage::fill_read_only(const Table& table, Row row, std::uint64_t pass) {
+    const Value* const values = row.empty() ? nullptr : row.data();
+    if (!is_built_ || values != read_only_row_ || (values != nullptr && pass != pass_)) build(table, row);
+    read_only_row_ = values;
+    pass_ = pass;
+    show(*this);
+    return unshown_;
+}
+
+void ClassicImage::fill_like(const ClassicImage& twin, Row twin_row, const Table& table, Row row, std::uint64_t pass) {
+    if (&table != table_ || table.columns.size() != table_width_) match_columns(table);
+    if (twin_table_ != twin.table_) {
+        twin_table_ = twin.table_;
+        is_like_twin_ = is_laid_out_like(twin);
+    }
+    if (is_like_twin_ && !row.empty() && row.size() == twin_row.size() &&
+        std::memcmp(row.data(), twin_row.data(), row.size_bytes()) == 0) {
+        return show(twin);
+    }
+    fill(table, row, pass);
+}
+
+bool ClassicImage::is_laid_out_like(const ClassicImage& other) const {
+    return std::equal(
+        slots_.begin(), slots_.end(), other.slots_.begin(), other.slots_.end(), [](const Slot& a, const Slot& b) {
+            return a.index == b.index && !a.converts && !b.converts && a.member->column.type == b.member->column.type &&
+                   a.member->room == b.member->room && a.member->indicator == b.member->indicator;
+        });
+}
+
+inline void ClassicImage::show(const ClassicImage& built) {
+    given_ = &built;
+    const char* from = built.master_.data();
+    char* to = data();
+    for (const std::int32_t at : blocks_) std::memcpy(to + at, from + at, block_size);
+    if (leftovers_.empty() && built.long_values_.empty()) return;
+    for (const Span span : leftovers_) std::memcpy(to + span.offset, from + span.offset, span.size);
+    for (const Span span : built.long_values_) std::memcpy(to + span.offset, from + span.offset, span.size);
+    leftovers_ = built.long_values_;
+}
+
 bool ClassicImage::is_untouched() const {
-    const char* given = master_.data();
+    const char* given = given_->master_.data();
     const char* now = data();
     const auto same_block = [=](std::int32_t at) { return std::memcmp(now + at, given + at, block_size) == 0; };
     const auto same_span = [=](Span at) { return std::memcmp(now + at.offset, given + at.offset, at.size) == 0; };
     return std::all_of(blocks_.begin(), blocks_.end(), same_block) &&
-           std::all_of(long_values_.begin(), long_values_.end(), same_span);
+           std::all_of(given_->long_values_.begin(), given_->long_values_.end(), same_span);
 }
 
 bool ClassicImage::is_changed(const Member& member) const {
-    if (member.indicator >= 0 && indicators()[member.indicator] != master_.indicators()[member.indicator]) return true;
-    const char* given = master_.data() + member.offset;
+    if (member.indicator >= 0 && indicators()[member.indicator] != given_->master_.indicators()[member.indicator])
+        return true;
+    const char* given = given_->master_.data() + member.offset;
     const std::size_t size = member.shape == Shape::Varying ? length_bytes + peek<std::uint32_t>(given) : member.room;
     return std::memcmp(data() + member.offset, given, size) != 0;
 }

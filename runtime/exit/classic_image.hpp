@@ -52,6 +52,11 @@ public:
     /// nothing that the image can show, or null.
     const Member* fill(const Table& table, Row row, std::uint64_t pass);
 
+    /// The same for a row that nothing can change during a pass.
+    const Member* fill_read_only(const Table& table, Row row, std::uint64_t pass);
+    /// The same, but it takes the master of `twin`, just filled with `twin_row`, where that would come out alike.
+    void fill_like(const ClassicImage& twin, Row twin_row, const Table& table, Row row, std::uint64_t pass);
+
     /// The first member that the exit changed since `fill`, or null.
     [[nodiscard]] const Member* first_changed() const;
     /// Stores what the exit changed in `row`, once it has been checked against both the layout and the table.
@@ -83,7 +88,9 @@ private:
     };
 
     void match_columns(const Table& table);
+    [[nodiscard]] bool is_laid_out_like(const ClassicImage& other) const;
     void build(const Table& table, Row row);
+    void show(const ClassicImage& built);
     void store(const Member& member, Value value);
     [[nodiscard]] bool is_untouched() const;
     [[nodiscard]] bool is_changed(const Member& member) const;
@@ -91,6 +98,7 @@ private:
 
     GuardedMemory master_;
     GuardedMemory shown_;
+    const ClassicImage* given_ = this;  ///< Whose master was shown last.
     std::vector<Slot> slots_;
     std::vector<std::int32_t> blocks_;  ///< Cover the indicators, the fixed members and the start of each varying one.
     std::vector<Span> long_values_;     ///< Those of the master that go past their blocks.
@@ -100,8 +108,12 @@ private:
     const Table* table_ = nullptr;
     std::size_t table_width_ = 0;
     std::vector<Value> row_;
+    const Value* read_only_row_ = nullptr;
     std::uint64_t pass_ = 0;
     bool is_built_ = false;
+    /// The table of the twin that the layouts were last compared for, and the result.
+    const Table* twin_table_ = nullptr;
+    bool is_like_twin_ = false;
 
     std::vector<std::uint8_t> absent_;
     const Member* unshown_ = nullptr;
