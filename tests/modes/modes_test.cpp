@@ -163,8 +163,9 @@ TEST_CASE("check says which mode a table starts in, and why") {
         {"target: plain, exits: [{library: " + both + "}]", "row: exit_modes_both has before and after points"},
         {"target: plain, exits: [{library: " + both + ", batch_safe: true}]", "batch: an exit has an after point"}};
     trial.changes(harness::inserted("t", R"({"id":1,"n":0})"));
-    for (const auto& [keys, expected] : cases) {
-        trial.configure_with("tables: [{source: t, " + keys + "}]\n");
-        CHECK_CONTAINS(trial.rowhook("check CONFIG").out, expected);
+    for (const auto& keys_and_mode : cases) {
+        trial.configure_with("tables: [{source: t, " + keys_and_mode.first + "}]\n");
+        const std::string printed = trial.rowhook("check CONFIG").out;
+        CHECK_CONTAINS(printed, keys_and_mode.second);
     }
 }
