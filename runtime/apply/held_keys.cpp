@@ -1,7 +1,9 @@
 #include "apply/held_keys.hpp"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <charconv>
 #include <utility>
 
 #include "model/conform.hpp"
@@ -16,7 +18,17 @@ std::uint64_t hash(std::string_view text, std::uint64_t seed) {
 /// These hashes are stored. They are of canonical text, so a key keeps its hash when its type is widened.
 std::uint64_t hash(Value value, std::uint64_t seed) {
     if (value.is_null()) return hash("", ~seed);
-    return value.is_string() ? hash(value.as_string(), seed) : hash(text_of(value), seed);
+    if (value.kind() != Value::Kind::Integer)
+        return value.is_string() ? hash(value.as_string(), seed) : hash(text_of(value), seed);
+    char digits[20];
+    return hash(std::string_view(digits, std::to_chars(std::begin(digits), std::end(digits), value.as_integer()).ptr),
+                seed);
+}
+
+constexpr int sieve_bits = 20;
+
+std::size_t bit_of(std::uint64_t key) {
+    return key >> (64 - sieve_bits);
 }
 
 /// 0 marks a free slot and a claim with no key.
@@ -57,8 +69,11 @@ bool HeldKeys::blocks(const store::Claim& claim) const {
     if (table == tables_.end()) return false;
     // Keys of another shape, held before `key` or `error_key` was changed, cannot be compared.
     if (claim.shape == 0 || table->second != claim.shape) return true;
-    return slots_[slot_of(claim.old_key)] != 0 ||
-           (claim.new_key != claim.old_key && slots_[slot_of(claim.new_key)] != 0);
+    return has_key(claim.old_key) || (claim.new_key != claim.old_key && has_key(claim.new_key));
+}
+
+bool HeldKeys::has_key(std::uint64_t key) const {
+    return sieve_[bit_of(key)] && slots_[slot_of(key)] != 0;
 }
 
 bool HeldKeys::holds_table(const store::Claim& claim) const {
@@ -72,7 +87,7 @@ void HeldKeys::add(const store::Claim& claim) {
     if (shape != claim.shape) shape = 0;
     if (shape == 0) return;
     add_key(claim.old_key);
-    add_key(claim.new_key);
+    if (claim.new_key != claim.old_key) add_key(claim.new_key);
 }
 
 std::size_t HeldKeys::slot_of(std::uint64_t key) const {
@@ -82,6 +97,8 @@ std::size_t HeldKeys::slot_of(std::uint64_t key) const {
 }
 
 void HeldKeys::add_key(std::uint64_t key) {
+    if (sieve_.empty()) sieve_.resize(std::size_t{1} << sieve_bits);
+    sieve_[bit_of(key)] = true;
     if (std::exchange(slots_[slot_of(key)], key) == key || ++keys_ * 2 < slots_.size()) return;
     for (const std::uint64_t kept : std::exchange(slots_, std::vector<std::uint64_t>(slots_.size() * 2))) {
         if (kept != 0) slots_[slot_of(kept)] = kept;

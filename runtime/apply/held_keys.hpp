@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "model/change.hpp"
@@ -36,10 +36,13 @@ public:
 
 private:
     [[nodiscard]] std::size_t slot_of(std::uint64_t key) const;
+    [[nodiscard]] bool has_key(std::uint64_t key) const;
     void add_key(std::uint64_t key);
 
     /// For each table, the one shape that its claims have; 0 where they hold all of it.
-    std::unordered_map<std::uint64_t, std::uint64_t> tables_;
+    std::map<std::uint64_t, std::uint64_t> tables_;
+    /// A bit for each key. It fits in the cache, and spares most changes the look below.
+    std::vector<bool> sieve_;
     /// Open addressing, because every change looks here once any is held: one probe and no pointer to follow.
     std::vector<std::uint64_t> slots_ = std::vector<std::uint64_t>(16);
     std::size_t keys_ = 0;

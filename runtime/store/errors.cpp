@@ -96,7 +96,9 @@ std::string_view name_of(ErrorState state) {
 }
 
 void ErrorTable::create(Target& target) {
-    if (create_if_missing(target, definition())) target.create_index(name, {"subscription", "is_open", "id"});
+    if (!create_if_missing(target, definition())) return;
+    // It has the claims too, which every start reads.
+    target.create_index(name, {"subscription", "is_open", "id", "table_hash", "key_shape", "old_key", "new_key"});
 }
 
 ErrorTable::ErrorTable(Target& target, std::string subscription)
