@@ -14,7 +14,7 @@ public:
     void lock_stream();
     /// Creates the runtime's own tables and those that have a definition, and commits that.
     void set_up();
-void set_up_own_tables();
+    void set_up_own_tables();
 
     Applier& applier() { return applier_; }
     Deck& deck() { return deck_; }

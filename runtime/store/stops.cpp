@@ -31,8 +31,9 @@ std::vector<Stop> StopTable::load() {
     std::vector<Stop> stops;
     if (!table_) return stops;
     table_->scan(StopRow{Value::text(subscription_)}, {.column = change_id}, [&](Row row) {
-        stops.push_back({string_of(row[change_id]), string_of(row[table_name]), string_of(row[target_table]), string_of(row[position]),
-                         string_of(row[code]), string_of(row[message]), number_of(row[hold]) != 0});
+        stops.push_back({string_of(row[change_id]), string_of(row[table_name]), string_of(row[target_table]),
+                         string_of(row[position]), string_of(row[code]), string_of(row[message]),
+                         number_of(row[hold]) != 0});
     });
     return stops;
 }
@@ -41,7 +42,8 @@ void StopTable::save(const Stop& stop) {
     Arena arena;
     const auto text = [&](const std::string& raw) { return Value::text(arena.copy(storable(raw))); };
     forget_last();
-    table_->remove(StopRow{Value::text(subscription_), text(stop.change_id), Value(), text(stop.target_table)}, Reach::Key);
+    table_->remove(StopRow{Value::text(subscription_), text(stop.change_id), Value(), text(stop.target_table)},
+                   Reach::Key);
     table_->insert(StopRow{Value::text(subscription_), text(stop.change_id), text(stop.table_name),
                            text(stop.target_table), text(stop.position), text(stop.code), text(stop.message),
                            number(stop.hold ? 1 : 0)});

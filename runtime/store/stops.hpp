@@ -31,7 +31,7 @@ public:
     /// Replaces the one that is not to be held.
     void save(const Stop& stop);
     void forget_last();
-void forget();
+    void forget();
 
 private:
     std::unique_ptr<TargetTable> table_;
