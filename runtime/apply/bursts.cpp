@@ -15,15 +15,6 @@ constexpr std::uint64_t records_between_looks_at_clock = 64;
 constexpr Duration default_latency(200);
 constexpr std::size_t preview_window = 256;
 
-constexpr std::size_t prefetch_distance = 4;
-
-/// With many keys held, waiting for memory was most of the cost of looking a change up.
-void expect(Applier& applier, const Change& change) {
-    const HeldKeys& held = applier.deck()[applier.card_index(change)]->held_keys();
-    const Route* const route = held.empty() ? nullptr : applier.ready_route(change);
-    if (route != nullptr) held.expect(route->claims().claim(change, applier.seal()));
-}
-
 std::uint64_t first_size(const BurstConfig& config) {
     if (config.unit == BurstConfig::Unit::All) return std::numeric_limits<std::uint64_t>::max();
     return config.unit == BurstConfig::Unit::Exact ? config.fetch_unit : first_auto_size;
@@ -92,8 +83,6 @@ void Bursts::apply_up_to(const Batch& batch, std::size_t end, std::size_t bounda
         count_record(change);
         if ((may_leave_out || failure_) && is_left_out(change)) continue;
         if (config_.rate > 0) keep_pace();
-        if (next_change_ + prefetch_distance < batch.changes.size())
-            expect(applier_, batch.changes[next_change_ + prefetch_distance]);
         if (applier_.works_ahead() && previewed_ <= next_change_ + preview_window / 2) look_ahead(batch, boundary);
         try {
             settler_.take(change, announcer_.record(intake_.read));

@@ -25,14 +25,10 @@ std::uint64_t hash(Value value, std::uint64_t seed) {
                 seed);
 }
 
-constexpr int sieve_word_bits = 15;
+constexpr int sieve_bits = 20;
 
-std::size_t word_of(std::uint64_t key) {
-    return key >> (64 - sieve_word_bits);
-}
-
-std::uint64_t bits_of(std::uint64_t key) {
-    return std::uint64_t{1} << (key >> 32 & 63) | std::uint64_t{1} << (key >> 38 & 63);
+std::size_t bit_of(std::uint64_t key) {
+    return key >> (64 - sieve_bits);
 }
 
 /// 0 marks a free slot and a claim with no key.
@@ -77,11 +73,7 @@ bool HeldKeys::blocks(const store::Claim& claim) const {
 }
 
 bool HeldKeys::has_key(std::uint64_t key) const {
-    return (sieve_[word_of(key)] & bits_of(key)) == bits_of(key) && slots_[slot_of(key)] != 0;
-}
-
-void HeldKeys::expect(const store::Claim& claim) const {
-    if (!sieve_.empty()) __builtin_prefetch(&sieve_[word_of(claim.old_key)]);
+    return sieve_[bit_of(key)] && slots_[slot_of(key)] != 0;
 }
 
 bool HeldKeys::holds_table(const store::Claim& claim) const {
@@ -105,8 +97,8 @@ std::size_t HeldKeys::slot_of(std::uint64_t key) const {
 }
 
 void HeldKeys::add_key(std::uint64_t key) {
-    if (sieve_.empty()) sieve_.resize(std::size_t{1} << sieve_word_bits);
-    sieve_[word_of(key)] |= bits_of(key);
+    if (sieve_.empty()) sieve_.resize(std::size_t{1} << sieve_bits);
+    sieve_[bit_of(key)] = true;
     if (std::exchange(slots_[slot_of(key)], key) == key || ++keys_ * 2 < slots_.size()) return;
     for (const std::uint64_t kept : std::exchange(slots_, std::vector<std::uint64_t>(slots_.size() * 2))) {
         if (kept != 0) slots_[slot_of(kept)] = kept;

@@ -30,8 +30,6 @@ class HeldKeys {
 public:
     [[nodiscard]] bool empty() const { return tables_.empty(); }
     [[nodiscard]] bool blocks(const store::Claim& claim) const;
-    /// Starts fetching the memory that `blocks` will soon read for this claim.
-    void expect(const store::Claim& claim) const;
     /// Whether all of the claim's table is held, and not only some keys.
     [[nodiscard]] bool holds_table(const store::Claim& claim) const;
     void add(const store::Claim& claim);
@@ -43,8 +41,8 @@ private:
 
     /// For each table, the one shape that its claims have; 0 where they hold all of it.
     std::map<std::uint64_t, std::uint64_t> tables_;
-    /// Two bits for each key, which spare nearly all changes the look below.
-    std::vector<std::uint64_t> sieve_;
+    /// A bit for each key. It fits in the cache, and spares most changes the look below.
+    std::vector<bool> sieve_;
     /// Open addressing, because every change looks here once any is held: one probe and no pointer to follow.
     std::vector<std::uint64_t> slots_ = std::vector<std::uint64_t>(16);
     std::size_t keys_ = 0;
