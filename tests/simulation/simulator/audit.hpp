@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model.hpp"
+#include "site.hpp"
+
+namespace sim {
+
+/// The first row in which a target and the model differ; nothing where they agree.
+std::optional<std::string> difference(Tables found, Tables expected);
+
+/// Takes the model to the bookmarks that the targets have committed, and throws a violation unless they hold just
+/// what it does. True where a change would stop a run over the records that have `arrived`.
+bool audit(const Scenario& scenario, Site& site, Model& model, std::size_t arrived);
+
+/// The same for what is written outside the targets' transactions: calls of the nested map, and puts.
+void audit_side_effects(const Scenario& scenario, Site& site, const Model& model);
+
+}  // namespace sim

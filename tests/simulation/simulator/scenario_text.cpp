@@ -1,0 +1,131 @@
+// A scenario as a user would write it: the configuration, and the lines of its source.
+
+#include <fmt/core.h>
+
+#include "scenario.hpp"
+
+namespace sim {
+namespace {
+
+using Kind = Entry::Kind;
+
+const char* word(Policy policy) {
+    constexpr const char* words[] = {"stop", "skip", "error_table"};
+    return words[static_cast<int>(policy)];
+}
+
+std::string target_text(const TargetPlan& target, const std::string& name) {
+    return fmt::format("{{type: sqlite, path: {}.db, scope: {}, on_failure: {}}}", name, target.scope,
+                       target.commits_on_failure ? "commit" : "rollback");
+}
+
+std::string mapping_text(const Entry& entry) {
+    constexpr const char* rules[] = {"", ", conflict: source_wins", ", conflict: target_wins",
+                                     ", conflict: {largest: n}"};
+    switch (entry.kind) {
+        case Kind::Standard: return rules[static_cast<int>(entry.conflict)];
+        case Kind::Keyless: return ", key: []";
+        case Kind::Shared: return fmt::format(", key: [origin, id], columns: {{origin: {{value: {}}}}}", entry.source);
+        case Kind::Adaptive: return ", mapping: adaptive";
+        case Kind::Audit: return ", mapping: audit";
+        case Kind::Summarize: return ", mapping: summarize, key: [grp], accumulate: {total: n}, count: members";
+        default:
+            return fmt::format(", mapping: consolidate_{0}, columns: {{{1}_grp: grp, {1}_n: n, {1}_note: note}}",
+                               entry.kind == Kind::ConsolidateOne ? "one" : "many", entry.source);
+    }
+}
+
+std::string exit_text(const Scenario& scenario, const Entry& entry) {
+    const ExitPlan& exit = *entry.exit;
+    std::string text = fmt::format(
+        "{{library: '{}', points: [{}{}{}], params: {{entry: {}, table: {}, emits: {}, counts_rows: {}, puts: {}, "
+        "runs_map: {}, signs: '{}', may_crash: {}, mended: {}}}",
+        EXIT_LIBRARY, exit.before ? "1, 3, 5, 7" : "", exit.before && exit.after ? ", " : "",
+        exit.after ? "2, 4, 6, 8" : "", &entry - scenario.entries.data(), entry.target, exit.emits, exit.counts_rows,
+        exit.puts, exit.runs_map, exit.signs ? entry.column("note") : "", exit.is_isolated, scenario.is_mended);
+    if (exit.is_isolated) text += ", isolation: process";
+    if (exit.policy) text += fmt::format(", on_error: {}", word(*exit.policy));
+    return text + "}";
+}
+
+std::string entry_text(const Scenario& scenario, const Entry& entry) {
+    std::string text = fmt::format("      - {{source: public.{}, schema: *rows, target: {}, into: d{}{}", entry.source,
+                                   entry.target, entry.into, mapping_text(entry));
+    if (!entry.mode.empty()) text += ", apply: " + entry.mode;
+    text += entry.adds_columns() ? ", new_columns: add" : ", new_columns: ignore";
+    if (entry.fills_absent) text += ", on_absent: default";
+    if (entry.suppresses_deletes) text += ", suppress: [delete]";
+    text += fmt::format(", on_error: {}", entry.retries ? "retry" : word(entry.policy));
+    if (entry.retries) text += fmt::format(", retry: {{then: {}}}", word(entry.policy));
+    if (entry.exit) text += fmt::format(",\n         exits: [{}]", exit_text(scenario, entry));
+    return text + "}\n";
+}
+
+std::string image_text(const Image& image) {
+    if (image.empty()) return "null";
+    std::string text;
+    for (const auto& [column, value] : image) {
+        const char* quote = value != null && value.front() > '9' ? "\"" : "";
+        text += fmt::format("{0}\"{1}\":{2}{3}{2}", text.empty() ? '{' : ',', column, quote,
+                            value == null ? "null" : value);
+    }
+    return text + "}";
+}
+
+}  // namespace
+
+std::string configuration(const Scenario& scenario) {
+    const bool is_spool = scenario.source == Scenario::Source::Spool;
+    std::string text = fmt::format(
+        R"(x-rows: &rows
+  key: [id]
+  columns: [{{name: id, type: bigint}}, {{name: grp, type: bigint}}, {{name: n, type: bigint}}, {{name: note, type: text}}]
+subscriptions:
+  - name: sim
+    source: {{type: {}, path: {}, drop_resent: {}, on_success: {}}}
+    burst: {{fetch_unit: {}, latency: 0}}
+    retry: {{attempts: 2, delay: 0}}
+    error_unit: {}
+    error_key: {}
+    targets:
+)",
+        is_spool ? "spool" : "file", is_spool ? "inbox" : "inbox/changes.jsonl", scenario.drops_resent,
+        scenario.deletes_files ? "delete" : "keep", scenario.fetch_unit,
+        scenario.whole_transactions ? "transaction" : "change", scenario.is_sealed ? "a secret" : "none");
+    for (std::size_t index = 0; index < scenario.targets.size(); ++index) {
+        const std::string name = fmt::format("d{}", index);
+        text += fmt::format("      {}: {}\n", name, target_text(scenario.targets[index], name));
+    }
+    text += "    tables:\n";
+    bool runs_map = false;
+    for (const Entry& entry : scenario.entries) {
+        text += entry_text(scenario, entry);
+        runs_map = runs_map || (entry.exit && entry.exit->runs_map);
+    }
+    if (!runs_map) return text;
+    text += "maps:\n";
+    for (std::size_t index = 0; index < scenario.nested.size(); ++index) {
+        const std::string name = fmt::format("m{}", index);
+        const std::string relay = fmt::format("{{library: '{}', points: [4], params: {{relays: true}}}}", EXIT_LIBRARY);
+        text += fmt::format(
+            "  {0}:\n    targets: {{{0}: {1}}}\n"
+            "    tables: [{{source: calls, schema: {{columns: [{{name: call, type: text}}]}}{2}}}]\n",
+            name, target_text(scenario.nested[index], name),
+            index + 1 < scenario.nested.size() ? ", exits: [" + relay + "]" : "");
+    }
+    return text;
+}
+
+std::string line_of(const Record& record) {
+    Image after = record.after;
+    if (record.is_unreadable) after["n"] = "many";
+    if (record.op == 'u') after.emplace("note", "__debezium_unavailable_value");
+    return fmt::format(
+        R"({{"before":{},"after":{},"source":{{"connector":"postgresql","name":"db","ts_ms":{},"schema":"public",)"
+        R"("table":"{}","txId":{},"lsn":{},"user_name":"{}"}},"op":"{}"}})"
+        "\n",
+        image_text(record.before), image_text(after), 1'700'000'000'000 + record.lsn, record.table,
+        record.transaction == 0 ? "null" : std::to_string(record.transaction), record.lsn, record.order, record.op);
+}
+
+}  // namespace sim
