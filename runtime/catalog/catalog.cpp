@@ -217,6 +217,14 @@ const SourceTable* Catalog::table_for(std::size_t entry, const Table& seen) {
     return &binding.table();
 }
 
+std::vector<const SourceTable*> Catalog::tables_taking(std::string_view schema, std::string_view name) {
+    const StreamTable& table = state_->stream_table(schema, name);
+    if (table.clash) throw Error(*table.clash);
+    std::vector<const SourceTable*> tables;
+    for (const Binding* binding : table.bindings) tables.push_back(&binding->table());
+    return tables;
+}
+
 void Catalog::add_named(Batch& batch, std::size_t entry, Operation operation, Delivery delivery,
                         std::optional<std::span<const NamedValue>> before,
                         std::optional<std::span<const NamedValue>> after, const Origin& origin) {

@@ -36,6 +36,10 @@ public:
     /// definition, `seen` nor the target gives types.
     const SourceTable* table_for(std::size_t entry, const Table& seen);
 
+    /// The current version of a stream's table in each entry that takes it, which can still be without columns. Throws
+    /// where it would share a target table with one of another schema.
+    std::vector<const SourceTable*> tables_taking(std::string_view schema, std::string_view name);
+
     /// Adds a change for one entry from values that are given by name, as an exit or a test case gives them: an
     /// integer, a real, bytes, or text in any form that `conform` takes. What does not fit adds a rejected change.
     /// The strings of `origin` must last as long as the batch; values are copied.

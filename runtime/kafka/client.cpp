@@ -56,6 +56,7 @@ const char* cure_for(rd_kafka_resp_err_t error) {
             return "set `session.timeout.ms` in `options` to a value that the brokers allow";
         case RD_KAFKA_RESP_ERR_INVALID_GROUP_ID:
         case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL: return "give the subscription a `group` of its own";
+        case RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE:
         case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
         case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
         case RD_KAFKA_RESP_ERR__BAD_MSG:

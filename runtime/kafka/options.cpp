@@ -20,6 +20,8 @@ constexpr Setting defaults[] = {
     {"partition.assignment.strategy", "roundrobin"},
     {"fetch.wait.max.ms", "100"},
     {"log.connection.close", "false"},
+    // Without it, a batch that was damaged on a broker's disk would be applied as it came.
+    {"check.crcs", "true"},
 };
 
 constexpr Setting fixed[] = {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 namespace rh::postgres {
@@ -71,18 +72,20 @@ Connection::Connection(const ConnectOptions& options) : fatal_code_(options.fata
                    "write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with %40 for @, %2F for / and %25 for %");
     }
     // The URL overrides what comes before it, and not what comes after.
-    const char* const keys[] = {"connect_timeout",
-                                "keepalives_idle",
-                                "keepalives_interval",
-                                "keepalives_count",
-                                "fallback_application_name",
-                                "dbname",
-                                "client_encoding",
-                                "replication",
-                                nullptr};
-    const char* const values[] = {
-        "10",   "30", "10", "3", "rowhook", options.url.c_str(), "UTF8", options.replication ? "database" : "false",
-        nullptr};
+    const std::pair<const char*, const char*> settings[] = {
+        {"connect_timeout", "10"},
+        {"keepalives_idle", "30"},
+        {"keepalives_interval", "10"},
+        {"keepalives_count", "3"},
+        // No keepalive is sent while bytes are on their way, so a server that vanishes then needs this.
+        {"tcp_user_timeout", "60000"},
+        {"fallback_application_name", "rowhook"},
+        {"dbname", options.url.c_str()},
+        {"client_encoding", "UTF8"},
+        {"replication", options.replication ? "database" : "false"}};
+    const char* keys[std::size(settings) + 1] = {};
+    const char* values[std::size(settings) + 1] = {};
+    for (std::size_t at = 0; at < std::size(settings); ++at) std::tie(keys[at], values[at]) = settings[at];
     const auto connect = [&] {
         connection_.reset(PQconnectdbParams(keys, values, 1));
         return PQstatus(handle()) == CONNECTION_OK;
@@ -100,11 +103,20 @@ Connection::Connection(const ConnectOptions& options) : fatal_code_(options.fata
             fail(Fault::Passing, code::connection, cause, "check that the server runs and can be reached");
         }
     }
-    // Notices can quote rows, and libpq would print them.
-    PQsetNoticeProcessor(
-        handle(), [](void* /*argument*/, const char* /*message*/) {}, nullptr);
+    // libpq would print notices, which can quote rows.
+    PQsetNoticeReceiver(
+        handle(),
+        [](void* lacked, const PGresult* notice) {
+            if (tells_of_missing_publication(notice)) *static_cast<bool*>(lacked) = true;
+        },
+        has_lacked_publication_.get());
+    // The server's own keepalives free the locks and the slot of a runtime whose machine has vanished.
     run("SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET TimeZone = 'UTC'; SET extra_float_digits = 3; "
-        "SET bytea_output = hex; SET standard_conforming_strings = on");
+        "SET bytea_output = hex; SET standard_conforming_strings = on; SET array_nulls = on; SET xmloption = content; "
+        "SET client_min_messages = warning; "
+        "SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES ('tcp_keepalives_idle', '30'), "
+        "('tcp_keepalives_interval', '10'), ('tcp_keepalives_count', '3')) AS ours (name, wanted) USING (name) "
+        "WHERE source = 'default'");
 }
 
 Result Connection::run(const std::string& sql) {

@@ -59,7 +59,12 @@ public:
     /// Throws the failure of `result`, or where that is null of the connection.
     [[noreturn]] void raise(const Result& result = Result(), Author author = Author::Runtime) const;
 
+    /// Whether the server has warned that it decoded changes from a time when the publication did not exist.
+    [[nodiscard]] bool has_lacked_publication() const { return *has_lacked_publication_; }
+
 private:
+    /// libpq keeps its address, also when this object moves.
+    std::unique_ptr<bool> has_lacked_publication_ = std::make_unique<bool>();
     std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};
     const char* fatal_code_;
 };

@@ -22,7 +22,7 @@ constexpr const char* mend_value = "mend the value or the column's type; --log-v
 constexpr const char* mend_row = "mend the row, or the target's constraint or trigger";
 
 constexpr Rule rules[] = {
-    {"08 57P01 57P02 57P03 57P05 25P03 53300 ", Fault::Passing, code::connection, "check that the server runs"},
+    {"08 57P01 57P02 57P03 57P05 25P03 25P04 53300 ", Fault::Passing, code::connection, "check that the server runs"},
     {"40 55P03 55006 57014 ", Fault::Passing, code::locked, "let the other session finish, or raise `lock_timeout`"},
     {"53100 ", Fault::Fatal, code::full, "free some disk space on the server and run again"},
     {"25006 ", Fault::Fatal, nullptr, "connect to a server and as a user that can write"},
@@ -39,8 +39,16 @@ constexpr Rule rules[] = {
     {"54000 ", Fault::Row, code::data, "shorten the value, or drop the index on it"},
 };
 
-bool covers(const Rule& rule, std::string_view state) {
-    for (std::string_view rest = rule.states; !rest.empty(); rest.remove_prefix(rest.find(' ') + 1)) {
+/// What a function raises over one row: no case or too many rows in PL/pgSQL, and an exception in another language.
+constexpr std::string_view states_of_functions = "P0 09 20 21 2F 38 39 ";
+
+std::string field_of(const PGresult* result, int name) {
+    const char* text = PQresultErrorField(result, name);
+    return text == nullptr ? "" : text;
+}
+
+bool covers(std::string_view states, std::string_view state) {
+    for (std::string_view rest = states; !rest.empty(); rest.remove_prefix(rest.find(' ') + 1)) {
         if (state.starts_with(rest.substr(0, rest.find(' ')))) return true;
     }
     return false;
@@ -54,6 +62,11 @@ int state_number(std::string_view sqlstate) {
     return number;
 }
 
+bool tells_of_missing_publication(const PGresult* report) {
+    const std::string function = field_of(report, PG_DIAG_SOURCE_FUNCTION);
+    return function == "LoadPublications" || function == "get_publication_oid";
+}
+
 std::string one_line(std::string_view message) {
     std::string line;
     for (const char c : trim(message)) {
@@ -63,10 +76,7 @@ std::string one_line(std::string_view message) {
 }
 
 Failure classify(const PGconn* connection, const PGresult* result, Author author, const char* fatal_code) {
-    const auto field = [&](int name) -> std::string {
-        const char* text = PQresultErrorField(result, name);
-        return text == nullptr ? "" : text;
-    };
+    const auto field = [&](int name) { return field_of(result, name); };
     const std::string state = field(PG_DIAG_SQLSTATE);
     const std::string message = one_line(state.empty() ? PQerrorMessage(connection) : field(PG_DIAG_MESSAGE_PRIMARY));
     const auto as = [&](Fault fault, const char* id, const char* advice, const char* cause = nullptr) {
@@ -87,9 +97,12 @@ Failure classify(const PGconn* connection, const PGresult* result, Author author
     if (function == "RevalidateCachedQuery") return as(Fault::Passing, code::restart, "run again");
 
     const Rule* rule =
-        std::find_if(std::begin(rules), std::end(rules), [&](const Rule& r) { return covers(r, state); });
+        std::find_if(std::begin(rules), std::end(rules), [&](const Rule& r) { return covers(r.states, state); });
     const bool known = rule != std::end(rules);
-    if ((function == "exec_stmt_raise" || state.starts_with("P0")) && (!known || rule->fault == Fault::Row)) {
+    // Only an error from inside a function has a context.
+    const bool is_raised =
+        function == "exec_stmt_raise" || (covers(states_of_functions, state) && !field(PG_DIAG_CONTEXT).empty());
+    if (is_raised && (!known || rule->fault == Fault::Row)) {
         return as(Fault::Row, code::refused, "mend the row; --log-values shows the function's message",
                   "a trigger or a function raised an error");
     }

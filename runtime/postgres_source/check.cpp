@@ -14,6 +14,10 @@ namespace {
 
 using Identity = PublishedTable::Identity;
 
+constexpr const char* publish_all =
+    "have the publication send every column, with no column list and `publish_generated_columns = stored` where some "
+    "are generated";
+
 bool has(const std::vector<std::string>& names, const std::string& name) {
     return std::find(names.begin(), names.end(), name) != names.end();
 }
@@ -70,6 +74,7 @@ public:
         for (const PublishedTable& table : tables) {
             const std::vector<Listed*> takers = listing.takers_of(table);
             if (!takers.empty()) check_rights(table);
+            if (!takers.empty() && sends_old_rows_) check_identity_is_published(table);
             for (const Listed* taker : takers) {
                 for (const Feed& feed : taker->feeds) {
                     const SourceTable* seen =
@@ -154,12 +159,38 @@ private:
         }
     }
 
+    /// The columns that a full identity has and the publication lacks. The source then refuses to update or delete.
+    std::string unpublished_columns(const PublishedTable& table) {
+        const bool counts_generated = PQserverVersion(connection_.handle()) / 10'000 >= 18;
+        const Result found = connection_.run(
+            fmt::format("SELECT attname FROM pg_attribute WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped {}"
+                        " ORDER BY attnum",
+                        table.id, counts_generated ? "" : "AND attgenerated = ''"));
+        const Table sent{.columns = table.columns};
+        std::vector<std::string> names;
+        for (int row = 0; row < found.rows(); ++row) {
+            if (!sent.find(found.text(row, 0))) names.emplace_back(found.text(row, 0));
+        }
+        return join(names);
+    }
+
+    void check_identity_is_published(const PublishedTable& table) {
+        const std::string lacking = table.identity == Identity::Full ? unpublished_columns(table) : "";
+        if (lacking.empty()) return;
+        add(problems_.errors, config_.place,
+            fmt::format("{} has REPLICA IDENTITY FULL and the publication leaves out {}, so the source refuses to "
+                        "update or delete its rows",
+                        table.name().qualified(), lacking),
+            std::string(publish_all) + ", or give the table a key as its replica identity");
+    }
+
     void check_identity(const PublishedTable& table, const TableConfig& entry, const Table& source) {
         if (table.identity == Identity::Full) return;
         const std::string name = table.name().qualified();
-        const std::string widen = fmt::format("run `ALTER TABLE {} REPLICA IDENTITY FULL;` on the source{}",
-                                              sql_name(connection_, table.name()),
-                                              table.is_partitioned ? ", and the same for each partition" : "");
+        const std::string widen = fmt::format(
+            "{}run `ALTER TABLE {} REPLICA IDENTITY FULL;` on the source{}",
+            unpublished_columns(table).empty() ? "" : std::string(publish_all) + ", and only then ",
+            sql_name(connection_, table.name()), table.is_partitioned ? ", and the same for each partition" : "");
         if (table.identity == Identity::Nothing) {
             const bool is_meant = entry.key && entry.key->empty();
             return add(

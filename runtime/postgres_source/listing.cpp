@@ -14,10 +14,6 @@ namespace {
 
 constexpr std::size_t longest_part = 255;
 
-struct NoKeeper final : RecordKeeper {
-    [[nodiscard]] std::string store(const Change& /*rejected*/) const override { return {}; }
-};
-
 std::string fitted(std::string part) {
     if (part.size() <= longest_part) return part;
     const std::string hash = fmt::format(" {:016x}", XXH3_64bits(part.data(), part.size()));
@@ -42,19 +38,15 @@ Listed& Listing::look_up(const TableName& name) {
     const auto [place, is_new] = tables_.try_emplace(name, Listed{name});
     Listed& listed = place->second;
     if (!is_new) return listed;
-    // An insert with no image comes back once for each entry, and teaches the catalog nothing.
-    Batch probe;
-    const RawChange mark{
-        .operation = Operation::Insert, .names_every_column = true, .schema = name.schema, .table = name.name};
-    catalog_.add(probe, mark, {}, NoKeeper());
-    for (const Change& change : probe.changes) {
-        if (change.rejection != nullptr) {
-            listed.clash = change.rejection->failure;
-            continue;
+    try {
+        for (const SourceTable* table : catalog_.tables_taking(name.schema, name.name)) {
+            listed.feeds.push_back(make_feed(listed, *table));
+            const std::string& source = catalog_.map().tables[table->entry].source;
+            listed.is_named = listed.is_named || source == name.name || source == name.qualified();
         }
-        listed.feeds.push_back(make_feed(listed, *change.table));
-        const std::string& source = catalog_.map().tables[change.table->entry].source;
-        listed.is_named = listed.is_named || source == name.name || source == name.qualified();
+    } catch (const Error& error) {
+        if (error.failure().code != code::config) throw;
+        listed.clash = error.failure();
     }
     return listed;
 }

@@ -1,8 +1,6 @@
 #include "postgres_source/replication.hpp"
 
 #include <fmt/core.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -25,7 +23,6 @@ constexpr int gulp_window_bytes = 128 * 1024;
 constexpr Duration longest_silence(1'000);
 constexpr Duration shortest_silence(20);
 constexpr Duration longest_goodbye(1'000);
-constexpr int dead_peer_millis = 60'000;
 
 bool is_loopback(const PGconn* connection) {
     const char* const address = PQhostaddr(connection);
@@ -49,8 +46,6 @@ public:
           socket_(PQsocket(connection_.handle())),
           gulps_(is_loopback(connection_.handle())),
           interval_(interval) {
-        // TCP's keepalive probes stop while a status is on its way, so a server that vanished needs this.
-        setsockopt(socket_, IPPROTO_TCP, TCP_USER_TIMEOUT, &dead_peer_millis, sizeof dead_peer_millis);
         if (gulps_) setsockopt(socket_, SOL_SOCKET, SO_RCVBUF, &gulp_window_bytes, sizeof gulp_window_bytes);
         pacemaker_ = std::thread([this] { keep_alive(); });
     }

@@ -13,6 +13,11 @@ Connection open(const SourceConfig& config, bool replication) {
     return connection;
 }
 
+[[noreturn]] void fail_for_gap() {
+    throw Error(
+        broken_stream("the publication was dropped or renamed, so the source cannot send the changes of that time"));
+}
+
 std::string quoted(std::string_view text, char mark) {
     std::string out(1, mark);
     for (const char c : text) out.append(c == mark ? 2 : 1, c);
@@ -30,6 +35,11 @@ Connection connect(const SourceConfig& config) {
 
 Connection connect_for_replication(const SourceConfig& config) {
     return open(config, true);
+}
+
+Failure broken_stream(std::string cause) {
+    return {Fault::Fatal, code::source, std::move(cause),
+            "run `rowhook reset --drop-slot`, then load the tables again with `existing: replace` on the source"};
 }
 
 std::string quote_name(std::string_view name) {
@@ -65,6 +75,7 @@ CopyReader::Got CopyReader::next() {
         size = PQgetCopyData(handle, &bytes, 1);
     }
     buffer_.reset(bytes);
+    if (connection_.has_lacked_publication()) fail_for_gap();
     if (size == 0) return Got::Nothing;
     if (size > 0) {
         size_ = static_cast<std::size_t>(size);
@@ -73,6 +84,7 @@ CopyReader::Got CopyReader::next() {
     if (size != -1) connection_.raise();
     // A server that ends its half of a two-way COPY leaves ours open, and results would never run out.
     while (const Result result{PQgetResult(handle)}) {
+        if (tells_of_missing_publication(result.handle())) fail_for_gap();
         if (result.failed()) connection_.raise(result);
         if (PQresultStatus(result.handle()) != PGRES_COMMAND_OK) break;
     }

@@ -20,6 +20,9 @@ using Clock = std::chrono::steady_clock;
 Connection connect(const SourceConfig& config);
 Connection connect_for_replication(const SourceConfig& config);
 
+/// The failure of a subscription whose source can no longer send all that it lacks.
+Failure broken_stream(std::string cause);
+
 std::string quote_name(std::string_view name);
 std::string quote_text(std::string_view text);
 

@@ -12,11 +12,6 @@ namespace {
 
 constexpr Duration between_tries(50);
 
-Failure broken_stream(std::string cause) {
-    return {Fault::Fatal, code::source, std::move(cause),
-            "run `rowhook reset --drop-slot`, then load the tables again with `existing: replace` on the source"};
-}
-
 [[noreturn]] void fail_ahead(const SourceConfig& config, const Slot& slot, Lsn bookmark) {
     throw Error(broken_stream(fmt::format(
         "the slot {} is at {}, ahead of the bookmark at {}, so the changes between are gone: another reader has used "
@@ -56,9 +51,10 @@ std::optional<Slot> find_slot(Connection& connection, const SourceConfig& config
                        fmt::format("the slot {} belongs to another database, or does not use pgoutput", config.slot),
                        "give the source a `slot` of its own", config.place};
     } else if (found.text(0, 2) == "t") {
-        slot.defect = broken_stream(fmt::format(
-            "the slot {} is lost: the server has removed log that it needs, as max_slot_wal_keep_size allows",
-            config.slot));
+        slot.defect = broken_stream(
+            fmt::format("the slot {} is lost: the server has removed log that it needs, as max_slot_wal_keep_size or "
+                        "idle_replication_slot_timeout allows",
+                        config.slot));
     }
     return slot;
 }

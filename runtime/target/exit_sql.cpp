@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdint>
 
 #include "support/error.hpp"
 #include "target/tokens.hpp"
@@ -131,6 +132,8 @@ ExitSql translate_exit_sql(std::string_view sql, TargetKind dialect) {
             result.text += sums.rewrite(tokens, at);
         }
     }
+    // Both servers' protocols count them in 16 bits.
+    if (result.parameters > UINT16_MAX) refuse("the statement has more than 65535 parameters", "split it into several");
     return result;
 }
 

@@ -92,9 +92,12 @@ private:
     }
 
     void where() {
-        const char* separator = " WHERE ";
+        // SQLite takes expressions up to 1,000 deep, and each AND in a row adds one.
+        constexpr std::size_t in_parentheses = 100;
+        std::size_t conditions = 0;
         const auto condition = [&](std::string_view pattern, std::size_t column, From from) {
-            sql_.text += std::exchange(separator, " AND ");
+            sql_.text += conditions == 0 ? " WHERE (" : conditions % in_parentheses == 0 ? ") AND (" : " AND ";
+            ++conditions;
             add(pattern, column, from);
         };
         for (std::size_t column = 0; column < width(); ++column) {
@@ -105,6 +108,7 @@ private:
             if (has(column, part::kept)) condition(equals, column, From::Values);
             if (has(column, part::above)) condition("@ > " + stored.written, column, From::Above);
         }
+        if (conditions > 0) sql_.text += ')';
     }
 
     void select() {

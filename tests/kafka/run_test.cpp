@@ -259,6 +259,9 @@ TEST_CASE("an offset that a broker refuses in passing is fetched again, and a la
     site.cluster.refuse_next_fetch(RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED);
     const std::string refusal = site.call("run", 12).err;
     CHECK_CONTAINS(refusal, "grant this user Read");
+    site.cluster.refuse_next_fetch(RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE);
+    const std::string unreadable = site.call("run", 12).err;
+    CHECK_CONTAINS(unreadable, "built with its compression");
     site.cluster.refuse_next_fetch(RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE);
     site.call("run");
     CHECK(site.ids() == "1; 2; 3");

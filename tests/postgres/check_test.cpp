@@ -88,3 +88,29 @@ TEST_CASE("a wrong password is not shown") {
     link.configure("{source: orders}");
     for (const char* command : {"run", "check", "refresh"}) CHECK_CONTAINS(link.expect(8, {command}), "cannot connect");
 }
+
+TEST_CASE("check names a full identity under which the source refuses updates") {
+    const bool has_18 = std::stoi(Link("").source.query("SHOW server_version_num")) >= 180000;
+    const std::string generated = "ALTER TABLE orders ADD twice int GENERATED ALWAYS AS (amount * 2) STORED;";
+    std::vector<std::pair<std::string, bool>> cases = {{"CREATE PUBLICATION pub FOR TABLE orders (id, code)", true},
+                                                       {generated, has_18}};
+    if (has_18)
+        cases.emplace_back(
+            generated + "CREATE PUBLICATION pub FOR TABLE orders WITH (publish_generated_columns = stored)", false);
+    for (const auto& one : cases) {
+        CAPTURE(one.first);
+        Link link(std::string(orders) +
+                  "ALTER TABLE orders REPLICA IDENTITY FULL; INSERT INTO orders VALUES (1, 1, 1);" + one.first);
+        link.configure("{source: orders}");
+        const std::string printed = link.expect(one.second ? 8 : 0, {"check"});
+        if (one.second) {
+            CHECK_CONTAINS(printed, "the publication leaves out");
+            CHECK_THROWS(link.source.query("UPDATE orders SET amount = 2"));
+            continue;
+        }
+        link.expect(0);
+        link.source.query("UPDATE orders SET amount = 2");
+        link.expect(0);
+        CHECK(link.target("SELECT * FROM orders") == (has_18 ? "1|1|2|4" : "1|1|2"));
+    }
+}

@@ -45,6 +45,23 @@ TEST_CASE("a slot that no longer holds the changes stops the run, and its advice
     start_afresh(link);
 }
 
+TEST_CASE("changes from a time with no publication are not passed over") {
+    Link link(items);
+    link.expect(0);
+    link.source.query("DROP PUBLICATION pub");
+    link.source.query("INSERT INTO items VALUES (2)");
+    link.source.query("CREATE PUBLICATION pub FOR TABLE items");
+    link.source.query("INSERT INTO items VALUES (3)");
+    SUBCASE("in the stream") {}
+    SUBCASE("in a backlog") {
+        link.source.query("INSERT INTO busy SELECT generate_series(1, 100000)");
+    }
+    const std::string printed = link.expect(12);
+    CHECK_CONTAINS(printed, "the publication was dropped");
+    CHECK(link.target("SELECT id FROM items") == "1");
+    start_afresh(link);
+}
+
 TEST_CASE("a slot whose log the server has removed is reported as lost") {
     const auto server = servers::start_postgres({"wal_level=logical", "max_slot_wal_keep_size=1MB"});
     Link link(items, *server);

@@ -30,6 +30,12 @@ Failure classify(unsigned number, std::string_view state, const std::string& mes
                              "a value is not valid, or would be cut or rounded," + tail(message, " for column "),
                              "mend the value or the column's type; --log-values shows the server's message");
     };
+    const auto refused = [&] {
+        return hiding_values(code::refused, "a trigger, a cascade or the partitioning refused the row",
+                             "mend the row; --log-values shows the server's message");
+    };
+    // SIGNAL can set any number.
+    if (state.starts_with("45")) return refused();
     switch (number) {
         case ER_DUP_ENTRY:
         case ER_DUP_ENTRY_WITH_KEY_NAME:
@@ -37,9 +43,17 @@ Failure classify(unsigned number, std::string_view state, const std::string& mes
                                  "mend the row, or the one that it meets");
         case ER_SIGNAL_EXCEPTION:
         case ER_FOREIGN_DUPLICATE_KEY_WITH_CHILD_INFO:
-        case ER_NO_PARTITION_FOR_GIVEN_VALUE:
-            return hiding_values(code::refused, "a trigger, a cascade or the partitioning refused the row",
-                                 "mend the row; --log-values shows the server's message");
+        case ER_SIGNAL_NOT_FOUND:
+        case ER_SP_CASE_NOT_FOUND:
+        case ER_NO_PARTITION_FOR_GIVEN_VALUE: return refused();
+        case ER_SUBQUERY_NO_1_ROW:
+        case ER_TOO_MANY_ROWS:
+            if (author == sql::Author::Runtime) return refused();
+            break;
+        // These two have the state of a wrong statement.
+        case ER_USER_LIMIT_REACHED: return as(Fault::Passing, code::connection, "raise the account's resource limits");
+        case ER_MAX_PREPARED_STMT_COUNT_REACHED:
+            return as(Fault::Fatal, code::target, "raise the server's max_prepared_stmt_count");
         case ER_NO_DEFAULT_FOR_FIELD:
         case ER_VIEW_CHECK_FAILED: return as(Fault::Row, code::refused, "give the column a value or a default");
         case WARN_DATA_TRUNCATED:

@@ -3,6 +3,9 @@
 #include <errmsg.h>
 #include <fmt/core.h>
 #include <mysqld_error.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <chrono>
@@ -31,6 +34,16 @@ void set_options(MYSQL* handle, const Address& address) {
     if (!address.ca.empty()) mysql_options(handle, MYSQL_OPT_SSL_CA, address.ca.c_str());
     if (!address.certificate.empty()) mysql_options(handle, MYSQL_OPT_SSL_CERT, address.certificate.c_str());
     if (!address.key.empty()) mysql_options(handle, MYSQL_OPT_SSL_KEY, address.key.c_str());
+}
+
+/// The library leaves these to the system, which takes over two hours to notice a server that has vanished.
+void keep_alive(int socket) {
+    const auto set = [&](int level, int option, int value) { setsockopt(socket, level, option, &value, sizeof value); };
+    set(SOL_SOCKET, SO_KEEPALIVE, 1);
+    set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
+    set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
+    set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+    set(IPPROTO_TCP, TCP_USER_TIMEOUT, 60'000);
 }
 
 Handle new_handle() {
@@ -67,6 +80,9 @@ Connection::Connection(const TargetConfig& config, Access access) {
                     "sql_notes = 1, sql_safe_updates = 0, sql_auto_is_null = 0, wait_timeout = 31536000, "
                     "innodb_lock_wait_timeout = {0}, lock_wait_timeout = {0}",
                     std::max<std::int64_t>(seconds, 1)));
+    // A server can disregard the character set of the login, and its own settings can hide rows and warnings.
+    run("SET NAMES utf8mb4, SESSION sql_select_limit = 18446744073709551615, sql_big_selects = 1, max_error_count = "
+        "64");
     run(fmt::format("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED{}",
                     access == Access::ReadOnly ? ", READ ONLY" : ""));
     packet_limit_ = std::stoull(run("SELECT @@max_allowed_packet").at(0).at(0));
@@ -92,6 +108,7 @@ void Connection::connect(const TargetConfig& config) {
         fail_usage(config.place, failure.cause, "correct the user, password, database or options in `url`");
     }
     if (address.tls >= Address::Tls::Required && mysql_get_ssl_cipher(handle()) == nullptr) refuse_plain();
+    if (address.socket.empty()) keep_alive(mysql_get_socket(handle()));
 }
 
 std::vector<std::vector<std::string>> Connection::run(const std::string& sql) {
@@ -134,6 +151,13 @@ void Connection::check_transaction() {
     if (!in_transaction_ || (status & SERVER_STATUS_IN_TRANS) != 0) return;
     fail(Fault::Fatal, code::target, "a procedure ended the transaction, so a part of the burst may be committed",
          "take COMMIT, ROLLBACK and DDL out of the procedure, then reload the tables with `rowhook refresh`");
+}
+
+void Connection::require_one_packet(std::size_t bytes, std::string_view what) const {
+    if (bytes <= packet_limit_) return;
+    fail(Fault::Row, code::limit,
+         fmt::format("the {} needs {} bytes, and the server takes {}", what, bytes, packet_limit_),
+         "raise the server's max_allowed_packet");
 }
 
 void Connection::check_warnings(sql::Author author) {

@@ -29,6 +29,8 @@ public:
     void rollback();
     /// Throws where the server may have ended the transaction: a write would then commit by itself.
     void check_transaction();
+    /// The server drops a connection that sends more, which looks like a passing fault and would be tried for ever.
+    void require_one_packet(std::size_t bytes, std::string_view what) const;
     /// Throws where the last statement cut or rounded a value with no more than a warning.
     void check_warnings(sql::Author author);
 

@@ -33,6 +33,7 @@ public:
     Statement(Connection& connection, const std::string& sql, sql::Author author)
         : connection_(connection), author_(author), statement_(mysql_stmt_init(connection.handle()), mysql_stmt_close) {
         if (!statement_) throw std::bad_alloc();
+        connection.require_one_packet(sql.size() + 16, "statement");
         check(mysql_stmt_prepare(handle(), sql.data(), sql.size()));
     }
 
@@ -149,12 +150,7 @@ private:
             }
             bytes += input.buffer_length + 12;
         }
-        // The server would drop the connection, which looks like a passing fault and would be tried for ever.
-        if (bytes > connection_.packet_limit()) {
-            fail(Fault::Row, code::limit,
-                 fmt::format("the row needs {} bytes, and the server takes {}", bytes, connection_.packet_limit()),
-                 "raise the server's max_allowed_packet");
-        }
+        connection_.require_one_packet(bytes, "row");
         if (!inputs_.empty()) check(mysql_stmt_bind_param(handle(), inputs_.data()));
     }
 

@@ -34,6 +34,18 @@ private:
     Arena arena_;
 };
 
+/// The server drops a connection that sends more, which looks like a passing fault and would be tried for ever.
+void require_one_message(Row parameters) {
+    constexpr std::size_t most_bytes = (1 << 30) - (1 << 20);
+    std::size_t bytes = 0;
+    for (const Value value : parameters) {
+        if (value.is_string()) bytes += value.as_string().size() * (value.kind() == Value::Kind::Bytes ? 2 : 1);
+    }
+    if (bytes <= most_bytes) return;
+    fail(Fault::Row, code::limit, fmt::format("the row needs {} bytes, and PostgreSQL takes {}", bytes, most_bytes),
+         "leave the large column out with `exclude`");
+}
+
 class Statement final : public sql::Statement {
 public:
     Statement(Session& session, std::string sql, Author author)
@@ -67,6 +79,7 @@ public:
 
 private:
     void encode(Row parameters) {
+        require_one_message(parameters);
         arena_.clear();
         arguments_.values.clear();
         for (const Value value : parameters) arguments_.values.push_back(text_parameter(value, arena_));
