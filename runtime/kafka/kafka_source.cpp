@@ -88,10 +88,13 @@ public:
 
     std::optional<Lag> lag(const Bookmarks& bookmarks) override {
         Lag lag{0, "messages"};
-        for (const Extent& extent : Client(config_).survey()) {
+        // A look that fails takes its client with it.
+        std::unique_ptr<Client> client = onlooker_ ? std::move(onlooker_) : std::make_unique<Client>(config_);
+        for (const Extent& extent : client->survey()) {
             const std::uint64_t next = furthest_behind(places_in(extent, bookmarks, config_.start_at_latest)).offset;
             lag.amount += extent.high - std::min(next, extent.high);
         }
+        onlooker_ = std::move(client);
         return lag;
     }
 
@@ -220,6 +223,7 @@ private:
     OpenTarget open_target_;
 
     std::optional<Consumer> consumer_;
+    std::unique_ptr<Client> onlooker_;  ///< Kept between looks at the lag, which a daemon takes often.
     std::map<Key, Partition> partitions_;
     std::vector<Key> unmarked_;  ///< Their start must be saved even if no message comes, since `latest` moves on.
     std::size_t unfinished_ = 0;
