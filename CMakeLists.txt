@@ -32,6 +32,7 @@ include(cmake/Folders.cmake)
 
 add_subdirectory(runtime)
 rowhook_add_subdirectories(exits)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
     enable_testing()
