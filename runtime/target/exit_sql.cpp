@@ -133,7 +133,8 @@ ExitSql translate_exit_sql(std::string_view sql, TargetKind dialect) {
         }
     }
     // Both servers' protocols count them in 16 bits.
-    if (result.parameters > UINT16_MAX) refuse("the statement has more than 65535 parameters", "split it into several");
+    if (dialect != TargetKind::Sqlite && result.parameters > UINT16_MAX)
+        refuse("the statement has more than 65535 parameters", "split it into several");
     return result;
 }
 

@@ -40,7 +40,7 @@ TEST_CASE("a connection is set to give up on a silent server after a minute") {
 }
 
 TEST_CASE("a statement with too many parameters is the exit's fault") {
-    on_every_target([](Bench& b) {
+    on_every_server([](Bench& b) {
         b.target->begin();
         const Values ones(65'536, number(1));
         CHECK(b.refusal([&] { b.select(with_parameters(ones.size()), ones); }).code == "RHSQL");
