@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/program_options.hpp>
 
 #include "support/error.hpp"
@@ -12,9 +13,15 @@ namespace {
 
 namespace po = boost::program_options;
 
+/// Every command takes `--subscription`. With no configuration to choose from, its help leaves it out.
 std::vector<Option> options_of(const Command& command) {
     std::vector<Option> options = command.options;
-    options.push_back({"subscription", "NAME", "work on this subscription only; can be repeated"});
+    const auto is_own = [](const Option& option) { return option.name == std::string_view("subscription"); };
+    if (std::none_of(options.begin(), options.end(), is_own)) {
+        const bool chooses = std::string_view(command.operands).find("CONFIG") != std::string_view::npos;
+        options.push_back(
+            {"subscription", "NAME", chooses ? "work on this subscription only; can be repeated" : nullptr});
+    }
     options.push_back({"help", nullptr, "print this help"});
     return options;
 }
@@ -22,6 +29,7 @@ std::vector<Option> options_of(const Command& command) {
 void print_help(const Command& command) {
     fmt::print("Usage: rowhook {} {} [OPTIONS]\n\n{}.\n\nOptions:\n", command.name, command.operands, command.summary);
     for (const Option& option : options_of(command)) {
+        if (option.help == nullptr) continue;
         fmt::print("  --{:<20} {}\n", fmt::format("{} {}", option.name, option.value != nullptr ? option.value : ""),
                    option.help);
     }

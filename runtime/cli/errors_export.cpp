@@ -4,6 +4,7 @@
 #include "cli/errors.hpp"
 #include "store/seal.hpp"
 #include "support/error.hpp"
+#include "support/json_writer.hpp"
 
 namespace rh::cli {
 namespace {
@@ -35,8 +36,9 @@ Status export_error(const ErrorsCall& call) {
         fail_usage({}, "a case is made from one change",
                    fmt::format("type `rowhook errors export {} ID`, with a number or `stopped`", call.config.path));
     }
-    fmt::print("{}", call.selection.names_stop() ? export_stopped(call)
-                                                 : export_held(call.config, call.selection.named().front()));
+    const std::string text =
+        call.selection.names_stop() ? export_stopped(call) : export_held(call.config, call.selection.named().front());
+    fmt::print("{}", call.arguments.has("json") ? JsonObject().add("case", text).str() + "\n" : text);
     return Status::Ok;
 }
 

@@ -169,6 +169,7 @@ Command init_command() {
             1,
             {{"dir", "DIR", "write into this folder instead of the present one"},
              {"format", "FORMAT", "auto (the default), debezium, wal2json, maxwell, canal or goldengate"},
+             {"subscription", "NAME", "what to call the subscription; the default is main"},
              json_option},
             init};
 }
