@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ports/empty_table.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
 #include "target/exit_sql.hpp"
@@ -40,17 +41,6 @@ std::optional<DdlSubject> subject_of(std::string_view statement) {
     if (name.find_first_of("`.") != std::string_view::npos) return std::nullopt;
     return DdlSubject{std::string(name), creates && names_table};
 }
-
-class EmptyTable final : public TargetTable {
-public:
-    void insert(Row /*row*/) override {}
-    std::uint64_t update(Row /*match*/, Row /*values*/, Reach /*reach*/) override { return 0; }
-    std::uint64_t remove(Row /*match*/, Reach /*reach*/) override { return 0; }
-    void clear() override {}
-    bool find(Row /*match*/, MutableRow /*out*/, Arena& /*arena*/, RowLock /*lock*/) override { return false; }
-    std::uint64_t count(Row /*match*/) override { return 0; }
-    void scan(Row /*match*/, const Page& /*page*/, const std::function<void(Row)>& /*take*/) override {}
-};
 
 }  // namespace
 

@@ -15,5 +15,7 @@ Command refresh_command();
 Command errors_command();
 Command status_command();
 Command reset_command();
+Command verify_command();
+Command shadow_command();
 
 }  // namespace rh::cli

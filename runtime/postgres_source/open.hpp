@@ -16,6 +16,10 @@ using OpenTarget = std::function<std::unique_ptr<Target>(const TargetConfig&)>;
 /// It connects when it is first used.
 std::unique_ptr<Source> open_source(Catalog& catalog, const Limits& limits, OpenTarget open_target, bool follow);
 
+/// Reads the stream from a temporary copy of the slot, which it makes at once, and so moves nothing. It loads no table.
+/// After its end it can be read again, for what has been committed since.
+std::unique_ptr<Source> open_peek(Catalog& catalog, const Limits& limits, OpenTarget open_target);
+
 /// Creates the slot where it is missing. That waits for every open transaction on the server, so it must come before
 /// the caller begins one in a target.
 void prepare_refresh(const MapConfig& map);

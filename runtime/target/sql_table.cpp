@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/conform.hpp"
+#include "ports/as_stored.hpp"
 
 namespace rh::sql {
 namespace {
@@ -248,6 +249,11 @@ std::uint64_t SqlTable::count(Row match) {
 void SqlTable::scan(Row match, const Page& page, const std::function<void(Row)>& take) {
     follow_schema();
     shape_match(match, Verb::Scan);
+    if (page.column == as_stored.column) {
+        EachRow sink(std::cref(take));
+        run(match, {}, &sink, &page);
+        return;
+    }
     shape_[page.column] |= page.above.is_absent() ? part::order : part::order | part::above;
     std::vector<Value> conformed(definition_.columns.size());
     Arena arena;

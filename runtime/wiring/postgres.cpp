@@ -6,11 +6,21 @@
 #include "target/open.hpp"
 
 namespace rh {
+namespace {
+
+std::unique_ptr<Target> look_at(const TargetConfig& target) {
+    return open_target(target, Access::ReadOnly);
+}
+
+}  // namespace
 
 std::unique_ptr<Source> open_postgres_source(const MapConfig& /*map*/, const Limits& limits, Catalog& catalog,
                                              bool follow) {
-    const auto look_at = [](const TargetConfig& target) { return open_target(target, Access::ReadOnly); };
     return postgres::open_source(catalog, limits, look_at, follow);
+}
+
+std::unique_ptr<Source> open_postgres_peek(const MapConfig& /*map*/, const Limits& limits, Catalog& catalog) {
+    return postgres::open_peek(catalog, limits, look_at);
 }
 
 void prepare_postgres_refresh(const MapConfig& map) {
@@ -51,6 +61,10 @@ std::unique_ptr<Source> open_postgres_source(const MapConfig& map, const Limits&
 
 std::vector<std::unique_ptr<RefreshRows>> open_postgres_refresh(const MapConfig& map, const TableChoice& /*is_chosen*/,
                                                                 const Limits& /*limits*/, Catalog& /*catalog*/) {
+    refuse(map);
+}
+
+std::unique_ptr<Source> open_postgres_peek(const MapConfig& map, const Limits& /*limits*/, Catalog& /*catalog*/) {
     refuse(map);
 }
 

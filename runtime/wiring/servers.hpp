@@ -10,6 +10,8 @@
 namespace rh {
 
 std::unique_ptr<Source> open_postgres_source(const MapConfig& map, const Limits& limits, Catalog& catalog, bool follow);
+/// Shows the changes that the slot holds now or gets later, and moves nothing. It can be read again after its end.
+std::unique_ptr<Source> open_postgres_peek(const MapConfig& map, const Limits& limits, Catalog& catalog);
 /// Creates the slot if it is missing, which waits for every transaction on the server that has written.
 void prepare_postgres_refresh(const MapConfig& map);
 /// The chosen tables of the publication, from one snapshot that joins the stream; empty where none is chosen.

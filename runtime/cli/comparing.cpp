@@ -1,0 +1,53 @@
+#include "cli/comparing.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "cli/results.hpp"
+#include "support/log.hpp"
+
+namespace rh::cli {
+
+std::uint64_t number_option(const Arguments& arguments, const char* name, std::uint64_t otherwise) {
+    const std::optional<std::string> text = arguments.value(name);
+    if (!text) return otherwise;
+    std::uint32_t number = 0;
+    const char* const end = text->data() + text->size();
+    if (const auto read = std::from_chars(text->data(), end, number); read.ec == std::errc() && read.ptr == end)
+        return number;
+    fail_usage({}, fmt::format("--{} is given {}", name, *text), "give it a whole number");
+}
+
+std::size_t most_examples(const Arguments& arguments) {
+    return number_option(arguments, examples_option.name, 20);
+}
+
+void Comparisons::run(const std::string& subscription, const std::function<bool()>& work) {
+    last_ = JsonObject().add("name", subscription);
+    try {
+        last_status_ = work() ? Status::Blemished : Status::Ok;
+    } catch (const Error& error) {
+        Failure failure = error.failure();
+        if (failure.place.empty()) failure.place = "subscription " + subscription;
+        if (failure.fault == Fault::Passing && failure.advice.empty()) failure.advice = "run it again";
+        last_status_ = failure.fault == Fault::Usage ? Status::Usage : Status::Stopped;
+        last_.add("failure", failure_as_json(failure, arguments_.has("log-values")));
+        log::error(describe(failure, arguments_.has("log-values")));
+    }
+    status_ = std::max(status_, last_status_);
+}
+
+void Comparisons::add_json(const std::vector<JsonObject>& tables) {
+    subscriptions_.push_back(last_.add("status", static_cast<int>(last_status_)).add("tables", tables));
+}
+
+Status Comparisons::finish() {
+    if (arguments_.has("json")) {
+        fmt::print("{}\n",
+                   JsonObject().add("status", static_cast<int>(status_)).add("subscriptions", subscriptions_).str());
+    }
+    return status_;
+}
+
+}  // namespace rh::cli

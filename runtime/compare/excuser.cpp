@@ -1,0 +1,135 @@
+#include "compare/excuser.hpp"
+
+#include <algorithm>
+
+#include "format/stored_change.hpp"
+#include "source/posix_file.hpp"
+
+namespace rh::comparison {
+namespace {
+
+bool are_same(const Bookmarks& a, const Bookmarks& b) {
+    const auto is_same = [](const Bookmark& x, const Bookmark& y) {
+        return x.part == y.part && x.sequence == y.sequence;
+    };
+    return std::equal(a.begin(), a.end(), b.begin(), b.end(), [&](const auto& x, const auto& y) {
+        return std::equal(x.begin(), x.end(), y.begin(), y.end(), is_same);
+    });
+}
+
+}  // namespace
+
+Excuser::Excuser(Rehearsal& rehearsal) : rehearsal_(rehearsal) {
+    try {
+        coming_.emplace(rehearsal);
+    } catch (const Error& error) {
+        if (error.failure().fault == Fault::Usage || error.failure().fault == Fault::Passing) throw;
+        trouble_ = describe(error.failure());
+    }
+    bookmarks_ = stored_bookmarks(rehearsal);
+    if (coming_) coming_->start(bookmarks_);
+
+    // A replay can take them out of the error table while the sides are read.
+    constexpr std::uint64_t page_rows = 64;
+    for (std::size_t into = 0; into < bookmarks_.size(); ++into) {
+        store::ErrorTable errors(rehearsal.target(into).real(), rehearsal.map().name);
+        for (auto rows = errors.page(0, page_rows, true); !rows.empty();
+             rows = errors.page(rows.back().id, page_rows, true)) {
+            for (const store::ErrorRow& row : rows)
+                held_.push_back({into, row.target_table, payloads_.add(row.payload)});
+        }
+    }
+}
+
+void Excuser::catch_up(std::deque<Findings>& tables) {
+    if (std::all_of(tables.begin(), tables.end(), [](const Findings& table) { return table.empty(); })) return;
+    excuse_held(tables);
+    try {
+        if (trouble_.empty() && can_read_again()) excuse_coming(tables);
+    } catch (const Error& error) {
+        rehearsal_.require_no_stop();
+        if (error.failure().fault == Fault::Passing) throw;
+        trouble_ = describe(error.failure());
+    }
+    if (rehearsal_.disposes_of_files() && !are_same(bookmarks_, stored_bookmarks(rehearsal_)))
+        trouble_ = "files were applied and disposed of meanwhile; verify again while none comes";
+    if (trouble_.empty()) return;
+    for (Findings& table : tables) {
+        table.excuse_all(Excuse::CannotTell);
+        if (!table.empty()) table.report.note("the changes in flight cannot be read: " + trouble_);
+    }
+}
+
+/// What is read from a pipe is taken from the runtime that should have it.
+bool Excuser::can_read_again() const {
+    const SourceConfig& source = *rehearsal_.map().source;
+    if (source.kind != SourceKind::File) return true;
+    return source.path != "-" && stamp_of(source.path).value_or(FileStamp()).kind == FileStamp::Kind::Regular;
+}
+
+void Excuser::excuse_held(std::deque<Findings>& tables) {
+    store::Seal seal(rehearsal_.map().error_key.value_or(""));
+    std::string payload;
+    Batch batch;
+    for (const Held& held : std::exchange(held_, {})) {
+        for (Findings& table : tables) {
+            if (table.empty() || table.yardstick.entry().into != held.into || table.report.target != held.target_table)
+                continue;
+            payloads_.read(held.place, payload);
+            batch.clear();
+            try {
+                restore_change(seal.open(payload), rehearsal_.catalog(), batch, rehearsal_.limits());
+            } catch (const Error& error) {
+                table.report.note("a held change cannot be read: " + error.failure().cause);
+                table.excuse_all(Excuse::Held);
+            }
+            for (const Change& change : batch.changes) {
+                if (change.table == nullptr || change.table->slot == table.slot) excuse(table, change, Excuse::Held);
+            }
+        }
+    }
+}
+
+void Excuser::excuse_coming(std::deque<Findings>& tables) {
+    std::map<std::size_t, Findings*> by_slot;
+    for (Findings& table : tables) {
+        if (!table.empty()) by_slot[table.slot] = &table;
+    }
+    coming_->read([&](const Batch& batch) {
+        for (const Change& change : batch.changes) {
+            if (change.table == nullptr) {
+                trouble_ = std::string(change.origin.position) + " cannot be decoded, or is only half written";
+            } else if (const auto table = by_slot.find(change.table->slot); table != by_slot.end()) {
+                excuse(*table->second, change, Excuse::InFlight);
+            }
+        }
+    });
+}
+
+void Excuser::excuse(Findings& table, Change change, Excuse why) {
+    if (change.operation >= Operation::RefreshBegin && change.rejection == nullptr) return;
+    const auto excuse_all = [&] {
+        table.report.note(why == Excuse::Held
+                              ? "a held change names no single row, so it may explain any difference"
+                              : "a change in flight names no single row, so it may explain any difference");
+        table.excuse_all(why);
+    };
+    if (change.table == nullptr || !is_about_a_row(change.operation)) return excuse_all();
+    change.rejection = nullptr;
+    const Result* result = nullptr;
+    try {
+        result = &rehearsal_.take(change, Rehearsal::Manner::ForKeys);
+    } catch (const Error& error) {
+        if (error.failure().fault == Fault::Passing) throw;
+        return excuse_all();
+    }
+    if (result->target == nullptr) return result->blame ? excuse_all() : void();
+    for (const Row image : {result->old_final, result->final}) {
+        if (image.empty()) continue;
+        const std::optional<std::uint64_t> key = table.yardstick.key_of(image, result->old_final);
+        if (!key) return excuse_all();
+        table.excuse(*key, why);
+    }
+}
+
+}  // namespace rh::comparison

@@ -1,0 +1,186 @@
+#include "compare/sides.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <future>
+#include <numeric>
+#include <set>
+
+#include "apply/read_ahead.hpp"
+#include "model/time.hpp"
+#include "ports/as_stored.hpp"
+
+namespace rh::comparison {
+namespace {
+
+using Kind = Finding::Kind;
+
+/// Hands over each of a table's rows as a final image. `columns` says where in it each of theirs goes.
+template <class Take>
+void scan_as_final(TargetTable& table, Row match, const std::vector<std::size_t>& columns, const Yardstick& yardstick,
+                   Take take) {
+    std::vector<Value> row(yardstick.table().columns.size());
+    Arena arena;
+    table.scan(match, as_stored, [&](Row stored) {
+        arena.clear();
+        for (std::size_t at = 0; at < columns.size(); ++at)
+            row[columns[at]] = yardstick.conformed(stored[at], columns[at], arena);
+        take(MutableRow(row));
+    });
+}
+
+void read_target(Target& target, Row own, const Yardstick& yardstick, Side& side,
+                 const std::atomic<bool>& is_given_up) {
+    if (!yardstick.existing()) return;
+    Table stored{.name = yardstick.table().name};
+    std::vector<std::size_t> columns;
+    std::vector<Value> match;
+    for (std::size_t index = 0; index < own.size(); ++index) {
+        if (!yardstick.is_in_target(index)) continue;
+        columns.push_back(index);
+        stored.columns.push_back(yardstick.table().columns[index]);
+        match.push_back(own[index]);
+    }
+    scan_as_final(*target.open_table(stored), match, columns, yardstick, [&](Row row) {
+        if (is_given_up.load(std::memory_order_relaxed)) fail(Fault::Fatal, {}, "given up");
+        const Yardstick::Print print = yardstick.print_of_found(row);
+        side.prints.add({print.key, print.digest, side.rows.add(row, 0)});
+    });
+}
+
+/// Makes the expected side out of a refresh's rows.
+class Expecter {
+public:
+    Expecter(Rehearsal& rehearsal, Findings& findings, Sides& sides)
+        : rehearsal_(rehearsal),
+          findings_(findings),
+          yardstick_(findings.yardstick),
+          sides_(sides),
+          sums_(yardstick_.entry().mapping == MappingKind::Summarize) {}
+
+    void take(std::span<const Change> rows) {
+        constexpr std::size_t preview_window = 256;
+        for (std::size_t next = 0; next < rows.size(); ++next) {
+            if (rehearsal_.works_ahead() && next % preview_window == 0) {
+                for (const Change& ahead : rows.subspan(next, std::min(preview_window, rows.size() - next)))
+                    rehearsal_.preview(ahead);
+            }
+            take(rows[next]);
+        }
+        rehearsal_.drop_previews();
+        findings_.report.source_rows += rows.size();
+    }
+
+    void add(Row row, std::uint64_t number) {
+        const Yardstick::Print print = yardstick_.print_of_expected(row);
+        sides_.expected.prints.add({print.key, print.digest, sides_.expected.rows.add(row, number)});
+    }
+
+private:
+    void take(const Change& change) {
+        const Result& result = rehearsal_.take(change);
+        if (result.blame) {
+            const Failure& failure = result.blame->failure;
+            const bool would_stop = result.blame->action == OnError::Stop && !result.is_doubtful;
+            if (codes_.size() < most_codes && codes_.insert(failure.code).second)
+                findings_.report.note("rows fail, the first as " + describe(failure, rehearsal_.logs_values()));
+            return leave_out(change, would_stop ? Kind::Unexplained : Kind::Unjudged);
+        }
+        if (result.verdict == Verdict::Handled || (result.verdict == Verdict::Skip && result.is_doubtful)) {
+            findings_.report.note("an exit handles rows itself, or skips them after a write that was left out");
+            return leave_out(change, Kind::Unjudged);
+        }
+        const bool deletes = result.write_as == WriteKind::Delete || result.write_as == WriteKind::DeleteIfPresent;
+        if (result.verdict == Verdict::Skip || deletes || sums_) return;
+        add(result.final, change.origin.record_number | (result.is_doubtful ? Side::doubtful : 0));
+    }
+
+    void leave_out(Change change, Kind kind) {
+        rehearsal_.drop_previews();
+        change.rejection = nullptr;
+        const Row row = rehearsal_.take(change, Rehearsal::Manner::ForKeys).final;
+        const std::optional<std::uint64_t> key = row.empty() ? std::nullopt : yardstick_.key_of(row);
+        const std::uint64_t number = change.origin.record_number;
+        sides_.has_unknown_keys = sides_.has_unknown_keys || !key;
+        findings_.add(key.value_or(hash_value(Value::integer(static_cast<std::int64_t>(number)), 1)),
+                      {.kind = kind, .row = key ? row : Row(), .number = number});
+    }
+
+    static constexpr std::size_t most_codes = 10;
+
+    Rehearsal& rehearsal_;
+    Findings& findings_;
+    Yardstick& yardstick_;
+    Sides& sides_;
+    bool sums_;
+    std::set<std::string> codes_;
+};
+
+/// The groups that the mapping has summed.
+void expect_sums(TargetTable& sums, const Yardstick& yardstick, Expecter& expecter) {
+    std::vector<std::size_t> columns(yardstick.table().columns.size());
+    std::iota(columns.begin(), columns.end(), 0);
+    scan_as_final(sums, {}, columns, yardstick, [&](MutableRow row) {
+        for (const std::size_t index : columns) {
+            if (!yardstick.is_usual(index) && row[index].is_null()) row[index] = Value();
+        }
+        expecter.add(row, 0);
+    });
+}
+
+}  // namespace
+
+void read_sides(Rehearsal& rehearsal, RefreshRows& source, Target& target, Row own, Findings& findings, Sides& sides,
+                const VerifyRequest& request) {
+    Yardstick& yardstick = findings.yardstick;
+    Expecter expecter(rehearsal, findings, sides);
+    std::future<void> scan;
+    std::atomic<bool> is_given_up = false;
+    std::atomic<double> fraction = -1;
+    const auto read = [&, now = time::now_micros()](Batch& batch) {
+        const bool has_more = source.read(batch);
+        for (Change& change : batch.changes) {
+            if (change.origin.timestamp == 0) change.origin.timestamp = now;
+        }
+        fraction = source.progress().value_or(-1);
+        return has_more ? Source::State::More : Source::State::End;
+    };
+    try {
+        // A batch that is taken soon is still in the cache.
+        ReadAhead reader(read, std::min<std::uint64_t>(rehearsal.limits().read_ahead, 8 * Batch::usual_bytes));
+        for (bool has_ended = false; !has_ended;) {
+            rehearsal.require_no_stop();
+            std::optional<ReadAhead::Item> item = reader.next(Clock::now() + std::chrono::milliseconds(100));
+            if (!item) continue;
+            if (item->failure) std::rethrow_exception(item->failure);
+            has_ended = item->state == Source::State::End;
+            const std::vector<Change>& rows = item->batch->changes;
+            if (!scan.valid() && (has_ended || !rows.empty())) {
+                yardstick.survey(rows);
+                // A server's snapshot can serve the next table only once this one has been read to its end.
+                const bool is_judged = findings.report.why_not_judged.empty();
+                scan = std::async(std::launch::async, [&, is_judged] {
+                    if (is_judged) read_target(target, own, yardstick, sides.found, is_given_up);
+                });
+            }
+            if (findings.report.why_not_judged.empty()) expecter.take(rows);
+            if (request.on_progress) {
+                request.on_progress(findings.report.source, findings.report.source_rows,
+                                    fraction < 0 ? std::nullopt : std::optional<double>(fraction));
+            }
+            reader.recycle(std::move(item->batch));
+        }
+        if (yardstick.entry().mapping == MappingKind::Summarize)
+            expect_sums(*rehearsal.target(yardstick.entry().into).end_keeping(), yardstick, expecter);
+        while (scan.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) rehearsal.require_no_stop();
+    } catch (...) {
+        is_given_up = true;
+        if (scan.valid()) scan.wait();
+        throw;
+    }
+    scan.get();
+    findings.report.target_rows = sides.found.prints.size();
+}
+
+}  // namespace rh::comparison

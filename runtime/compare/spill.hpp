@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/value.hpp"
+
+namespace rh {
+class Descriptor;
+}
+
+namespace rh::comparison {
+
+/// `$TMPDIR`, or else `/tmp`.
+std::string temporary_folder();
+
+/// Records that are too many for memory. Past one buffer they go to a temporary file that has no name.
+class Spill {
+public:
+    Spill();
+    ~Spill();
+
+    /// These return the record's place, which is never 0 and grows with each record.
+    std::uint64_t add(std::string_view record);
+    std::uint64_t add(Row values, std::uint64_t number);
+
+    void read(std::uint64_t place, std::string& record) const;
+
+private:
+    std::uint64_t begin_record(std::size_t size);
+    void flush();
+    void copy(std::uint64_t place, void* out, std::size_t size) const;
+
+    std::unique_ptr<Descriptor> file_;
+    std::uint64_t flushed_ = 0;
+    std::vector<char> buffer_;
+    std::size_t used_ = 1;
+};
+
+/// A row that has been read back, with the number that was stored beside it.
+class SpiltRow {
+public:
+    SpiltRow() = default;
+    SpiltRow(const SpiltRow&) = delete;
+    SpiltRow& operator=(const SpiltRow&) = delete;
+
+    /// The values last until the next call.
+    MutableRow read(const Spill& spill, std::uint64_t place);
+    [[nodiscard]] std::uint64_t number() const { return number_; }
+
+private:
+    std::string record_;
+    std::vector<Value> values_;
+    std::uint64_t number_ = 0;
+};
+
+}  // namespace rh::comparison
