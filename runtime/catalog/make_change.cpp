@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "catalog/read_plain.hpp"
 #include "catalog/read_value.hpp"
 #include "model/time.hpp"
 #include "support/log.hpp"
@@ -62,11 +63,14 @@ struct ImageReader {
     std::optional<Failure> failure;
 
     Row read(std::span<const RawField> fields, const std::vector<std::uint32_t>& columns, bool only_key) {
+        const Column* const definitions = binding.table().columns.data();
         const std::size_t width = binding.table().columns.size();
+        const bool keeps_nul = !binding.entry().strip_nul;
         Value* row = arena.make_array<Value>(width);
         for (std::size_t i = 0; i < fields.size(); ++i) {
             const std::uint32_t column = columns[i];
             if (column == Binding::no_column || (only_key && !is_in(binding.row_key(), fields[i].name))) continue;
+            if (keeps_nul && read_plain(fields[i], definitions[column].type, arena, row[column])) continue;
             try {
                 row[column] = read_field(fields[i], column);
             } catch (const Error& error) {
@@ -76,7 +80,7 @@ struct ImageReader {
         return {row, width};
     }
 
-    [[nodiscard]] Value read_field(const RawField& field, std::size_t index) const {
+    [[nodiscard, gnu::noinline]] Value read_field(const RawField& field, std::size_t index) const {
         const Column& column = binding.table().columns[index];
         const bool is_declared = binding.facts(index).source == Binding::TypeSource::Definition;
         const Reading reading{raw, column, is_declared, date_order, arena};

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <limits>
 
 #include "model/conform.hpp"
 #include "model/time.hpp"
+#include "support/digits.hpp"
 
 namespace rh {
 namespace {
@@ -54,10 +54,6 @@ std::int64_t unit_of(const RawField& field, TypeKind kind, const Reading& readin
                      "set the column's `encoding` to `micros`, the connector's default, or to `millis`");
     }
     return time::millis;
-}
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
 }
 
 int two_digits(std::string_view text) {
@@ -142,11 +138,9 @@ std::string_view offset_of(std::string_view zone, std::string_view text, const R
 
 std::string_view time_from_number(const RawField& field, TypeKind kind, const Reading& reading) {
     const std::string_view text = field.value.as_string();
-    std::int64_t count = 0;
-    const auto read = std::from_chars(text.data(), text.data() + text.size(), count);
-    if (read.ec != std::errc{} || read.ptr != text.data() + text.size()) {
-        refuse_value(reading.column, field.value, "is not a whole number of days or ticks");
-    }
+    const std::optional<std::int64_t> number = whole_number(text);
+    if (!number) refuse_value(reading.column, field.value, "is not a whole number of days or ticks");
+    const std::int64_t count = *number;
     // The marks of infinity are the same in every unit.
     if (kind != TypeKind::Time && count >= infinite_tick) return "infinity";
     if (kind != TypeKind::Time && count <= negative_infinite_tick) return "-infinity";

@@ -1,12 +1,12 @@
 #include "catalog/read_value.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
 
 #include "catalog/read_time.hpp"
 #include "model/conform.hpp"
 #include "model/decimal.hpp"
+#include "support/digits.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -16,14 +16,6 @@ using Form = WireType::Form;
 
 bool is_debezium(const Reading& reading) {
     return reading.change.dialect == Dialect::Debezium || reading.change.dialect == Dialect::DebeziumMysql;
-}
-
-template <class Number>
-std::optional<Number> whole_number(std::string_view text) {
-    Number number = 0;
-    const auto read = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (read.ec != std::errc{} || read.ptr != text.data() + text.size()) return std::nullopt;
-    return number;
 }
 
 /// Conforms text that lies in the arena or is a literal.

@@ -1,13 +1,13 @@
 #include "format/change_stream.hpp"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "catalog/stored_form.hpp"
 #include "support/log.hpp"
+#include "support/long_hash.hpp"
 
 namespace rh {
 namespace {
@@ -176,7 +176,8 @@ bool ChangeStream::is_resent(const Event& event) {
 }
 
 void ChangeStream::keep(const char*& kept, std::string_view text) {
-    if (text != kept) kept = batch_->arena.copy(text).data();
+    const bool is_same = text.empty() ? *kept == '\0' : text == kept;
+    if (!is_same) kept = batch_->arena.copy(text).data();
 }
 
 void ChangeStream::describe(const Event& event) {

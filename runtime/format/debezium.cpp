@@ -29,26 +29,37 @@ struct SourceBlock {
         }
     }
 
-    void take(std::string_view key, const Json& member) {
+    [[gnu::always_inline]] void take(std::string_view key, const Json& member) {
         // clang-format off
-        if (is_word(key, "connector")) connector = member.text;
-        else if (is_word(key, "name")) name = member.text;
-        else if (is_word(key, "ts_ms")) millis = &member;
-        else if (is_word(key, "snapshot")) snapshot = member.text;
-        else if (is_word(key, "db")) database = member.text;
-        else if (is_word(key, "schema")) schema = member.text;
-        else if (is_word(key, "table")) table = member.scalar();
-        else if (is_word(key, "txId")) transaction = member.text;
-        else if (is_word(key, "lsn")) lsn = &member;
-        else if (is_word(key, "sequence")) sequence = member.text;
-        else if (is_word(key, "ts_us") || is_word(key, "ts_usec")) micros = &member;
-        else if (is_word(key, "gtid")) gtid = member.text;
-        else if (is_word(key, "file")) file = member.text;
-        else if (is_word(key, "pos")) pos = &member;
-        else if (is_word(key, "row")) row = &member;
-        else if (is_word(key, "thread")) thread = member.text;
-        else if (is_word(key, "user_name")) user = member.text;
-        else if (is_word(key, "last_snapshot_record")) is_last_of_snapshot = member.is_true();
+        switch (key.size()) {
+            case 2: if (is_word(key, "db")) database = member.text;
+                    break;
+            case 3: if (is_word(key, "lsn")) lsn = &member;
+                    else if (is_word(key, "pos")) pos = &member;
+                    else if (is_word(key, "row")) row = &member;
+                    break;
+            case 4: if (is_word(key, "name")) name = member.text;
+                    else if (is_word(key, "txId")) transaction = member.text;
+                    else if (is_word(key, "gtid")) gtid = member.text;
+                    else if (is_word(key, "file")) file = member.text;
+                    break;
+            case 5: if (is_word(key, "table")) table = member.scalar();
+                    else if (is_word(key, "ts_ms")) millis = &member;
+                    else if (is_word(key, "ts_us")) micros = &member;
+                    break;
+            case 6: if (is_word(key, "schema")) schema = member.text;
+                    else if (is_word(key, "thread")) thread = member.text;
+                    break;
+            case 7: if (is_word(key, "ts_usec")) micros = &member;
+                    break;
+            case 8: if (is_word(key, "snapshot")) snapshot = member.text;
+                    else if (is_word(key, "sequence")) sequence = member.text;
+                    break;
+            case 9: if (is_word(key, "connector")) connector = member.text;
+                    else if (is_word(key, "user_name")) user = member.text;
+                    break;
+            default: if (is_word(key, "last_snapshot_record")) is_last_of_snapshot = member.is_true();
+        }
         // clang-format on
     }
 
@@ -61,9 +72,7 @@ struct SourceBlock {
     [[nodiscard]] LogPosition log_position() const {
         if (!file.empty()) return {log_file_number(file), pos->number<std::uint64_t>(), row->number<std::uint64_t>()};
         std::uint64_t last_commit = 0;
-        if (sequence.starts_with("[\"")) {
-            std::from_chars(sequence.data() + 2, sequence.data() + sequence.size(), last_commit);
-        }
+        if (is_word(sequence.substr(0, 2), "[\"")) read_leading_number(sequence.substr(2), last_commit);
         return {last_commit, lsn->kind == Json::Kind::Number ? lsn->number<std::uint64_t>() : 0, 0};
     }
 
@@ -118,7 +127,6 @@ bool decode_other(const Json& payload, EventSink& sink) {
 Event event_of(const SourceBlock& source, std::string_view op, const Json& transaction) {
     Event event;
     event.snapshot = source.mark(op);
-    event.log_position = source.log_position();
     event.timestamp = source.micros->exists() ? source.micros->number() : micros_of(*source.millis, time::millis);
     event.commit_id = transaction.is_object() ? transaction_id(transaction) : std::string_view();
     if (event.commit_id.empty()) event.commit_id = source.transaction.empty() ? source.gtid : source.transaction;
@@ -141,8 +149,8 @@ std::size_t DebeziumDecoder::TextHash::operator()(std::string_view text) const {
     return XXH3_64bits(text.data(), text.size());
 }
 
-DebeziumDecoder::DebeziumDecoder(WireTypes& types, std::string placeholder)
-    : types_(types), placeholder_(std::move(placeholder)) {}
+DebeziumDecoder::DebeziumDecoder(WireTypes& types, std::string placeholder, bool tells_positions)
+    : types_(types), placeholder_(std::move(placeholder)), tells_positions_(tells_positions) {}
 
 std::string_view DebeziumDecoder::payload_after_known_schema(std::string_view record) {
     if (!record.starts_with(R"({"schema")") || !record.ends_with('}')) return {};
@@ -191,7 +199,9 @@ bool DebeziumDecoder::decode_payload(const Json& payload, EventSink& sink) {
     }
     if (is_word(op.text, "m")) return true;
 
-    Event event = event_of(SourceBlock(source), op.text, payload["transaction"]);
+    const SourceBlock block(source);
+    Event event = event_of(block, op.text, payload["transaction"]);
+    if (tells_positions_) event.log_position = block.log_position();
     if (event.timestamp == 0 && event.snapshot != SnapshotMark::None) {
         event.timestamp = micros_of(payload["ts_ms"], time::millis);
     }

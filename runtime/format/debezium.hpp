@@ -14,7 +14,8 @@ namespace rh {
 
 class DebeziumDecoder final : public Decoder {
 public:
-    DebeziumDecoder(WireTypes& types, std::string placeholder);
+    /// Positions in the log take time to read, and only `drop_resent` needs them.
+    DebeziumDecoder(WireTypes& types, std::string placeholder, bool tells_positions);
 
     bool decode(const Json& root, EventSink& sink) override;
 
@@ -35,6 +36,7 @@ private:
 
     WireTypes& types_;
     Placeholder placeholder_;
+    bool tells_positions_;
     Schemas schemas_;                              ///< By the bytes of a record up to its payload.
     const Schemas::value_type* schema_ = nullptr;  ///< Of the record at hand.
     std::vector<RawField> before_;

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <memory>
 #include <string_view>
+
+#include "support/digits.hpp"
 
 namespace rh {
 
@@ -62,7 +63,11 @@ struct Json {
     template <class Number = std::int64_t>
     [[nodiscard]] Number number() const {
         Number value = 0;
-        std::from_chars(text.data(), text.data() + text.size(), value);
+        if constexpr (sizeof(Number) == sizeof(std::int64_t)) {
+            read_leading_number(text, value);
+        } else {
+            std::from_chars(text.data(), text.data() + text.size(), value);
+        }
         return value;
     }
 };

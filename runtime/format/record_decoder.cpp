@@ -48,7 +48,7 @@ RecordDecoder::RecordDecoder(const SourceConfig& config, const Limits& limits, W
       most_nesting_(limits.nesting),
       parser_(limits.nesting),
       decoders_{nullptr,
-                std::make_unique<DebeziumDecoder>(types, config.unavailable_value),
+                std::make_unique<DebeziumDecoder>(types, config.unavailable_value, config.drop_resent),
                 make_wal2json_decoder(types),
                 make_maxwell_decoder(),
                 make_canal_decoder(types),

@@ -24,31 +24,50 @@ public:
     const Json* fill(std::string_view text);
 
 private:
-    /// What stands before a scalar, or after the last.
+    /// Where a value lies in the text that was learnt.
+    struct Extent {
+        std::uint32_t node = 0;
+        std::uint32_t begin = 0;
+        std::uint32_t end = 0;
+        bool varies = false;  ///< For a scalar: a record has had it otherwise.
+    };
+    /// What stands before a scalar that is read, or after the last.
     struct Gap {
         std::uint32_t offset = 0;
         std::uint32_t size = 0;
-        std::uint32_t scalar = 0;  ///< Its node; 0 for none.
+        Json* scalar = nullptr;
         const char* found_at = nullptr;
     };
     struct Spot {
-        std::uint32_t gap = 0;
+        const Gap* gap = nullptr;
         std::uint32_t offset = 0;
     };
     struct Container {
-        std::uint32_t node = 0;
+        Json* node = nullptr;
         Spot begin;
         Spot end;
     };
+    /// A way to read a record.
+    struct Plan {
+        std::vector<Json> nodes;
+        std::vector<Gap> gaps;
+        std::vector<Container> containers;
+    };
 
+    void find_extents(std::string_view text);
+    void make_plan(Plan& plan, bool reads_all);
+    bool follow(Plan& plan, std::string_view text);
+    void learn_what_varies();
     const char* read_scalar(const char* next, const char* end, Json& node);
     const char* read_rare_string(const char* first, const char* end, Json& node);
 
     std::string text_;
     std::string keys_;
-    std::vector<Json> nodes_;
-    std::vector<Gap> gaps_;
-    std::vector<Container> containers_;
+    std::vector<Json> learnt_;
+    std::vector<Extent> scalars_;
+    std::vector<Extent> containers_;
+    Plan whole_;
+    Plan quick_;  ///< Takes the scalars that have never varied as part of the gaps.
     std::string unescaped_;
     char* next_unescaped_ = nullptr;
 };

@@ -10,15 +10,12 @@
 
 #include "model/decimal.hpp"
 #include "model/time.hpp"
+#include "support/digits.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace rh {
 namespace {
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
 
 [[noreturn]] void refuse(const Column& column, std::string_view text, std::string_view complaint) {
     refuse_value(column, Value::text(text), complaint);
@@ -32,7 +29,7 @@ Value checked_integer(std::int64_t number, const Column& column) {
     return Value::integer(number);
 }
 
-Value boolean_from(std::string_view text, const Column& column) {
+[[gnu::noinline]] Value boolean_from(std::string_view text, const Column& column) {
     for (const std::string_view word : {"1", "true", "t", "yes", "y", "on"}) {
         if (equal_ignoring_case(text, word)) return Value::integer(1);
     }
@@ -42,11 +39,8 @@ Value boolean_from(std::string_view text, const Column& column) {
     refuse(column, text, "is neither true nor false");
 }
 
-Value integer_from(std::string_view text, const Column& column) {
+[[gnu::noinline]] Value integer_from_any_spelling(std::string_view text, const Column& column) {
     std::int64_t number = 0;
-    const auto read = std::from_chars(text.begin(), text.end(), number);
-    if (read.ec == std::errc() && read.ptr == text.end()) return checked_integer(number, column);
-
     const std::optional<std::string> normalized = decimal::normalize(text);
     if (!normalized) refuse(column, text, "is not a number");
     const std::optional<std::string> whole = decimal::rescale(*normalized, 0);
@@ -55,6 +49,11 @@ Value integer_from(std::string_view text, const Column& column) {
         refuse(column, text, "is out of range");
     }
     return checked_integer(number, column);
+}
+
+Value integer_from(std::string_view text, const Column& column) {
+    const std::optional<std::int64_t> number = whole_number(text);
+    return number ? checked_integer(*number, column) : integer_from_any_spelling(text, column);
 }
 
 /// The digits of a number without its sign, point, exponent and outer zeros.
@@ -87,7 +86,7 @@ std::optional<Float> parse_float(std::string_view text) {
     return number;
 }
 
-Value float_from(std::string_view text, const Column& column) {
+[[gnu::noinline]] Value float_from(std::string_view text, const Column& column) {
     const std::optional<double> wide = parse_float<double>(text);
     if (!wide) refuse(column, text, "is not a number");
     if (column.type.kind == TypeKind::Double) {
@@ -106,15 +105,15 @@ Value float_from(std::string_view text, const Column& column) {
 bool is_canonical_decimal(std::string_view text, int scale) {
     const bool negative = text.starts_with('-');
     if (negative) text.remove_prefix(1);
-    const auto* const point = std::find_if_not(text.begin(), text.end(), is_digit);
+    const char* const point = after_digits(text.begin(), text.end());
     if (point == text.begin() || (text[0] == '0' && (negative || point != text.begin() + 1))) return false;
     if (point == text.end()) return scale <= 0;
     const auto places = text.end() - point - 1;
     return *point == '.' && places > 0 && (scale == Type::unset || places == scale) &&
-           std::all_of(point + 1, text.end(), is_digit);
+           after_digits(point + 1, text.end()) == text.end();
 }
 
-Value decimal_from(std::string_view text, const Column& column, Arena& arena) {
+[[gnu::noinline]] Value decimal_from(std::string_view text, const Column& column, Arena& arena) {
     const Type& type = column.type;
     std::string_view digits = text;
     if (!is_canonical_decimal(text, type.scale)) {
@@ -133,7 +132,7 @@ Value decimal_from(std::string_view text, const Column& column, Arena& arena) {
     return Value::text(digits);
 }
 
-Value uuid_from(std::string_view text, const Column& column, Arena& arena) {
+[[gnu::noinline]] Value uuid_from(std::string_view text, const Column& column, Arena& arena) {
     std::string hex = lower(text);
     std::erase(hex, '-');
     if (hex.size() != 32 || !from_hex(hex)) refuse(column, text, "is not a UUID");
@@ -141,20 +140,21 @@ Value uuid_from(std::string_view text, const Column& column, Arena& arena) {
     return Value::text(hex == text ? text : arena.copy(hex));
 }
 
-Value time_from(std::string_view text, const Column& column, Arena& arena) {
+[[gnu::noinline]] Value time_from(std::string_view text, const Column& column, Arena& arena) {
     const std::optional<std::string_view> canonical = time::canonical(text, column.type.kind, arena);
     if (!canonical) refuse(column, text, "is not of this type, written as ISO 8601 writes it");
+    if (column.type.precision == Type::unset) return Value::text(*canonical);
     if (const std::size_t point = canonical->find('.'); point != std::string_view::npos) {
         const auto* const fraction = canonical->begin() + point + 1;
-        const auto places = std::find_if_not(fraction, canonical->end(), is_digit) - fraction;
-        if (column.type.precision != Type::unset && places > column.type.precision) {
+        const auto places = after_digits(fraction, canonical->end()) - fraction;
+        if (places > column.type.precision) {
             refuse(column, text, "has too many digits in its fraction of a second");
         }
     }
     return Value::text(*canonical);
 }
 
-Value binary_from(std::string_view bytes, const Column& column) {
+[[gnu::noinline]] Value binary_from(std::string_view bytes, const Column& column) {
     if (column.type.length != Type::unset && std::ssize(bytes) > column.type.length) {
         refuse_value(column, Value::bytes(bytes), fmt::format("is too long, at {} bytes", bytes.size()));
     }
@@ -176,6 +176,7 @@ int order(T a, T b) {
 
 }  // namespace
 
+// The readers are kept out of line, or every value would pay for the stack of the largest.
 Value conform_utf8(std::string_view text, const Column& column, Arena& arena) {
     switch (column.type.kind) {
         case TypeKind::Boolean: return boolean_from(text, column);

@@ -1,9 +1,13 @@
 #include "model/time.hpp"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <chrono>
+#include <cstring>
 #include <tuple>
 
+#include "support/digits.hpp"
 #include "support/text.hpp"
 
 namespace rh::time {
@@ -62,19 +66,30 @@ public:
 
     void date(const Date& date) {
         before_christ_ = date.year <= 0 && !is_zero(date);
-        number(before_christ_ ? 1 - date.year : date.year, 4);
-        two_digits('-', date.month);
-        two_digits('-', date.day);
+        const std::int64_t year = before_christ_ ? 1 - date.year : date.year;
+        char* next = two_digits(at_least_two_digits(next_, year / 100), year % 100);
+        *next++ = '-';
+        next = two_digits(next, date.month);
+        *next++ = '-';
+        next_ = two_digits(next, date.day);
     }
 
     void clock(std::int64_t seconds, std::int64_t nanoseconds) {
-        number(seconds / 3600, 2);
-        two_digits(':', seconds / 60 % 60);
-        two_digits(':', seconds % 60);
-        if (nanoseconds == 0) return;
-        text(".");
-        number(nanoseconds, 9);
-        while (next_[-1] == '0') --next_;
+        char* next = at_least_two_digits(next_, seconds / 3600);
+        const auto in_hour = static_cast<unsigned>(seconds % 3600);
+        *next++ = ':';
+        next = two_digits(next, in_hour / 60);
+        *next++ = ':';
+        next = two_digits(next, in_hour % 60);
+        if (nanoseconds != 0) {
+            const auto tens = static_cast<unsigned>(nanoseconds) / 10;
+            *next++ = '.';
+            for (const unsigned pair : {tens / 1'000'000, tens / 10'000 % 100, tens / 100 % 100, tens % 100})
+                next = two_digits(next, pair);
+            *next++ = static_cast<char>('0' + nanoseconds % 10);
+            while (next[-1] == '0') --next;
+        }
+        next_ = next;
     }
 
     std::string_view finish() {
@@ -84,16 +99,19 @@ public:
     }
 
 private:
-    void two_digits(char separator, std::int64_t value) {
-        *next_++ = separator;
-        *next_++ = static_cast<char>('0' + value / 10);
-        *next_++ = static_cast<char>('0' + value % 10);
+    static char* two_digits(char* next, std::size_t value) {
+        static constexpr auto pairs = [] {
+            std::array<std::array<char, 2>, 100> all{};
+            for (int at = 0; at < 100; ++at) all[at] = {"0123456789"[at / 10], "0123456789"[at % 10]};
+            return all;
+        }();
+        std::memcpy(next, pairs[value].data(), 2);
+        return next + 2;
     }
 
-    void number(std::int64_t value, int width) {
-        char* const start = next_;
-        for (; width > 0 || value != 0; --width, value /= 10) *next_++ = static_cast<char>('0' + value % 10);
-        std::reverse(start, next_);
+    static char* at_least_two_digits(char* next, std::int64_t value) {
+        constexpr int most_digits = 19;
+        return value < 100 ? two_digits(next, value) : std::to_chars(next, next + most_digits, value).ptr;
     }
 
     char* first_;
@@ -224,6 +242,24 @@ std::string_view write_date(const Date& date, Arena& arena) {
     return writer.finish();
 }
 
+/// Whether `text` is canonical at a glance, as most are. The rest, such as a 29 February, must be read.
+bool is_plain_timestamp(std::string_view text) {
+    constexpr std::string_view pattern = "9999-19-39 29:59:59";
+    constexpr std::size_t longest = pattern.size() + 10;
+    if (text.size() < pattern.size() || text.size() > longest) return false;
+    bool fits = true;
+#pragma GCC unroll 19
+    for (std::size_t at = 0; at < pattern.size(); ++at)
+        fits &= is_digit(pattern[at]) ? text[at] >= '0' && text[at] <= pattern[at] : text[at] == pattern[at];
+    if (!fits) return false;
+    const auto pair_at = [&](std::size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
+    constexpr std::array<int, 20> days_in_month = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    if (pair_at(0) == 0 || pair_at(8) == 0 || pair_at(8) > days_in_month[pair_at(5)] || pair_at(11) > 23) return false;
+    const std::string_view fraction = text.substr(pattern.size());
+    return fraction.empty() || (fraction.size() > 1 && fraction[0] == '.' && fraction.back() != '0' &&
+                                after_digits(fraction.begin() + 1, fraction.end()) == fraction.end());
+}
+
 int infinity_sign(std::string_view text) {
     if (equal_ignoring_case(text, "infinity") || equal_ignoring_case(text, "+infinity")) return 1;
     return equal_ignoring_case(text, "-infinity") ? -1 : 0;
@@ -261,6 +297,14 @@ std::string_view timestamp_from_ticks(std::int64_t ticks, std::int64_t per_secon
 }
 
 std::optional<std::string_view> canonical(std::string_view text, TypeKind kind, Arena& arena) {
+    if (kind == TypeKind::Timestamp && is_plain_timestamp(text)) return text;
+    // As PostgreSQL prints it.
+    if (kind == TypeKind::TimestampTz && text.ends_with("+00") && is_plain_timestamp(text.substr(0, text.size() - 3))) {
+        Writer writer(arena);
+        writer.text(text);
+        writer.text(":00");
+        return writer.finish();
+    }
     const bool zoned = kind == TypeKind::TimestampTz;
     const std::optional<Moment> moment = kind == TypeKind::Time ? Reader(text).time_of_day() : Reader(text).timestamp();
     if (!moment) {

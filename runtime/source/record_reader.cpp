@@ -1,12 +1,12 @@
 #include "source/record_reader.hpp"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "support/encoding.hpp"
+#include "support/long_hash.hpp"
 #include "support/text.hpp"
 
 namespace rh {

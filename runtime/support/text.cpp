@@ -4,7 +4,9 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <cstring>
 #include <numeric>
 #include <vector>
 
@@ -34,6 +36,16 @@ std::size_t character_size(std::string_view text) {
     return overlong || unassignable ? 0 : size;
 }
 
+bool is_ascii(std::string_view text) {
+    std::uint64_t all_bits = 0;
+    for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+        std::memcpy(&word, text.data(), sizeof word);
+        all_bits |= word;
+    }
+    for (const char c : text) all_bits |= static_cast<unsigned char>(c);
+    return (all_bits & 0x8080'8080'8080'8080) == 0;
+}
+
 /// Edits between two words, where swapping neighbours is one.
 std::size_t distance(std::string_view a, std::string_view b) {
     std::vector<std::size_t> older(b.size() + 1), previous(b.size() + 1), current(b.size() + 1);
@@ -59,11 +71,16 @@ int hex_digit(char c) {
 }
 
 int base64_digit(char c) {
-    if (c >= 'A' && c <= 'Z') return c - 'A';
-    if (c >= 'a' && c <= 'z') return c - 'a' + 26;
-    if (c >= '0' && c <= '9') return c - '0' + 52;
-    if (c == '+' || c == '-') return 62;
-    return c == '/' || c == '_' ? 63 : -1;
+    static constexpr auto digits = [] {
+        std::array<signed char, 256> all{};
+        all.fill(-1);
+        for (signed char digit = 0; const unsigned char letter : base64_alphabet) all[letter] = digit++;
+        // The alphabet for URLs.
+        all['-'] = all['+'];
+        all['_'] = all['/'];
+        return all;
+    }();
+    return digits[static_cast<unsigned char>(c)];
 }
 
 }  // namespace
@@ -114,9 +131,7 @@ bool matches_glob(std::string_view pattern, std::string_view text) {
 }
 
 bool is_utf8(std::string_view text) {
-    unsigned char all_bits = 0;
-    for (const char c : text) all_bits |= static_cast<unsigned char>(c);
-    if (all_bits < 0x80) return true;
+    if (is_ascii(text)) return true;
     while (!text.empty()) {
         const std::size_t size = character_size(text);
         if (size == 0) return false;
@@ -216,7 +231,8 @@ std::string to_base64(std::string_view bytes) {
 std::optional<std::string> from_base64(std::string_view text) {
     if (text.size() % 4 != 0) return std::nullopt;
     for (int padding = 0; padding < 2 && text.ends_with('='); ++padding) text.remove_suffix(1);
-    std::string result;
+    std::string result(text.size() * 3 / 4, '\0');
+    char* next = result.data();
     std::uint32_t bits = 0;
     int held = 0;
     for (const char c : text) {
@@ -226,7 +242,7 @@ std::optional<std::string> from_base64(std::string_view text) {
         held += 6;
         if (held >= 8) {
             held -= 8;
-            result += static_cast<char>(bits >> held);
+            *next++ = static_cast<char>(bits >> held);
         }
     }
     // No encoder leaves bits set in the padding, so such text is something else.

@@ -27,20 +27,24 @@ TEST_CASE("a record reads the same whether or not its skeleton is known") {
                                   "true", "x",  "\t",   "\x01", "\xC3",    "\xC3\xA9", ""};
     std::mt19937 random(7);
     int accepted = 0;
-    for (int round = 0; round < 6000; ++round) {
+    for (int round = 0; round < 1500; ++round) {
         const std::string& record = records[round % 2];
         rh::JsonParser practised(20);
         REQUIRE(practised.parse_copy(record) != nullptr);
-        std::string changed = record;
-        for (auto edits = random() % 3; edits > 0; --edits) {
-            const std::size_t at = random() % changed.size();
-            const std::size_t cut = random() % 3;
-            changed.replace(at, cut, pieces[random() % std::size(pieces)]);
+        // Each record teaches the skeleton which scalars vary, and so changes how the next is read.
+        for (int turn = 0; turn < 6; ++turn) {
+            std::string changed = record;
+            for (auto edits = random() % 3; edits > 0; --edits) {
+                const std::size_t at = random() % changed.size();
+                const std::size_t cut = random() % 3;
+                changed.replace(at, cut, pieces[random() % std::size(pieces)]);
+            }
+            rh::JsonParser fresh(20);
+            const std::string expected = spelt_out(fresh.parse_copy(changed));
+            accepted += expected != "refused" && changed != record ? 1 : 0;
+            for (int again = 0; again < 2; ++again)
+                REQUIRE_MESSAGE(spelt_out(practised.parse_copy(changed)) == expected, changed);
         }
-        rh::JsonParser fresh(20);
-        const std::string expected = spelt_out(fresh.parse_copy(changed));
-        accepted += expected != "refused" && changed != record ? 1 : 0;
-        REQUIRE_MESSAGE(spelt_out(practised.parse_copy(changed)) == expected, changed);
     }
     CHECK(accepted > 300);
 }

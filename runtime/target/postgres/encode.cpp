@@ -8,6 +8,7 @@
 
 #include "model/conform.hpp"
 #include "model/time.hpp"
+#include "support/digits.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -19,10 +20,6 @@ constexpr std::int64_t epoch_days = 10'957;
 constexpr std::int64_t day_micros = 86'400 * time::micros;
 constexpr std::size_t date_length = 10;
 constexpr std::size_t most_digits = 1000;
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
 
 int two_digits(std::string_view text, std::size_t at) {
     return (text[at] - '0') * 10 + (text[at + 1] - '0');
