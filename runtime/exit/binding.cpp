@@ -58,8 +58,8 @@ Binding::Binding(const ExitConfig& config, const ExitSetup& setup)
                                      .source_id = arena_.copy(setup.map.source_id).data(),
                                      .target_type = target_type_of(setup),
                                      .params = view_of(config.params, arena_),
-                                     .source = sources_.of_passing(setup.source),
-                                     .final = targets_.of_passing(setup.target)};
+                                     .source = sources_.of(setup.source),
+                                     .final = targets_.of(setup.target)};
 }
 
 void Binding::finish_setup() {
@@ -82,7 +82,7 @@ std::int32_t Binding::add_column(const rh_column_spec& spec) {
     Column column = column_from(spec);
     if (const auto index = target_->find(column.name)) return static_cast<std::int32_t>(*index);
     target_->columns.push_back(std::move(column));
-    final = targets_.of_passing(*target_);
+    final = targets_.of(*target_);
     return static_cast<std::int32_t>(target_->columns.size() - 1);
 }
 
@@ -105,6 +105,34 @@ void Binding::add_table(const char* table_name, std::span<const rh_column_spec> 
         table.columns[*index].nullable = false;
     }
     tables_.push_back(std::move(table));
+}
+
+Frame::Frame(Binding& binding)
+    : rh_call{.size = sizeof(rh_call),
+              .host = &host_functions,
+              .setup = &binding,
+              .before = &images_[0],
+              .after = &images_[1],
+              .final = &images_[2],
+              .old_final = &images_[3],
+              .current = &images_[4]},
+      binding_(binding) {}
+
+void Frame::show_tables(const Call& call) {
+    const rh_table* const source = binding_.sources_.of(*call.change->table);
+    const rh_table* const target = binding_.targets_.of(*call.target);
+    images_[0] = images_[1] = {this, source, nullptr};
+    images_[2] = images_[3] = images_[4] = {this, target, nullptr};
+    source_ = {call.change->table, call.change->table->columns.end()};
+    target_ = {call.target, call.target->columns.end()};
+}
+
+Frame& OpenFrame::first_free(Frame& outermost) {
+    Frame* frame = &outermost;
+    for (; frame->call_ != nullptr; frame = frame->inner_.get()) {
+        if (!frame->inner_) frame->inner_ = std::make_unique<Frame>(frame->binding_);
+    }
+    return *frame;
 }
 
 void Frame::keep_failure() noexcept {

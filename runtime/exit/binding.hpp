@@ -3,6 +3,7 @@
 #include <rowhook/abi.h>
 
 #include <exception>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -52,7 +53,6 @@ private:
     TableViews sources_;
     TableViews targets_;
     Arena scratch_;  ///< For what lasts one call.
-    int depth_ = 0;  ///< Of calls under way: `run` can lead back to the same exit.
 };
 
 /// Builds the old final image of a classic exit on demand.
@@ -64,34 +64,11 @@ protected:
     ~OldFinalSource() = default;
 };
 
-/// The `rh_call` of one call. Setting it up is all that an empty native exit costs, so the rest is made on demand.
+/// The `rh_call` of an exit. Setting it up is all that an empty native exit costs, so it serves call after call, and
+/// the rest is made on demand.
 class Frame : public rh_call {
 public:
-    Frame(Binding& binding, Call& call, bool can_write) : call_(call), binding_(binding), can_write_(can_write) {
-        const Change& change = *call.change;
-        const rh_table* source = binding.sources_.of(*change.table);
-        const rh_table* target = binding.targets_.of(*call.target);
-        images_[0] = {this, source, view_of(change.before)};
-        images_[1] = {this, source, view_of(change.after)};
-        images_[2] = {this, target, view_of(call.final)};
-        images_[3] = {this, target, view_of(call.old_final)};
-        images_[4] = {this, target, nullptr};
-        static_cast<rh_call&>(*this) = {.size = sizeof(rh_call),
-                                        .point = static_cast<std::int32_t>(call.point),
-                                        .host = &host_functions,
-                                        .setup = &binding,
-                                        .before = &images_[0],
-                                        .after = &images_[1],
-                                        .final = &images_[2],
-                                        .old_final = &images_[3],
-                                        .current = &images_[4],
-                                        .delivery = static_cast<std::int32_t>(change.delivery),
-                                        .write_as = static_cast<std::int32_t>(call.write_as)};
-        ++binding.depth_;
-    }
-    ~Frame() {
-        if (--binding_.depth_ == 0) binding_.scratch_.clear();
-    }
+    explicit Frame(Binding& binding);
     Frame(const Frame&) = delete;
     Frame& operator=(const Frame&) = delete;
 
@@ -99,7 +76,7 @@ public:
 
     void show_current(Row row) { images_[4].values = view_of(row); }
 
-    [[nodiscard]] Call& pipeline_call() const { return call_; }
+    [[nodiscard]] Call& pipeline_call() const { return *call_; }
     [[nodiscard]] bool can_write() const { return can_write_; }
     [[nodiscard]] Arena& scratch() const { return binding_.scratch_; }
 
@@ -114,11 +91,67 @@ public:
     const rh_journal_header* header = nullptr;  ///< Once it has been asked for.
 
 private:
-    Call& call_;
+    friend class OpenFrame;
+
+    /// A table as it was last shown. It changes in place only by gaining columns.
+    struct Shown {
+        const Table* table = nullptr;
+        std::vector<Column>::const_iterator end;
+
+        [[nodiscard]] bool is(const Table& other) const { return &other == table && other.columns.end() == end; }
+    };
+
+    void show_tables(const Call& call);
+
     Binding& binding_;
-    bool can_write_;
+    std::unique_ptr<Frame> inner_;  ///< For a call that `run` leads back to the same exit.
+    Call* call_ = nullptr;          ///< Null between calls.
+    bool can_write_ = false;
+    Shown source_;
+    Shown target_;
     rh_image images_[5];
     std::exception_ptr failure_;
+};
+
+/// A frame while it shows one call.
+class OpenFrame {
+public:
+    [[gnu::always_inline]] OpenFrame(Frame& outermost, Call& call, bool can_write)
+        : frame_(outermost.call_ == nullptr ? outermost : first_free(outermost)), is_outermost_(&frame_ == &outermost) {
+        Frame& frame = frame_;
+        const Change& change = *call.change;
+        if (!frame.source_.is(*change.table) || !frame.target_.is(*call.target)) [[unlikely]] {
+            frame.show_tables(call);
+        }
+        frame.images_[0].values = view_of(change.before);
+        frame.images_[1].values = view_of(change.after);
+        frame.images_[2].values = view_of(call.final);
+        frame.images_[3].values = view_of(call.old_final);
+        frame.images_[4].values = nullptr;
+        frame.point = static_cast<std::int32_t>(call.point);
+        frame.delivery = static_cast<std::int32_t>(change.delivery);
+        frame.write_as = static_cast<std::int32_t>(call.write_as);
+        frame.header = nullptr;
+        frame.can_write_ = can_write;
+        frame.call_ = &call;
+    }
+    [[gnu::always_inline]] ~OpenFrame() {
+        frame_.call_ = nullptr;
+        if (frame_.failure_) [[unlikely]]
+            frame_.failure_ = nullptr;
+        if (is_outermost_) frame_.scratch().clear();
+    }
+    OpenFrame(const OpenFrame&) = delete;
+    OpenFrame& operator=(const OpenFrame&) = delete;
+
+    Frame& operator*() const { return frame_; }
+    Frame* operator->() const { return &frame_; }
+
+private:
+    static Frame& first_free(Frame& outermost);
+
+    Frame& frame_;
+    bool is_outermost_;
 };
 
 inline bool is_before(Point point) {

@@ -8,6 +8,7 @@
 #include "exit/classic_image.hpp"
 #include "exit/crash.hpp"
 #include "exit/fingerprint.hpp"
+#include "exit/journal_header.hpp"
 #include "support/text.hpp"
 
 namespace rh::exits {
@@ -30,6 +31,7 @@ public:
           layouts_(std::move(layouts)),
           none_absent_(layouts_.source.members.size() + 1) {
         binding_.finish_setup();
+        frame_.classic = this;
     }
 
     [[nodiscard]] PointSet points() const override { return config_.points != 0 ? config_.points : all_points; }
@@ -37,11 +39,10 @@ public:
     Verdict call(Call& call) override {
         if (is_running_) fail_misuse("a classic exit cannot run a map that calls it again");
         const bool before = is_before(call.point);
-        Frame frame(binding_, call, before);
-        frame.classic = this;
+        const OpenFrame frame(frame_, call, before);
         shows_final_ = !(before && hides_final_);
         has_old_final_ = false;
-        invoke(frame);
+        invoke(*frame);
         const Verdict verdict = verdict_of_code();
         if (before && !call.final.empty()) take_back(final_, call.final, call);
         if (before && has_old_final_) take_back(old_final_, call.old_final, call);
@@ -54,12 +55,13 @@ private:
         const Call& call = frame.pipeline_call();
         rh_journal_header before_header;
         rh_journal_header after_header;
-        const std::int32_t before_count = show_source(before_, Side::Before, before_header, frame);
-        const std::int32_t after_count = show_source(after_, Side::After, after_header, frame);
+        fill_headers(before_header, after_header, *call.change, &frame);
+        const std::int32_t before_count = show_source(before_, Side::Before, before_header, call);
+        const std::int32_t after_count = show_source(after_, Side::After, after_header, call);
         const bool is_delete = call.change->operation == Operation::Delete;
         final_.fill_like(is_delete ? before_ : after_, is_delete ? call.change->before : call.change->after,
                          *call.target, shows_final_ ? call.final : MutableRow(), call.pass);
-        const bool is_row = call.change->operation <= Operation::Delete;
+        const bool is_row = is_about_a_row(call.change->operation);
         std::memcpy(return_code_.data(), blank_code, sizeof blank_code);
 
         is_running_ = true;
@@ -77,10 +79,12 @@ private:
     }
 
     /// Every guard is looked at, however the call ended, so that a later change is not blamed for this one.
-    void end_call(const Frame& frame) {
+    [[gnu::always_inline]] void end_call(const Frame& frame) {
         is_running_ = false;
-        bool overran = false;
-        for (ClassicImage* image : {&before_, &after_, &final_, &old_final_}) overran |= image->mend_overrun();
+        bool overran = before_.mend_overrun();
+        overran |= after_.mend_overrun();
+        overran |= final_.mend_overrun();
+        overran |= has_old_final_ && old_final_.mend_overrun();
         frame.throw_failure();
         if (!overran) return;
         fail(Fault::Row, code::crash, "the exit wrote past the end of an image or of its null indicators",
@@ -88,13 +92,14 @@ private:
     }
 
     /// Returns the count of indicators.
-    std::int32_t show_source(ClassicImage& image, Side side, rh_journal_header& header, Frame& frame) {
-        const Change& change = *frame.pipeline_call().change;
+    [[gnu::always_inline]] std::int32_t show_source(ClassicImage& image, Side side, rh_journal_header& header,
+                                                    const Call& call) {
+        const Change& change = *call.change;
         const bool exists = has_image(change.operation, side);
         const Row row = side == Side::Before ? change.before : change.after;
-        const Member* unshown = image.fill_read_only(*change.table, exists ? row : Row(), frame.pipeline_call().pass);
+        const Member* unshown = image.fill_read_only(*change.table, exists ? row : Row(), call.pass);
         if (exists && unshown != nullptr && !config_.partial_images) refuse_partial(*unshown, side);
-        fill_header(header, change, side, exists ? image.absent() : none_absent_.data(), &frame);
+        header.absent = exists ? image.absent() : none_absent_.data();
         return exists ? layouts_.source.indicator_count : 0;
     }
 
@@ -118,6 +123,7 @@ private:
     }
 
     void take_back(ClassicImage& image, MutableRow row, const Call& call) const {
+        if (image.is_untouched()) return;
         if (shows_final_) return image.write_back(*call.target, row, *call.arena);
         if (const Member* member = image.first_changed()) {
             fail_misuse(fmt::format("the exit set the column {}, but under this mapping the final image of a classic "
@@ -139,6 +145,7 @@ private:
     rh_classic_exit* function_;
     bool hides_final_;
     Binding binding_;
+    Frame frame_{binding_};
     ClassicLayouts layouts_;
     ClassicImage before_{layouts_.source};
     ClassicImage after_{layouts_.source};

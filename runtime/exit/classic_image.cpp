@@ -15,8 +15,6 @@ namespace {
 
 constexpr std::uint32_t length_bytes = sizeof(std::uint32_t);
 
-/// Copies of this fixed size need no call of memcpy. The guards leave room for a block that starts at the last byte.
-constexpr std::int32_t block_size = 32;
 /// Text up to this length lies, with its NUL, in the blocks that are always copied.
 constexpr std::uint32_t short_text = 27;
 
@@ -44,6 +42,27 @@ std::uint64_t units_of(std::string_view digits, const Column& column) {
         if (c >= '0') units = units * 10 + static_cast<std::uint64_t>(c - '0');
     }
     return digits.front() == '-' ? 0 - units : units;
+}
+
+/// Most texts are short, and two copies that overlap are then quicker than a call.
+void copy_text(char* place, std::string_view text) {
+    const auto copy_ends = [&]<std::size_t size>() {
+        std::memcpy(place, text.data(), size);
+        std::memcpy(place + text.size() - size, text.data() + text.size() - size, size);
+    };
+    if (text.size() > 32) {
+        std::memcpy(place, text.data(), text.size());
+    } else if (text.size() >= 16) {
+        copy_ends.operator()<16>();
+    } else if (text.size() >= 8) {
+        copy_ends.operator()<8>();
+    } else if (text.size() >= 4) {
+        copy_ends.operator()<4>();
+    } else if (text.size() >= 2) {
+        copy_ends.operator()<2>();
+    } else if (!text.empty()) {
+        *place = text.front();
+    }
 }
 
 [[noreturn]] void refuse_length(const Member& member, Value value) {
@@ -87,7 +106,7 @@ void GuardedMemory::reset() {
 ClassicImage::ClassicImage(const Layout& layout) : master_(layout), shown_(layout), absent_(layout.members.size() + 1) {
     const auto cover = [&](std::int64_t begin, std::int64_t size) {
         std::int64_t at = blocks_.empty() ? begin : std::max<std::int64_t>(begin, blocks_.back() + block_size);
-        for (; at < begin + size; at += block_size) blocks_.push_back(static_cast<std::int32_t>(at));
+        for (; at < begin + size; at += block_size) blocks_.push_back(at);
     };
     cover(reinterpret_cast<char*>(indicators()) - data(), layout.indicator_count);
     for (const Member& member : layout.members) {
@@ -109,8 +128,7 @@ void ClassicImage::match_columns(const Table& table) {
     }
 }
 
-[[gnu::always_inline]] inline void ClassicImage::store(const Member& member, Value value) {
-    char* place = master_.data() + member.offset;
+[[gnu::always_inline]] inline void ClassicImage::store(char* place, const Member& member, Value value) {
     switch (member.shape) {
         case Shape::Boolean: return poke(place, static_cast<std::uint8_t>(value.as_integer()));
         case Shape::Int16: return poke(place, static_cast<std::int16_t>(value.as_integer()));
@@ -132,7 +150,7 @@ void ClassicImage::match_columns(const Table& table) {
     // What is left of a longer value is wiped, so that no row shows through another.
     const auto earlier = peek<std::uint32_t>(place);
     poke(place, length);
-    std::memcpy(place + length_bytes, text.data(), length);
+    copy_text(place + length_bytes, text);
     if (earlier > length) std::memset(place + length_bytes + length, 0, earlier - length);
     if (length > short_text) long_values_.push_back({member.offset + length_bytes, length + 1});
 }
@@ -144,15 +162,17 @@ void ClassicImage::build(const Table& table, Row row) {
     long_values_.clear();
     unshown_ = nullptr;
     std::uint8_t* absent = absent_.data();
+    std::uint8_t* const indicators = master_.indicators();
+    char* const data = master_.data();
     for (const Slot& slot : slots_) {
         const Member& member = *slot.member;
         Value value = slot.index < row.size() ? row[slot.index] : Value();
         if (slot.converts) value = conform(value, member.column, converted_);
-        if (member.indicator >= 0) master_.indicators()[member.indicator] = value.is_null();
+        if (member.indicator >= 0) indicators[member.indicator] = value.is_null();
         const bool is_shown = value.has_value() || (value.is_null() && member.indicator >= 0);
         if (!is_shown && unshown_ == nullptr) unshown_ = &member;
         *absent++ = !is_shown;
-        store(member, value);
+        store(data + member.offset, member, value);
     }
     is_built_ = true;
 }
@@ -166,15 +186,6 @@ const Member* ClassicImage::fill(const Table& table, Row row, std::uint64_t pass
         build(table, row);
         row_.assign(row.begin(), row.end());
     }
-    pass_ = pass;
-    show(*this);
-    return unshown_;
-}
-
-const Member* ClassicImage::fill_read_only(const Table& table, Row row, std::uint64_t pass) {
-    const Value* const values = row.empty() ? nullptr : row.data();
-    if (!is_built_ || values != read_only_row_ || (values != nullptr && pass != pass_)) build(table, row);
-    read_only_row_ = values;
     pass_ = pass;
     show(*this);
     return unshown_;
@@ -201,12 +212,9 @@ bool ClassicImage::is_laid_out_like(const ClassicImage& other) const {
         });
 }
 
-inline void ClassicImage::show(const ClassicImage& built) {
-    given_ = &built;
+void ClassicImage::show_long_values(const ClassicImage& built) {
     const char* from = built.master_.data();
     char* to = data();
-    for (const std::int32_t at : blocks_) std::memcpy(to + at, from + at, block_size);
-    if (leftovers_.empty() && built.long_values_.empty()) return;
     for (const Span span : leftovers_) std::memcpy(to + span.offset, from + span.offset, span.size);
     for (const Span span : built.long_values_) std::memcpy(to + span.offset, from + span.offset, span.size);
     leftovers_ = built.long_values_;
@@ -215,10 +223,13 @@ inline void ClassicImage::show(const ClassicImage& built) {
 bool ClassicImage::is_untouched() const {
     const char* given = given_->master_.data();
     const char* now = data();
-    const auto same_block = [=](std::int32_t at) { return std::memcmp(now + at, given + at, block_size) == 0; };
-    const auto same_span = [=](Span at) { return std::memcmp(now + at.offset, given + at.offset, at.size) == 0; };
-    return std::all_of(blocks_.begin(), blocks_.end(), same_block) &&
-           std::all_of(given_->long_values_.begin(), given_->long_values_.end(), same_span);
+    for (const std::ptrdiff_t at : blocks_) {
+        if (!are_32_bytes_alike(now + at, given + at)) return false;
+    }
+    for (const Span span : given_->long_values_) {
+        if (std::memcmp(now + span.offset, given + span.offset, span.size) != 0) return false;
+    }
+    return true;
 }
 
 bool ClassicImage::is_changed(const Member& member) const {
@@ -230,7 +241,6 @@ bool ClassicImage::is_changed(const Member& member) const {
 }
 
 const Member* ClassicImage::first_changed() const {
-    if (is_untouched()) return nullptr;
     for (const Slot& slot : slots_) {
         if (is_changed(*slot.member)) return slot.member;
     }
@@ -271,7 +281,6 @@ Value ClassicImage::load(const Member& member, Arena& arena) const {
 }
 
 void ClassicImage::write_back(const Table& table, MutableRow row, Arena& arena) {
-    if (is_untouched()) return;
     for (const Slot& slot : slots_) {
         const Member& member = *slot.member;
         if (!is_changed(member)) continue;

@@ -6,8 +6,13 @@
 #include <vector>
 
 #include "exit/classic_layout.hpp"
+#include "support/sixteen_bytes.hpp"
 
 namespace rh::exits {
+
+inline bool are_32_bytes_alike(const char* a, const char* b) {
+    return (SixteenBytes(a).unlike(SixteenBytes(b)) | SixteenBytes(a + 16).unlike(SixteenBytes(b + 16))) == 0;
+}
 
 /// The memory of one struct and its indicators, between guards: a short overrun spoils a known pattern, and a long one
 /// hits a page that cannot be written.
@@ -22,7 +27,7 @@ public:
     [[nodiscard]] std::uint8_t* indicators() const { return indicators_; }
 
     [[nodiscard]] bool is_intact() const {
-        return std::memcmp(end_, pattern, fence) == 0 && std::memcmp(indicators_end_, pattern, short_fence) == 0;
+        return are_32_bytes_alike(end_, pattern) && std::memcmp(indicators_end_, pattern, short_fence) == 0;
     }
     /// Zeroes all, and mends the guards.
     void reset();
@@ -53,10 +58,20 @@ public:
     const Member* fill(const Table& table, Row row, std::uint64_t pass);
 
     /// The same for a row that nothing can change during a pass.
-    const Member* fill_read_only(const Table& table, Row row, std::uint64_t pass);
+    [[gnu::always_inline]] const Member* fill_read_only(const Table& table, Row row, std::uint64_t pass) {
+        const Value* const values = row.empty() ? nullptr : row.data();
+        if (!is_built_ || values != read_only_row_ || (values != nullptr && pass != pass_)) {
+            build(table, row);
+            read_only_row_ = values;
+            pass_ = pass;
+        }
+        show(*this);
+        return unshown_;
+    }
     /// The same, but it takes the master of `twin`, just filled with `twin_row`, where that would come out alike.
     void fill_like(const ClassicImage& twin, Row twin_row, const Table& table, Row row, std::uint64_t pass);
 
+    [[nodiscard]] bool is_untouched() const;
     /// The first member that the exit changed since `fill`, or null.
     [[nodiscard]] const Member* first_changed() const;
     /// Stores what the exit changed in `row`, once it has been checked against both the layout and the table.
@@ -74,6 +89,9 @@ public:
     [[nodiscard]] const std::uint8_t* absent() const { return absent_.data(); }
 
 private:
+    /// Copies of this fixed size need no call of memcpy. The guards leave room for a block that starts at the last
+    /// byte.
+    static constexpr std::ptrdiff_t block_size = 32;
     static constexpr std::uint32_t nowhere = ~std::uint32_t{0};
 
     struct Slot {
@@ -90,9 +108,16 @@ private:
     void match_columns(const Table& table);
     [[nodiscard]] bool is_laid_out_like(const ClassicImage& other) const;
     void build(const Table& table, Row row);
-    void show(const ClassicImage& built);
-    void store(const Member& member, Value value);
-    [[nodiscard]] bool is_untouched() const;
+    [[gnu::always_inline]] void show(const ClassicImage& built) {
+        given_ = &built;
+        const char* const from = built.master_.data();
+        char* const to = data();
+        const bool has_long_values = !leftovers_.empty() || !built.long_values_.empty();
+        for (const std::ptrdiff_t at : blocks_) std::memcpy(to + at, from + at, block_size);
+        if (has_long_values) show_long_values(built);
+    }
+    void show_long_values(const ClassicImage& built);
+    void store(char* place, const Member& member, Value value);
     [[nodiscard]] bool is_changed(const Member& member) const;
     [[nodiscard]] Value load(const Member& member, Arena& arena) const;
 
@@ -100,9 +125,10 @@ private:
     GuardedMemory shown_;
     const ClassicImage* given_ = this;  ///< Whose master was shown last.
     std::vector<Slot> slots_;
-    std::vector<std::int32_t> blocks_;  ///< Cover the indicators, the fixed members and the start of each varying one.
-    std::vector<Span> long_values_;     ///< Those of the master that go past their blocks.
-    std::vector<Span> leftovers_;       ///< Where the shown image has had such a value.
+    std::vector<std::ptrdiff_t>
+        blocks_;                     ///< Cover the indicators, the fixed members and the start of each varying one.
+    std::vector<Span> long_values_;  ///< Those of the master that go past their blocks.
+    std::vector<Span> leftovers_;    ///< Where the shown image has had such a value.
 
     /// What the master was built from.
     const Table* table_ = nullptr;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "exit/binding.hpp"
+#include "exit/journal_header.hpp"
 #include "model/conform.hpp"
 #include "model/time.hpp"
 #include "support/text.hpp"
@@ -190,7 +191,7 @@ std::int32_t changed(rh_call* call, std::uint32_t index) noexcept {
 
 std::int32_t write_as(rh_call* raw, std::int32_t write) noexcept {
     return serve(raw, [&](Frame& frame, Call& call) {
-        if (!frame.can_write() || call.change->operation > Operation::Delete) {
+        if (!frame.can_write() || !is_about_a_row(call.change->operation)) {
             fail_misuse("write_as works only before an insert, an update or a delete");
         }
         if (write < RH_WRITE_MAPPED || write > RH_WRITE_DELETE_IF_PRESENT) fail_misuse("write_as got no known write");
@@ -207,9 +208,11 @@ const rh_journal_header* journal(rh_call* call) noexcept {
     const Row row = side == Side::Before ? change.before : change.after;
     auto* absent = frame.scratch().make_array<std::uint8_t>(change.table->columns.size());
     for (std::size_t i = 0; i < row.size(); ++i) absent[i] = row[i].is_absent();
-    auto* header = frame.scratch().make_array<rh_journal_header>(1);
-    fill_header(*header, change, side, absent, call);
-    return frame.header = header;
+    auto* headers = frame.scratch().make_array<rh_journal_header>(2);
+    fill_headers(headers[0], headers[1], change, call);
+    rh_journal_header& header = headers[side == Side::Before ? 0 : 1];
+    header.absent = absent;
+    return frame.header = &header;
 }
 
 const char* id_of_change(rh_call* call) noexcept {

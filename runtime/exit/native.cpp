@@ -75,15 +75,15 @@ public:
     Verdict call(Call& call) override {
         rh_point_function* function = functions_[static_cast<std::size_t>(call.point)];
         if (function == nullptr) return Verdict::Ok;
-        Frame frame(binding_, call, is_before(call.point));
-        return judge(frame, [&] { return function(self_, &frame); });
+        const OpenFrame frame(frame_, call, is_before(call.point));
+        return judge(*frame, [&] { return function(self_, &*frame); });
     }
 
     Verdict on_conflict(Call& call, ConflictKind kind, Row current) override {
         if (!settles_conflicts()) return Verdict::Ok;
-        Frame frame(binding_, call, true);
-        frame.show_current(current);
-        return judge(frame, [&] { return descriptor_.on_conflict(self_, &frame, static_cast<std::int32_t>(kind)); });
+        const OpenFrame frame(frame_, call, true);
+        frame->show_current(current);
+        return judge(*frame, [&] { return descriptor_.on_conflict(self_, &*frame, static_cast<std::int32_t>(kind)); });
     }
 
     void on_commit() noexcept override { tell(descriptor_.on_commit, "in on_commit"); }
@@ -129,6 +129,7 @@ private:
     PointFunctions functions_;
     PointSet points_;
     Binding binding_;
+    Frame frame_{binding_};
     void* self_ = nullptr;
 };
 

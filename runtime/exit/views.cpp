@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 #include <limits>
 
 #include "support/text.hpp"
@@ -82,15 +81,6 @@ const rh_table* view_with(const Table& table, const rh_column* const* columns, A
     return view;
 }
 
-const char* entry_type(const Change& change, Side side) {
-    const bool streamed = change.delivery == Delivery::Streamed;
-    if (change.operation == Operation::Clear) return streamed ? "CR" : "RS";
-    if (!has_image(change.operation, side)) return "  ";
-    if (change.operation == Operation::Insert) return streamed ? "PT" : "RR";
-    if (change.operation == Operation::Delete) return "DL";
-    return side == Side::Before ? "UB" : "UP";
-}
-
 }  // namespace
 
 Value value_from(const rh_value& raw) {
@@ -125,11 +115,10 @@ const rh_table* view_of(const Table& table, Arena& arena) {
     return view_with(table, columns, arena);
 }
 
-void TableViews::select(const Table& table) {
-    last_ = &table;
+const rh_table* TableViews::of(const Table& table) {
     for (const Version& version : versions_) {
         view_ = version.view;
-        if (version.table == table) return;
+        if (version.table == table) return view_;
     }
     const Table* earlier = versions_.empty() ? nullptr : &versions_.back().table;
     auto** columns = arena_.make_array<const rh_column*>(table.columns.size());
@@ -140,32 +129,7 @@ void TableViews::select(const Table& table) {
     }
     view_ = view_with(table, columns, arena_);
     versions_.push_back({table, view_});
-}
-
-void fill_header(rh_journal_header& header, const Change& change, Side side, const std::uint8_t* absent,
-                 rh_call* call) {
-    const Origin& origin = change.origin;
-    const bool is_row = change.operation <= Operation::Delete;
-    header.size = sizeof(rh_journal_header);
-    header.code = !is_row ? 'F' : change.delivery == Delivery::Streamed ? 'R' : 'U';
-    std::memcpy(header.entry_type, entry_type(change, side), sizeof header.entry_type);
-    header.sequence = origin.sequence;
-    header.record_number = origin.record_number;
-    header.timestamp = origin.timestamp;
-    header.library = change.table->schema.c_str();
-    header.object = change.table->name.c_str();
-    header.member = origin.member;
-    header.commit_id = origin.commit_id;
-    header.position = origin.position;
-    header.journal = origin.journal;
-    header.system = origin.system;
-    header.user = origin.user;
-    header.job = origin.job;
-    header.job_user = origin.job_user;
-    header.job_number = origin.job_number;
-    header.program = origin.program;
-    header.absent = absent;
-    header.call = call;
+    return view_;
 }
 
 }  // namespace rh::exits

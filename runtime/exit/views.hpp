@@ -37,17 +37,7 @@ const rh_table* view_of(const Table& table, Arena& arena);
 /// The versions of one table. A column that stays the same keeps its `rh_column`, by which handles know it.
 class TableViews {
 public:
-    const rh_table* of(const Table& table) {
-        if (&table != last_ || table.columns.size() != view_->column_count) select(table);
-        return view_;
-    }
-
-    /// For a table that may change or go, whose address therefore says nothing.
-    const rh_table* of_passing(const Table& table) {
-        select(table);
-        last_ = nullptr;
-        return view_;
-    }
+    const rh_table* of(const Table& table);
 
 private:
     struct Version {
@@ -55,21 +45,9 @@ private:
         const rh_table* view;
     };
 
-    void select(const Table& table);
-
     Arena arena_;
     std::vector<Version> versions_;
-    const Table* last_ = nullptr;
     const rh_table* view_ = nullptr;
 };
-
-enum class Side { Before, After };
-
-/// Whether the operation has that image, whether or not the source sent it.
-constexpr bool has_image(Operation operation, Side side) {
-    return operation == Operation::Update || operation == (side == Side::After ? Operation::Insert : Operation::Delete);
-}
-
-void fill_header(rh_journal_header& header, const Change& change, Side side, const std::uint8_t* absent, rh_call* call);
 
 }  // namespace rh::exits
