@@ -6,8 +6,11 @@
 namespace rh {
 namespace {
 
-/// Sets and merges pay more the larger they are where each is a round trip. SQLite is best served from the cache.
+/// Sets and merges pay more the larger they are where each is a round trip.
 constexpr std::size_t most_bytes_for_server = std::size_t{32} << 20;
+/// SQLite copies each page that is changed under a savepoint, so updates gain by sharing one. Inserts fill new pages,
+/// and are best served at once, from the cache.
+constexpr std::size_t most_bytes_for_updates = std::size_t{16} << 20;
 constexpr std::size_t longest_rest = 65'536;
 
 }  // namespace
@@ -19,7 +22,11 @@ Chunk::Added Chunk::add(const Numbered& numbered, Route& route, std::optional<Fa
     }
     Card& card = *applier_.deck()[route.entry().into];
     WriteQueue& queue = card.queue();
-    writes_to_server_ = writes_to_server_ || card.traits().is_server;
+    if (card.traits().is_server) {
+        most_bytes_ = most_bytes_for_server;
+    } else if (numbered.change->operation != Operation::Insert) {
+        most_bytes_ = std::max(most_bytes_, most_bytes_for_updates);
+    }
     card.protect();
     queue.set_behind(!after_calls_.empty());
     queue.start_taking(arena_);
@@ -41,7 +48,7 @@ Chunk::Added Chunk::add(const Numbered& numbered, Route& route, std::optional<Fa
 
 bool Chunk::is_full_with(std::size_t batch_bytes) {
     batch_bytes_ += batch_bytes;
-    return !writes_to_server_ || batch_bytes_ + arena_.size() >= most_bytes_for_server;
+    return batch_bytes_ + arena_.size() >= most_bytes_;
 }
 
 std::vector<Numbered> Chunk::close() {
@@ -97,8 +104,8 @@ void Chunk::clear() noexcept {
     arena_.clear();
     changes_.clear();
     after_calls_.clear();
-    is_spoilt_ = writes_to_server_ = false;
-    batch_bytes_ = 0;
+    is_spoilt_ = false;
+    batch_bytes_ = most_bytes_ = 0;
 }
 
 }  // namespace rh

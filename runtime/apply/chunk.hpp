@@ -55,7 +55,7 @@ private:
     std::vector<Numbered> changes_;
     std::vector<Route::AfterCall> after_calls_;
     bool is_spoilt_ = false;
-    bool writes_to_server_ = false;
+    std::size_t most_bytes_ = 0;
     std::size_t batch_bytes_ = 0;
     std::size_t rest_ = 0;
     std::size_t last_rest_ = 0;

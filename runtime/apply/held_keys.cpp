@@ -25,10 +25,16 @@ std::uint64_t hash(Value value, std::uint64_t seed) {
                 seed);
 }
 
-constexpr int sieve_bits = 20;
+constexpr int sieve_index_bits = 14;
 
-std::size_t bit_of(std::uint64_t key) {
-    return key >> (64 - sieve_bits);
+std::size_t word_of(std::uint64_t key) {
+    return key >> (64 - sieve_index_bits);
+}
+
+/// With 100,000 keys in the sieve, three bits let one other key in fifty through.
+std::uint64_t bits_of(std::uint64_t key) {
+    constexpr std::uint64_t one = 1;
+    return one << (key >> 32 & 63) | one << (key >> 38 & 63) | one << (key >> 44 & 63);
 }
 
 /// 0 marks a free slot and a claim with no key.
@@ -46,8 +52,11 @@ ClaimMaker::ClaimMaker(const Table& source, const std::string& target_name, std:
 store::Claim ClaimMaker::claim(const Change& change, store::Seal& seal) const {
     const store::Claim whole_table{.table = table_};
     if (key_.empty() || !is_about_a_row(change.operation)) return whole_table;
-    const std::uint64_t seed = seal.hash_seed();
-    std::uint64_t old_key = table_ ^ seed;
+    if (sealed_shape_ == 0) {
+        seed_ = seal.hash_seed();
+        sealed_shape_ = never_zero(XXH3_64bits_withSeed(nullptr, 0, shape_ ^ seed_));
+    }
+    std::uint64_t old_key = table_ ^ seed_;
     std::uint64_t new_key = old_key;
     for (const std::size_t index : key_) {
         const Value before = change.before.empty() ? Value() : change.before[index];
@@ -60,8 +69,7 @@ store::Claim ClaimMaker::claim(const Change& change, store::Seal& seal) const {
         old_key = hash(before.is_absent() ? after : before, old_key);
         new_key = is_same ? old_key : hash(after.is_absent() ? before : after, new_key);
     }
-    return {table_, never_zero(XXH3_64bits_withSeed(nullptr, 0, shape_ ^ seed)), never_zero(old_key),
-            never_zero(new_key)};
+    return {table_, sealed_shape_, never_zero(old_key), never_zero(new_key)};
 }
 
 bool HeldKeys::blocks(const store::Claim& claim) const {
@@ -73,7 +81,7 @@ bool HeldKeys::blocks(const store::Claim& claim) const {
 }
 
 bool HeldKeys::has_key(std::uint64_t key) const {
-    return sieve_[bit_of(key)] && slots_[slot_of(key)] != 0;
+    return (~sieve_[word_of(key)] & bits_of(key)) == 0 && slots_[slot_of(key)] != 0;
 }
 
 bool HeldKeys::holds_table(const store::Claim& claim) const {
@@ -97,8 +105,8 @@ std::size_t HeldKeys::slot_of(std::uint64_t key) const {
 }
 
 void HeldKeys::add_key(std::uint64_t key) {
-    if (sieve_.empty()) sieve_.resize(std::size_t{1} << sieve_bits);
-    sieve_[bit_of(key)] = true;
+    if (sieve_.empty()) sieve_.resize(std::size_t{1} << sieve_index_bits);
+    sieve_[word_of(key)] |= bits_of(key);
     if (std::exchange(slots_[slot_of(key)], key) == key || ++keys_ * 2 < slots_.size()) return;
     for (const std::uint64_t kept : std::exchange(slots_, std::vector<std::uint64_t>(slots_.size() * 2))) {
         if (kept != 0) slots_[slot_of(kept)] = kept;

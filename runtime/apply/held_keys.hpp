@@ -23,6 +23,9 @@ private:
     std::vector<std::size_t> key_;
     std::uint64_t table_;
     std::uint64_t shape_ = 0;
+    /// Made for the first claim, since a seal's seed is slow to derive.
+    mutable std::uint64_t seed_ = 0;
+    mutable std::uint64_t sealed_shape_ = 0;
 };
 
 /// The keys that have a change in the error table. Hashes that collide only make a change wait that need not.
@@ -41,8 +44,8 @@ private:
 
     /// For each table, the one shape that its claims have; 0 where they hold all of it.
     std::map<std::uint64_t, std::uint64_t> tables_;
-    /// A bit for each key. It fits in the cache, and spares most changes the look below.
-    std::vector<bool> sieve_;
+    /// A few bits of one word for each key. It fits in the cache, and spares most changes the look below.
+    std::vector<std::uint64_t> sieve_;
     /// Open addressing, because every change looks here once any is held: one probe and no pointer to follow.
     std::vector<std::uint64_t> slots_ = std::vector<std::uint64_t>(16);
     std::size_t keys_ = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <tuple>
 #include <utility>
 
@@ -48,21 +49,40 @@ void Lane::move_to(std::vector<Queued>& round) {
     if (keeps_order_) {
         // Neighbours can have one key, which only inserts may share in a set.
         for (Queued& queued : writes_) queued.can_join_set = queued.write.verb == Verb::Insert;
-    } else if (is_indexed_) {
-        const auto place = [](const Queued& queued) {
-            return std::tuple(queued.wave, queued.write.verb, queued.can_join_set,
-                              queued.write.verb == Verb::Insert ? 0 : queued.shape);
-        };
-        std::stable_sort(writes_.begin(), writes_.end(),
-                         [&](const Queued& a, const Queued& b) { return place(a) < place(b); });
     }
-    if (round.empty()) {
+    if (!keeps_order_ && is_indexed_) {
+        append_in_waves(round);
+    } else if (round.empty()) {
         round.swap(writes_);
     } else {
         round.insert(round.end(), writes_.begin(), writes_.end());
     }
     writes_.clear();
     keeps_order_ = is_indexed_ = false;
+}
+
+/// Inserts keep their order. Other writes of a set go by rising key, which visits the target's pages in turn.
+void Lane::append_in_waves(std::vector<Queued>& round) const {
+    struct Place {
+        std::int64_t key = 0;
+        std::uint32_t write = 0;
+    };
+    using Set = std::tuple<std::uint32_t, Verb, bool, std::uint64_t>;
+    std::map<Set, std::vector<Place>> sets;
+    for (std::uint32_t index = 0; index < writes_.size(); ++index) {
+        const Queued& queued = writes_[index];
+        const bool inserts = queued.write.verb == Verb::Insert;
+        const Value key = inserts || !queued.can_join_set ? Value() : queued.write.match[key_.front()];
+        sets[{queued.wave, queued.write.verb, queued.can_join_set, inserts ? 0 : queued.shape}].push_back(
+            {key.kind() == Value::Kind::Integer ? key.as_integer() : 0, index});
+    }
+    round.reserve(round.size() + writes_.size());
+    const auto by_key = [](const Place& a, const Place& b) { return a.key < b.key; };
+    for (auto& [set, places] : sets) {
+        if (!std::is_sorted(places.begin(), places.end(), by_key))
+            std::stable_sort(places.begin(), places.end(), by_key);
+        for (const Place& place : places) round.push_back(writes_[place.write]);
+    }
 }
 
 bool Lane::has_whole_key(Row row) const {

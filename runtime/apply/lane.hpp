@@ -33,6 +33,7 @@ private:
         std::uint32_t write = 0;  ///< The last one to this key, from 1.
     };
 
+    void append_in_waves(std::vector<Queued>& round) const;
     [[nodiscard]] bool has_whole_key(Row row) const;
     [[nodiscard]] bool keeps_key(const QueuedWrite& write) const;
     [[nodiscard]] std::uint64_t hash(Row row, Row otherwise) const;

@@ -5,6 +5,8 @@ namespace {
 
 /// Enough to keep reading through a commit. More would only push what has been read out of the cache.
 constexpr std::size_t most_batches = 16;
+/// As many as a chunk holds on to: fresh memory is slow to fault in.
+constexpr std::size_t most_spare_batches = 80;
 
 }  // namespace
 
@@ -31,9 +33,14 @@ std::optional<ReadAhead::Item> ReadAhead::next(Clock::time_point deadline) {
     return item;
 }
 
+bool ReadAhead::has_more() {
+    const std::lock_guard lock(mutex_);
+    return !items_.empty();
+}
+
 void ReadAhead::recycle(std::unique_ptr<Batch> batch) {
     const std::lock_guard lock(mutex_);
-    if (spare_.size() <= most_batches) spare_.push_back(std::move(batch));
+    if (spare_.size() < most_spare_batches) spare_.push_back(std::move(batch));
 }
 
 void ReadAhead::run() {
@@ -61,6 +68,7 @@ void ReadAhead::run() {
         {
             const std::lock_guard lock(mutex_);
             queued_bytes_ += item.batch->bytes();
+            if (item.state == Source::State::Dry && spare_.size() > most_batches) spare_.pop_back();
             items_.push_back(std::move(item));
         }
         has_item_.notify_one();

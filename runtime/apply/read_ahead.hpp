@@ -30,6 +30,7 @@ public:
 
     /// Nothing where none has come by `deadline`.
     std::optional<Item> next(Clock::time_point deadline);
+    [[nodiscard]] bool has_more();
     void recycle(std::unique_ptr<Batch> batch);
 
 private:

@@ -143,7 +143,7 @@ Verdict Route::call_exit(std::size_t index, Invoke invoke) {
     return verdict;
 }
 
-Verdict Route::call_exits(Point point, MutableRow as_written) {
+[[gnu::always_inline]] inline Verdict Route::call_exits(Point point, MutableRow as_written) {
     const bool can_end_chain = (bit_of(point) & before_points) != 0;
     const MutableRow mapped = call_.final;
     call_.point = point;

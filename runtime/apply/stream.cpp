@@ -56,7 +56,8 @@ bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::functi
             if (item->state == Source::State::Dry && bursts.can_finish())
                 due = std::min(due, Clock::now() + bursts.latency());
         }
-        if (bursts.can_finish() && Clock::now() >= due) {
+        // What has come during the last commit shares the next, or each batch would wait for one of its own.
+        if (bursts.can_finish() && Clock::now() >= due && !reader.has_more()) {
             bursts.finish(false);
             bursts.shrink();
             due = never;

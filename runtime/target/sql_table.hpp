@@ -59,6 +59,7 @@ private:
     void bind(std::span<const Parameter> parameters, Row match, Row values, const Page* page, Value* out);
     /// Binds as many of the first writes as go into one run of the set, and returns their number.
     std::size_t gather(std::span<const QueuedWrite> writes, const PreparedSet& set, std::vector<Value>& gathered);
+    bool run_set(const PreparedSet& set, std::span<const QueuedWrite> writes);
     /// Runs the statement that `shape_` stands for.
     std::uint64_t run(Row match, Row values, RowSink* rows = nullptr, const Page* page = nullptr);
     std::uint64_t write(Row match, Row values);

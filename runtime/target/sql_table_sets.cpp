@@ -108,6 +108,17 @@ bool SqlTable::write_as_set(std::span<const QueuedWrite> writes) {
         return PreparedSet{shape_, target_.prepare_set(layout_, shape_), write_table_sql(layout_, shape_).parameters};
     });
     if (!set.statement) return target_.write_in_order(writes);
+    bool went_well = false;
+    try {
+        went_well = run_set(set, writes);
+    } catch (...) {
+        set.statement->finish();
+        throw;
+    }
+    return set.statement->finish() && went_well;
+}
+
+bool SqlTable::run_set(const PreparedSet& set, std::span<const QueuedWrite> writes) {
     const std::size_t width = set.parameters.size();
     std::vector<Value>& gathered = target_.set_parameters();
     while (!writes.empty()) {
@@ -115,7 +126,7 @@ bool SqlTable::write_as_set(std::span<const QueuedWrite> writes) {
         // A write that is too large for a set, or is not like the others, goes alone.
         const std::span<const QueuedWrite> slice = writes.first(std::max<std::size_t>(rows, 1));
         const auto changed = rows == 0 ? std::nullopt : set.statement->run({gathered.data(), rows * width}, width);
-        if (changed ? *changed != rows : !target_.write_in_order(slice)) return false;
+        if (changed ? *changed != rows : !set.statement->finish() || !target_.write_in_order(slice)) return false;
         writes = writes.subspan(slice.size());
     }
     return true;

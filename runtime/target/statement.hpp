@@ -31,7 +31,10 @@ public:
     virtual ~SetStatement() = default;
     /// Takes the `width` parameters of the single statement for each row in turn, and returns the rows changed.
     /// Nothing where it has written nothing, and these rows must be written one by one.
+    /// It can leave the server at work, and then returns the rows that it expects. Only `run` and `finish` may follow.
     virtual std::optional<std::uint64_t> run(Row parameters, std::size_t width) = 0;
+    /// Waits for the server. False where it has changed another number of rows than was expected.
+    virtual bool finish() { return true; }
 };
 
 struct SetLimits {

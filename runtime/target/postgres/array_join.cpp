@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cstdlib>
+#include <utility>
 
 #include "support/text.hpp"
 #include "target/postgres/encode.hpp"
@@ -19,20 +18,16 @@ constexpr const char* other_plans[] = {"enable_seqscan", "enable_bitmapscan"};
 
 class ArrayJoin final : public sql::SetStatement {
 public:
-    ArrayJoin(Session& session, std::string sql, std::vector<Format> formats, bool has_single_key)
-        : session_(session),
-          statement_(session, std::move(sql), Author::Runtime),
-          formats_(std::move(formats)),
-          has_single_key_(has_single_key) {}
+    ArrayJoin(Session& session, std::string sql, std::vector<Format> formats)
+        : session_(session), statement_(session, std::move(sql), Author::Runtime), formats_(std::move(formats)) {}
 
     std::optional<std::uint64_t> run(Row parameters, std::size_t width) override {
         Wire& wire = session_.wire();
         wire.cut_to(0);
         Arguments arguments;
-        const Order order = order_of(parameters);
         for (std::size_t column = 0; column < width; ++column) {
             const std::size_t start = wire.size();
-            if (!put_array(parameters, order, column, wire)) return std::nullopt;
+            if (!put_array(parameters, column, wire)) return std::nullopt;
             arguments.binary_lengths.push_back(static_cast<int>(wire.size() - start));
         }
         const char* next = wire.data();
@@ -40,34 +35,28 @@ public:
             arguments.values.push_back(std::exchange(next, next + length));
 
         const std::string& name = statement_.name();
-        for (const char* plan : other_plans) session_.defer(fmt::format("SET LOCAL {} = off", plan));
-        const Result result = session_.run(name, arguments, Author::Runtime, {});
+        if (!std::exchange(is_under_way_, true)) {
+            for (const char* plan : other_plans) session_.defer(fmt::format("SET LOCAL {} = off", plan));
+        }
+        const std::size_t rows = parameters.size() / width;
+        return session_.queue(name, arguments, rows) ? rows : 0;
+    }
+
+    bool finish() override {
+        if (!std::exchange(is_under_way_, false)) return true;
+        const bool went_well = session_.finish_queued();
         for (const char* plan : other_plans) session_.defer(fmt::format("SET LOCAL {} TO DEFAULT", plan));
-        return std::strtoull(PQcmdTuples(result.handle()), nullptr, 10);
+        return went_well;
     }
 
 private:
-    /// A sort key, and where the row starts among the parameters.
-    using Order = std::vector<std::pair<std::int64_t, std::size_t>>;
-
-    /// Rising numbers visit the pages of the index in turn. A row ends with its key.
-    [[nodiscard]] Order order_of(Row parameters) const {
-        Order order;
-        for (std::size_t start = 0; start < parameters.size(); start += formats_.size()) {
-            const Value key = parameters[start + formats_.size() - 1];
-            order.emplace_back(key.kind() == Value::Kind::Integer && has_single_key_ ? key.as_integer() : 0, start);
-        }
-        if (!std::is_sorted(order.begin(), order.end())) std::sort(order.begin(), order.end());
-        return order;
-    }
-
-    bool put_array(Row parameters, const Order& order, std::size_t column, Wire& wire) const {
+    bool put_array(Row parameters, std::size_t column, Wire& wire) const {
         const Format& format = formats_[column];
-        const auto rows = static_cast<std::uint32_t>(order.size());
+        const auto rows = static_cast<std::uint32_t>(parameters.size() / formats_.size());
         // One dimension, perhaps with NULLs, counted from 1.
         for (const std::uint32_t word : {1U, 1U, format.oid, rows, 1U}) wire.put32(word);
-        for (const auto& row : order) {
-            if (!format.put(parameters[row.second + column], wire)) return false;
+        for (std::size_t at = column; at < parameters.size(); at += formats_.size()) {
+            if (!format.put(parameters[at], wire)) return false;
         }
         return true;
     }
@@ -75,7 +64,7 @@ private:
     Session& session_;
     PreparedName statement_;
     std::vector<Format> formats_;
-    bool has_single_key_;
+    bool is_under_way_ = false;
 };
 
 }  // namespace
@@ -109,7 +98,7 @@ std::unique_ptr<sql::SetStatement> make_array_join(Session& session, const sql::
                                      : fmt::format("DELETE FROM {} AS t USING", layout.quoted_name);
     return std::make_unique<ArrayJoin>(
         session, fmt::format("{} (SELECT {}) AS u WHERE {}", head, join(arrays), join(conditions, " AND ")),
-        std::move(formats), conditions.size() == 1);
+        std::move(formats));
 }
 
 }  // namespace rh::postgres

@@ -65,12 +65,12 @@ bool compares_loosely(const Type& type) {
 
 }  // namespace
 
-void read_constraints(Connection& connection, const std::string& quoted_name, TableFacts& facts) {
-    const Result references = connection.run(references_sql, {quoted_name});
+void read_constraints(Session& session, const std::string& quoted_name, TableFacts& facts) {
+    const Result references = session.look_up(references_sql, {quoted_name});
     for (int row = 0; row < references.rows(); ++row) facts.references.emplace_back(references.text(row, 0));
 
     const Table& table = facts.table;
-    const Result found = connection.run(constraints_sql, {quoted_name});
+    const Result found = session.look_up(constraints_sql, {quoted_name});
     facts.is_referenced = found.text(0, 0) == "t";
     facts.has_triggers = found.text(0, 1) == "t";
     facts.has_checks = found.text(0, 2) == "t";
@@ -80,12 +80,12 @@ void read_constraints(Connection& connection, const std::string& quoted_name, Ta
         });
 }
 
-void mark_sure_values(Connection& connection, sql::Layout& layout) {
+void mark_sure_values(Session& session, sql::Layout& layout) {
     std::map<std::string_view, std::size_t> rooms;
-    const Result found = connection.run(room_sql, {layout.quoted_name});
+    const Result found = session.look_up(room_sql, {layout.quoted_name});
     for (int row = 0; row < found.rows(); ++row)
         rooms[found.text(row, 0)] = std::stoul(std::string(found.text(row, 1)));
-    const char* const encoding = PQparameterStatus(connection.handle(), "server_encoding");
+    const char* const encoding = PQparameterStatus(session.settled().handle(), "server_encoding");
     const bool has_unicode = encoding != nullptr && std::string_view(encoding) == "UTF8";
     for (sql::StoredColumn& column : layout.columns) {
         const TypeKind kind = column.facts.type.kind;

@@ -2,16 +2,16 @@
 
 #include <string>
 
-#include "postgres/connection.hpp"
 #include "target/layout.hpp"
+#include "target/postgres/session.hpp"
 
 namespace rh::postgres {
 
 /// Adds the foreign keys of a table, and what keeps its writes from being reordered or merged, to facts that have
 /// its columns and keys. Its partitions count as part of it.
-void read_constraints(Connection& connection, const std::string& quoted_name, TableFacts& facts);
+void read_constraints(Session& session, const std::string& quoted_name, TableFacts& facts);
 
 /// Gives `is_sure` to the columns that can have it.
-void mark_sure_values(Connection& connection, sql::Layout& layout);
+void mark_sure_values(Session& session, sql::Layout& layout);
 
 }  // namespace rh::postgres

@@ -45,23 +45,33 @@ public:
                                   join(fields), text_sql_);
     }
 
-    std::optional<std::uint64_t> run(Row parameters, std::size_t /*width*/) override {
-        std::uint64_t copied = has_formats_ ? copy_binary(parameters) : 0;
-        if (!parameters.empty()) copied += copy_text(parameters);
-        return copied;
+    std::optional<std::uint64_t> run(Row parameters, std::size_t width) override {
+        const std::size_t rows = parameters.size() / width;
+        if (has_formats_) copy_binary(parameters);
+        if (parameters.empty()) return rows;
+        const std::size_t as_binary = rows - parameters.size() / width;
+        return finish() ? as_binary + copy_text(parameters) : 0;
+    }
+
+    bool finish() override {
+        if (!std::exchange(is_open_, false)) return true;
+        wire_.put16(binary_trailer);
+        return end() == rows_under_way_;
     }
 
 private:
-    /// Takes rows from the front of `rest` until one has a value with no binary form.
-    std::uint64_t copy_binary(Row& rest) {
-        start(binary_sql_);
-        wire_.put(binary_header);
-        while (has_formats_ && !rest.empty() && put_binary(rest)) {
+    /// Takes rows from the front of `rest` until one has a value with no binary form, and leaves the COPY open.
+    void copy_binary(Row& rest) {
+        if (!is_open_) {
+            start(binary_sql_);
+            wire_.put(binary_header);
+            is_open_ = true;
+            rows_under_way_ = 0;
+        }
+        for (; has_formats_ && !rest.empty() && put_binary(rest); ++rows_under_way_) {
             rest = rest.subspan(formats_.size());
             if (wire_.size() >= piece_bytes) send();
         }
-        wire_.put16(binary_trailer);
-        return finish();
     }
 
     bool put_binary(Row row) {
@@ -87,7 +97,7 @@ private:
         const std::size_t encoded = wire_.size();
         start(text_sql_);
         wire_.cut_to(encoded);
-        return finish();
+        return end();
     }
 
     void put_text(const char* text) {
@@ -129,7 +139,7 @@ private:
         wire_.cut_to(0);
     }
 
-    std::uint64_t finish() {
+    std::uint64_t end() {
         send();
         if (PQputCopyEnd(connection_->handle(), nullptr) != 1) connection_->raise();
         return std::strtoull(PQcmdTuples(connection_->checked(session_.receive()).handle()), nullptr, 10);
@@ -139,6 +149,8 @@ private:
     Connection* connection_ = nullptr;
     std::vector<Format> formats_;
     bool has_formats_ = true;
+    bool is_open_ = false;
+    std::uint64_t rows_under_way_ = 0;
     std::string text_sql_;
     std::string binary_sql_;
     Wire& wire_ = session_.wire();

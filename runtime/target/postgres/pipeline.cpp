@@ -2,7 +2,8 @@
 //
 // Full buffers cannot lock both ends up: while libpq waits to send, it reads what the server has sent.
 
-#include <string_view>
+#include <cstdlib>
+#include <optional>
 
 #include "target/postgres/session.hpp"
 
@@ -14,24 +15,30 @@ constexpr std::size_t writes_between_reads = 256;
 
 }  // namespace
 
-bool Session::queue(const std::string& name, const Arguments& arguments) {
+bool Session::queue(const std::string& name, const Arguments& arguments, std::uint64_t rows) {
     if (PQpipelineStatus(connection_.handle()) == PQ_PIPELINE_OFF) {
         unread_commands_ = start_pipeline();
     }
     send(name, arguments);
-    if (++unread_writes_ % writes_between_reads != 0) return true;
+    unread_writes_.push_back(rows);
+    if (unread_writes_.size() % writes_between_reads != 0) return true;
     if (PQconsumeInput(connection_.handle()) != 1) connection_.raise();
-    while (unread_writes_ > 0 && PQisBusy(connection_.handle()) == 0) read_queued();
+    while (!unread_writes_.empty() && PQisBusy(connection_.handle()) == 0) read_queued();
     return !miscounted_ && !refusal_;
 }
 
 void Session::read_queued() {
     Result result = receive();
-    const bool is_write = unread_commands_ == 0;
-    --(is_write ? unread_writes_ : unread_commands_);
+    std::optional<std::uint64_t> expected;
+    if (unread_commands_ > 0) {
+        --unread_commands_;
+    } else {
+        expected = unread_writes_.front();
+        unread_writes_.pop_front();
+    }
     if (result.failed()) {
         if (!refusal_) refusal_ = std::move(result);
-    } else if (is_write && std::string_view(PQcmdTuples(result.handle())) != "1") {
+    } else if (expected && std::strtoull(PQcmdTuples(result.handle()), nullptr, 10) != *expected) {
         miscounted_ = true;
     }
 }
@@ -40,7 +47,7 @@ void Session::drain() {
     PGconn* const handle = connection_.handle();
     if (PQpipelineStatus(handle) == PQ_PIPELINE_OFF) return;
     if (PQpipelineSync(handle) != 1) connection_.raise();
-    while (unread_commands_ + unread_writes_ > 0) read_queued();
+    while (unread_commands_ > 0 || !unread_writes_.empty()) read_queued();
     end_pipeline();
     if (refusal_ || PQstatus(handle) != CONNECTION_OK) connection_.raise(std::exchange(refusal_, Result()));
 }

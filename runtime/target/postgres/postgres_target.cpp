@@ -40,7 +40,7 @@ sql::Adapter with_limits(sql::Adapter fit, const Column& column) {
     if (type.kind <= TypeKind::Decimal || type.kind == TypeKind::Binary) return fit;
     return sql::chain(std::move(fit), [column](Value value, Arena& /*arena*/) {
         if (value.kind() != Value::Kind::Text) return value;
-        if (value.as_string().find('\0') != std::string_view::npos) {
+        if (!column.type.is_time() && value.as_string().find('\0') != std::string_view::npos) {
             refuse_value(column, value, "holds a NUL, which PostgreSQL cannot store",
                          "set `nul_in_text: strip` on the table");
         }
@@ -94,7 +94,7 @@ public:
         for (auto& entry : unique_indexes_of(table)) {
             (entry.second.is_primary ? facts.table.key : facts.unique_keys.emplace_back()) = entry.second.columns;
         }
-        read_constraints(session_.settled(), table, facts);
+        read_constraints(session_, table, facts);
         return facts;
     }
 
@@ -108,7 +108,8 @@ public:
     }
 
     [[nodiscard]] sql::SetLimits set_limits() const override {
-        return {.fewest_rows = 16, .most_values = 1 << 17, .most_bytes = 4 << 20};
+        // The server works on one run while the next is gathered.
+        return {.fewest_rows = 16, .most_values = 1 << 14, .most_bytes = 4 << 20};
     }
 
 private:
@@ -217,7 +218,7 @@ private:
             column.frozen = entry.always_numbered;
             column.bare_type = entry.bare_type;
         }
-        mark_sure_values(session_.settled(), layout);
+        mark_sure_values(session_, layout);
         layout.before_values = "OVERRIDING SYSTEM VALUE ";
         // Each partition numbers its rows on its own.
         layout.row_id = "tableoid, ctid";
@@ -242,7 +243,7 @@ private:
     std::unique_ptr<Cursor> open_cursor(const std::string& sql) override { return make_cursor(session_, sql); }
 
     Result look_up(const std::string& sql, std::initializer_list<std::string> parameters = {}) {
-        return session_.settled().run(sql, parameters);
+        return session_.look_up(sql, parameters);
     }
 
     static std::vector<std::string> first_column(const Result& result) {

@@ -34,6 +34,17 @@ Connection& Session::settled() {
     return connection_;
 }
 
+Result Session::look_up(const std::string& sql, std::initializer_list<std::string> parameters) {
+    std::string& name = look_ups_[sql];
+    if (name.empty()) name = prepare(sql, Author::Runtime);
+    Arguments arguments;
+    for (const std::string& parameter : parameters) arguments.values.push_back(parameter.c_str());
+    defer("SELECT set_config('plan_cache_mode', 'force_generic_plan', true)");
+    Result result = run(name, arguments, Author::Runtime, {});
+    if (PQtransactionStatus(connection_.handle()) == PQTRANS_INTRANS) defer("SET LOCAL plan_cache_mode TO DEFAULT");
+    return result;
+}
+
 void Session::release(const std::string& name) {
     if (!waiting_.empty() && waiting_.back() == "SAVEPOINT " + name) return waiting_.pop_back();
     waiting_.push_back("RELEASE " + name);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <deque>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,6 +25,10 @@ public:
 
     /// The connection, with nothing waiting.
     Connection& settled();
+
+    /// Asks the catalog, with text for `$1` and so on. Planning such a query takes many times as long as running it, so
+    /// each is planned once.
+    Result look_up(const std::string& sql, std::initializer_list<std::string> parameters = {});
 
     /// Sends the commands that wait and then `sql`, as one query. The caller reads all the results.
     Connection& send_after_waiting(const std::string& sql);
@@ -49,7 +55,7 @@ public:
                const std::function<void(const Result&)>& take);
 
     /// As `sql::Statement::queue` and `SqlTarget::finish_queued`. Any other statement waits for those queued.
-    bool queue(const std::string& name, const Arguments& arguments);
+    bool queue(const std::string& name, const Arguments& arguments, std::uint64_t rows = 1);
     bool finish_queued();
 
 private:
@@ -66,9 +72,10 @@ private:
     std::vector<std::string> waiting_;
     std::vector<std::string> discarded_;
     std::uint64_t statements_ = 0;
+    std::map<std::string, std::string> look_ups_;  ///< Their prepared names.
     Wire wire_;
     std::size_t unread_commands_ = 0;
-    std::size_t unread_writes_ = 0;
+    std::deque<std::uint64_t> unread_writes_;  ///< The rows that each should change.
     bool miscounted_ = false;
     Result refusal_;  ///< The first among the queued writes.
 };

@@ -111,13 +111,16 @@ public:
     /// Updates and deletes gain nothing from a set, as there is no round trip to save.
     std::unique_ptr<sql::SetStatement> prepare_set(const sql::Layout& layout, const std::string& shape) override {
         if (static_cast<sql::Verb>(shape.back()) != sql::Verb::Insert) return nullptr;
+        // A set that fails is undone to a savepoint, so its statements need keep no journal of their own.
+        sql::Layout failing = layout;
+        failing.on_conflict = "OR FAIL ";
         return std::make_unique<sql::MultiRowInsert>(
-            *this, layout, shape, std::initializer_list<std::size_t>{50, 1},
+            *this, failing, shape, std::initializer_list<std::size_t>{50, 1},
             sqlite3_limit(connection_.handle(), SQLITE_LIMIT_VARIABLE_NUMBER, -1));
     }
 
     [[nodiscard]] sql::SetLimits set_limits() const override {
-        return {.fewest_rows = 50, .most_values = 1 << 15, .most_bytes = 4 << 20};
+        return {.fewest_rows = 50, .most_values = 1 << 13, .most_bytes = 4 << 20};
     }
 
 private:
