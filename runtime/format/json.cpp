@@ -17,9 +17,9 @@ namespace od = simdjson::ondemand;
 
 static_assert(JsonParser::padding >= simdjson::SIMDJSON_PADDING);
 
-/// Between tokens nothing but white space is this low.
+/// simdjson takes a control character after a scalar as part of it, so those must not pass for white space.
 bool is_blank(char c) {
-    return static_cast<unsigned char>(c) <= ' ';
+    return static_cast<unsigned char>(c) <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');
 }
 
 constexpr std::size_t most_skeletons = 8;

@@ -48,3 +48,8 @@ TEST_CASE("a record reads the same whether or not its skeleton is known") {
     }
     CHECK(accepted > 300);
 }
+
+TEST_CASE("a control character is no white space") {
+    for (const char* record : {"{\"a\":0\x01,\"b\":1}", "{\"a\":null\x1F}", "{\"a\":\"x\"\x01}", "{\"a\":1}\x01"})
+        CHECK_MESSAGE(rh::JsonParser(20).parse_copy(record) == nullptr, record);
+}
