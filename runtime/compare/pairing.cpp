@@ -27,7 +27,7 @@ bool is_all_absent(Row row) {
 
 class Pairing {
 public:
-    Pairing(Rehearsal& rehearsal, const SourceTable& source, const Sides& sides, std::string why_extras_may_stay,
+    Pairing(Rehearsal& rehearsal, const SourceTable& source, Sides& sides, std::string why_extras_may_stay,
             Findings& findings)
         : rehearsal_(rehearsal),
           source_(source),
@@ -68,7 +68,7 @@ public:
 private:
     /// Adds a finding about the expected row that was read last.
     void add(Finding finding) {
-        finding.number = expected_.number() & ~Side::doubtful;
+        finding.number = expected_.number() & ~ExpectedRows::doubtful;
         if (finding.number != expected_.number()) {
             findings_.report.note(
                 "an exit's `run`, or `sql` that writes, was left out, and its result may depend on that");
@@ -79,18 +79,16 @@ private:
 
     void take_pair(Row expected, Group found) {
         std::fill(mend_.begin(), mend_.end(), Value());
-        std::uint64_t last_differing = 0;
+        Row row;
         for (const Tally::Entry& entry : found) {
-            const Row row = found_.read(sides_.found.rows, entry.place);
+            row = sides_.found.read(entry.place);
             for (std::size_t index = 0; index < columns_.size(); ++index) {
                 if (!yardstick_.differs(expected[index], row[index], index) || is_respelt(expected, row, index))
                     continue;
                 mend_[index] = expected[index];
-                last_differing = entry.place;
             }
         }
-        if (last_differing == 0) return;
-        add({.kind = Kind::Differing, .row = found_.read(sides_.found.rows, last_differing), .mend = mend_});
+        if (!is_all_absent(mend_)) add({.kind = Kind::Differing, .row = row, .mend = mend_});
     }
 
     /// Only the database can tell whether it takes two spellings for one value.
@@ -115,7 +113,7 @@ private:
 
     void take_surplus(Group found, std::uint64_t wanted) {
         for (const Tally::Entry& entry : found) {
-            Finding finding{.kind = Kind::Extra, .row = found_.read(sides_.found.rows, entry.place), .wanted = wanted};
+            Finding finding{.kind = Kind::Extra, .row = sides_.found.read(entry.place), .wanted = wanted};
             std::fill(mend_.begin(), mend_.end(), Value());
             arena_.clear();
             if (wanted == 0 && !judge_extra(finding)) continue;
@@ -205,7 +203,7 @@ private:
 
     Rehearsal& rehearsal_;
     const SourceTable& source_;
-    const Sides& sides_;
+    Sides& sides_;
     std::string why_extras_may_stay_;
     Findings& findings_;
     const Yardstick& yardstick_;
@@ -216,17 +214,16 @@ private:
 
     std::uint64_t key_ = 0;
     SpiltRow expected_;
-    SpiltRow found_;
     std::vector<Value> mend_;
     Arena arena_;
 };
 
 }  // namespace
 
-void pair_rows(Rehearsal& rehearsal, const SourceTable& source, const Sides& sides,
-               const std::string& why_extras_may_stay, Findings& findings) {
+void pair_rows(Rehearsal& rehearsal, const SourceTable& source, Sides& sides, const std::string& why_extras_may_stay,
+               Findings& findings) {
     Pairing pairing(rehearsal, source, sides, why_extras_may_stay, findings);
-    Tally::pair_unequal(sides.expected.prints, sides.found.prints,
+    Tally::pair_unequal(sides.expected.prints, sides.found.prints(),
                         [&](Group expected, Group found) { pairing.take(expected, found); });
 }
 

@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <future>
-#include <numeric>
 #include <set>
 
 #include "apply/read_ahead.hpp"
@@ -15,39 +14,6 @@ namespace rh::comparison {
 namespace {
 
 using Kind = Finding::Kind;
-
-/// Hands over each of a table's rows as a final image. `columns` says where in it each of theirs goes.
-template <class Take>
-void scan_as_final(TargetTable& table, Row match, const std::vector<std::size_t>& columns, const Yardstick& yardstick,
-                   Take take) {
-    std::vector<Value> row(yardstick.table().columns.size());
-    Arena arena;
-    table.scan(match, as_stored, [&](Row stored) {
-        arena.clear();
-        for (std::size_t at = 0; at < columns.size(); ++at)
-            row[columns[at]] = yardstick.conformed(stored[at], columns[at], arena);
-        take(MutableRow(row));
-    });
-}
-
-void read_target(Target& target, Row own, const Yardstick& yardstick, Side& side,
-                 const std::atomic<bool>& is_given_up) {
-    if (!yardstick.existing()) return;
-    Table stored{.name = yardstick.table().name};
-    std::vector<std::size_t> columns;
-    std::vector<Value> match;
-    for (std::size_t index = 0; index < own.size(); ++index) {
-        if (!yardstick.is_in_target(index)) continue;
-        columns.push_back(index);
-        stored.columns.push_back(yardstick.table().columns[index]);
-        match.push_back(own[index]);
-    }
-    scan_as_final(*target.open_table(stored), match, columns, yardstick, [&](Row row) {
-        if (is_given_up.load(std::memory_order_relaxed)) fail(Fault::Fatal, {}, "given up");
-        const Yardstick::Print print = yardstick.print_of_found(row);
-        side.prints.add({print.key, print.digest, side.rows.add(row, 0)});
-    });
-}
 
 /// Makes the expected side out of a refresh's rows.
 class Expecter {
@@ -93,7 +59,7 @@ private:
         }
         const bool deletes = result.write_as == WriteKind::Delete || result.write_as == WriteKind::DeleteIfPresent;
         if (result.verdict == Verdict::Skip || deletes || sums_) return;
-        add(result.final, change.origin.record_number | (result.is_doubtful ? Side::doubtful : 0));
+        add(result.final, change.origin.record_number | (result.is_doubtful ? ExpectedRows::doubtful : 0));
     }
 
     void leave_out(Change change, Kind kind) {
@@ -119,11 +85,13 @@ private:
 
 /// The groups that the mapping has summed.
 void expect_sums(TargetTable& sums, const Yardstick& yardstick, Expecter& expecter) {
-    std::vector<std::size_t> columns(yardstick.table().columns.size());
-    std::iota(columns.begin(), columns.end(), 0);
-    scan_as_final(sums, {}, columns, yardstick, [&](MutableRow row) {
-        for (const std::size_t index : columns) {
-            if (!yardstick.is_usual(index) && row[index].is_null()) row[index] = Value();
+    std::vector<Value> row(yardstick.table().columns.size());
+    Arena arena;
+    sums.scan({}, as_stored, [&](Row stored) {
+        arena.clear();
+        for (std::size_t index = 0; index < row.size(); ++index) {
+            const bool is_unset = !yardstick.is_usual(index) && stored[index].is_null();
+            row[index] = is_unset ? Value() : yardstick.conformed(stored[index], index, arena);
         }
         expecter.add(row, 0);
     });
@@ -131,7 +99,7 @@ void expect_sums(TargetTable& sums, const Yardstick& yardstick, Expecter& expect
 
 }  // namespace
 
-void read_sides(Rehearsal& rehearsal, RefreshRows& source, Target& target, Row own, Findings& findings, Sides& sides,
+void read_sides(Rehearsal& rehearsal, RefreshRows& source, Findings& findings, Sides& sides,
                 const VerifyRequest& request) {
     Yardstick& yardstick = findings.yardstick;
     Expecter expecter(rehearsal, findings, sides);
@@ -161,7 +129,7 @@ void read_sides(Rehearsal& rehearsal, RefreshRows& source, Target& target, Row o
                 // A server's snapshot can serve the next table only once this one has been read to its end.
                 const bool is_judged = findings.report.why_not_judged.empty();
                 scan = std::async(std::launch::async, [&, is_judged] {
-                    if (is_judged) read_target(target, own, yardstick, sides.found, is_given_up);
+                    if (is_judged) sides.found.scan(is_given_up);
                 });
             }
             if (findings.report.why_not_judged.empty()) expecter.take(rows);
@@ -180,7 +148,7 @@ void read_sides(Rehearsal& rehearsal, RefreshRows& source, Target& target, Row o
         throw;
     }
     scan.get();
-    findings.report.target_rows = sides.found.prints.size();
+    findings.report.target_rows = sides.found.prints().size();
 }
 
 }  // namespace rh::comparison

@@ -4,10 +4,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <system_error>
+#include <utility>
 
 #include "source/posix_file.hpp"
 #include "support/error.hpp"
@@ -19,6 +21,12 @@ constexpr std::size_t buffer_bytes = std::size_t{256} * 1024;
 
 using Kind = Value::Kind;
 using Size = std::uint64_t;
+
+/// The kernel's work on each new page is much of a comparison's cost, so records are kept short. A record starts with
+/// its size, and a value with its kind and its size, in one byte where that is small.
+constexpr std::uint8_t long_record = 255;
+constexpr std::size_t long_value = 31;
+constexpr int kind_bits = 3;
 
 [[noreturn]] void fail_on_spill() {
     const int cause = errno;
@@ -42,9 +50,47 @@ Number take(const char*& in) {
     return number;
 }
 
-std::size_t size_of(Value value) {
-    if (value.is_string()) return 1 + sizeof(std::uint32_t) + value.as_string().size();
-    return value.has_value() ? 1 + sizeof(std::int64_t) : 1;
+std::size_t most_bytes_of(Value value) {
+    return 1 + sizeof(std::uint64_t) + (value.is_string() ? value.as_string().size() : 0);
+}
+
+void put_value(char*& out, Value value) {
+    const auto put_head = [&](std::size_t size) {
+        put(out, static_cast<std::uint8_t>(size << kind_bits | static_cast<std::size_t>(value.kind())));
+    };
+    if (value.is_string()) {
+        const std::string_view bytes = value.as_string();
+        put_head(std::min(bytes.size(), long_value));
+        if (bytes.size() >= long_value) put(out, static_cast<std::uint32_t>(bytes.size()));
+        std::memcpy(out, bytes.data(), bytes.size());
+        out += bytes.size();
+    } else if (value.kind() == Kind::Real) {
+        put_head(sizeof(double));
+        put(out, value.as_real());
+    } else if (value.kind() != Kind::Integer) {
+        put_head(0);
+    } else if (const auto narrow = static_cast<std::int32_t>(value.as_integer()); narrow == value.as_integer()) {
+        put_head(sizeof narrow);
+        put(out, narrow);
+    } else {
+        put_head(sizeof(std::int64_t));
+        put(out, value.as_integer());
+    }
+}
+
+Value take_value(const char*& in) {
+    const auto head = take<std::uint8_t>(in);
+    const auto kind = static_cast<Kind>(head & ((1U << kind_bits) - 1));
+    std::size_t size = head >> kind_bits;
+    if (kind == Kind::Absent) return {};
+    if (kind == Kind::Null) return Value::null();
+    if (kind == Kind::Real) return Value::real(take<double>(in));
+    if (kind == Kind::Integer)
+        return Value::integer(size == sizeof(std::int32_t) ? take<std::int32_t>(in) : take<std::int64_t>(in));
+    if (size == long_value) size = take<std::uint32_t>(in);
+    const std::string_view bytes(in, size);
+    in += size;
+    return kind == Kind::Text ? Value::text(bytes) : Value::bytes(bytes);
 }
 
 }  // namespace
@@ -57,42 +103,31 @@ std::string temporary_folder() {
 Spill::Spill() = default;
 Spill::~Spill() = default;
 
-std::uint64_t Spill::begin_record(std::size_t size) {
-    if (used_ + sizeof(Size) + size > buffer_bytes && !buffer_.empty()) flush();
-    if (const std::size_t end = used_ + sizeof(Size) + size; end > buffer_.size()) buffer_.resize(end);
-    const Size stored = size;
-    std::memcpy(&buffer_[used_], &stored, sizeof stored);
-    const std::uint64_t place = flushed_ + used_;
-    used_ += sizeof stored + size;
-    return place;
+template <class Write>
+std::uint64_t Spill::add_record(std::size_t most_bytes, Write write) {
+    const std::size_t head = most_bytes < long_record ? 1 : 1 + sizeof(Size);
+    if (used_ + head + most_bytes > buffer_bytes && !buffer_.empty()) flush();
+    if (const std::size_t end = used_ + head + most_bytes; end > buffer_.size()) buffer_.resize(end);
+    char* out = &buffer_[used_];
+    const auto size = static_cast<Size>(write(out + head) - (out + head));
+    put(out, head == 1 ? static_cast<std::uint8_t>(size) : long_record);
+    if (head > 1) put(out, size);
+    return flushed_ + std::exchange(used_, used_ + head + size);
 }
 
 std::uint64_t Spill::add(std::string_view record) {
-    const std::uint64_t place = begin_record(record.size());
-    record.copy(buffer_.data() + used_ - record.size(), record.size());
-    return place;
+    return add_record(record.size(), [&](char* out) { return out + record.copy(out, record.size()); });
 }
 
 std::uint64_t Spill::add(Row values, std::uint64_t number) {
-    std::size_t size = sizeof number;
-    for (const Value value : values) size += size_of(value);
-    const std::uint64_t place = begin_record(size);
-    char* out = buffer_.data() + used_ - size;
-    put(out, number);
-    for (const Value value : values) {
-        put(out, static_cast<std::uint8_t>(value.kind()));
-        if (value.is_string()) {
-            const std::string_view bytes = value.as_string();
-            put(out, static_cast<std::uint32_t>(bytes.size()));
-            std::memcpy(out, bytes.data(), bytes.size());
-            out += bytes.size();
-        } else if (value.kind() == Kind::Integer) {
-            put(out, value.as_integer());
-        } else if (value.kind() == Kind::Real) {
-            put(out, value.as_real());
-        }
-    }
-    return place;
+    const Value first = Value::integer(static_cast<std::int64_t>(number));
+    std::size_t most_bytes = most_bytes_of(first);
+    for (const Value value : values) most_bytes += most_bytes_of(value);
+    return add_record(most_bytes, [&](char* out) {
+        put_value(out, first);
+        for (const Value value : values) put_value(out, value);
+        return out;
+    });
 }
 
 void Spill::flush() {
@@ -126,31 +161,23 @@ void Spill::copy(std::uint64_t place, void* out, std::size_t size) const {
 }
 
 void Spill::read(std::uint64_t place, std::string& record) const {
-    Size size = 0;
-    copy(place, &size, sizeof size);
+    std::uint8_t short_size = 0;
+    copy(place++, &short_size, 1);
+    Size size = short_size;
+    if (short_size == long_record) {
+        copy(place, &size, sizeof size);
+        place += sizeof size;
+    }
     record.resize(size);
-    copy(place + sizeof size, record.data(), size);
+    copy(place, record.data(), size);
 }
 
 MutableRow SpiltRow::read(const Spill& spill, std::uint64_t place) {
     spill.read(place, record_);
     values_.clear();
     const char* in = record_.data();
-    number_ = take<std::uint64_t>(in);
-    while (in != record_.data() + record_.size()) {
-        const auto kind = static_cast<Kind>(take<std::uint8_t>(in));
-        if (kind == Kind::Text || kind == Kind::Bytes) {
-            const auto size = take<std::uint32_t>(in);
-            values_.push_back(kind == Kind::Text ? Value::text({in, size}) : Value::bytes({in, size}));
-            in += size;
-        } else if (kind == Kind::Integer) {
-            values_.push_back(Value::integer(take<std::int64_t>(in)));
-        } else if (kind == Kind::Real) {
-            values_.push_back(Value::real(take<double>(in)));
-        } else {
-            values_.push_back(kind == Kind::Null ? Value::null() : Value());
-        }
-    }
+    number_ = static_cast<std::uint64_t>(take_value(in).as_integer());
+    while (in != record_.data() + record_.size()) values_.push_back(take_value(in));
     return values_;
 }
 

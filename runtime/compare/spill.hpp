@@ -30,7 +30,8 @@ public:
     void read(std::uint64_t place, std::string& record) const;
 
 private:
-    std::uint64_t begin_record(std::size_t size);
+    template <class Write>
+    std::uint64_t add_record(std::size_t most_bytes, Write write);
     void flush();
     void copy(std::uint64_t place, void* out, std::size_t size) const;
 

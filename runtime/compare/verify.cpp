@@ -132,8 +132,8 @@ private:
         if (!scanner) scanner = open_target(map_.targets[entry.into], Access::ReadOnly);
 
         Arena arena;
-        Sides sides;
-        read_sides(rehearsal_, rows, *scanner, own_rows(findings.yardstick, sharing, arena), findings, sides, request_);
+        Sides sides{.found = FoundRows(*scanner, findings.yardstick, own_rows(findings.yardstick, sharing, arena))};
+        read_sides(rehearsal_, rows, findings, sides, request_);
         if (!report.why_not_judged.empty()) return;
         findings.yardstick.note_unfilled();
         note_bypassed_exits(source.entry, report);
