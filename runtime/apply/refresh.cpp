@@ -52,7 +52,7 @@ public:
 
     void run() const {
         for (const Reload& reload : reloads_) {
-            require_nothing_held(*reload.route);
+            require_nothing_held(*reload.route, reload.rows->table());
             require_cleared_sums(reload.route->entry());
             require_own_part(*reload.route);
             require_children(*reload.route);
@@ -65,9 +65,24 @@ private:
                            [&](const Reload& reload) { return &reload.route->entry() == &entry; });
     }
 
-    void require_nothing_held(const Route& route) const {
+    /// An entry with a bare name learns its schema from the stream, whose held changes then claim another name.
+    static bool holds_under_a_schema(Card& card, const Route& route, const Table& source) {
+        if (!source.schema.empty() || card.held_keys().empty()) return false;
+        constexpr std::uint64_t page_rows = 500;
+        const auto is_its = [&](const store::ErrorRow& row) {
+            return row.target_table == route.target_name() && row.table_name.ends_with("." + source.name);
+        };
+        for (auto rows = card.errors().page(0, page_rows, true); !rows.empty();
+             rows = card.errors().page(rows.back().id, page_rows, true)) {
+            if (std::any_of(rows.begin(), rows.end(), is_its)) return true;
+        }
+        return false;
+    }
+
+    void require_nothing_held(const Route& route, const Table& source) const {
+        Card& card = *applier_.deck()[route.entry().into];
         const store::Claim whole_table = route.claims().claim({.operation = Operation::Clear}, applier_.seal());
-        if (!applier_.deck()[route.entry().into]->held_keys().blocks(whole_table)) return;
+        if (!card.held_keys().blocks(whole_table) && !holds_under_a_schema(card, route, source)) return;
         fail_usage(route.entry().place,
                    fmt::format("changes to {} are held, and would undo the refresh when replayed", route.target_name()),
                    fmt::format("run `{}` or `errors discard` first", applier_.runtime().command("errors replay")));

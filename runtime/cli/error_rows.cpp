@@ -7,6 +7,7 @@
 
 #include "cli/inspection.hpp"
 #include "cli/selection.hpp"
+#include "support/text.hpp"
 
 namespace rh::cli {
 namespace {
@@ -21,6 +22,14 @@ bool lists_or_is_empty(const std::vector<std::string>& wanted, const std::string
 
 ErrorSelection::ErrorSelection(const Config& config, const Arguments& arguments)
     : config_(config), arguments_(arguments), maps_(chosen_maps(config, arguments, Nested::Included)) {
+    std::vector<std::string> targets;
+    for (const MapConfig* map : maps_) {
+        for (const TargetConfig& target : map->targets) targets.push_back(target.name);
+    }
+    for (const std::string& name : arguments.values("into")) {
+        if (!lists_or_is_empty(targets, name))
+            fail_usage(config.path, "there is no target " + name, "name one of " + join(targets));
+    }
     for (const std::string& id : std::span(arguments.words).subspan(2)) {
         if (id == "stopped") {
             names_stop_ = true;

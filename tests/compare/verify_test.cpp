@@ -82,6 +82,20 @@ TEST_CASE("a value that does not fit its column is a difference like any other")
     check_repair(site, R"("columns":{"email":1,"n":1})");
 }
 
+TEST_CASE("values in another form, long values and wide numbers are compared by what they mean") {
+    Site site;
+    std::string csv = "id,n,at,email\n";
+    for (int id = 1; id <= 400; ++id)
+        csv += std::to_string(id) + ",-9000000000,2024-02-29 13:05:00," + std::string(id, 'x') + "\n";
+    load(site, entry("", "id bigint, n bigint, at timestamp, email text"), csv);
+    const std::string loaded = site.rows();
+    site.sql("UPDATE t SET at = '2024-02-29T13:05:00.000' WHERE id = 399");
+    verify(site, 0);
+    site.sql("DELETE FROM t");
+    check_repair(site, counts(400, 0, 0));
+    CHECK((site.rows() == loaded));
+}
+
 TEST_CASE("changes in flight are no differences, and a repair leaves their rows to the stream") {
     on_every_engine([](Site& site) {
         const std::string hashed = "exits: [{stock: mask, params: {key: k, columns: {email: hash}}}]";
@@ -122,6 +136,9 @@ TEST_CASE("held changes are no differences, and replay after a repair") {
     CHECK_CONTAINS(verify(site, 4, "--repair --json"), counts(1, 0, 0) + R"(,"in_flight":0,"held":2)");
     site.tables(entry(), keys);
     CHECK_CONTAINS(verify(site, 0, "--repair --json"), "\"held\":2");
+    CHECK_REFUSED(site.rowhook("refresh CONFIG"), 8, "changes to t are held");
+    CHECK_REFUSED(site.rowhook("errors replay CONFIG --into mian"), 8, "no target mian");
+    CHECK_CONTAINS(output_of(site, "errors export CONFIG 1 --json", 0), "{\"case\":\"# It holds");
     CHECK_STATUS(site.rowhook("errors replay CONFIG"), 0);
     CHECK_CONTAINS(verify(site, 0, "--json"), "\"held\":0");
 }
