@@ -1,6 +1,7 @@
 #include "apply/services.hpp"
 
 #include <fmt/core.h>
+#include <pthread.h>
 #include <xxhash.h>
 
 #include <utility>
@@ -15,6 +16,26 @@ namespace {
 std::string hint(std::string_view word, std::span<const std::string> known, std::string otherwise) {
     const std::string near = nearest(word, known);
     return near.empty() ? std::move(otherwise) : fmt::format("did you mean {}?", near);
+}
+
+/// The lowest address that this thread's stack can grow to; 0 where that is not known.
+std::uintptr_t stack_floor() {
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return 0;
+    void* lowest = nullptr;
+    std::size_t size = 0;
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    return reinterpret_cast<std::uintptr_t>(lowest);
+}
+
+/// Each nested run takes some of the stack, and a high `run_depth` can allow more than there is.
+void require_stack_room() {
+    constexpr std::uintptr_t room_for_one_more = std::uintptr_t{512} * 1024;
+    thread_local const std::uintptr_t floor = stack_floor();
+    if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - floor >= room_for_one_more) return;
+    fail(Fault::Row, code::limit, "run: maps are nested deeper than the stack allows, short of `limits.run_depth`",
+         "see that the exits stop running each other, or raise `ulimit -s`");
 }
 
 }  // namespace
@@ -114,6 +135,7 @@ std::uint64_t CallServices::sql(std::string_view statement, Row parameters, RowS
 
 std::optional<Failure> CallServices::run(std::string_view map, std::optional<std::span<const NamedValue>> row) {
     return serve([&] {
+        require_stack_room();
         has_asked_target_ = true;
         card_.queue().catch_up();
         // Ordinals count for each map and table, so a call keeps its id when an exit gains calls to other maps.

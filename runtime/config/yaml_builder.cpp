@@ -14,9 +14,6 @@ namespace {
 constexpr std::string_view hidden_open = "$\xEF\xB7\x90";
 constexpr std::string_view hidden_close = "\xEF\xB7\x91";
 
-/// What a node counts for beside its text, so that many empty nodes also reach the limit.
-constexpr std::uint64_t node_size = 8;
-
 std::string restore_references(std::string text) {
     for (std::size_t at = text.find(hidden_open); at != std::string::npos; at = text.find(hidden_open, at + 1)) {
         const std::size_t end = text.find(hidden_close, at);
@@ -38,6 +35,16 @@ bool continues_type(const Node& before, const Node& entry) {
 }
 
 }  // namespace
+
+void refuse_size(const std::string& place, const Limits& limits) {
+    fail_usage(place, fmt::format("with its aliases expanded the file is larger than {} bytes", limits.config_size),
+               "make it smaller, or raise `limits.config_size`");
+}
+
+void refuse_nesting(const std::string& place, const Limits& limits) {
+    fail_usage(place, fmt::format("values are nested more than {} deep", limits.nesting),
+               "flatten them, or raise `limits.nesting`");
+}
 
 std::string hide_references(std::string_view text) {
     std::string hidden;
@@ -159,15 +166,8 @@ void YamlBuilder::add(Measured item, YAML::anchor_t anchor) {
 
 void YamlBuilder::count(std::uint64_t size, std::uint64_t depth, int line) {
     size_ += size;
-    if (size_ > limits_.config_size) {
-        fail_usage(place(line),
-                   fmt::format("with its aliases expanded the file is larger than {} bytes", limits_.config_size),
-                   "make it smaller, or raise `limits.config_size`");
-    }
-    if (open_.size() + depth > limits_.nesting) {
-        fail_usage(place(line), fmt::format("values are nested more than {} deep", limits_.nesting),
-                   "flatten them, or raise `limits.nesting`");
-    }
+    if (size_ > limits_.config_size) refuse_size(place(line), limits_);
+    if (open_.size() + depth > limits_.nesting) refuse_nesting(place(line), limits_);
 }
 
 /// A map's own keys win over merged ones, and an earlier merge wins over a later one.

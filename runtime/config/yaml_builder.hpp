@@ -15,6 +15,12 @@
 
 namespace rh {
 
+/// What a node counts for beside its text, so that many empty nodes also reach the limit.
+constexpr std::uint64_t node_size = 8;
+
+[[noreturn]] void refuse_size(const std::string& place, const Limits& limits);
+[[noreturn]] void refuse_nesting(const std::string& place, const Limits& limits);
+
 /// Hides the braces of each `${NAME}` from the parser, which would take them for a map inside `{...}`.
 std::string hide_references(std::string_view text);
 

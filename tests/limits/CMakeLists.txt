@@ -1,0 +1,1 @@
+rowhook_test(limits LINK ZLIB::ZLIB NEEDS rowhook pipeline_script)
