@@ -53,8 +53,6 @@ exits, the headers for your own exits, the examples and the manual.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
 # The demo shows its rows with this program.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "sqlite3 (>= 3.38)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, cmake (>= 3.25), make, pkg-config")
