@@ -45,7 +45,9 @@ std::uint64_t never_zero(std::uint64_t hashed) {
 }  // namespace
 
 ClaimMaker::ClaimMaker(const Table& source, const std::string& target_name, std::vector<std::size_t> key)
-    : key_(std::move(key)), table_(never_zero(hash(target_name, hash(source.qualified_name(), 0)))) {
+    : key_(std::move(key)),
+      table_(never_zero(hash(target_name, hash(source.qualified_name(), 0)))),
+      bare_table_(source.schema.empty() ? 0 : never_zero(hash(target_name, hash(source.name, 0)))) {
     for (const std::size_t index : key_) shape_ = hash(source.columns[index].name, shape_);
 }
 

@@ -18,10 +18,13 @@ public:
     ClaimMaker(const Table& source, const std::string& target_name, std::vector<std::size_t> key);
 
     store::Claim claim(const Change& change, store::Seal& seal) const;
+    /// What the table is claimed as where its schema is not known, as in a refresh of an entry with a bare name.
+    [[nodiscard]] store::Claim bare_table() const { return {.table = bare_table_}; }
 
 private:
     std::vector<std::size_t> key_;
     std::uint64_t table_;
+    std::uint64_t bare_table_;  ///< 0 where it is the same.
     std::uint64_t shape_ = 0;
     /// Made for the first claim, since a seal's seed is slow to derive.
     mutable std::uint64_t seed_ = 0;

@@ -127,6 +127,8 @@ bool Settler::must_wait(const Change& change, const Route& route) {
     if (held.empty()) return false;
     const store::Claim claim = route.claims().claim(change, applier_.seal());
     const bool writes = is_about_a_row(change.operation) || change.operation == Operation::Clear;
+    // Keys that were held under the bare name cannot be compared, so they hold the whole table.
+    if (held.blocks(route.claims().bare_table())) return true;
     return writes ? held.blocks(claim) : held.holds_table(claim);
 }
 

@@ -160,6 +160,16 @@ TEST_CASE("a snapshot in a stream overwrites and clears nothing") {
     }
 }
 
+TEST_CASE("a streamed change waits behind a refreshed row, though only the stream knows the schema") {
+    Site site;
+    site.tables(entry("t", "on_error: error_table"));
+    site.write("t.csv", "id,n\n1,5\n2,many\n");
+    CHECK_STATUS(refresh(site), 4);
+    CHECK_STATUS(site.play(pair, "I 2|7"), 4);
+    CHECK(site.sql("SELECT state FROM rowhook_errors ORDER BY id") == "held; waiting");
+    CHECK(site.rows() == "1|5");
+}
+
 TEST_CASE("a held line that is out of shape says at its replay what is wrong") {
     Site site;
     site.tables(entry("t", "on_error: error_table"));
