@@ -140,7 +140,7 @@ void make_change(Batch& batch, Binding& binding, const RawChange& raw, const Ori
     } catch (const Error& error) {
         return reject_last(batch, error.failure(), keeper);
     }
-    if (binding.table().columns.empty() && raw.operation > Operation::Delete) {
+    if (binding.table().columns.empty() && !is_about_a_row(raw.operation)) {
         if (raw.operation == Operation::Clear) put_off_clear(binding, origin);
         return batch.changes.pop_back();
     }
@@ -149,7 +149,7 @@ void make_change(Batch& batch, Binding& binding, const RawChange& raw, const Ori
     change.table = &binding.table();
 
     ImageReader reader{binding, raw, date_order, batch.arena};
-    if (raw.operation <= Operation::Delete) {
+    if (is_about_a_row(raw.operation)) {
         const bool only_key = has_fillers(binding, raw);
         if (raw.before) change.before = reader.read(*raw.before, binding.before_columns(), only_key);
         if (raw.after) {

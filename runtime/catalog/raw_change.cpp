@@ -1,9 +1,9 @@
 #include "catalog/raw_change.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "model/decimal.hpp"
+#include "support/digits.hpp"
 
 namespace rh {
 
@@ -22,13 +22,8 @@ std::optional<TypeKind> evident_kind(const RawField& field) {
         case Cell::Boolean: return TypeKind::Boolean;
         case Cell::String: return TypeKind::Text;
         case Cell::Json: return TypeKind::Json;
-        case Cell::Number: {
-            const std::string_view text = field.value.as_string();
-            std::int64_t number = 0;
-            const auto read = std::from_chars(text.data(), text.data() + text.size(), number);
-            const bool whole = read.ec == std::errc{} && read.ptr == text.data() + text.size();
-            return whole ? TypeKind::BigInt : TypeKind::Decimal;
-        }
+        case Cell::Number:
+            return whole_number<std::int64_t>(field.value.as_string()) ? TypeKind::BigInt : TypeKind::Decimal;
         case Cell::Given:
             switch (field.value.kind()) {
                 case Value::Kind::Integer: return TypeKind::BigInt;

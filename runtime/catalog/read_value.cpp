@@ -81,10 +81,17 @@ Value read_binary(std::string_view text, const Reading& reading) {
     return from_bytes(base64_bytes(text, reading), reading);
 }
 
+Value from_twos_complement(std::string_view bytes, int scale, const Reading& reading) {
+    if (bytes.size() > decimal::most_bytes) {
+        refuse_value(reading.column, Value::bytes(bytes), "has more digits than any database holds");
+    }
+    return from_kept(decimal::from_twos_complement(bytes, scale, reading.arena), reading);
+}
+
 Value read_unscaled(std::string_view text, int scale, const Reading& reading) {
     const std::string bytes = base64_bytes(text, reading);
     if (bytes.empty()) refuse_value(reading.column, Value::text(text), "is empty, which is no number");
-    return from_kept(decimal::from_twos_complement(bytes, scale, reading.arena), reading);
+    return from_twos_complement(bytes, scale, reading);
 }
 
 bool could_be_base64(std::string_view text) {
@@ -127,7 +134,7 @@ Value read_bits(std::string bytes, std::size_t width, const Reading& reading) {
     if (type.is_number() || type.kind == TypeKind::Boolean) {
         bytes += '\0';
         std::reverse(bytes.begin(), bytes.end());
-        return from_kept(decimal::from_twos_complement(bytes, 0, reading.arena), reading);
+        return from_twos_complement(bytes, 0, reading);
     }
     if (type.kind == TypeKind::Binary) {
         while (bytes.size() * 8 >= width + 8 && width != 0 && bytes.back() == '\0') bytes.pop_back();
@@ -213,7 +220,7 @@ Value read_number(const RawField& field, const Reading& reading) {
     if (is_interval(type) && is_debezium(reading)) {
         return from_kept(time_from_number(field, TypeKind::Time, reading), reading);
     }
-    if (text.front() == '-' && may_be_wrapped(reading)) {
+    if (text.starts_with('-') && may_be_wrapped(reading)) {
         if (!field.wire) {
             refuse_value(reading.column, field.value, "is negative, or an unsigned number that has wrapped round",
                          "set the connector's bigint.unsigned.handling.mode to precise, or the column's `encoding` to "

@@ -42,6 +42,20 @@ std::string stored::head(const Change& change) {
     return out += '}';
 }
 
+void stored::append_definition(std::string& out, std::span<const Column> columns, std::span<const std::string> key,
+                               bool has_placeholder) {
+    append_key(out, "columns");
+    out += '{';
+    for (const Column& column : columns) {
+        append_key(out, column.name);
+        append_json_string(out, to_string(column.type));
+    }
+    out += '}';
+    append_key(out, "key");
+    append_names(out, key);
+    if (has_placeholder) out += R"(,"has_placeholder":true)";
+}
+
 void stored::append_value(std::string& out, Value value) {
     switch (value.kind()) {
         case Value::Kind::Absent:

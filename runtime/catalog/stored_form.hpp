@@ -40,6 +40,10 @@ void append_key(std::string& out, std::string_view name);
 
 void append_names(std::string& out, std::span<const std::string> names);
 
+/// Appends the members that let a change stand without the definitions of its day.
+void append_definition(std::string& out, std::span<const Column> columns, std::span<const std::string> key,
+                       bool has_placeholder);
+
 /// Appends a value so that its kind and every bit come back: what JSON lacks is an object that names its kind.
 void append_value(std::string& out, Value value);
 

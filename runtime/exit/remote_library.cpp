@@ -27,7 +27,6 @@ Verdict take_result(Reader result, Call& call) {
     };
     const auto verdict = result.take<Verdict>();
     const auto write_as = result.take<WriteKind>();
-    if (verdict > Verdict::Handled || write_as > WriteKind::DeleteIfPresent) throw Loss::Garbled;
     const auto next_edit = [&](Reader& reader) {
         const Edit edit = {reader.take<bool>() ? call.old_final : call.final, reader.take<std::uint32_t>(),
                            reader.take<Value>()};
@@ -66,11 +65,11 @@ void RemoteLibrary::refuse_reentry() const {
     if (is_in_call_) fail_misuse("an isolated exit cannot run a map that calls it again");
 }
 
-Reader RemoteLibrary::ask_create(const std::string& request, Listener& listener) {
+ExitFacts RemoteLibrary::ask_create(const std::string& request, Listener& listener) {
     Dismisser quiet;
     if (!child_) child_ = Child::start(config_.isolation, config_.place, load_, quiet);
     try {
-        return child_->ask_patiently(request, listener);
+        return child_->ask_patiently(request, listener).take<ExitFacts>();
     } catch (const Loss loss) {
         Failure failure = bury(loss);
         failure.fault = Fault::Usage;
@@ -87,7 +86,7 @@ RemoteExit RemoteLibrary::create(const ExitSetup& setup) {
     RemoteExit exit{.id = next_id_++};
     exit.create =
         message_.start(Tag::Create, exit.id, setup.map, setup.entry, setup.source, setup.target, setup.classic).view();
-    ask_create(exit.create, log_listener()).get(exit.facts);
+    exit.facts = ask_create(exit.create, log_listener());
     exit.generation = generation_;
     setup.target.columns = exit.facts.target_columns;
 

@@ -61,7 +61,7 @@ private:
         std::size_t end;
     };
 
-    Reader ask_create(const std::string& request, Listener& listener);
+    ExitFacts ask_create(const std::string& request, Listener& listener);
     void revive(RemoteExit& exit);
     Failure bury(Loss loss);
     void refuse_reentry() const;

@@ -92,7 +92,7 @@ inline auto members(ExitConfig& x) {
     return std::tie(x.place, x.name, x.kind, x.function, x.points, x.columns, x.params, x.partial_images);
 }
 inline auto members(ColumnRule& x) {
-    return std::tie(x.target, x.kind, x.source);
+    return std::tie(x.target, x.kind, x.source, x.constant);
 }
 inline auto members(TableConfig& x) {
     return std::tie(x.place, x.source, x.into, x.mapping, x.columns);
@@ -122,12 +122,33 @@ inline auto members(Origin& x) {
     return std::tie(x.sequence, x.digest, x.record_number, x.timestamp, x.part, x.position, x.member, x.commit_id,
                     x.journal, x.system, x.user, x.job, x.job_user, x.job_number, x.program);
 }
+inline auto members(CallHead& x) {
+    return std::tie(x.exit, x.point, x.is_preview, x.is_conflict);
+}
 inline auto members(Change& x) {
     return std::tie(x.operation, x.delivery, x.has_placeholder, x.before, x.after, x.origin);
 }
 
+/// The last value of each enumeration that crosses. A wild write can leave any other in a message.
+constexpr std::tuple last_values{Tag::Failed,
+                                 TypeKind::Other,
+                                 Encoding::Nanos,
+                                 Generated::Computed,
+                                 Param::Kind::Map,
+                                 ExitKind::Classic,
+                                 ColumnRule::Kind::Journal,
+                                 MappingKind::ConsolidateMany,
+                                 TargetKind::Mariadb,
+                                 Fault::Fatal,
+                                 Operation::RefreshEnd,
+                                 Delivery::Refresh,
+                                 Point::AfterRefresh,
+                                 WriteKind::DeleteIfPresent,
+                                 Verdict::Handled,
+                                 ConflictKind::Differs};
+
 template <class T>
-concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, CallHead>;
+concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 
 template <class T>
 concept Composite = requires(T& object) {
@@ -244,6 +265,15 @@ private:
     template <Plain T>
     void read(T& item) {
         std::memcpy(&item, bytes(sizeof item).data(), sizeof item);
+        if constexpr (std::is_enum_v<T>) {
+            if (item < T{} || item > std::get<T>(last_values)) throw Loss::Garbled;
+        }
+    }
+
+    void read(bool& flag) {
+        const auto byte = take<std::uint8_t>();
+        if (byte > 1) throw Loss::Garbled;
+        flag = byte == 1;
     }
 
     template <Composite T>

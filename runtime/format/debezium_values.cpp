@@ -30,7 +30,8 @@ std::optional<std::string_view> variable_decimal(const Json& object, Arena& aren
     if (object.span != 3 || scale.kind != Json::Kind::Number || !value.is_string()) return std::nullopt;
     const std::optional<std::string> bytes = from_base64(value.text);
     const std::int64_t places = scale.number();
-    if (!bytes || bytes->empty() || places > widest_scale || places < -widest_scale) return std::nullopt;
+    if (!bytes || bytes->empty() || bytes->size() > decimal::most_bytes) return std::nullopt;
+    if (places > widest_scale || places < -widest_scale) return std::nullopt;
     return decimal::from_twos_complement(*bytes, static_cast<int>(places), arena);
 }
 

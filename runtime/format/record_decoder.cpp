@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "catalog/stored_form.hpp"
+#include "config/words.hpp"
 #include "format/debezium.hpp"
 
 namespace rh {
@@ -37,11 +38,6 @@ private:
 };
 
 }  // namespace
-
-std::string_view name_of(Format format) {
-    constexpr std::array<std::string_view, 6> names{"auto", "debezium", "wal2json", "maxwell", "canal", "goldengate"};
-    return names.at(index_of(format));
-}
 
 RecordDecoder::RecordDecoder(const SourceConfig& config, const Limits& limits, WireTypes& types)
     : format_(config.format),

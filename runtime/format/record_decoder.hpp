@@ -14,9 +14,6 @@ namespace rh {
 
 class DebeziumDecoder;
 
-/// As `format:` spells it.
-std::string_view name_of(Format format);
-
 /// Decodes one record of the configured format, or under `auto` of whichever it is.
 class RecordDecoder final : public RecordKeeper {
 public:

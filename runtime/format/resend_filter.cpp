@@ -1,6 +1,6 @@
 #include "format/resend_filter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <algorithm>

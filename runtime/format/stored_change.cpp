@@ -81,8 +81,8 @@ struct RestoringSink final : EventSink {
     const RecordKeeper& keeper;
 };
 
-void restore_record(const Json& root, const Origin& origin, const Limits& limits, Catalog& catalog, Batch& batch) {
-    const Value bytes = value_of(root["record"], batch.arena);
+void restore_record(const Json& root, Value bytes, const Origin& origin, const Limits& limits, Catalog& catalog,
+                    Batch& batch) {
     if (!bytes.is_string()) unreadable("is damaged");
     const std::string padded = std::string(bytes.as_string()).append(JsonParser::padding, '\0');
     std::vector<std::string_view> key;
@@ -164,16 +164,7 @@ std::string rejected_text(const Rejection& rejection) {
 std::string store_change(const Change& change) {
     if (change.rejection) return change.rejection->stored;
     std::string out = stored::head(change);
-    stored::append_key(out, "columns");
-    out += '{';
-    for (const Column& column : change.table->columns) {
-        stored::append_key(out, column.name);
-        append_json_string(out, to_string(column.type));
-    }
-    out += '}';
-    stored::append_key(out, "key");
-    stored::append_names(out, change.table->key);
-    if (change.has_placeholder) out += R"(,"has_placeholder":true)";
+    stored::append_definition(out, change.table->columns, change.table->key, change.has_placeholder);
     append_row(out, "before", *change.table, change.before);
     append_row(out, "after", *change.table, change.after);
     return out += '}';
@@ -183,8 +174,9 @@ void restore_change(std::string_view stored_text, Catalog& catalog, Batch& batch
     JsonParser parser(stored_nesting);
     const Json& root = parse_stored(parser, stored_text);
     const Origin origin = origin_of(root["origin"], batch.arena);
+    const Value record = value_of(root["record"], batch.arena);
     if (root["cause"].exists()) return refuse_line(root, origin, SameKeeper(stored_text), catalog, batch);
-    if (root["record"].exists()) return restore_record(root, origin, limits, catalog, batch);
+    if (!record.is_absent()) return restore_record(root, record, origin, limits, catalog, batch);
 
     RawChange change{named<Operation>(stored::operations, root["operation"]),
                      named<Delivery>(stored::deliveries, root["delivery"])};
@@ -203,7 +195,7 @@ void restore_change(std::string_view stored_text, Catalog& catalog, Batch& batch
     change.table = root["table"].scalar();
     change.key = key;
     if (root["before"].exists()) change.before = before;
-    if (root["after"].exists() || change.operation > Operation::Delete) change.after = after;
+    if (root["after"].exists() || !is_about_a_row(change.operation)) change.after = after;
     catalog.add(batch, change, origin, SameKeeper(stored_text));
 }
 

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
 
@@ -40,15 +39,13 @@ Value checked_integer(std::int64_t number, const Column& column) {
 }
 
 [[gnu::noinline]] Value integer_from_any_spelling(std::string_view text, const Column& column) {
-    std::int64_t number = 0;
     const std::optional<std::string> normalized = decimal::normalize(text);
     if (!normalized) refuse(column, text, "is not a number");
     const std::optional<std::string> whole = decimal::rescale(*normalized, 0);
     if (!whole || decimal::is_special(*whole)) refuse(column, text, "is not a whole number");
-    if (std::from_chars(whole->data(), whole->data() + whole->size(), number).ec != std::errc()) {
-        refuse(column, text, "is out of range");
-    }
-    return checked_integer(number, column);
+    const auto number = whole_number<std::int64_t>(*whole);
+    if (!number) refuse(column, text, "is out of range");
+    return checked_integer(*number, column);
 }
 
 Value integer_from(std::string_view text, const Column& column) {
@@ -79,7 +76,7 @@ bool spells(std::string_view text, Float number) {
 
 template <class Float>
 std::optional<Float> parse_float(std::string_view text) {
-    if (text.starts_with('+')) text.remove_prefix(1);
+    if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
     Float number = 0;
     const auto read = fast_float::from_chars(text.data(), text.data() + text.size(), number);
     if (read.ec == std::errc::invalid_argument || read.ptr != text.data() + text.size()) return std::nullopt;

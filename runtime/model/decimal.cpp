@@ -4,6 +4,7 @@
 #include <boost/multiprecision/cpp_int.hpp>
 #include <charconv>
 
+#include "support/digits.hpp"
 #include "support/text.hpp"
 
 namespace rh::decimal {
@@ -16,7 +17,7 @@ constexpr int most_exponent = 131'072;
 constexpr std::string_view not_a_number = "NaN";
 
 bool all_digits(std::string_view text) {
-    return std::all_of(text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; });
+    return std::all_of(text.begin(), text.end(), is_digit);
 }
 
 std::optional<std::string> special(std::string_view unsigned_text, bool negative) {

@@ -20,8 +20,10 @@ bool is_special(std::string_view normalized);
 
 /// `units` times 10 to the power of `-scale`.
 std::string_view from_units(std::int64_t units, int scale, Arena& arena);
-/// The same for a big-endian two's complement integer of any length.
+/// The same for a big-endian two's complement integer. The time grows as the square of its length.
 std::string_view from_twos_complement(std::string_view bytes, int scale, Arena& arena);
+/// Room for PostgreSQL's widest numeric as such an integer.
+constexpr std::size_t most_bytes = std::size_t{64} * 1024;
 
 /// These take normalized decimals. A sum has the larger of the two scales.
 std::string add(std::string_view a, std::string_view b);

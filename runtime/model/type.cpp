@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
+#include <utility>
 #include <vector>
 
+#include "support/digits.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -70,9 +71,9 @@ std::optional<std::vector<int>> numbers_of(const Written& written) {
     if (!written.has_arguments || trim(written.arguments) == "max") return numbers;
     for (std::string_view rest = written.arguments;;) {
         const std::size_t comma = rest.find(',');
-        const std::string_view word = trim(rest.substr(0, comma));
-        const auto [end, error] = std::from_chars(word.begin(), word.end(), numbers.emplace_back());
-        if (error != std::errc() || end != word.end()) return std::nullopt;
+        const std::optional<std::int64_t> number = whole_number(trim(rest.substr(0, comma)));
+        if (!number || !std::in_range<int>(*number)) return std::nullopt;
+        numbers.push_back(static_cast<int>(*number));
         if (comma == std::string_view::npos) return numbers;
         rest.remove_prefix(comma + 1);
     }
@@ -85,13 +86,15 @@ Type unsigned_integer(const Type& type, std::string_view name) {
 }
 
 std::optional<Type> with_arguments(Type type, const std::vector<int>& numbers, std::string_view name) {
-    constexpr int most_decimal_digits = 1000;
+    // PostgreSQL's numeric(1000,-1000) has the most digits before the point. Widening keeps within both bounds.
+    constexpr int widest_scale = 1000;
+    constexpr int most_whole_digits = 2000;
     const bool takes_two = type.kind == TypeKind::Decimal || type.is_float();
     if (numbers.size() > (takes_two ? 2U : 1U) || numbers[0] < 0) return std::nullopt;
     if (type.kind == TypeKind::Decimal) {
         const int scale = numbers.size() == 2 ? numbers[1] : 0;
-        if (numbers[0] == 0 || std::max({numbers[0], scale}) > most_decimal_digits) return std::nullopt;
-        if (scale < -most_decimal_digits) return std::nullopt;
+        if (numbers[0] == 0 || scale > widest_scale || scale < -widest_scale) return std::nullopt;
+        if (numbers[0] > most_whole_digits + scale) return std::nullopt;
         // A negative scale counts zeros before the point.
         type.precision = numbers[0] - std::min(scale, 0);
         type.scale = std::max(scale, 0);

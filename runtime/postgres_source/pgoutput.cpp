@@ -29,7 +29,7 @@ Relation read_relation(WireReader& in) {
 std::span<const Datum> read_tuple(WireReader& in, std::vector<Datum>& tuple) {
     tuple.resize(in.number<std::uint16_t>());
     for (Datum& datum : tuple) {
-        datum.kind = static_cast<Datum::Kind>(in.byte());
+        datum = {static_cast<Datum::Kind>(in.byte())};
         if (datum.kind == Datum::Kind::Text) {
             datum.text = in.bytes(in.number<std::uint32_t>());
         } else if (datum.kind != Datum::Kind::Null && datum.kind != Datum::Kind::Unchanged) {
@@ -42,13 +42,13 @@ std::span<const Datum> read_tuple(WireReader& in, std::vector<Datum>& tuple) {
 RowChange read_row(WireReader& in, Operation operation, std::vector<Datum>& before, std::vector<Datum>& after) {
     RowChange change{operation, in.number<std::uint32_t>()};
     char tag = in.byte();
-    if (tag == 'K' || tag == 'O') {
+    if (operation != Operation::Insert && (tag == 'K' || tag == 'O')) {
         change.old = tag == 'K' ? RowChange::Old::Identity : RowChange::Old::Whole;
         change.before = read_tuple(in, before);
         if (operation == Operation::Delete) return change;
         tag = in.byte();
     }
-    if (tag != 'N') fail_protocol();
+    if (tag != 'N' || operation == Operation::Delete) fail_protocol();
     change.after = read_tuple(in, after);
     return change;
 }

@@ -5,7 +5,6 @@
 #include "catalog/stored_form.hpp"
 #include "postgres/types.hpp"
 #include "postgres_source/wire.hpp"
-#include "support/text.hpp"
 
 namespace rh::postgres {
 namespace {
@@ -86,16 +85,7 @@ void RowMaker::add(Batch& batch, const TableName& name, const Origin& origin) {
 /// The values are kept in the source's own types, so that a replay reads them under the definitions of its day.
 std::string RowMaker::store(const Change& rejected) const {
     std::string out = stored::head(rejected);
-    stored::append_key(out, "columns");
-    out += '{';
-    for (const Column& column : table_.columns) {
-        stored::append_key(out, column.name);
-        append_json_string(out, to_string(column.type));
-    }
-    out += '}';
-    stored::append_key(out, "key");
-    stored::append_names(out, table_.key);
-    if (rejected.has_placeholder) out += R"(,"has_placeholder":true)";
+    stored::append_definition(out, table_.columns, table_.key, rejected.has_placeholder);
     append_image(out, "before", raw_.before);
     append_image(out, "after", raw_.after);
     return out += '}';

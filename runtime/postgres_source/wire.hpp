@@ -34,7 +34,11 @@ public:
     }
 
     /// In microseconds from 1970.
-    std::int64_t time() { return number<std::int64_t>() + micros_to_2000; }
+    std::int64_t time() {
+        const auto micros = number<std::int64_t>();
+        if (micros > INT64_MAX - micros_to_2000) fail_protocol();
+        return micros + micros_to_2000;
+    }
 
     std::string_view string() {
         const std::string_view text = bytes(rest_.find('\0'));

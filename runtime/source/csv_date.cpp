@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +9,7 @@
 #include <span>
 
 #include "source/csv_spelling.hpp"
+#include "support/digits.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -45,7 +46,7 @@ std::string_view take_letters(std::string_view& text) {
 }
 
 std::string_view take_digits(std::string_view& text) {
-    return take_while(text, [](char c) { return c >= '0' && c <= '9'; });
+    return take_while(text, is_digit);
 }
 
 void skip_any_of(std::string_view& text, std::string_view characters) {

@@ -1,15 +1,12 @@
 #include <algorithm>
 
 #include "source/csv_spelling.hpp"
+#include "support/digits.hpp"
 
 namespace rh {
 namespace {
 
 constexpr std::string_view unicode_minus = "\u2212";
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
 
 std::size_t take_digits(std::string_view& text) {
     const auto count = static_cast<std::size_t>(std::find_if_not(text.begin(), text.end(), is_digit) - text.begin());

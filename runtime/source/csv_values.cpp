@@ -5,6 +5,7 @@
 
 #include "model/conform.hpp"
 #include "model/time.hpp"
+#include "support/digits.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -130,7 +131,7 @@ Value CsvValues::date(Field& field, std::string_view text, Arena& arena) {
     }
     const Readings readings = date_readings(text);
     if (readings.possible == 0) {
-        if (std::none_of(text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; })) {
+        if (std::none_of(text.begin(), text.end(), is_digit)) {
             return conform_unknown(column, text, arena);
         }
         refuse_value(column, Value::text(text), "is not a date with a day, a month and a year of four digits",

@@ -37,6 +37,8 @@ TEST_CASE("a bare Debezium value is read by the definition, or refused") {
         {"decimal(12,2) as base64", R"("1234")", "-26588.24"},
         {"decimal", R"("AIA=")", "RHDATA"},
         {"decimal", R"({"scale":3,"value":"/2o="})", "-0.150"},
+        {"decimal", R"({"scale":0,"value":")" + std::string(1'000'000, 'Q') + R"("})", "RHDATA"},
+        {"decimal(12,2)", '"' + std::string(1'000'000, 'Q') + '"', "RHDATA"},
         {"decimal", R"("NEGATIVE_INFINITY")", "-Infinity"},
         {"decimal(38,2)", "123456789012345678901234567890123456.78", "123456789012345678901234567890123456.78"},
         {"decimal(12,2)", "1.005", "RHDATA"},
