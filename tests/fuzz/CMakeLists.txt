@@ -1,0 +1,27 @@
+option(ROWHOOK_LIBFUZZER "Link the fuzz targets with libFuzzer, which needs clang" OFF)
+
+add_library(fuzz_replay OBJECT replay.cpp)
+target_compile_options(fuzz_replay PRIVATE -O0)
+
+# rowhook_fuzz(NAME libraries...) builds NAME.cpp for libFuzzer, or else as a test that goes through seeds/NAME.txt.
+function(rowhook_fuzz name)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
+    if(ROWHOOK_LIBFUZZER)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        target_link_libraries(fuzz_${name} PRIVATE fuzz_replay)
+        target_compile_options(fuzz_${name} PRIVATE -O0)
+        add_test(NAME fuzz_${name} COMMAND ${PROJECT_SOURCE_DIR}/tools/fuzz --replay ${PROJECT_BINARY_DIR} ${name})
+    endif()
+endfunction()
+
+rowhook_fuzz(type rowhook_model)
+rowhook_fuzz(decimal rowhook_model)
+rowhook_fuzz(time rowhook_model)
+rowhook_fuzz(formats rowhook_format)
+rowhook_fuzz(csv rowhook_source rowhook_format)
+rowhook_fuzz(channel rowhook_exit)
+if(ROWHOOK_WITH_POSTGRES)
+    rowhook_fuzz(pgoutput rowhook_postgres_source rowhook_format)
+endif()
