@@ -1,5 +1,9 @@
 find_package(doctest REQUIRED)
 
+# The suites that the thread sanitizer builds and runs.
+set(threaded_suites daemon exit pipeline postgres)
+add_custom_target(threaded_tests)
+
 # rowhook_test(NAME [LINK libraries...] [NEEDS targets...])
 #
 # Makes one doctest program from the sources of the current folder. NEEDS are built first and not linked.
@@ -15,6 +19,10 @@ function(rowhook_test name)
     endif()
     add_test(NAME ${name} COMMAND test_${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+    if(name IN_LIST threaded_suites)
+        set_tests_properties(${name} PROPERTIES LABELS threads)
+        add_dependencies(threaded_tests test_${name})
+    endif()
 endfunction()
 
 # rowhook_test_exit(NAME sources...) builds a library that tests find with harness::exit_library("NAME").
@@ -27,3 +35,8 @@ function(rowhook_test_exit name)
 endfunction()
 
 rowhook_add_subdirectories(*)
+
+option(ROWHOOK_PRECOMPILE "Precompile the standard headers" OFF)
+if(ROWHOOK_PRECOMPILE)
+    include(${PROJECT_SOURCE_DIR}/cmake/Precompile.cmake)
+endif()
