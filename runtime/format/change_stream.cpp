@@ -12,11 +12,11 @@
 namespace rh {
 namespace {
 
-std::uint64_t digest_of(std::string_view record) {
-    if (record.find('\r') == std::string_view::npos) return XXH3_64bits(record.data(), record.size());
+std::uint64_t digest_of(std::string_view record, std::uint64_t seed) {
+    if (record.find('\r') == std::string_view::npos) return XXH3_64bits_withSeed(record.data(), record.size(), seed);
     std::string plain(record);
     std::erase(plain, '\r');
-    return XXH3_64bits(plain.data(), plain.size());
+    return XXH3_64bits_withSeed(plain.data(), plain.size(), seed);
 }
 
 }  // namespace
@@ -25,7 +25,8 @@ ChangeStream::ChangeStream(const SourceConfig& config, const Limits& limits, Cat
     : catalog_(catalog),
       input_(input),
       decoder_(config, limits, catalog.wire_types()),
-      drops_resent_(config.drop_resent) {}
+      drops_resent_(config.drop_resent),
+      numbers_each_part_(config.kind == SourceKind::Kafka) {}
 
 void ChangeStream::resume(std::uint64_t sequence, std::string_view state) {
     constexpr std::size_t state_nesting = 8;
@@ -43,6 +44,8 @@ void ChangeStream::resume(std::uint64_t sequence, std::string_view state) {
 
 void ChangeStream::set_names(Names names) {
     names_ = std::move(names);
+    // Equal records can have one sequence in two parts, and must not share a change id.
+    if (numbers_each_part_) digest_seed_ = XXH3_64bits(names_.part.data(), names_.part.size());
     if (!batch_) return;
     origin_.part = batch_->arena.copy(names_.part).data();
     origin_.journal = batch_->arena.copy(names_.journal).data();
@@ -188,7 +191,7 @@ void ChangeStream::describe(const Event& event) {
         char* digits = std::copy(lead.begin(), lead.end(), position);
         *std::to_chars(digits, digits + most_digits, record_number_).ptr = '\0';
         origin_.position = position;
-        origin_.digest = digest_of(record_);
+        origin_.digest = digest_of(record_, digest_seed_);
     }
     origin_.sequence = ++sequence_;
     origin_.timestamp = event.timestamp;

@@ -94,6 +94,8 @@ private:
     Input& input_;
     RecordDecoder decoder_;
     bool drops_resent_;
+    bool numbers_each_part_;
+    std::uint64_t digest_seed_ = 0;
     bool has_warned_ = false;
     ResendFilter resends_;
     Snapshots snapshots_;
