@@ -17,6 +17,8 @@ public:
     [[nodiscard]] virtual bool defers(const Card& /*card*/) const { return false; }
     virtual void before_commit() {}
     virtual void after_commit() {}
+    /// Every target has committed all that was read, with a bookmark that keeps it from being read again.
+    virtual void after_passing() {}
     /// The map has failed, and its own cards have taken their `on_failure` action.
     virtual void after_failure(bool /*targets_are_sound*/) noexcept {}
 };

@@ -80,6 +80,7 @@ void Bursts::acknowledge(bool ends_map) {
     }
     // The last burst may have been full, and so have committed before the input was known to end.
     if (ends_map && latest_) committed_(*std::exchange(latest_, std::nullopt), true);
+    if (progress_.last_saved(0) != nullptr) surroundings_.after_passing();
 }
 
 void Bursts::fail_with(const Error& error) {

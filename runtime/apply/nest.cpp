@@ -14,6 +14,14 @@
 namespace rh {
 namespace {
 
+/// Of a longer burst the later calls stay in the target, so that memory stays flat.
+constexpr std::size_t most_passing_calls = 200'000;
+
+std::uint64_t held_or_waiting(const Summary& summary) {
+    const Counts total = summary.total();
+    return total.held + total.waiting;
+}
+
 bool defers_anything(const MapConfig& map) {
     return map.source || std::any_of(map.targets.begin(), map.targets.end(),
                                      [](const TargetConfig& target) { return target.scope == Scope::Map; });
@@ -44,6 +52,8 @@ struct Nest::Map {
     FailureMemory memory;
     Deck deck;
     std::vector<store::CallTable> calls;
+    /// The ids of the calls that the outermost map has made since its last passing.
+    std::vector<std::string> passing_calls;
     /// One for each run of this map that is in progress, since a map can run itself.
     std::deque<Applier> appliers;
     std::size_t running = 0;
@@ -111,7 +121,8 @@ Nest::Nest(Runtime& runtime, const MapConfig& outermost, Marks& marks, Report& r
       outermost_(outermost),
       marks_(marks),
       report_(report),
-      any_map_defers_(std::any_of(runtime.config.maps.begin(), runtime.config.maps.end(), defers_anything)) {}
+      any_map_defers_(std::any_of(runtime.config.maps.begin(), runtime.config.maps.end(), defers_anything)),
+      held_before_(held_or_waiting(report.own)) {}
 
 Nest::~Nest() = default;
 
@@ -187,7 +198,9 @@ std::optional<Failure> Nest::enter(Map& map, Work work) {
 
 void Nest::take_row(Map& map, const Stage& stage, Batch& batch) {
     if (batch.changes.empty()) return;
-    CallProgress progress(*this, map, change_id(map.config.name, batch.changes.front().origin));
+    const std::string call_id = change_id(map.config.name, batch.changes.front().origin);
+    if (runs_.size() == 1 && map.passing_calls.size() < most_passing_calls) map.passing_calls.push_back(call_id);
+    CallProgress progress(*this, map, call_id);
     for (const std::optional<std::string>& follow_ups : progress.stored()) {
         if (follow_ups) repeat(*follow_ups);
     }
@@ -273,6 +286,24 @@ void Nest::after_commit() {
             return has_committed(*card, due.map->config.name, due.bookmark);
         });
         if (is_safe) due.source->acknowledge(due.bookmark, true);
+    }
+}
+
+/// Forgets the calls that cannot come again. A held change makes its calls again when it is replayed, and on Kafka a
+/// partition's former owner can still be at work on changes that have passed here.
+void Nest::after_passing() {
+    if (maps_.empty()) return;
+    const std::uint64_t held = held_or_waiting(report_.own);
+    const bool can_come_again =
+        std::exchange(held_before_, held) != held || outermost_.source->kind == SourceKind::Kafka;
+    for (const auto& [name, map] : maps_) {
+        const std::vector<std::string> passed = std::exchange(map->passing_calls, {});
+        if (can_come_again || passed.empty()) continue;
+        for (std::size_t card = 0; card < map->deck.size(); ++card) {
+            map->deck[card]->enter();
+            for (const std::string& call_id : passed) map->calls[card].remove(call_id);
+            map->deck[card]->commit();
+        }
     }
 }
 

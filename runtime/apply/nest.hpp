@@ -22,6 +22,7 @@ public:
 
     void before_commit() override;
     void after_commit() override;
+    void after_passing() override;
     void after_failure(bool targets_are_sound) noexcept override;
 
     void roll_back() noexcept;
@@ -59,6 +60,7 @@ private:
     std::map<std::string, std::unique_ptr<Map>, std::less<>> maps_;
     std::vector<Acknowledgement> acknowledgements_;
     std::deque<Run> runs_;
+    std::uint64_t held_before_;  ///< The changes that had gone to the error table at the last passing.
 };
 
 }  // namespace rh

@@ -39,6 +39,10 @@ void CallTable::add(const std::string& call_id, const std::string& caller, const
     table_->insert(CallRow{Value::text(map_), Value::text(caller), Value::text(call_id), Value::bytes(follow_ups)});
 }
 
+void CallTable::remove(const std::string& call_id) {
+    table_->remove(CallRow{Value::text(map_), Value(), Value::text(call_id)}, Reach::Key);
+}
+
 void CallTable::forget(const std::string& caller) {
     if (table_) table_->remove(CallRow{Value::text(map_), Value::text(caller)}, Reach::All);
 }

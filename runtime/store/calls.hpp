@@ -19,6 +19,7 @@ public:
     std::optional<std::string> find(const std::string& call_id);
     /// `caller` is the subscription or map whose source gave the change that led to the call.
     void add(const std::string& call_id, const std::string& caller, const std::string& follow_ups);
+    void remove(const std::string& call_id);
     void forget(const std::string& caller);
 
 private:
