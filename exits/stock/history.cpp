@@ -56,11 +56,12 @@ public:
     rowhook::Result after_delete(rowhook::Call& call) override { return record(call); }
 
     rowhook::Result after_clear(rowhook::Call& call) override {
-        const rowhook::Value at = time_parameter(moment_of(call));
+        std::vector<rowhook::Value> values(2, time_parameter(moment_of(call)));
+        const std::string and_is_own = history_.and_is_own(call, values);
         const std::string from = history_.column(call, from_);
         call.sql("UPDATE " + history_.quoted(call) + " SET " + history_.assigned(to_) + " = CASE WHEN " + from +
-                     " > ? THEN " + from + " ELSE ? END WHERE " + history_.column(call, to_) + " IS NULL",
-                 at, at);
+                     " > ? THEN " + from + " ELSE ? END WHERE " + history_.column(call, to_) + " IS NULL" + and_is_own,
+                 values);
         return rowhook::ok();
     }
 

@@ -71,7 +71,9 @@ public:
             assignments += (values.empty() ? "" : ", ") + table_.assigned(mark.column.name()) + " = ?";
             values.push_back(table_.parameter(mark.deleted(call), mark.column.type()));
         }
-        call.sql("UPDATE " + table_.quoted(call) + " SET " + assignments + " WHERE NOT " + is_marked(call), values);
+        const std::string and_is_own = table_.and_is_own(call, values);
+        call.sql("UPDATE " + table_.quoted(call) + " SET " + assignments + " WHERE NOT " + is_marked(call) + and_is_own,
+                 values);
         return rowhook::handled();
     }
 

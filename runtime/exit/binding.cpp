@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/conform.hpp"
 #include "support/log.hpp"
 
 namespace rh::exits {
@@ -32,6 +33,28 @@ Column column_from(const rh_column_spec& spec) {
     return {.name = spec.name, .type = *type, .nullable = (spec.flags & RH_COLUMN_NOT_NULL) == 0};
 }
 
+Value constant_of(const ColumnRule& rule, const Column& column, Arena& arena) {
+    if (!rule.constant) return Value::null();
+    const Value text = Value::text(arena.copy(*rule.constant));
+    try {
+        return conform(text, column, arena);
+    } catch (const Error&) {
+        return text;  // The mapping refuses the configuration next.
+    }
+}
+
+std::span<const rh_field> constants_of(const ExitSetup& setup, Arena& arena) {
+    auto* const fields = arena.make_array<rh_field>(setup.entry.columns.size());
+    std::size_t count = 0;
+    for (const ColumnRule& rule : setup.entry.columns) {
+        const std::optional<std::size_t> index = setup.target.find(rule.target);
+        if (rule.kind != ColumnRule::Kind::Constant || !index) continue;
+        fields[count++] = {arena.copy(rule.target).data(),
+                           view_of(constant_of(rule, setup.target.columns[*index], arena))};
+    }
+    return {fields, count};
+}
+
 }  // namespace
 
 void (*log_sink)(std::int32_t, std::string_view) = write_log;
@@ -50,6 +73,7 @@ Binding::Binding(const ExitConfig& config, const ExitSetup& setup)
       label_(fmt::format("subscription {}, table {}, exit {}", setup.map.name, setup.source.qualified_name(),
                          config.name)),
       target_(&setup.target) {
+    const std::span<const rh_field> fields = constants_of(setup, arena_);
     static_cast<rh_setup&>(*this) = {.size = sizeof(rh_setup),
                                      .mapping = static_cast<std::int32_t>(setup.entry.mapping),
                                      .host = &host_functions,
@@ -59,7 +83,9 @@ Binding::Binding(const ExitConfig& config, const ExitSetup& setup)
                                      .target_type = target_type_of(setup),
                                      .params = view_of(config.params, arena_),
                                      .source = sources_.of(setup.source),
-                                     .final = targets_.of(setup.target)};
+                                     .final = targets_.of(setup.target),
+                                     .constants = fields.data(),
+                                     .constant_count = static_cast<std::uint32_t>(fields.size())};
 }
 
 void Binding::finish_setup() {

@@ -38,6 +38,17 @@ std::vector<rowhook::Value> SqlTable::key_in(const rowhook::Image& image,
     return values;
 }
 
+std::string SqlTable::and_is_own(rowhook::Call& call, std::vector<rowhook::Value>& parameters) {
+    std::string text;
+    for (const rowhook::Column& part : setup_.final().key()) {
+        const rowhook::Value constant = setup_.constant(part.name());
+        if (constant.is_absent()) continue;
+        text += " AND " + column(call, part.name()) + (constant.is_null() ? " IS NULL" : " = ?");
+        if (!constant.is_null()) parameters.push_back(parameter(constant, part.type()));
+    }
+    return text;
+}
+
 rowhook::Value SqlTable::parameter(const rowhook::Value& value, rowhook::Type type) const {
     if (setup_.target_type() != "mariadb") return value;
     const rh_value raw = value.raw();

@@ -24,6 +24,9 @@ public:
     std::string matching(rowhook::Call& call, const std::vector<rowhook::Column>& key);
     /// The parameters for `matching`. It throws RHNOKEY where one is absent.
     std::vector<rowhook::Value> key_in(const rowhook::Image& image, const std::vector<rowhook::Column>& key) const;
+    /// ` AND a = ?` for each constant in the key, which sets one source's rows apart in a table that sources share.
+    /// Their values are added to `parameters`.
+    std::string and_is_own(rowhook::Call& call, std::vector<rowhook::Value>& parameters);
     /// A value of a column of this type, as the database reads it.
     rowhook::Value parameter(const rowhook::Value& value, rowhook::Type type) const;
 

@@ -17,7 +17,7 @@
 
 #define RH_ABI_VERSION 1
 /* Rises whenever the runtime offers more within one RH_ABI_VERSION. */
-#define RH_ABI_REVISION 1
+#define RH_ABI_REVISION 2
 
 #ifdef __cplusplus
 #define RH_EXPORT extern "C" __attribute__((visibility("default")))
@@ -201,6 +201,9 @@ typedef struct rh_setup {
     const rh_param_node* params;
     const rh_table* source; /* As they were at the start. An image's own `table` is always the present one. */
     const rh_table* final;
+    /* The target columns that the table's `columns` gives a `value`. Since revision 2. */
+    const rh_field* constants;
+    uint32_t constant_count;
 } rh_setup;
 
 enum {

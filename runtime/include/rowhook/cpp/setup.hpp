@@ -153,6 +153,13 @@ public:
     Table source() const { return Table(raw_->source); }
     /// That of the final images, with the target table's name and key.
     Table final() const { return Table(raw_->final); }
+    /// The `value` that the table's `columns` gives a target column; absent where it gives none.
+    Value constant(std::string_view column) const {
+        for (std::uint32_t index = 0; index < raw_->constant_count; ++index) {
+            if (column == raw_->constants[index].name) return raw_->constants[index].value;
+        }
+        return {};
+    }
 
     /// `sqlite`, `postgres` or `mariadb`.
     std::string_view target_type() const { return raw_->target_type; }
