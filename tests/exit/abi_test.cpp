@@ -1,5 +1,3 @@
-#include <rowhook/notify.h>
-
 #include <random>
 #include <rowhook/exit.hpp>
 
@@ -9,56 +7,6 @@
 
 using rowhook::Decimal;
 using rowhook::Rounding;
-
-// Libraries that users have built depend on these numbers. Add lines; never change one.
-#define AT(type, member, offset) static_assert(sizeof(void*) != 8 || offsetof(type, member) == (offset))
-// clang-format off
-AT(rh_value, length, 4); AT(rh_value, as, 8);
-AT(rh_field, value, 8);
-AT(rh_column, name_length, 4); AT(rh_column, name, 8); AT(rh_column, type_name, 16); AT(rh_column, type, 24);
-AT(rh_column, length, 28); AT(rh_column, precision, 32); AT(rh_column, scale, 36); AT(rh_column, nullable, 40);
-AT(rh_column, in_key, 41);
-AT(rh_table, column_count, 4); AT(rh_table, schema, 8); AT(rh_table, name, 16); AT(rh_table, columns, 24);
-AT(rh_table, key, 32); AT(rh_table, key_count, 40);
-AT(rh_image, table, 8); AT(rh_image, values, 16);
-AT(rh_rows, affected, 8); AT(rh_rows, count, 16); AT(rh_rows, rows, 24); AT(rh_rows, table, 32);
-AT(rh_journal_header, code, 4); AT(rh_journal_header, entry_type, 5); AT(rh_journal_header, sequence, 8);
-AT(rh_journal_header, record_number, 16); AT(rh_journal_header, timestamp, 24); AT(rh_journal_header, library, 32);
-AT(rh_journal_header, object, 40); AT(rh_journal_header, member, 48); AT(rh_journal_header, commit_id, 56);
-AT(rh_journal_header, position, 64); AT(rh_journal_header, journal, 72); AT(rh_journal_header, system, 80);
-AT(rh_journal_header, user, 88); AT(rh_journal_header, job, 96); AT(rh_journal_header, job_user, 104);
-AT(rh_journal_header, job_number, 112); AT(rh_journal_header, program, 120); AT(rh_journal_header, absent, 128);
-AT(rh_journal_header, call, 136);
-AT(rh_param_node, kind, 4); AT(rh_param_node, key, 8); AT(rh_param_node, path, 16); AT(rh_param_node, text, 24);
-AT(rh_param_node, text_length, 32); AT(rh_param_node, count, 36); AT(rh_param_node, items, 40);
-AT(rh_param_node, integer, 48); AT(rh_param_node, real, 56); AT(rh_param_node, reads_as, 64);
-AT(rh_param_node, boolean, 68);
-AT(rh_setup, mapping, 4); AT(rh_setup, host, 8); AT(rh_setup, name, 16); AT(rh_setup, subscription, 24);
-AT(rh_setup, source_id, 32); AT(rh_setup, target_type, 40); AT(rh_setup, params, 48); AT(rh_setup, source, 56);
-AT(rh_setup, final, 64);
-AT(rh_call, point, 4); AT(rh_call, host, 8); AT(rh_call, setup, 16); AT(rh_call, before, 24); AT(rh_call, after, 32);
-AT(rh_call, final, 40); AT(rh_call, old_final, 48); AT(rh_call, current, 56); AT(rh_call, delivery, 64);
-AT(rh_call, write_as, 68);
-AT(rh_column_spec, type, 8); AT(rh_column_spec, flags, 16);
-AT(rh_host, refuse, 8); AT(rh_host, add_column, 16); AT(rh_host, add_table, 24); AT(rh_host, log, 32);
-AT(rh_host, fail, 40); AT(rh_host, failure, 48); AT(rh_host, find, 56); AT(rh_host, read, 64); AT(rh_host, set, 72);
-AT(rh_host, changed, 80); AT(rh_host, write_as, 88); AT(rh_host, journal, 96); AT(rh_host, change_id, 104);
-AT(rh_host, changed_at, 112); AT(rh_host, emit, 120); AT(rh_host, sql, 128); AT(rh_host, run, 136);
-AT(rh_host, put, 144); AT(rh_host, count, 152); AT(rh_host, classic_old_final, 160);
-AT(rh_exit, abi_revision, 4); AT(rh_exit, size, 8); AT(rh_exit, create, 16); AT(rh_exit, destroy, 24);
-AT(rh_exit, before_clear, 32); AT(rh_exit, after_clear, 40); AT(rh_exit, before_insert, 48);
-AT(rh_exit, after_insert, 56); AT(rh_exit, before_update, 64); AT(rh_exit, after_update, 72);
-AT(rh_exit, before_delete, 80); AT(rh_exit, after_delete, 88); AT(rh_exit, before_refresh, 96);
-AT(rh_exit, after_refresh, 104); AT(rh_exit, on_conflict, 112); AT(rh_exit, on_commit, 120);
-AT(rh_exit, on_rollback, 128);
-AT(rh_notify, data, 8); AT(rh_notify, data.initialize.operator_handle, 240);
-AT(rh_notify, data.initialize_eon.operator_handle, 80); AT(rh_notify, data.table_statistics.count, 140);
-AT(rh_notify, data.table_statistics64.count, 32); AT(rh_notify, data.import_end.data_errors, 28);
-AT(rh_notify, data.import_end64.data_errors, 48); AT(rh_notify, data.error_table.rows, 136);
-AT(rh_notify, data.dml_error.feedback, 6288); AT(rh_notify, data.dml_error.message_id, 6296);
-AT(rh_notify, data.interim.data_errors, 36); AT(rh_notify, data.interim64.data_errors, 64);
-// clang-format on
-static_assert(sizeof(void*) != 8 || (sizeof(rh_field) == 24 && sizeof(rh_image) == 24 && sizeof(rh_column_spec) == 24));
 
 TEST_CASE("the runtime's values read as rh_value in place") {
     using rh::Value;

@@ -1,0 +1,263 @@
+/* Native exits in plain C99. The types, and the rules for ownership and threads, are in abi.h.
+ *
+ *     #include <rowhook/exit.h>
+ *
+ *     static int32_t stamp(void *self, rh_call *call) {
+ *         (void)self;
+ *         if (rh_get_int(call->after, "cents", 0) < 0) return rh_fail(call, "PRC0002", "a price is negative");
+ *         rh_set(call->final, "origin", rh_text(call->setup->source_id));
+ *         return RH_RESULT_OK;
+ *     }
+ *
+ *     RH_EXIT(.before_insert = stamp, .before_update = stamp)
+ *
+ * Build it with `cc -shared -fPIC -I PREFIX/include`; there is nothing to link.
+ *
+ * A function here that fails has already failed the change, whatever the exit returns. So its result (-1, or NULL)
+ * needs a check only where going on would do harm. */
+#ifndef ROWHOOK_EXIT_H
+#define ROWHOOK_EXIT_H
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "abi.h"
+
+/* Exports the library's one exit. The arguments are designated initializers of `rh_exit`. */
+#define RH_EXIT(...)                                                                                               \
+    RH_EXPORT const rh_exit* rowhook_exit(void);                                                                   \
+    RH_EXPORT const rh_exit* rowhook_exit(void) {                                                                  \
+        static const rh_exit described = {                                                                         \
+            .abi_version = RH_ABI_VERSION, .abi_revision = RH_ABI_REVISION, .size = sizeof(rh_exit), __VA_ARGS__}; \
+        return &described;                                                                                         \
+    }
+
+#define RH_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define RH_PRINTF(format_at, first_at) __attribute__((__format__(__printf__, format_at, first_at)))
+
+/* ---- Values. They point to the caller's text; the runtime copies it when it takes the value. ---- */
+
+static inline rh_value rh_absent(void) {
+    rh_value value = {RH_ABSENT, 0, {0}};
+    return value;
+}
+
+static inline rh_value rh_null(void) {
+    rh_value value = {RH_NULL, 0, {0}};
+    return value;
+}
+
+static inline rh_value rh_int(int64_t number) {
+    rh_value value = {RH_INTEGER, 0, {0}};
+    value.as.integer = number;
+    return value;
+}
+
+static inline rh_value rh_real(double number) {
+    rh_value value = {RH_REAL, 0, {0}};
+    value.as.real = number;
+    return value;
+}
+
+/* The runtime refuses a value of 4 GiB or more. */
+static inline rh_value rh_text_n(const char* utf8, size_t length) {
+    rh_value value = {RH_TEXT, 0, {0}};
+    value.length = length < UINT32_MAX ? (uint32_t)length : UINT32_MAX;
+    value.as.data = utf8;
+    return value;
+}
+
+/* Text serves for any type: "12.50", "2024-02-29". A NULL pointer gives SQL's NULL. */
+static inline rh_value rh_text(const char* utf8) {
+    return utf8 ? rh_text_n(utf8, strlen(utf8)) : rh_null();
+}
+
+static inline rh_value rh_bytes(const void* bytes, size_t length) {
+    rh_value value = rh_text_n((const char*)bytes, length);
+    value.kind = RH_BYTES;
+    return value;
+}
+
+/* ---- Images, and the rows of a query ---- */
+
+/* The index of a column, or -1. Look it up once in `create` to read `image->values[index]` directly. */
+static inline int32_t rh_column_index(const rh_table* table, const char* name) {
+    uint32_t i;
+    for (i = 0; i < table->column_count; ++i) {
+        if (strcmp(table->columns[i]->name, name) == 0) return (int32_t)i;
+    }
+    return -1;
+}
+
+/* Whether the image holds a value or NULL for the column. */
+static inline int rh_has(const rh_image* image, const char* column) {
+    const int32_t index = rh_column_index(image->table, column);
+    return index >= 0 && image->values && image->values[index].kind != RH_ABSENT;
+}
+
+/* The column as it is, which can be absent. An unknown column fails the change. */
+static inline rh_value rh_get(const rh_image* image, const char* column) {
+    const int32_t index = image->call->host->find(image, column, strlen(column), NULL);
+    return index >= 0 && image->values ? image->values[index] : rh_absent();
+}
+
+static inline int rh_is_null(const rh_image* image, const char* column) {
+    return rh_get(image, column).kind == RH_NULL;
+}
+
+/* The column as RH_INTEGER, RH_REAL or RH_TEXT, or else NULL. One that is unknown, absent or not of that kind fails
+ * the change, here and in the next three. */
+static inline rh_value rh_get_as(const rh_image* image, const char* column, uint32_t kind) {
+    rh_value value = rh_null();
+    const int32_t index = image->call->host->find(image, column, strlen(column), NULL);
+    if (index >= 0) image->call->host->read(image, (uint32_t)index, kind, &value, NULL);
+    return value;
+}
+
+static inline int64_t rh_get_int(const rh_image* image, const char* column, int64_t if_null) {
+    const rh_value value = rh_get_as(image, column, RH_INTEGER);
+    return value.kind == RH_INTEGER ? value.as.integer : if_null;
+}
+
+static inline double rh_get_real(const rh_image* image, const char* column, double if_null) {
+    const rh_value value = rh_get_as(image, column, RH_REAL);
+    return value.kind == RH_REAL ? value.as.real : if_null;
+}
+
+/* The canonical text of a value of any type, as a C string. Use `rh_get` for text that can hold a NUL. */
+static inline const char* rh_get_text(const rh_image* image, const char* column, const char* if_null) {
+    const rh_value value = rh_get_as(image, column, RH_TEXT);
+    return value.kind == RH_TEXT ? value.as.data : if_null;
+}
+
+/* Sets a column of `final` or `old_final`, at a before point or in `on_conflict`. The value is converted to the
+ * column's type; one that would have to be rounded or cut fails the change. `rh_absent()` leaves the column unwritten.
+ */
+static inline int32_t rh_set(rh_image* image, const char* column, rh_value value) {
+    const int32_t index = image->call->host->find(image, column, strlen(column), NULL);
+    return index < 0 ? -1 : image->call->host->set(image, (uint32_t)index, &value);
+}
+
+/* ---- The call ---- */
+
+/* Fails the change: `return rh_fail(call, "PRC0001", "a price needs a sku");`. Keep row values out of the message. */
+static inline int32_t rh_fail(rh_call* call, const char* message_id, const char* message) {
+    call->host->fail(call, message_id, message);
+    return RH_RESULT_FAIL;
+}
+
+/* Fails the change with RHRETRY, which asks for it to be tried again after a pause. */
+static inline int32_t rh_retry(rh_call* call, const char* message) {
+    return rh_fail(call, "RHRETRY", message);
+}
+
+/* Whether a source column may have changed. In an update: not where the after image leaves it out, and always where
+ * only the before image does. In an insert or a delete: where the image has it. */
+static inline int rh_changed(rh_call* call, const char* column) {
+    const int32_t index = call->host->find(call->after, column, strlen(column), NULL);
+    return index >= 0 && call->host->changed(call, (uint32_t)index) == 1;
+}
+
+/* At a before point of a row, has the final image written with another operation (RH_WRITE_...). The chain goes on. In
+ * a delete, RH_WRITE_UPDATE writes the final image to the row that has its key. */
+static inline int32_t rh_call_write_as(rh_call* call, int32_t write) {
+    return call->host->write_as(call, write);
+}
+
+/* The header of the after image; for a delete, that of the before image. */
+static inline const rh_journal_header* rh_call_journal(rh_call* call) {
+    return call->host->journal(call);
+}
+
+/* The same on every delivery of this change, and different for every other change. */
+static inline const char* rh_call_change_id(rh_call* call) {
+    return call->host->change_id(call);
+}
+
+/* When the source changed, as the text of a `timestamptz`; NULL where the source does not tell. */
+static inline const char* rh_call_changed_at(rh_call* call) {
+    return call->host->changed_at(call);
+}
+
+/* Inserts a row into a table of the target, in the change's transaction. */
+static inline int32_t rh_call_emit(rh_call* call, const char* table, const rh_field* fields, size_t count) {
+    return call->host->emit(call, table, fields, count);
+}
+
+/* Runs one statement in the change's transaction, with `?` for each parameter and `??` for a question mark. It sees
+ * every earlier change and no later one. Read the result with `rh_get_int(&result->rows[0], "n", 0)` and the like. */
+static inline const rh_rows* rh_call_sql(rh_call* call, const char* statement, const rh_value* parameters,
+                                         size_t count) {
+    return call->host->sql(call, statement, strlen(statement), parameters, count);
+}
+
+/* Runs one of the configuration's `maps:` on a row or, where `fields` is NULL, on its own source. The result is
+ * RH_RESULT_OK or RH_RESULT_FAIL. With a `problem` to fill, the map's failure is the exit's to judge; with NULL there
+ * it fails the change. */
+static inline int32_t rh_call_run(rh_call* call, const char* map, const rh_field* fields, size_t count,
+                                  rh_problem* problem) {
+    return call->host->run(call, map, fields, count, problem);
+}
+
+/* Appends to a file once the burst has succeeded: at least once, and after a crash perhaps twice. */
+static inline int32_t rh_call_put(rh_call* call, const char* path, const char* bytes, size_t length) {
+    return call->host->put(call, path, bytes, length);
+}
+
+/* Adds to a counter that the summary shows. It is undone with the change. */
+static inline int32_t rh_call_count(rh_call* call, const char* counter, int64_t amount) {
+    return call->host->count(call, counter, amount);
+}
+
+/* ---- The setup. The first three work in `create` alone. ---- */
+
+/* Refuses the configuration, so that nothing is applied: `return rh_refuse(setup, "params.rate is missing");`. */
+static inline void* rh_refuse(rh_setup* setup, const char* message) {
+    setup->host->refuse(setup, message);
+    return NULL;
+}
+
+/* Has the target table get a column, unless it has one of that name. The result is its index in the final images. */
+static inline int32_t rh_add_column(rh_setup* setup, const char* name, const char* type) {
+    rh_column_spec column = {NULL, NULL, 0};
+    column.name = name;
+    column.type = type;
+    return setup->host->add_column(setup, &column);
+}
+
+/* Has a table created in the target, unless it exists. */
+static inline int32_t rh_add_table(rh_setup* setup, const char* name, const rh_column_spec* columns,
+                                   size_t column_count, const char* const* key, size_t key_count) {
+    return setup->host->add_table(setup, name, columns, column_count, key, key_count);
+}
+
+/* The item of a map with this key; NULL where there is none, or `map` is NULL. */
+static inline const rh_param_node* rh_param_find(const rh_param_node* map, const char* key) {
+    uint32_t i;
+    for (i = 0; map && map->kind == RH_PARAM_MAP && i < map->count; ++i) {
+        if (strcmp(map->items[i]->key, key) == 0) return map->items[i];
+    }
+    return NULL;
+}
+
+static inline const char* rh_param_text(const rh_param_node* map, const char* key, const char* otherwise) {
+    const rh_param_node* item = rh_param_find(map, key);
+    return item && item->kind == RH_PARAM_SCALAR ? item->text : otherwise;
+}
+
+RH_PRINTF(3, 0)
+static inline void rh_setup_vlog(const rh_setup* setup, int32_t level, const char* format, va_list arguments) {
+    char line[2048];
+    if (vsnprintf(line, sizeof line, format, arguments) >= 0) setup->host->log(setup, level, line, strlen(line));
+}
+
+/* Writes a line of up to 2047 bytes to the runtime's log, under the exit's name. During a call, pass `call->setup`. */
+RH_PRINTF(3, 4) static inline void rh_setup_log(const rh_setup* setup, int32_t level, const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    rh_setup_vlog(setup, level, format, arguments);
+    va_end(arguments);
+}
+
+#endif

@@ -1,0 +1,196 @@
+// Native exits in C++17. Build with `g++ -std=c++17 -shared -fPIC -I PREFIX/include`; there is nothing to link.
+//
+//     struct Stamp : rowhook::Exit {
+//         rowhook::Result before_insert(rowhook::Call& call) override {
+//             if (call.after().is_null("sku")) return rowhook::fail("PRC0001", "a price needs a sku");
+//             call.final().set("origin", call.source_id());
+//             return rowhook::ok();
+//         }
+//     };
+//     ROWHOOK_EXIT(Stamp)
+//
+// cpp/call.hpp    Call: the images, emit, sql, run, put, write_as
+// cpp/image.hpp   Image: get, set, has; Rows
+// cpp/setup.hpp   Setup and Param, for a constructor
+// cpp/value.hpp   Value, Column, Table
+// cpp/result.hpp  ok, skip, handled, fail, retry, Error
+// cpp/decimal.hpp Decimal
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <type_traits>
+
+#include "cpp/call.hpp"
+
+namespace rowhook {
+inline namespace v1 {
+
+enum class Conflict {
+    present = RH_CONFLICT_PRESENT,  ///< An insert met a row with its key.
+    missing,                        ///< An update or a delete found no row.
+    differs,                        ///< The target's row is not what the before image says.
+};
+
+/// Override the points that you need: the exit is called at those alone. It can have a constructor from `Setup&`.
+///
+/// There is one instance for each table that lists the exit. It is called by one thread at a time, in source order, and
+/// again for a change whose work was rolled back. An exception that leaves it fails the change with its text.
+class Exit {
+public:
+    virtual ~Exit() = default;
+
+    virtual Result before_clear(Call&) { return ok(); }
+    virtual Result after_clear(Call&) { return ok(); }
+    virtual Result before_insert(Call&) { return ok(); }
+    virtual Result after_insert(Call&) { return ok(); }
+    virtual Result before_update(Call&) { return ok(); }
+    virtual Result after_update(Call&) { return ok(); }
+    virtual Result before_delete(Call&) { return ok(); }
+    virtual Result after_delete(Call&) { return ok(); }
+    virtual Result before_refresh(Call&) { return ok(); }
+    virtual Result after_refresh(Call&) { return ok(); }
+
+    /// Under `conflict: exit`. `ok()` lets the source win, with the final image as the exit leaves it; `skip()` keeps
+    /// the target's row, which is `call.current()`.
+    virtual Result on_conflict(Call&, Conflict) { return ok(); }
+
+    /// The target has committed all work since the last of these two. An exception in either is logged.
+    virtual void on_commit() {}
+    /// Work was undone: one change, or a whole burst. Drop what was cached from it; changes can come again.
+    virtual void on_rollback() {}
+};
+
+namespace detail {
+
+/// The message ID and the text of the exception that is being handled.
+ROWHOOK_HIDDEN inline rh_problem current_problem() noexcept {
+    try {
+        throw;
+    } catch (const Error& error) {
+        return {error.code().c_str(), error.what()};
+    } catch (const std::exception& error) {
+        return {"RHTHROW", error.what()};
+    } catch (const std::string& text) {
+        return {"RHTHROW", text.c_str()};
+    } catch (const char* text) {
+        return {"RHTHROW", text};
+    } catch (...) {
+        return {"RHTHROW", "the exit threw something that is not a std::exception"};
+    }
+}
+
+/// The C functions for one class. No exception leaves them.
+template <class T>
+struct ROWHOOK_HIDDEN Instance {
+    Setup setup;
+    T object;
+
+    explicit Instance(rh_setup* raw) : setup(raw), object(construct(setup)) {}
+
+    static T construct([[maybe_unused]] Setup& given) {
+        if constexpr (std::is_constructible_v<T, Setup&>) {
+            return T(given);
+        } else {
+            return T();
+        }
+    }
+
+    static Exit& exit_of(void* self) { return static_cast<Instance*>(self)->object; }
+
+    static void* create(rh_setup* raw) noexcept {
+        try {
+            return new Instance(raw);
+        } catch (...) {
+            return rh_refuse(raw, current_problem().message);
+        }
+    }
+
+    static void destroy(void* self) noexcept { delete static_cast<Instance*>(self); }
+
+    template <class Action>
+    static std::int32_t guarded(rh_call* raw, Action action) noexcept {
+        try {
+            Call call(raw);
+            const Result result = action(call);
+            return result.failed() ? rh_fail(raw, result.code().c_str(), result.message().c_str()) : result.kind();
+        } catch (...) {
+            const rh_problem problem = current_problem();
+            return rh_fail(raw, problem.code, problem.message);
+        }
+    }
+
+    template <Result (Exit::*point)(Call&)>
+    static std::int32_t at(void* self, rh_call* raw) noexcept {
+        return guarded(raw, [self](Call& call) { return (exit_of(self).*point)(call); });
+    }
+
+    static std::int32_t settle(void* self, rh_call* raw, std::int32_t conflict) noexcept {
+        return guarded(raw, [=](Call& call) { return exit_of(self).on_conflict(call, Conflict{conflict}); });
+    }
+
+    template <void (Exit::*callback)()>
+    static void tell(void* self) noexcept {
+        try {
+            (exit_of(self).*callback)();
+        } catch (...) {
+            static_cast<Instance*>(self)->setup.log(current_problem().message, Level::error);
+        }
+    }
+};
+
+}  // namespace detail
+
+// A member that T inherits unchanged has the type of Exit's own. One that cannot be named here is T's, and private.
+#define ROWHOOK_BIND(member, ...)                                                                                      \
+    {                                                                                                                  \
+        auto probe = [](auto* object)                                                                                  \
+            -> std::enable_if_t<                                                                                       \
+                std::is_same_v<decltype(&std::remove_pointer_t<decltype(object)>::member), decltype(&Exit::member)>> { \
+            static_cast<void>(object);                                                                                 \
+        };                                                                                                             \
+        if constexpr (!std::is_invocable_v<decltype(probe), T*>) described.member = detail::Instance<T>::__VA_ARGS__;  \
+        static_cast<void>(probe);                                                                                      \
+    }
+#define ROWHOOK_BIND_POINT(member) ROWHOOK_BIND(member, template at<&Exit::member>)
+
+/// The C descriptor of an exit class, for a test that links the exit in.
+template <class T>
+ROWHOOK_HIDDEN rh_exit describe() {
+    static_assert(std::is_convertible_v<T*, Exit*>, "an exit derives publicly from rowhook::Exit");
+    rh_exit described = {};
+    described.abi_version = RH_ABI_VERSION;
+    described.abi_revision = RH_ABI_REVISION;
+    described.size = sizeof(rh_exit);
+    described.create = detail::Instance<T>::create;
+    described.destroy = detail::Instance<T>::destroy;
+    ROWHOOK_BIND_POINT(before_clear)
+    ROWHOOK_BIND_POINT(after_clear)
+    ROWHOOK_BIND_POINT(before_insert)
+    ROWHOOK_BIND_POINT(after_insert)
+    ROWHOOK_BIND_POINT(before_update)
+    ROWHOOK_BIND_POINT(after_update)
+    ROWHOOK_BIND_POINT(before_delete)
+    ROWHOOK_BIND_POINT(after_delete)
+    ROWHOOK_BIND_POINT(before_refresh)
+    ROWHOOK_BIND_POINT(after_refresh)
+    ROWHOOK_BIND(on_conflict, settle)
+    ROWHOOK_BIND(on_commit, template tell<&Exit::on_commit>)
+    ROWHOOK_BIND(on_rollback, template tell<&Exit::on_rollback>)
+    return described;
+}
+
+#undef ROWHOOK_BIND_POINT
+#undef ROWHOOK_BIND
+
+}  // namespace v1
+}  // namespace rowhook
+
+/// Exports the library's one exit. Write it once, outside any namespace.
+#define ROWHOOK_EXIT(...)                                                    \
+    RH_EXPORT const rh_exit* rowhook_exit(void);                             \
+    RH_EXPORT const rh_exit* rowhook_exit(void) {                            \
+        static const rh_exit described = ::rowhook::describe<__VA_ARGS__>(); \
+        return &described;                                                   \
+    }
