@@ -28,6 +28,26 @@ TEST_CASE("soft_delete marks on delete and clear, keeps the first time, and revi
     });
 }
 
+TEST_CASE("in a shared table, soft_delete and history clear only the rows of their own source") {
+    on_every_target([](Replica& replica) {
+        const auto use_shop = [&](const std::string& shop, const std::string& isolation) {
+            replica.entry = notes + "key: [shop, id], add_columns: [{name: shop, type: integer}], " +
+                            "columns: {shop: {value: " + shop +
+                            "}}, exits: [{stock: soft_delete, isolation: " + isolation +
+                            "}, {stock: history, isolation: " + isolation + "}]";
+        };
+        for (const char* shop : {"1", "2", "3"}) {
+            use_shop(shop, "none");
+            replica.apply({{'c', "", "{'id':1,'n':5,'doc':'a'}", 1}});
+        }
+        replica.apply({{'t', "", "", 2}});
+        use_shop("1", "process");
+        replica.apply({{'t', "", "", 3}});
+        CHECK(replica.sql("SELECT shop, SECOND(deleted_at) FROM t ORDER BY shop") == "1|03; 2|NULL; 3|02");
+        CHECK(replica.sql("SELECT shop, SECOND(valid_to) FROM t_history ORDER BY shop") == "1|03; 2|NULL; 3|02");
+    });
+}
+
 TEST_CASE("history follows absent columns, key changes, one instant, a clock that steps back, and a clear") {
     on_every_target([](Replica& replica) {
         replica.entry = notes + "exits: [{stock: history}]";

@@ -17,7 +17,7 @@ public:
           dice_(faults.dice().fork()),
           failure_(faults.for_reading()),
           longest_read_(dice_.pick<std::size_t>({2, 12, 60, 1000})),
-          dry_chance_(dice_.pick({0., 0., 30.})),
+
           until_failure_(dice_.below(60)) {}
 
     void start(const rh::Bookmarks& bookmarks) override { source_->start(bookmarks); }
@@ -34,8 +34,8 @@ public:
             }
             hand_over_next(wholes_.back(), batch);
         }
-        if (is_used_up() && state_ == State::End) return State::End;
-        return dice_.percent(dry_chance_) ? State::Dry : State::More;
+        // It never runs dry: what the runtime does then depends on how far the reading thread has come.
+        return is_used_up() && state_ == State::End ? State::End : State::More;
     }
 
     void acknowledge(const rh::Bookmark& bookmark, bool ends_map) override {
@@ -78,7 +78,7 @@ private:
     Dice dice_;
     std::optional<rh::Failure> failure_;
     std::size_t longest_read_;
-    double dry_chance_;
+
     std::size_t until_failure_;
 
     std::deque<rh::Batch> wholes_;

@@ -8,7 +8,7 @@
 
 namespace sim {
 
-/// Hands a source's changes over in short reads of any length, runs dry between them, and can fail at any of them.
+/// Hands a source's changes over in short reads of any length, and can fail at any of them.
 /// `on_acknowledge` gets each sequence that the source is told to let go of.
 std::unique_ptr<rh::Source> with_faults(std::unique_ptr<rh::Source> source, Faults& faults,
                                         std::function<void(std::uint64_t)> on_acknowledge);
