@@ -20,6 +20,14 @@ bool in_one_unit(const ErrorRow& a, const ErrorRow& b) {
     return a.unit != 0 && a.unit == b.unit;
 }
 
+/// What a refresh claims the row's table as, where the entry has a bare name.
+store::Claim bare_table_of(const ErrorRow& row) {
+    const std::size_t dot = row.table_name.find('.');
+    if (dot == std::string::npos) return {};
+    const Table source{.schema = row.table_name.substr(0, dot), .name = row.table_name.substr(dot + 1)};
+    return ClaimMaker(source, row.target_table, {}).bare_table();
+}
+
 /// One walk through one target's error table. The keys of the rows that stay block the later ones, as in the stream.
 class Walk {
 public:
@@ -100,8 +108,9 @@ private:
     }
 
     void settle(Unit unit) {
-        const bool is_blocked =
-            std::any_of(unit.begin(), unit.end(), [&](const ErrorRow& row) { return staying_.blocks(row.claim); });
+        const bool is_blocked = std::any_of(unit.begin(), unit.end(), [&](const ErrorRow& row) {
+            return staying_.blocks(row.claim) || staying_.blocks(bare_table_of(row));
+        });
         if (edit_.action == ErrorEdit::Action::Discard) {
             discard(unit, is_blocked);
         } else {

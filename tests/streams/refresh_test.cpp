@@ -167,6 +167,7 @@ TEST_CASE("a streamed change waits behind a refreshed row, though only the strea
     CHECK_STATUS(refresh(site), 4);
     CHECK_STATUS(site.play(pair, "I 2|7"), 4);
     CHECK(site.sql("SELECT state FROM rowhook_errors ORDER BY id") == "held; waiting");
+    CHECK_STATUS(site.rowhook("errors replay CONFIG"), 4);
     CHECK(site.rows() == "1|5");
 }
 
