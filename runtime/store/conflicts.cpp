@@ -23,7 +23,7 @@ void ConflictTable::add(const Call& call, ConflictKind kind, bool source_won, Ro
     constexpr std::array<std::string_view, 3> kind_names = {"present", "missing", "differs"};
     const Change& change = *call.change;
     Arena& arena = *call.arena;
-    const auto text = [&](std::string_view raw) { return Value::text(arena.copy(storable(raw))); };
+    const auto text = [&](std::string_view raw) { return storable(raw, arena); };
     table_->insert(std::array{Value(), text(map_.name), text(change.table->qualified_name()), text(call.target->name),
                               text(name_of(change.operation)), text(kind_names[static_cast<std::size_t>(kind)]),
                               text(source_won ? "source" : "target"), text(change.origin.position),

@@ -76,15 +76,11 @@ ErrorRow error_of(Row row) {
         .payload = string_of(row[payload])};
 }
 
-Value text(std::string_view raw, Arena& arena) {
-    return Value::text(arena.copy(storable(raw)));
-}
-
 StoredRow outcome_of(const ErrorRow& row, Arena& arena) {
     StoredRow values;
     values[is_open] = number(row.is_open() ? 1 : 0);
-    values[code] = text(row.code, arena);
-    values[message] = text(row.message, arena);
+    values[code] = storable(row.code, arena);
+    values[message] = storable(row.message, arena);
     values[state] = Value::text(name_of(row.state));
     return values;
 }
@@ -113,10 +109,10 @@ void ErrorTable::add(const ErrorRow& row) {
     values[old_key] = number(row.claim.old_key);
     values[new_key] = number(row.claim.new_key);
     values[unit] = number(row.unit);
-    values[table_name] = text(row.table_name, arena);
-    values[target_table] = text(row.target_table, arena);
-    values[operation] = text(row.operation, arena);
-    values[position] = text(row.position, arena);
+    values[table_name] = storable(row.table_name, arena);
+    values[target_table] = storable(row.target_table, arena);
+    values[operation] = storable(row.operation, arena);
+    values[position] = storable(row.position, arena);
     values[failed_at] = now(arena);
     values[payload] = Value::bytes(row.payload);
     table_->insert(values);

@@ -25,8 +25,9 @@ Column identity_column(std::string name) {
     return column;
 }
 
-std::string storable(std::string_view text) {
-    return is_utf8(text) && text.find('\0') == std::string_view::npos ? std::string(text) : printable(text);
+Value storable(std::string_view text, Arena& arena) {
+    const bool is_clean = is_utf8(text) && text.find('\0') == std::string_view::npos;
+    return Value::text(is_clean ? arena.copy(text) : arena.copy(printable(text)));
 }
 
 Value now(Arena& arena) {

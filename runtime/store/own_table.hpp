@@ -26,7 +26,7 @@ inline std::string string_of(Value value) {
 }
 
 /// Text that any target can hold, whatever bytes a message had in it.
-std::string storable(std::string_view text);
+Value storable(std::string_view text, Arena& arena);
 Value now(Arena& arena);
 
 /// Creates a table that is missing, and then is true.

@@ -40,7 +40,7 @@ std::vector<Stop> StopTable::load() {
 
 void StopTable::save(const Stop& stop) {
     Arena arena;
-    const auto text = [&](const std::string& raw) { return Value::text(arena.copy(storable(raw))); };
+    const auto text = [&](const std::string& raw) { return storable(raw, arena); };
     forget_last();
     table_->remove(StopRow{Value::text(subscription_), text(stop.change_id), Value(), text(stop.target_table)},
                    Reach::Key);
