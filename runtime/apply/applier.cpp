@@ -159,6 +159,7 @@ Blame Applier::blame(const Change& change, Failure failure, const Route* route) 
     const std::optional<Route::Culprit> culprit = route->culprit();
     const OnError action = last_action(policy_for(failure, map_, *route));
     failure.place = place_of(change, culprit);
+    if (culprit) route->count_failure(culprit->exit);
     return {std::move(failure), action, culprit ? culprit->exit + 1 : 0, !culprit};
 }
 

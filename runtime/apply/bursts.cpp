@@ -28,6 +28,8 @@ Bursts::Bursts(const Stage& stage, const BurstConfig& config, Progress& progress
       announcer_(stage.announcer),
       memory_(stage.memory),
       surroundings_(stage.surroundings),
+      watcher_(stage.watcher),
+      is_acknowledged_early_(applier_.map().source && applier_.map().source->scope == Scope::Card),
       config_(config),
       progress_(progress),
       committed_(std::move(committed)),
@@ -63,7 +65,8 @@ bool Bursts::take_transactions(const Batch& batch) {
         if (boundary.has_sequel) continue;
         if (boundary.ends_map || is_full()) finish(boundary.ends_map);
         // An exit that has been shown later changes must not be told of a commit without them.
-        if (applier_.runtime().is_stopping() && previewed_ <= next_change_) return false;
+        if (!applier_.runtime().is_stopping() || previewed_ > next_change_) continue;
+        if (!is_acknowledged_early_ || index + 1 == batch.boundaries.size()) return false;
     }
     apply_up_to(batch, batch.changes.size(), batch.boundaries.size());
     return true;
@@ -76,6 +79,7 @@ void Bursts::apply_up_to(const Batch& batch, std::size_t end, std::size_t bounda
         announcer_.begin_import();
     }
     if (next_omission_ < batch.omissions.size()) count_omissions(batch, boundary);
+    if (next_change_ < end) source_time_ = batch.changes[end - 1].origin.timestamp;
     const bool may_leave_out = progress_.is_uneven();
     for (; next_change_ < end; ++next_change_) {
         const Change& change = batch.changes[next_change_];
@@ -170,6 +174,7 @@ bool Bursts::is_full() const {
 }
 
 void Bursts::finish(bool ends_map) {
+    const bool has_records = intake_.read > 0;
     try {
         settler_.close_chunk();
         keep_last_bookmark();
@@ -182,6 +187,7 @@ void Bursts::finish(bool ends_map) {
     }
     if (config_.unit == BurstConfig::Unit::Auto && records_ >= burst_size_)
         burst_size_ = std::min(burst_size_ * 2, largest_auto_size);
+    if (watcher_ != nullptr && has_records) watcher_->committed(Clock::now() - began_, std::exchange(source_time_, 0));
     ++finished_;
     records_ = 0;
     has_work_ = false;

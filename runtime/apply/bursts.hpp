@@ -29,6 +29,7 @@ struct Stage {
     Announcer& announcer;
     FailureMemory& memory;
     Surroundings& surroundings;
+    Watcher* watcher = nullptr;  ///< Only the outermost map has one.
 };
 
 /// Cuts a map into bursts, and commits or rolls back each target as its scope and `on_failure` say. Every command
@@ -51,6 +52,10 @@ public:
     [[noreturn]] void fail_with(const Error& error);
 
     [[nodiscard]] bool can_finish() const { return has_work_ && !is_in_transaction_; }
+    [[nodiscard]] bool has_work() const { return has_work_; }
+    /// Whether a stop would now lose changes that the source has been told to forget.
+    [[nodiscard]] bool must_go_on() const { return is_acknowledged_early_ && is_in_transaction_; }
+    [[nodiscard]] Watcher* watcher() const { return watcher_; }
     [[nodiscard]] std::uint64_t finished() const { return finished_; }
     /// How long this burst waits for more on a dry source.
     [[nodiscard]] Duration latency() const;
@@ -84,6 +89,8 @@ private:
     Announcer& announcer_;
     FailureMemory& memory_;
     Surroundings& surroundings_;
+    Watcher* watcher_;
+    bool is_acknowledged_early_;
     const BurstConfig& config_;
     Progress& progress_;
     Committed committed_;
@@ -97,6 +104,7 @@ private:
     bool is_in_transaction_ = false;
     bool ended_on_commit_mark_ = false;
     Clock::time_point began_;
+    std::int64_t source_time_ = 0;  ///< Of the burst's last change.
     Clock::time_point next_turn_;
     std::optional<Error> failure_;
     bool has_acted_on_failure_ = false;

@@ -1,5 +1,6 @@
 #include "apply/route.hpp"
 
+#include "apply/exit_meter.hpp"
 #include "model/conform.hpp"
 
 namespace rh {
@@ -130,14 +131,18 @@ Verdict Route::call_exit(std::size_t index, Invoke invoke) {
     services_.set_caller(index);
     if (probe != nullptr) probe->exit_called(entry_.exits[index], call_);
     Verdict verdict = Verdict::Ok;
+    ExitMeter* const meter = meters_[index];
+    const bool is_timed = meter != nullptr && meter->begin_call();
     try {
         verdict = invoke();
         services_.rethrow();
     } catch (const Error& error) {
+        if (is_timed) meter->end_timed_call();
         if (probe != nullptr) probe->exit_returned(entry_.exits[index], call_, error.failure().code);
         services_.rethrow();
         throw;
     }
+    if (is_timed) meter->end_timed_call();
     is_in_exit_ = false;
     if (probe != nullptr) probe->exit_returned(entry_.exits[index], call_, name_of(verdict));
     return verdict;
@@ -192,6 +197,7 @@ void Route::count(const Change& change, Verdict verdict, const Written& written)
         case Written::Kind::Cleared: ++tally.clears; break;
     }
     if (!is_record(change)) return;
+    ++tally.by_operation[static_cast<std::size_t>(change.operation)];
     if (written.kind != Written::Kind::Nothing) {
         ++tally.applied;
     } else {
@@ -220,6 +226,10 @@ std::optional<Route::Culprit> Route::culprit() const {
 
 void Route::tell_of_rollback() noexcept {
     for (const std::unique_ptr<Exit>& exit : exits_) exit->on_rollback();
+}
+
+void Route::count_failure(std::size_t exit) const {
+    if (meters_[exit] != nullptr) meters_[exit]->count_failure();
 }
 
 void Route::preview(const Change& change) {

@@ -72,6 +72,8 @@ public:
     [[nodiscard]] std::optional<Culprit> culprit() const;
     [[nodiscard]] bool has_left_work() const { return has_written_ || services_.is_used(); }
     void tell_of_rollback() noexcept;
+    /// The exit has failed a change for good.
+    void count_failure(std::size_t exit) const;
 
     [[nodiscard]] bool works_ahead() const { return works_ahead_; }
     void preview(const Change& change);
@@ -118,6 +120,7 @@ private:
     std::deque<Layout> layouts_;  ///< The last is current; exits can still point into earlier ones.
     const ImageMapper* images_ = nullptr;
     ExitChain exits_;
+    std::vector<ExitMeter*> meters_;  ///< One for each exit, or null.
     /// For streamed and for refreshed changes, the exits at each point.
     std::array<std::array<Steps, point_count + 1>, 2> steps_;
     bool works_ahead_ = false;

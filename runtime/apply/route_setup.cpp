@@ -42,6 +42,9 @@ Route::Route(Runtime& runtime, const MapConfig& map, Card& card, NestedMaps& nes
       warm_up_(entry_.apply ? 0 : changes_to_warm_up),
       services_(runtime, card, nested, call_) {
     call_.services = &services_;
+    Watcher* const watcher = runtime.options.watcher;
+    for (const ExitConfig& exit : entry_.exits)
+        meters_.push_back(watcher != nullptr ? watcher->meter(map, source.qualified_name(), exit) : nullptr);
 }
 
 const TableFacts* Route::facts() const {

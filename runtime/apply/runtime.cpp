@@ -21,6 +21,7 @@ void Runtime::load_libraries(const MapConfig& map) {
 void Runtime::sleep_until(Clock::time_point moment) const {
     constexpr std::chrono::milliseconds between_looks(50);
     while (!is_stopping() && Clock::now() < moment) {
+        if (options.watcher != nullptr) options.watcher->pausing();
         std::this_thread::sleep_until(std::min(moment, Clock::now() + between_looks));
     }
 }

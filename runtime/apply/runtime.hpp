@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "apply/probe.hpp"
+#include "apply/watcher.hpp"
 #include "ports/drivers.hpp"
 
 namespace rh {
@@ -19,6 +20,7 @@ struct RunOptions {
     Probe* probe = nullptr;
     /// Told of each number of changes that is read, and several times a second of none.
     std::function<void(std::size_t)> on_read;
+    Watcher* watcher = nullptr;
 };
 
 /// What one subscription keeps while its connections come and go.

@@ -172,6 +172,7 @@ void Settler::set_aside(const Change& change, std::uint64_t record, const std::o
     counts.refused += blame->is_refusal ? 1 : 0;
     Failure failure = blame->failure;
     if (failure.place.empty()) failure.place = applier_.place_of(change);
+    if (Watcher* const watcher = applier_.runtime().options.watcher) watcher->set_aside(failure, is_held);
     log::warning(
         fmt::format("{}: {}", is_held ? "held" : "skipped", describe(failure, applier_.runtime().options.log_values)));
 }

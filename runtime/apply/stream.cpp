@@ -39,13 +39,15 @@ bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::functi
                                                                            [](Bursts* user) { user->drop_batches(); });
     constexpr Clock::time_point never = Clock::time_point::max();
     Clock::time_point due = never;
-    while (!runtime.is_stopping()) {
+    Watcher* const watcher = bursts.watcher();
+    while (!runtime.is_stopping() || bursts.must_go_on()) {
         std::optional<ReadAhead::Item> item =
             reader.next(std::min(bursts.can_finish() ? due : never, Clock::now() + longest_wait));
         on_batch(item ? item->batch.get() : nullptr);
         if (runtime.options.on_read) runtime.options.on_read(item ? item->batch->changes.size() : 0);
         if (item) {
             const std::uint64_t bursts_before = bursts.finished();
+            if (watcher != nullptr && !item->failure) watcher->taking(*item->batch);
             if (!bursts.take(*in_use.emplace_back(std::move(item->batch)))) break;
             fail_if_reading_failed(bursts, *item);
             if (item->state == Source::State::End) {
@@ -61,6 +63,11 @@ bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::functi
             bursts.finish(false);
             bursts.shrink();
             due = never;
+        }
+        if (watcher != nullptr) {
+            const bool is_dry = item && item->state == Source::State::Dry;
+            if (is_dry && !bursts.has_work()) watcher->caught_up();
+            if (is_dry || !bursts.has_work()) watcher->pausing();
         }
         for (; in_use.size() > bursts.batches_kept(); in_use.pop_front()) reader.recycle(std::move(in_use.front()));
     }

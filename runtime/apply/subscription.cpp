@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <system_error>
 #include <utility>
 
 #include "apply/stream.hpp"
@@ -23,6 +24,11 @@ Subscription::Subscription(const Config& config, const MapConfig& map, Drivers& 
 
 Subscription::~Subscription() {
     disconnect();
+}
+
+void Subscription::succeed(const Subscription& former) {
+    report_ = former.report_;
+    has_held_lock_ = former.has_held_lock_;
 }
 
 std::optional<Failure> Subscription::prepare() {
@@ -94,6 +100,8 @@ Outcome Subscription::outcome_of(const std::function<void()>& work) {
         failure = error.failure();
     } catch (const std::bad_alloc&) {
         failure = {Fault::Fatal, code::limit, "there is not enough memory", "free some, or lower `limits.read_ahead`"};
+    } catch (const std::system_error& error) {
+        failure = {Fault::Fatal, code::limit, error.what(), "check this machine's limits on threads and open files"};
     }
     if (failure.place.empty()) failure.place = "subscription " + map_.name;
     const bool is_only_usage = failure.fault == Fault::Usage && report_.own.intake.read == 0;
@@ -152,6 +160,8 @@ void Subscription::persist(const std::function<void()>& work) {
             if (failure.advice.empty()) failure.advice = "run it again";
             throw Error(std::move(failure));
         }
+        if (Watcher* const watcher = runtime_.options.watcher; watcher != nullptr && failure.code != code::restart)
+            watcher->interrupted(failure);
         if (failure.code != code::restart && std::exchange(last_told, failure.cause) != failure.cause) {
             log::warning(fmt::format("subscription {}: {}: {}; trying again", map_.name, failure.code, failure.cause));
             if (announcer_ && failure.code == code::connection) announcer_->notifier().database_restart();
@@ -191,7 +201,8 @@ void Subscription::lock_stream(Session& session) {
     } catch (const Error& error) {
         // A server can keep a lost connection, and its lock, for minutes.
         Failure failure = error.failure();
-        if (has_held_lock_ && failure.code == code::locked) failure.fault = Fault::Passing;
+        const bool is_called_off = runtime_.options.follow && runtime_.is_stopping();
+        if ((has_held_lock_ || is_called_off) && failure.code == code::locked) failure.fault = Fault::Passing;
         throw Error(std::move(failure));
     }
 }
@@ -206,7 +217,7 @@ void Subscription::disconnect() {
 }
 
 Stage Subscription::stage() {
-    return {session_->applier(), *announcer_, memory_, session_->surroundings()};
+    return {session_->applier(), *announcer_, memory_, session_->surroundings(), runtime_.options.watcher};
 }
 
 void Subscription::stream_once() {

@@ -17,7 +17,7 @@ struct Outcome {
 };
 
 /// Carries out a command on one subscription: it waits out passing faults, keeps the notify exit informed, and says
-/// how it ended. Nothing here throws `Error`.
+/// how it ended. Only `load` throws `Error`.
 class Subscription {
 public:
     Subscription(const Config& config, const MapConfig& map, Drivers& drivers, RunOptions options);
@@ -26,9 +26,17 @@ public:
     [[nodiscard]] const MapConfig& map() const { return map_; }
     [[nodiscard]] const Report& report() const { return report_; }
 
+    Runtime& runtime() { return runtime_; }
+
+    /// Loads the libraries, so that later changes to their files do not count. It throws where one does not load.
+    void load();
+    /// Goes on counting from one that has streamed the same source under another configuration.
+    void succeed(const Subscription& former);
     /// Gets ready to stream, and returns what is wrong with the configuration. Other failures wait for `stream`.
     std::optional<Failure> prepare();
+    [[nodiscard]] const std::optional<Failure>& early_failure() const { return early_failure_; }
 
+    /// It can be called again after a stop.
     Outcome stream();
     Outcome refresh(const RefreshRequest& request);
     Outcome edit_errors(const ErrorEdit& edit, EditedErrors& edited);
@@ -40,7 +48,6 @@ private:
     void announce_statistics();
     void persist(const std::function<void()>& work);
 
-    void load();
     void connect(bool streams);
     void lock_stream(Session& session);
     void disconnect();

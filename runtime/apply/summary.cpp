@@ -10,6 +10,7 @@ Counts& Counts::operator+=(const Counts& other) {
                              &Counts::merged, &Counts::clears, &Counts::conflicts}) {
         this->*count += other.*count;
     }
+    for (std::size_t index = 0; index < by_operation.size(); ++index) by_operation[index] += other.by_operation[index];
     for (const auto& [name, amount] : other.counters) counters[name] += amount;
     return *this;
 }

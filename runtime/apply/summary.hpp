@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -18,6 +19,9 @@ struct Counts {
     std::uint64_t held = 0;
     std::uint64_t waiting = 0;
     std::uint64_t refused = 0;  ///< Those of `failed` and `held` that the target refused.
+
+    /// Those that were applied, skipped or handled, by `Operation`: inserts, updates, deletes and clears.
+    std::array<std::uint64_t, 4> by_operation{};
 
     /// Rows, of which a change can write several.
     std::uint64_t inserted = 0;

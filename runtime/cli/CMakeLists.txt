@@ -1,4 +1,5 @@
-rowhook_folder(cli PUBLIC rowhook_wiring rowhook_format rowhook_cases PRIVATE rowhook_source Boost::program_options)
+rowhook_folder(cli PUBLIC rowhook_wiring rowhook_format rowhook_cases
+                   PRIVATE rowhook_daemon rowhook_source Boost::program_options)
 
 # The files that `rowhook new` writes are part of the program, as a list of paths and contents.
 file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/templates templates/*.in)

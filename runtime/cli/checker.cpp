@@ -6,7 +6,6 @@
 
 #include "apply/mode.hpp"
 #include "cli/inspection.hpp"
-
 #include "wiring/drivers.hpp"
 #include "wiring/servers.hpp"
 
@@ -18,8 +17,8 @@ constexpr int batches_sampled = 32;
 
 class Checker {
 public:
-    Checker(const Config& config, const MapConfig& map, Problems& problems)
-        : config_(config), map_(map), problems_(problems), runtime_(config, drivers_, {}) {}
+    Checker(Runtime& runtime, const MapConfig& map, Problems& problems)
+        : runtime_(runtime), map_(map), problems_(problems) {}
 
     std::vector<TableReading> run() {
         check_libraries();
@@ -55,7 +54,7 @@ private:
     }
 
     void check_libraries() {
-        if (map_.notify) attempt(map_.notify->place, [&] { drivers_.load_notifier(map_); });
+        if (map_.notify) attempt(map_.notify->place, [&] { runtime_.drivers.load_notifier(map_); });
         for (const TableConfig& entry : map_.tables) {
             bool all_load = true;
             for (const ExitConfig& exit : entry.exits)
@@ -73,7 +72,8 @@ private:
 
     /// With no bookmarks and no acknowledgement, a source removes nothing.
     void sample(Catalog& catalog) {
-        const std::unique_ptr<Source> source = drivers_.open_source(map_, config_.limits, catalog, false);
+        const std::unique_ptr<Source> source =
+            runtime_.drivers.open_source(map_, runtime_.config.limits, catalog, false);
         if (!source->has_bookmark()) return;
         source->start(Bookmarks(map_.targets.size()));
         Batch batch;
@@ -135,11 +135,9 @@ private:
         }
     }
 
-    const Config& config_;
+    Runtime& runtime_;
     const MapConfig& map_;
     Problems& problems_;
-    BuiltInDrivers drivers_;
-    Runtime runtime_;
     std::vector<bool> can_load_;
     std::map<std::size_t, const SourceTable*> tables_;
     std::vector<TableReading> readings_;
@@ -148,7 +146,13 @@ private:
 }  // namespace
 
 std::vector<TableReading> check_map(const Config& config, const MapConfig& map, Problems& problems) {
-    return Checker(config, map, problems).run();
+    BuiltInDrivers drivers;
+    Runtime runtime(config, drivers, {});
+    return check_map(runtime, map, problems);
+}
+
+std::vector<TableReading> check_map(Runtime& runtime, const MapConfig& map, Problems& problems) {
+    return Checker(runtime, map, problems).run();
 }
 
 }  // namespace rh::cli

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "config/config.hpp"
+#include "apply/runtime.hpp"
 #include "support/error.hpp"
 
 namespace rh::cli {
@@ -23,5 +23,7 @@ struct TableReading {
 
 /// Tries all that a run of `map` would need, short of changing anything, and adds what would fail to `problems`.
 std::vector<TableReading> check_map(const Config& config, const MapConfig& map, Problems& problems);
+/// The same with the libraries that `runtime` has loaded.
+std::vector<TableReading> check_map(Runtime& runtime, const MapConfig& map, Problems& problems);
 
 }  // namespace rh::cli

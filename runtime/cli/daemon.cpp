@@ -1,62 +1,44 @@
 #include <fmt/core.h>
 
-#include <mutex>
-#include <thread>
-
+#include "cli/checker.hpp"
 #include "cli/commands.hpp"
 #include "cli/results.hpp"
 #include "cli/running.hpp"
 #include "cli/selection.hpp"
-#include "support/log.hpp"
-#include "wiring/drivers.hpp"
+#include "daemon/supervisor.hpp"
+#include "support/log_setup.hpp"
 
 namespace rh::cli {
 namespace {
 
-void require_commits(const MapConfig& map) {
-    if (map.source->kind == SourceKind::Spool) return;
-    for (const TargetConfig& target : map.targets) {
-        if (target.scope != Scope::Map) continue;
-        fail_usage(target.place,
-                   "a target with `scope: map` commits when its input ends, and under `daemon` this input never does",
-                   "use `scope: burst`, a spool, or `rowhook run`");
-    }
+constexpr Option listen_option{"listen", "HOST:PORT", "serve the status page, /status, /metrics and /healthz"};
+constexpr Option log_format_option{"log-format", "FORMAT", "text (default) or json"};
+
+void choose_log_format(const std::string& format) {
+    if (format == "json") return log::use_json();
+    if (format != "text")
+        fail_usage("--log-format", fmt::format("there is no format {}", format), "write text or json");
 }
 
 Status follow(const Arguments& arguments) {
-    const Config config = read_config(arguments.words[0]);
-    BuiltInDrivers drivers;
-    RunOptions options = run_options(arguments);
-    options.follow = true;
-    std::deque<Subscription> subscriptions;
-    for (const MapConfig* map : chosen_maps(config, arguments)) {
-        require_commits(*map);
-        subscriptions.emplace_back(config, *map, drivers, options);
-    }
-    if (!prepare_all(subscriptions)) return Status::Usage;
-
+    choose_log_format(arguments.value(log_format_option.name).value_or("text"));
     Results results(arguments);
-    std::mutex reporting;
-    std::vector<std::jthread> threads;
-    for (Subscription& subscription : subscriptions) {
-        log::info(fmt::format("subscription {}: following its source", subscription.map().name));
-        threads.emplace_back([&] {
-            Outcome outcome = subscription.stream();
-            // A service manager takes any other status of a stop that it asked for as a failure.
-            if (outcome.status == Status::Blemished) outcome.status = Status::Ok;
-            const std::lock_guard lock(reporting);
-            results.add(subscription, outcome);
-        });
-    }
-    threads.clear();
-    return results.finish();
+    const Status status = daemon::supervise({
+        .config_path = arguments.words[0],
+        .listen = arguments.value(listen_option.name),
+        .options = run_options(arguments),
+        .choose = [&](const Config& config) { return chosen_maps(config, arguments); },
+        .check = [](Runtime& runtime, const MapConfig& map, Problems& problems) { check_map(runtime, map, problems); },
+        .report = [&](const Subscription& ended, const Outcome& outcome) { results.add_summary(ended, outcome); },
+    });
+    return status == Status::Usage ? status : results.finish(status);
 }
 
 }  // namespace
 
 Command daemon_command() {
-    return {"daemon", "CONFIG", "Follow the sources until SIGTERM",
-            1,        1,        {trace_option, log_values_option, json_option},
+    return {"daemon", "CONFIG", "Follow the sources until SIGTERM, and reload on SIGHUP",
+            1,        1,        {listen_option, log_format_option, trace_option, log_values_option, json_option},
             follow};
 }
 

@@ -4,57 +4,18 @@
 
 #include <algorithm>
 
+#include "apply/summary_json.hpp"
 #include "cli/terminal.hpp"
 #include "support/log.hpp"
 
 namespace rh::cli {
 namespace {
 
-struct Figure {
-    const char* key;
-    const char* label;
-    std::uint64_t Counts::*count;
-};
-
-constexpr Figure fates[] = {{"applied", "applied", &Counts::applied}, {"skipped", "skipped by exits", &Counts::skipped},
-                            {"handled", "handled", &Counts::handled}, {"failed", "skipped on error", &Counts::failed},
-                            {"held", "held", &Counts::held},          {"waiting", "waiting", &Counts::waiting}};
-constexpr Figure writes[] = {
-    {"inserted", "inserted", &Counts::inserted}, {"updated", "updated", &Counts::updated},
-    {"deleted", "deleted", &Counts::deleted},    {"merged", "merged", &Counts::merged},
-    {"clears", "clears", &Counts::clears},       {"conflicts", "conflicts", &Counts::conflicts}};
-
-void add_counts(JsonObject& json, const Counts& counts) {
-    for (const Figure& figure : fates) json.add(figure.key, counts.*figure.count);
-    for (const Figure& figure : writes) json.add(figure.key, counts.*figure.count);
-    JsonObject counters;
-    for (const auto& [name, amount] : counts.counters) counters.add(name, amount);
-    json.add("counters", counters);
-}
-
-JsonObject summary_as_json(const std::string& name, const Summary& summary) {
-    JsonObject json;
-    json.add("name", name)
-        .add("read", summary.intake.read)
-        .add("bursts", summary.bursts)
-        .add("resent", summary.intake.resent);
-    add_counts(json, summary.total());
-    JsonObject unlisted;
-    for (const auto& [table, changes] : summary.intake.unlisted) unlisted.add(table, changes);
-    std::vector<JsonObject> tables;
-    for (const TableSummary& table : summary.tables) {
-        add_counts(
-            tables.emplace_back().add("source", table.source).add("target", table.target).add("into", table.card),
-            table.counts);
-    }
-    return json.add("unlisted", unlisted).add("tables", tables);
-}
-
 /// The first three figures always stand; the others only where some table has any.
 void print_tables(const Summary& summary) {
     const Counts total = summary.total();
-    std::vector<Figure> figures(std::begin(writes), std::end(writes));
-    figures.insert(figures.end(), std::begin(fates) + 1, std::end(fates));
+    std::vector<Figure> figures(std::begin(write_figures), std::end(write_figures));
+    figures.insert(figures.end(), std::begin(fate_figures) + 1, std::end(fate_figures));
     figures.erase(std::remove_if(figures.begin() + 3, figures.end(),
                                  [&](const Figure& figure) { return total.*figure.count == 0; }),
                   figures.end());
@@ -75,7 +36,7 @@ void print_summary(const std::string& title, const Summary& summary, bool has_st
     const Counts total = summary.total();
     std::string line = fmt::format("{}: {}{} read", printable(title), has_stopped ? "stopped after " : "",
                                    counted(summary.intake.read, "change"));
-    for (const Figure& figure : fates) {
+    for (const Figure& figure : fate_figures) {
         if (total.*figure.count > 0 || figure.count == &Counts::applied)
             line += fmt::format(", {} {}", grouped(total.*figure.count), figure.label);
     }
@@ -98,13 +59,16 @@ JsonObject failure_as_json(const Failure& failure, bool with_values) {
 }
 
 void Results::add(const Subscription& subscription, const Outcome& outcome) {
+    add_summary(subscription, outcome);
+    if (outcome.failure) log::error(describe(*outcome.failure, with_values_));
+}
+
+void Results::add_summary(const Subscription& subscription, const Outcome& outcome) {
     const Report& report = subscription.report();
     status_ = std::max(status_, outcome.status);
     if (as_json_) {
-        JsonObject json = summary_as_json(subscription.map().name, report.own);
-        std::vector<JsonObject> maps;
-        for (const auto& [name, summary] : report.nested) maps.push_back(summary_as_json(name, summary));
-        json.add("maps", maps).add("status", static_cast<int>(outcome.status));
+        JsonObject json = report_as_json(subscription.map().name, report);
+        json.add("status", static_cast<int>(outcome.status));
         if (outcome.failure) json.add("failure", failure_as_json(*outcome.failure, with_values_));
         subscriptions_.push_back(std::move(json));
     } else if (outcome.status != Status::Usage) {
@@ -112,10 +76,10 @@ void Results::add(const Subscription& subscription, const Outcome& outcome) {
         for (const auto& [name, summary] : report.nested) print_summary("map " + name, summary, false);
         std::fflush(stdout);
     }
-    if (outcome.failure) log::error(describe(*outcome.failure, with_values_));
 }
 
-Status Results::finish() {
+Status Results::finish(std::optional<Status> status) {
+    status_ = status.value_or(status_);
     if (as_json_)
         fmt::print("{}\n",
                    JsonObject().add("status", static_cast<int>(status_)).add("subscriptions", subscriptions_).str());

@@ -17,8 +17,10 @@ public:
         : as_json_(arguments.has("json")), with_values_(arguments.has("log-values")) {}
 
     void add(const Subscription& subscription, const Outcome& outcome);
-    /// The worst status of them all.
-    Status finish();
+    /// The same, where a failure has been logged already.
+    void add_summary(const Subscription& subscription, const Outcome& outcome);
+    /// The command's status is the worst of them all, unless one is given.
+    Status finish(std::optional<Status> status = std::nullopt);
 
 private:
     bool as_json_;

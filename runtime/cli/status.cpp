@@ -3,41 +3,25 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/inspection.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "store/bookmarks.hpp"
-#include "store/errors.hpp"
-#include "store/stops.hpp"
+#include "daemon/inspector.hpp"
 #include "support/json_writer.hpp"
 #include "support/log.hpp"
-#include "wiring/drivers.hpp"
 
 namespace rh::cli {
 namespace {
 
-struct Standing {
-    Bookmarks bookmarks;
-    std::vector<std::uint64_t> held;
-    std::vector<std::uint64_t> waiting;
+struct Standing : daemon::Standing {
     std::vector<store::Stop> stops;
     std::optional<Lag> lag;
 };
 
 Standing look_at(const Config& config, const MapConfig& map) {
-    Standing standing;
-    OpenTargets targets(map, Access::ReadOnly);
-    for (Target* target : targets.all()) {
-        standing.bookmarks.push_back(store::BookmarkTable(*target, map.name).load());
-        store::ErrorTable errors(*target, map.name);
-        standing.held.push_back(errors.count(store::ErrorState::Held));
-        standing.waiting.push_back(errors.count(store::ErrorState::Waiting));
-    }
-    standing.stops = store::StopTable(targets[0], map.name).load();
+    daemon::Inspector inspector(config, map);
+    Standing standing{inspector.standing(), inspector.stops()};
     try {
-        Catalog catalog(map, TargetTables(map.targets.size()));
-        if (map.source)
-            standing.lag = BuiltInDrivers().open_source(map, config.limits, catalog, false)->lag(standing.bookmarks);
+        standing.lag = inspector.lag(standing.bookmarks);
     } catch (const Error& error) {
         log::warning(fmt::format("subscription {}: the lag is not known: {}", map.name, error.what()));
     }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <boost/dll/shared_library.hpp>
 #include <cerrno>
@@ -32,12 +33,18 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
     return text;
 }
 
+/// Libraries that could not be unloaded, as one with a thread-local object cannot.
+std::atomic<std::uint64_t> stayers = 0;
+
 /// With the process's number and not `self`, so that a debugger or a symbolizer can open it too.
 std::string path_of(const Descriptor& file) {
     dll::fs::error_code error;
     const std::string process = boost::filesystem::read_symlink("/proc/self", error).string();
     if (error) fail(Fault::Fatal, code::config, "exits cannot be loaded without /proc", "mount it");
-    return fmt::format("/proc/{}/fd/{}", process, file.get());
+    // The loader knows a library by its path, so after one has stayed, its descriptor's number is spelt another way.
+    std::string detour;
+    for (std::uint64_t bits = stayers; bits != 0; bits /= 2) detour += bits % 2 == 0 ? "./" : ".//";
+    return fmt::format("/proc/{}/fd/{}{}", process, detour, file.get());
 }
 
 /// The copy has no folder, so what the library would find through `$ORIGIN` is loaded for it first.
@@ -122,11 +129,13 @@ SharedLibrary::SharedLibrary(LibraryFile file)
 
 SharedLibrary::~SharedLibrary() {
     // The leak sanitizer reports at the very end, and needs the symbols then.
-    if (::dlsym(RTLD_DEFAULT, "__lsan_do_leak_check") != nullptr) ::dlopen(loaded_->copy_path.c_str(), RTLD_NOW);
+    if (::dlsym(RTLD_DEFAULT, "__lsan_do_leak_check") != nullptr) {
+        ::dlopen(loaded_->copy_path.c_str(), RTLD_NOW);
+        loaded_->copy.release();
+    }
     const InExit inside(label_, "while it was unloaded");
     loaded_->library.unload();
-    // The loader knows a library by its path: while this one stays, no other copy may get its number.
-    if (is_still_loaded(loaded_->copy_path)) loaded_->copy.release();
+    if (is_still_loaded(loaded_->copy_path)) ++stayers;
 }
 
 void* SharedLibrary::find(const std::string& symbol) const {

@@ -65,11 +65,11 @@ public:
     }
 
     std::optional<Lag> lag(const Bookmarks& bookmarks) override {
-        Connection connection = connect(config_);
-        const std::optional<Slot> slot = find_slot(connection, config_);
+        if (!connection_) connection_.emplace(connect(config_));
+        const std::optional<Slot> slot = find_slot(*connection_, config_);
         if (!slot || slot->defect) return std::nullopt;
         const std::optional<Place> place = slowest_place(bookmarks);
-        const Lsn end = flushed_position(connection);
+        const Lsn end = flushed_position(*connection_);
         return Lag{end - std::min(end, place ? place->position : slot->confirmed), "bytes"};
     }
 

@@ -7,6 +7,7 @@
 #include "source/disposal.hpp"
 #include "source/file_feed.hpp"
 #include "source/open.hpp"
+#include "source/rotation.hpp"
 
 namespace rh {
 namespace {
@@ -46,7 +47,8 @@ public:
         const FileBookmark& ahead = stored.back();
         const bool all_have_one = stored.size() == bookmarks.size();
         if ((!all_have_one || behind.is_before(ahead)) && !starts_as(config_.path, limits_, ahead.bookmark)) {
-            fail_replaced(config_.path, ahead.bookmark.line);
+            if (!all_have_one || !resume_in_rotated(behind, ahead)) fail_replaced(config_.path, ahead.bookmark.line);
+            return;
         }
         if (!all_have_one) return feed_.take_from(open(), "", ahead.mark);
 
@@ -54,10 +56,9 @@ public:
         auto reader = open();
         if (reader->skip_to(behind.bookmark)) return feed_.take_from(std::move(reader), "", behind.mark);
         // A file that was deleted or moved on success has made room for the next.
-        if (!behind.mark.is_done || config_.on_success == OnSuccess::Keep) {
-            fail_replaced(config_.path, behind.bookmark.line);
-        }
-        feed_.take_from(open(), "", feed_.next_mark());
+        if (behind.mark.is_done && config_.on_success != OnSuccess::Keep)
+            return feed_.take_from(open(), "", feed_.next_mark());
+        if (!resume_in_rotated(behind, behind)) fail_replaced(config_.path, behind.bookmark.line);
     }
 
     State read(Batch& batch, std::chrono::milliseconds wait) override {
@@ -92,6 +93,18 @@ private:
         return std::make_unique<RecordReader>(config_.path, limits_, follows_);
     }
 
+    /// A reload or a lost target can come while the file that was being read has another name.
+    bool resume_in_rotated(const FileBookmark& behind, const FileBookmark& ahead) {
+        if (!follows_ || behind.mark.serial != ahead.mark.serial) return false;
+        const std::optional<std::string> rotated = find_rotated(config_.path, limits_, ahead.bookmark);
+        if (!rotated) return false;
+        auto reader = std::make_unique<RecordReader>(*rotated, limits_);
+        if (!reader->skip_to(behind.bookmark)) return false;
+        feed_.resume(behind);
+        feed_.take_from(std::move(reader), "", behind.mark);
+        return true;
+    }
+
     void await_growth(std::chrono::milliseconds wait) {
         const InputFile& file = feed_.reader().file();
         if (file.is_read_to(file.stamp().size)) watch_->wait(wait);
@@ -108,11 +121,13 @@ private:
 
         // An editor or a copy puts a new file in place that only goes on from the old one.
         const InputPlace place = feed_.reader().settled();
+        const Bookmark end{"", 0, place.offset, place.line, place.digest};
         auto reader = open();
-        if (place.offset != 0 && reader->skip_to({"", 0, place.offset, place.line, place.digest})) {
+        if (place.offset != 0 && reader->skip_to(end)) {
             feed_.take_from(std::move(reader), "", feed_.mark());
             return true;
         }
+        require_no_file_between(config_.path, old.stamp(), limits_, end);
         feed_.abandon();
         feed_.take_from(open(), "", feed_.next_mark());
         feed_.stream().pause();
@@ -136,6 +151,10 @@ std::unique_ptr<Source> open_file_source(const SourceConfig& config, const Limit
                                          bool follow) {
     if (config.path == "-") return std::make_unique<FileSource>(config, limits, catalog, follow, false);
     const std::optional<FileStamp> stamp = stamp_of(config.path);
+    if (follow && !stamp && errno == ENOENT && stamp_of(folder_of(config.path))) {
+        fail(Fault::Passing, code::source, fmt::format("{} does not exist", config.path),
+             "start what writes it, or mend the source's `path`");
+    }
     if (!stamp || access(config.path.c_str(), R_OK) != 0) {
         const std::string reason = std::generic_category().message(errno);
         fail_usage(config.place, fmt::format("cannot read {}: {}", config.path, reason), "mend the source's `path`");

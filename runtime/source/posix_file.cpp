@@ -1,13 +1,14 @@
 #include "source/posix_file.hpp"
 
+#include <dirent.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <system_error>
 
 #include "model/time.hpp"
@@ -27,15 +28,6 @@ FileStamp stamp_from(const struct stat& facts) {
 
 }  // namespace
 
-Descriptor::~Descriptor() {
-    if (number_ >= 0) close(number_);
-}
-
-bool Descriptor::is_readable(std::chrono::milliseconds wait) const {
-    pollfd watched{number_, POLLIN, 0};
-    return poll(&watched, 1, static_cast<int>(wait.count())) > 0;
-}
-
 std::optional<FileStamp> stamp_of(const std::string& path) {
     struct stat facts {};
     if (stat(path.c_str(), &facts) != 0) return std::nullopt;
@@ -46,6 +38,19 @@ FileStamp stamp_of(const Descriptor& file) {
     struct stat facts {};
     fstat(file.get(), &facts);
     return stamp_from(facts);
+}
+
+std::map<std::string, FileStamp> list_files(const std::string& folder,
+                                            const std::function<bool(const std::string&)>& is_wanted) {
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
+    if (!listing) fail_on_file("list", folder);
+    std::map<std::string, FileStamp> files;
+    while (const dirent* entry = readdir(listing.get())) {
+        if (!is_wanted(entry->d_name)) continue;
+        const std::optional<FileStamp> stamp = stamp_of(folder + "/" + entry->d_name);
+        if (stamp && stamp->kind == FileStamp::Kind::Regular) files.emplace(entry->d_name, *stamp);
+    }
+    return files;
 }
 
 std::string file_name_of(const std::string& path) {

@@ -2,27 +2,15 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "support/descriptor.hpp"
+
 namespace rh {
-
-/// Closes a file descriptor.
-class Descriptor {
-public:
-    explicit Descriptor(int number) : number_(number) {}
-    ~Descriptor();
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-
-    [[nodiscard]] int get() const { return number_; }
-    /// Whether a read would return at once, by the end of `wait`.
-    [[nodiscard]] bool is_readable(std::chrono::milliseconds wait) const;
-
-private:
-    int number_;
-};
 
 /// Changes when a file is written or another takes its name.
 struct FileStamp {
@@ -42,6 +30,10 @@ struct FileStamp {
 
 std::optional<FileStamp> stamp_of(const std::string& path);
 FileStamp stamp_of(const Descriptor& file);
+
+/// The regular files of a folder, by name.
+std::map<std::string, FileStamp> list_files(const std::string& folder,
+                                            const std::function<bool(const std::string&)>& is_wanted);
 
 std::string file_name_of(const std::string& path);
 std::string folder_of(const std::string& path);

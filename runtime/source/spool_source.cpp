@@ -1,4 +1,3 @@
-#include <dirent.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -103,16 +102,9 @@ private:
     [[nodiscard]] std::string path_of(const std::string& name) const { return config_.path + "/" + name; }
 
     [[nodiscard]] std::map<std::string, FileStamp> list() const {
-        const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(config_.path.c_str()), closedir);
-        if (!folder) fail_on_file("list", config_.path);
-        std::map<std::string, FileStamp> files;
-        while (const dirent* entry = readdir(folder.get())) {
-            const std::string name = entry->d_name;
-            if (name.starts_with('.') || !matches_glob(config_.pattern, name)) continue;
-            const std::optional<FileStamp> stamp = stamp_of(path_of(name));
-            if (stamp && stamp->kind == FileStamp::Kind::Regular) files.emplace(name, *stamp);
-        }
-        return files;
+        return list_files(config_.path, [&](const std::string& name) {
+            return !name.starts_with('.') && matches_glob(config_.pattern, name);
+        });
     }
 
     /// A folder's time moves in coarse steps, so it proves that nothing came only when it is some seconds old.

@@ -1,0 +1,189 @@
+#include "daemon/supervisor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "daemon/lineup.hpp"
+#include "daemon/listener.hpp"
+#include "daemon/service_manager.hpp"
+#include "daemon/signals.hpp"
+#include "model/time.hpp"
+#include "support/log.hpp"
+#include "support/log_setup.hpp"
+#include "support/text.hpp"
+#include "wiring/drivers.hpp"
+
+namespace rh::daemon {
+namespace {
+
+constexpr Duration between_samples(1'000);
+
+bool log_and_pass(const Problems& problems) {
+    for (const Failure& warning : problems.warnings) log::warning(describe(warning));
+    for (const Failure& error : problems.errors) log::milestone(describe(error), log::Level::Error);
+    return problems.errors.empty();
+}
+
+/// Such as `2 streaming, 1 stopped (shop)`.
+std::string in_words(const Workers& workers) {
+    std::map<State, std::vector<std::string>> by_state;
+    for (const auto& worker : workers) by_state[worker->vitals().state()].push_back(worker->name());
+    std::vector<std::string> parts;
+    for (const auto& [state, names] : by_state) {
+        parts.push_back(fmt::format("{} {}", names.size(), name_of(state)));
+        if (state != State::Streaming) parts.back() += " (" + join(names) + ")";
+    }
+    return join(parts);
+}
+
+class Supervisor {
+public:
+    explicit Supervisor(const Charter& charter)
+        : charter_(charter),
+          duties_{.measures_exits = charter.listen || manager_.watchdog(), .surveys = charter.listen.has_value()} {}
+
+    Status run() {
+        if (!start()) return Status::Usage;
+        manager_.ready();
+        while (!signals::is_end_asked() && has_reason_to_stay()) {
+            if (signals::take_reload()) reload();
+            attend();
+        }
+        const bool was_asked = signals::is_end_asked();
+        manager_.stopping();
+        for (const auto& worker : workers_) worker->ask_to_end();
+        const auto has_ended = [](const auto& worker) { return worker->has_ended(); };
+        while (!leaving_.empty() || !std::all_of(workers_.begin(), workers_.end(), has_ended)) attend();
+
+        Status worst = Status::Ok;
+        for (const auto& worker : workers_) {
+            charter_.report(worker->subscription(), worker->outcome());
+            worst = std::max(worst, worker->outcome().status);
+        }
+        return was_asked ? Status::Ok : worst;
+    }
+
+private:
+    /// No subscription applies a change before all are known to be set up right.
+    bool start() {
+        Lineup lineup = read_lineup(charter_, drivers_, duties_, {}, 1);
+        if (!log_and_pass(lineup.problems)) return false;
+        if (charter_.listen) listener_.emplace(*charter_.listen, [this] { return overview(); });
+        take_up(lineup);
+        if (std::any_of(workers_.begin(), workers_.end(), [](const auto& each) { return each->is_misconfigured(); }))
+            return false;
+        for (const auto& worker : workers_) worker->release();
+        if (listener_) listener_->serve();
+        return true;
+    }
+
+    void reload() {
+        manager_.reloading();
+        const std::uint64_t number = reloads_.accepted + 2;
+        Lineup lineup = read_lineup(charter_, drivers_, duties_, workers_, number);
+        if (lineup.problems.errors.empty()) check_lineup(charter_, lineup);
+        const bool is_accepted = log_and_pass(lineup.problems);
+        {
+            const std::lock_guard lock(mutex_);
+            ++(is_accepted ? reloads_.accepted : reloads_.refused);
+            reloads_.refusal.reset();
+            if (!is_accepted) reloads_.refusal.emplace("refused", lineup.problems.errors.front());
+        }
+        if (is_accepted) {
+            log::milestone(fmt::format("{} is accepted as configuration {}", charter_.config_path, number));
+            take_up(lineup);
+            for (const auto& worker : workers_) worker->release();
+        } else {
+            log::milestone(fmt::format("the reload is refused, and configuration {} runs on", number - 1),
+                           log::Level::Error);
+        }
+        manager_.ready();
+    }
+
+    void take_up(Lineup& lineup) {
+        Workers next;
+        for (const Lineup::Entry& entry : lineup.entries) next.push_back(entry.worker);
+        for (const auto& worker : workers_) {
+            if (std::find(next.begin(), next.end(), worker) != next.end()) continue;
+            worker->ask_to_end();
+            leaving_.push_back(worker);
+        }
+        for (Lineup::Entry& entry : lineup.entries) {
+            if (!entry.is_new && entry.edition) entry.worker->hand_over(std::move(entry.edition));
+        }
+        for (Lineup::Entry& entry : lineup.entries) {
+            if (!entry.is_new) continue;
+            entry.worker->start(std::move(entry.edition));
+            // One at a time, since two could create the same tables.
+            while (!entry.worker->has_set_up() && !signals::is_end_asked()) attend();
+        }
+        const std::lock_guard lock(mutex_);
+        workers_.swap(next);
+    }
+
+    /// It stays for a subscription that has stopped on the way, which a reload can resume, but not for one that has
+    /// never got going.
+    [[nodiscard]] bool has_reason_to_stay() const {
+        return std::any_of(workers_.begin(), workers_.end(), [](const auto& worker) {
+            return !worker->is_at_rest() || (worker->vitals().has_met_a_change() && !worker->reads_pipe());
+        });
+    }
+
+    /// Waits for news, and does what is due every second.
+    void attend() {
+        manager_.set_status(in_words(workers_));
+        const Duration until_sample = std::chrono::ceil<Duration>(next_sample_ - Clock::now());
+        signals::wait(std::min(until_sample, manager_.watchdog().value_or(Duration::max()) / 3));
+
+        Clock::time_point pulse = Clock::now();
+        for (const auto& worker : workers_) pulse = std::min(pulse, worker->vitals().pulse());
+        manager_.feed_watchdog(pulse);
+        see_off_leavers();
+        if (Clock::now() < next_sample_) return;
+        next_sample_ = Clock::now() + between_samples;
+        for (const auto& worker : workers_) worker->vitals().sample();
+        log::tell_of_repeats(std::chrono::minutes(1));
+    }
+
+    void see_off_leavers() {
+        std::erase_if(leaving_, [&](const auto& worker) {
+            if (!worker->has_ended()) return false;
+            log::milestone(fmt::format("subscription {}: it is no longer configured, and has ended", worker->name()));
+            charter_.report(worker->subscription(), worker->outcome());
+            return true;
+        });
+    }
+
+    Overview overview() {
+        const std::lock_guard lock(mutex_);
+        Overview overview{started_, reloads_};
+        for (const auto& worker : workers_) overview.subscriptions.push_back(worker->vitals().snapshot());
+        return overview;
+    }
+
+    const Charter& charter_;
+    const std::int64_t started_ = time::now_micros();
+    BuiltInDrivers drivers_;
+    ServiceManager manager_;
+    const Worker::Duties duties_;
+    Clock::time_point next_sample_ = Clock::now();
+    Workers leaving_;
+
+    std::mutex mutex_;  ///< Held to write the next two, and by the listener to read them.
+    Workers workers_;
+    Reloads reloads_;
+    std::optional<Listener> listener_;
+};
+
+}  // namespace
+
+Status supervise(const Charter& charter) {
+    signals::install();
+    log::hold_down_repeats();
+    const Status status = Supervisor(charter).run();
+    log::tell_of_repeats({});
+    return status;
+}
+
+}  // namespace rh::daemon

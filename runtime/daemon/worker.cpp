@@ -1,0 +1,160 @@
+#include "daemon/worker.hpp"
+
+#include <fmt/core.h>
+#include <malloc.h>
+#include <sys/stat.h>
+
+#include "daemon/signals.hpp"
+#include "support/log_setup.hpp"
+
+namespace rh::daemon {
+namespace {
+
+bool is_pipe(const SourceConfig& source) {
+    if (source.kind != SourceKind::File) return false;
+    struct stat facts {};
+    return source.path == "-" || (stat(source.path.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode));
+}
+
+}  // namespace
+
+Worker::Worker(std::string name, RunOptions options, Duties duties)
+    : name_(std::move(name)),
+      vitals_(duties.measures_exits, [this] { between_bursts(); }),
+      options_(std::move(options)) {
+    options_.follow = true;
+    options_.stop = &stop_;
+    options_.watcher = &vitals_;
+    if (duties.surveys) surveyor_.emplace(vitals_);
+}
+
+Worker::~Worker() {
+    ask_to_end();
+    if (thread_.joinable()) thread_.join();
+}
+
+void Worker::start(std::unique_ptr<Edition> first) {
+    edition_ = std::move(first);
+    const MapConfig& map = edition_->subscription.map();
+    reads_pipe_ = is_pipe(*map.source);
+    vitals_.begin(map, edition_->subscription.report(), edition_->number);
+    thread_ = std::thread([this] { run(); });
+}
+
+void Worker::release() {
+    const std::lock_guard lock(mutex_);
+    is_released_ = true;
+    orders_.notify_one();
+}
+
+void Worker::hand_over(std::unique_ptr<Edition> next) {
+    const std::lock_guard lock(mutex_);
+    successor_.swap(next);
+    has_successor_ = true;
+    orders_.notify_one();
+}
+
+bool Worker::is_at_rest() const {
+    const std::lock_guard lock(mutex_);
+    return is_resting_ && !successor_;
+}
+
+void Worker::ask_to_end() {
+    const std::lock_guard lock(mutex_);
+    must_end_ = stop_ = true;
+    orders_.notify_one();
+}
+
+void Worker::run() {
+    log::set_subject(name_);
+    for (bool runs = set_up();;) {
+        if (runs) stream();
+        const bool was_called_off = runs && !outcome_.failure;
+        std::unique_ptr<Edition> next = await_successor();
+        if (!next) break;
+        runs = try_to_adopt(std::move(next)) || was_called_off;
+        // Each edition has threads of its own, and what they freed would else stay with the process.
+        malloc_trim(0);
+    }
+    surveyor_.reset();
+    has_ended_ = true;
+    signals::wake();
+}
+
+/// False where it is not to stream.
+bool Worker::set_up() {
+    if (std::optional<Failure> failure = edition_->subscription.prepare()) {
+        stop_with({Status::Usage, std::move(failure)});
+        is_misconfigured_ = true;
+    }
+    has_set_up_ = true;
+    signals::wake();
+    {
+        std::unique_lock lock(mutex_);
+        orders_.wait(lock, [&] { return is_released_ || must_end_; });
+        if (!is_released_ || is_misconfigured_) return false;
+    }
+    show_edition();
+    log::milestone(fmt::format("subscription {}: following its source", name_));
+    return true;
+}
+
+void Worker::stream() {
+    outcome_ = edition_->subscription.stream();
+    if (outcome_.failure) return stop_with(outcome_);
+    // A service manager takes any other status of a stop that it asked for as a failure.
+    outcome_.status = Status::Ok;
+    if (stop_) return;
+    vitals_.ended();
+    log::milestone(fmt::format("subscription {}: its input has ended", name_));
+}
+
+void Worker::stop_with(Outcome outcome) {
+    outcome_ = std::move(outcome);
+    log::milestone(describe(*outcome_.failure, options_.log_values), log::Level::Error);
+    vitals_.stopped(*outcome_.failure);
+}
+
+std::unique_ptr<Edition> Worker::await_successor() {
+    std::unique_lock lock(mutex_);
+    is_resting_ = true;
+    signals::wake();
+    orders_.wait(lock, [&] { return successor_ || must_end_; });
+    if (must_end_) return nullptr;
+    is_resting_ = has_successor_ = stop_ = false;
+    return std::move(successor_);
+}
+
+/// A check changes nothing, so it cannot find all that the set-up does, such as a table that may not be created.
+bool Worker::try_to_adopt(std::unique_ptr<Edition> next) {
+    Subscription& subscription = next->subscription;
+    subscription.succeed(edition_->subscription);
+    std::optional<Failure> failure = subscription.prepare();
+    if (!failure) failure = subscription.early_failure();
+    if (failure) {
+        log::milestone(fmt::format("subscription {}: configuration {} is refused, and {} stays: {}", name_,
+                                   next->number, edition_->number, describe(*failure, options_.log_values)),
+                       log::Level::Error);
+        vitals_.refused(*failure);
+        return false;
+    }
+    edition_.swap(next);
+    reads_pipe_ = is_pipe(*subscription.map().source);
+    show_edition();
+    next.reset();
+    log::milestone(fmt::format("subscription {}: configuration {} has taken over", name_, edition_->number));
+    return true;
+}
+
+void Worker::show_edition() {
+    const Subscription& subscription = edition_->subscription;
+    vitals_.begin(subscription.map(), subscription.report(), edition_->number);
+    if (surveyor_) surveyor_->look_at(edition_->config, subscription.map());
+}
+
+void Worker::between_bursts() {
+    if (has_successor_) stop_ = true;
+    if (!has_set_up_.exchange(true)) signals::wake();
+}
+
+}  // namespace rh::daemon
