@@ -83,22 +83,22 @@ private:
         const std::uint64_t number = reloads_.accepted + 2;
         Lineup lineup = read_lineup(charter_, drivers_, duties_, workers_, number);
         if (lineup.problems.errors.empty()) check_lineup(charter_, lineup);
-        const bool is_accepted = log_and_pass(lineup.problems);
-        {
-            const std::lock_guard lock(mutex_);
-            ++(is_accepted ? reloads_.accepted : reloads_.refused);
-            reloads_.refusal.reset();
-            if (!is_accepted) reloads_.refusal.emplace("refused", lineup.problems.errors.front());
-        }
-        if (is_accepted) {
+        if (log_and_pass(lineup.problems)) {
+            publish({reloads_.accepted + 1, reloads_.refused});
             log::milestone(fmt::format("{} is accepted as configuration {}", charter_.config_path, number));
             take_up(lineup);
             for (const auto& worker : workers_) worker->release();
         } else {
+            publish({reloads_.accepted, reloads_.refused + 1, Notice("refused", lineup.problems.errors.front())});
             log::milestone(fmt::format("the reload is refused, and configuration {} runs on", number - 1),
                            log::Level::Error);
         }
         manager_.ready();
+    }
+
+    void publish(const Reloads& reloads) {
+        const std::lock_guard lock(mutex_);
+        reloads_ = reloads;
     }
 
     void take_up(Lineup& lineup) {

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .process import Command, Failure, run, wait_until, words
+from .process import PATIENCE_SECONDS, Command, Failure, run, wait_until, words
 
 # Durability is as PostgreSQL ships it.
 SETTINGS = {
@@ -67,9 +67,28 @@ class Session:
 
 
 class Cluster:
-    def __init__(self, server: "subprocess.Popen[bytes]", port: int, password: str) -> None:
-        self._server = server
-        self._address = f"postgresql://bench:{password}@127.0.0.1:{port}"
+    def __init__(self, command: Command, folder: Path, address: str) -> None:
+        self._command = command
+        self._folder = folder
+        self._address = address
+        self._server = self._launch()
+
+    def _launch(self) -> "subprocess.Popen[bytes]":
+        with open(self._folder / "log", "a") as log:
+            return subprocess.Popen(words(self._command), stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                                    cwd=self._folder)
+
+    def await_start(self) -> None:
+        wait_until(lambda: is_ready(self._folder / "data"), "PostgreSQL to start",
+                   lambda: self._server.poll() is not None)
+
+    def stop(self, is_clean: bool = False) -> None:
+        self._server.send_signal(signal.SIGINT if is_clean else signal.SIGQUIT)
+        self._server.wait(PATIENCE_SECONDS)
+
+    def start_again(self) -> None:
+        self._server = self._launch()
+        self.await_start()
 
     def url(self, database: str = "postgres") -> str:
         return f"{self._address}/{database}?sslmode=disable"
@@ -113,19 +132,17 @@ def cluster(parent: Path, **settings: str) -> Iterator[Cluster]:
         run([*owner, program("initdb"), "-D", folder / "data", "-U", "bench", "--pwfile", folder / "password",
              "-A", "password", "-E", "UTF8", "--locale=C", "--no-sync"])
         options = [f"--{key}={value}" for key, value in (SETTINGS | settings).items()]
-        with open(folder / "log", "w") as log:
-            server = subprocess.Popen(words([*owner, program("postgres"), "-D", folder / "data", "-p", port, *options]),
-                                      stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=folder)
+        server = Cluster([*owner, program("postgres"), "-D", folder / "data", "-p", port, *options], folder,
+                         f"postgresql://bench:{password}@127.0.0.1:{port}")
         try:
-            wait_until(lambda: is_ready(folder / "data"), "PostgreSQL to start", lambda: server.poll() is not None)
-            yield Cluster(server, port, password)
+            server.await_start()
+            yield server
         except Failure as failure:
             last_lines = (folder / "log").read_text(errors="replace").splitlines()[-3:]
             heading = f"{failure}\nThe log of the server on port {port} ends:"
             raise Failure("\n  ".join([heading, *last_lines])) from None
         finally:
-            server.send_signal(signal.SIGQUIT)
-            server.wait()
+            server.stop()
 
 
 def is_ready(data: Path) -> bool:

@@ -29,7 +29,8 @@ def run(command: Command) -> str:
     return done.stdout
 
 
-def wait_until(holds: Callable[[], bool], what: str, has_ended: Callable[[], bool] = lambda: False) -> None:
+def wait_until(holds: Callable[[], bool], what: str, has_ended: Callable[[], bool] = lambda: False,
+               pause: float = 0.005) -> None:
     """Polls for something that a program brings about, and gives up once that program has ended."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
@@ -38,7 +39,7 @@ def wait_until(holds: Callable[[], bool], what: str, has_ended: Callable[[], boo
             return
         if is_last_look:
             raise Failure(f"gave up waiting for {what}")
-        time.sleep(0.005)
+        time.sleep(pause)
 
 
 @dataclass(frozen=True)

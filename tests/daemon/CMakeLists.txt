@@ -1,0 +1,13 @@
+foreach(build 1 2)
+    rowhook_test_exit(daemon_stamp${build} libraries/stamp.cpp)
+    target_compile_definitions(daemon_stamp${build} PRIVATE BUILD=${build})
+endforeach()
+# Some libraries can never be unloaded.
+target_link_options(daemon_stamp2 PRIVATE LINKER:-z,nodelete)
+
+rowhook_test(daemon LINK rowhook_servers PkgConfig::httplib NEEDS rowhook daemon_stamp1 daemon_stamp2)
+if(ROWHOOK_WITH_KAFKA)
+    target_sources(test_daemon PRIVATE ../kafka/cluster.cpp)
+    target_link_libraries(test_daemon PRIVATE PkgConfig::rdkafka)
+    target_compile_definitions(test_daemon PRIVATE ROWHOOK_WITH_KAFKA)
+endif()

@@ -1,0 +1,115 @@
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "site.hpp"
+
+using harness::contains;
+using harness::eventually;
+
+namespace {
+
+/// As JSON and YAML spell it.
+const std::string markup = R"(<img src=x onerror=\"document.title=1\">\\</td>)";
+
+/// A daemon that has met an odd table, a secret param, and a failure whose text holds a value.
+struct Busy : Site {
+    Busy() {
+        configure(tables(", params: {key: secret-param}", "'*'") + "\non_error: error_table");
+        changes(row(1, "slow") + row(2, "bad-secret-value") + row(3, "", markup) + row(1, "secret-twin") +
+                harness::deleted("t", R"({"id":1})") + row(4) +
+                harness::updated("t", "null", R"({"id":4,"note":"x"})"));
+        launch();
+        REQUIRE(shows(R"(read_total{subscription="shop"} 7)"));
+        REQUIRE(shows(R"(held_changes{subscription="shop",state="held"} 2)"));
+    }
+};
+
+std::string rendered(const std::string& url) {
+    const harness::Scratch profile;
+    std::vector<std::string> command = {"timeout",
+                                        "300",
+                                        "chromium",
+                                        "--headless",
+                                        "--disable-gpu",
+                                        "--disable-quic",
+                                        "--no-first-run",
+                                        "--disable-background-networking",
+                                        "--disable-component-update",
+                                        "--disable-sync",
+                                        "--user-data-dir=" + profile.folder(),
+                                        "--virtual-time-budget=2500",
+                                        "--dump-dom",
+                                        url};
+    if (geteuid() == 0) command.emplace_back("--no-sandbox");
+    const harness::Finished browser = harness::run(command);
+    REQUIRE_MESSAGE(browser.status == 0, "is chromium installed? ", browser.err);
+    return browser.out.substr(0, browser.out.find("<script>"));
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Busy, "the metrics tell what happened, and promtool accepts them") {
+    const std::string table = R"({subscription="shop",table="public.t",target="t",into="main",)";
+    CHECK(metric("changes_total" + table + R"(operation="insert"})") == 2);
+    CHECK(metric("changes_total" + table + R"(operation="update"})") == 1);
+    CHECK(metric("outcomes_total" + table + R"(outcome="held"})") == 2);
+    CHECK(metric("outcomes_total" + table + R"(outcome="waiting"})") == 1);
+    CHECK(metric("exit_tally" + table + R"(name="stamped"})") == 2);
+    const std::string exit = R"({subscription="shop",table="public.t",exit="stamp"})";
+    CHECK(metric("exit_calls_total" + exit) == 4);
+    CHECK(metric("exit_failures_total" + exit) == 1);
+    CHECK(metric("exit_seconds_total" + exit) >= 0.02);
+    CHECK(metric(R"(burst_seconds_sum{subscription="shop"})") >= 0.02);
+    CHECK(shows(R"(lag_seconds{subscription="shop"} 0)"));
+    CHECK(shows(R"(lag_bytes{subscription="shop"} 0)"));
+
+    const std::string metrics = ask("/metrics").body;
+    CHECK_CONTAINS(metrics, "onerror");
+    CHECK_STATUS(harness::run({"promtool", "check", "metrics"}, {.input = metrics}), 0);
+
+    CHECK_STATUS(rowhook("errors discard CONFIG --code STP0001"), 0);
+    CHECK(shows(R"(held_changes{subscription="shop",state="held"} 1)"));
+    stop();
+}
+
+TEST_CASE_FIXTURE(Busy, "no route shows a value or a secret, or changes anything") {
+    configure(tables() + "\non_error: secret-word");
+    reload("the reload is refused");
+    for (const char* route : {"/", "/status", "/metrics", "/healthz"}) {
+        const Answer answer = ask(route);
+        CHECK(answer.status == 200);
+        CHECK_LACKS(answer.body, "secret");
+        CHECK(ask(route, "POST").status == 405);
+    }
+    CHECK(ask("/rowhook.yaml").status == 404);
+
+    const std::string status = write("status.json", ask("/status").body);
+    CHECK(query("SELECT s ->> '$.healthy', s ->> '$.reloads.refused', s ->> '$.subscriptions[0].state', "
+                "s ->> '$.subscriptions[0].error_table.waiting', s ->> '$.subscriptions[0].failures[0].code', "
+                "s ->> '$.subscriptions[0].failures[1].code' FROM (SELECT '" +
+                harness::read_file(status) + "' AS s)") == "1|1|streaming|1|RHDUP|STP0001");
+    CHECK_CONTAINS(stop().err, "bad-secret-value");
+}
+
+TEST_CASE_FIXTURE(Busy, "a browser shows the state, the charts, and markup as text") {
+    REQUIRE(eventually([&] { return contains(ask("/status").body, "],["); }));
+    const std::string page = rendered(url());
+    CHECK_CONTAINS(page, "<title>shop is streaming · rowhook</title>");
+    CHECK_CONTAINS(page, R"(&lt;img src=x onerror="document.title=1"&gt;\&lt;/td&gt;)");
+    CHECK_LACKS(page, "<img");
+    CHECK(occurrences(page, "<polyline") == 2);
+    for (const char* shown : {"STP0001", "changes.jsonl:2", ">stamp<", "2 + 1"}) CHECK_CONTAINS(page, shown);
+    for (const char* hidden : {"secret", "NaN", "undefined"}) CHECK_LACKS(page, hidden);
+    stop();
+}
+
+TEST_CASE_FIXTURE(Site, "without --listen there is no socket") {
+    launch("");
+    REQUIRE(has_rows("1:1"));
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/" + std::to_string(daemon->id()) + "/fd")) {
+        std::error_code closed_meanwhile;
+        CHECK_LACKS(std::filesystem::read_symlink(entry, closed_meanwhile).string(), "socket:");
+    }
+    stop();
+}
