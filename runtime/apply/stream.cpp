@@ -47,7 +47,7 @@ bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::functi
         if (runtime.options.on_read) runtime.options.on_read(item ? item->batch->changes.size() : 0);
         if (item) {
             const std::uint64_t bursts_before = bursts.finished();
-            if (watcher != nullptr && !item->failure) watcher->taking(*item->batch);
+            if (watcher != nullptr && (!item->failure || !item->batch->empty())) watcher->taking(*item->batch);
             if (!bursts.take(*in_use.emplace_back(std::move(item->batch)))) break;
             fail_if_reading_failed(bursts, *item);
             if (item->state == Source::State::End) {

@@ -255,7 +255,9 @@ TEST_CASE_FIXTURE(Site, "a source and a target that are down are waited out, als
     database.query(
         "CREATE TABLE origin (id bigint PRIMARY KEY, note text); CREATE PUBLICATION pub FOR TABLE origin; "
         "INSERT INTO origin VALUES (1)");
-    const std::string into_server = "target: {type: postgres, url: '" + database.url + "'}, ";
+    // PostgreSQL cannot always decode writes to tables that were made in the slot's database while the slot was.
+    const servers::Database target = server->create_database();
+    const std::string into_server = "target: {type: postgres, url: '" + target.url + "'}, ";
     configure_all(
         {"{name: slot, source: {type: postgres, url: '" + database.url +
              "', publication: pub}, target: {type: sqlite, path: target.db}, " + tables("", "origin, target: t") + "}",
@@ -266,7 +268,7 @@ TEST_CASE_FIXTURE(Site, "a source and a target that are down are waited out, als
     };
     const auto server_has = [&](const std::string& builds) {
         return eventually(
-            [&] { return database.query("SELECT build FROM (TABLE a UNION ALL TABLE b) x ORDER BY 1") == builds; });
+            [&] { return target.query("SELECT build FROM (TABLE a UNION ALL TABLE b) x ORDER BY 1") == builds; });
     };
 
     server->stop();

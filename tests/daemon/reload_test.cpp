@@ -26,7 +26,7 @@ TEST_CASE_FIXTURE(Site, "a library's file can be overwritten, and the new build 
     reload();
     more_changes(row(4));
     CHECK(has_rows("1:1 2:1 3:1 4:2"));
-    CHECK(shows(R"(exit_calls_total{subscription="shop",table="public.t",exit="stamp"} 4)"));
+    CHECK(shows(R"(exit_calls_total{subscription="shop",table="t",exit="stamp"} 4)"));
     CHECK_CONTAINS(stop().out, "4 applied");
 }
 
@@ -161,6 +161,7 @@ TEST_CASE_FIXTURE(Site, "hot swaps under pgbench handle each change once, by one
     const servers::Database source = servers::shared_postgres().create_database();
     const servers::Database target = servers::shared_postgres().create_database();
     source.query("CREATE TABLE t (id bigserial PRIMARY KEY, note text); CREATE PUBLICATION pub FOR TABLE t");
+    source.query("ALTER TABLE t REPLICA IDENTITY FULL");
     // With no key, a change that came twice would give two rows.
     target.query("CREATE TABLE t (id bigint, note text, build integer, burst bigint DEFAULT txid_current())");
     configure(
