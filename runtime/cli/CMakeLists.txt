@@ -1,4 +1,4 @@
-rowhook_folder(cli PUBLIC rowhook_wiring rowhook_format rowhook_cases
+rowhook_folder(cli PUBLIC rowhook_wiring rowhook_format rowhook_cases rowhook_compare
                    PRIVATE rowhook_daemon rowhook_source Boost::program_options)
 
 # The files that `rowhook new` writes are part of the program, as a list of paths and contents.
