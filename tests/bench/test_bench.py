@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["ROWHOOK_BUILD"]).resolve()
-GROUPS = ["file", "memory", "exits", "errors", "formats", "csv", "postgres", "lag"]
+GROUPS = ["file", "memory", "exits", "errors", "formats", "csv", "postgres", "lag", "metrics", "verify", "scale"]
 
 
 def bench(*arguments, build=BUILD):
