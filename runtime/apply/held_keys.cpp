@@ -110,7 +110,7 @@ void HeldKeys::add_key(std::uint64_t key) {
     if (sieve_.empty()) sieve_.resize(std::size_t{1} << sieve_index_bits);
     sieve_[word_of(key)] |= bits_of(key);
     if (std::exchange(slots_[slot_of(key)], key) == key || ++keys_ * 2 < slots_.size()) return;
-    for (const std::uint64_t kept : std::exchange(slots_, std::vector<std::uint64_t>(slots_.size() * 2))) {
+    for (const std::uint64_t kept : std::exchange(slots_, std::vector<std::uint64_t>(slots_.size() * 4))) {
         if (kept != 0) slots_[slot_of(kept)] = kept;
     }
 }

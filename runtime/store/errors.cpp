@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "ports/as_stored.hpp"
 #include "store/own_table.hpp"
 
 namespace rh::store {
@@ -155,7 +156,7 @@ void ErrorTable::scan_claims(const std::function<void(const Claim&)>& take) {
     Table narrow = definition();
     narrow.columns.resize(new_key + 1);
     const std::array<Value, new_key + 1> match = {Value(), Value::text(subscription_), number(1)};
-    target_.open_table(narrow)->scan(match, {.column = id}, [&](Row row) { take(claim_of(row)); });
+    target_.open_table(narrow)->scan(match, as_stored, [&](Row row) { take(claim_of(row)); });
 }
 
 }  // namespace rh::store

@@ -184,20 +184,20 @@ Row Statement::read() {
     row_.resize(sqlite3_column_count(statement));
     int column = 0;
     for (Value& value : row_) {
-        const int type = sqlite3_column_type(statement, column);
+        // One thread has the connection, so the cell needs no lock, which each sqlite3_column_* call would look for.
+        sqlite3_value* const cell = sqlite3_column_value(statement, column++);
+        const int type = sqlite3_value_type(cell);
         if (type == SQLITE_INTEGER) {
-            value = Value::integer(sqlite3_column_int64(statement, column));
+            value = Value::integer(sqlite3_value_int64(cell));
         } else if (type == SQLITE_FLOAT) {
-            value = Value::real(sqlite3_column_double(statement, column));
+            value = Value::real(sqlite3_value_double(cell));
         } else if (type == SQLITE_NULL) {
             value = Value::null();
         } else {
-            const void* data =
-                type == SQLITE_TEXT ? sqlite3_column_text(statement, column) : sqlite3_column_blob(statement, column);
-            const std::string_view content(static_cast<const char*>(data), sqlite3_column_bytes(statement, column));
+            const void* data = type == SQLITE_TEXT ? sqlite3_value_text(cell) : sqlite3_value_blob(cell);
+            const std::string_view content(static_cast<const char*>(data), sqlite3_value_bytes(cell));
             value = type == SQLITE_TEXT ? Value::text(content) : Value::bytes(content);
         }
-        ++column;
     }
     return row_;
 }
