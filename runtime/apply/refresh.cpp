@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "apply/stream.hpp"
@@ -55,8 +57,8 @@ public:
             require_nothing_held(*reload.route, reload.rows->table());
             require_cleared_sums(reload.route->entry());
             require_own_part(*reload.route);
-            require_children(*reload.route);
         }
+        for (std::size_t into = 0; into < applier_.deck().size(); ++into) require_children(into);
     }
 
 private:
@@ -107,20 +109,30 @@ private:
     }
 
     /// A foreign key would either refuse the clear or cascade it.
-    void require_children(const Route& route) const {
-        if (route.entry().mapping != MappingKind::Standard && route.entry().mapping != MappingKind::Adaptive) return;
-        Target& target = applier_.deck()[route.entry().into]->target();
-        for (const auto& [name, table] : tables_that_give_types(map_, route.entry().into, target)) {
-            const auto is_this = [&child = name](const Reload& reload) { return reload.route->target_name() == child; };
-            const std::optional<TableFacts> facts = target.describe(name);
-            if (!facts || !references(&*facts, route.target_name()) ||
-                std::any_of(reloads_.begin(), reloads_.end(), is_this))
-                continue;
-            if (target.open_table(table)->count(std::vector<Value>(table.columns.size())) == 0) continue;
-            fail_usage(
-                route.entry().place,
-                fmt::format("rows of {} have a foreign key to {}, which the refresh clears", name, route.target_name()),
-                "refresh both together");
+    void require_children(std::size_t into) const {
+        std::set<std::string> reloaded;
+        std::map<std::string, const Route*> cleared;
+        for (const Reload& reload : reloads_) {
+            const TableConfig& entry = reload.route->entry();
+            if (entry.into != into) continue;
+            reloaded.insert(reload.route->target_name());
+            if (entry.mapping == MappingKind::Standard || entry.mapping == MappingKind::Adaptive)
+                cleared.emplace(reload.route->target_name(), reload.route);
+        }
+        if (cleared.empty()) return;
+        Target& target = applier_.deck()[into]->target();
+        for (const auto& [name, table] : tables_that_give_types(map_, into, target)) {
+            if (reloaded.contains(name)) continue;
+            const TableFacts facts = target.describe(name).value_or(TableFacts());
+            for (const std::string& referenced : facts.references) {
+                const auto parent = cleared.find(referenced);
+                if (parent == cleared.end()) continue;
+                if (target.open_table(table)->count(std::vector<Value>(table.columns.size())) == 0) break;
+                fail_usage(
+                    parent->second->entry().place,
+                    fmt::format("rows of {} have a foreign key to {}, which the refresh clears", name, referenced),
+                    "refresh both together");
+            }
         }
     }
 

@@ -1,1 +1,1 @@
-rowhook_folder(cases PUBLIC rowhook_wiring rowhook_compare PRIVATE rowhook_format)
+rowhook_folder(cases PUBLIC rowhook_wiring PRIVATE rowhook_format)

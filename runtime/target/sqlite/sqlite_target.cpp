@@ -263,7 +263,7 @@ private:
         const auto any = [&](const char* query) { return !ask(query, {table.name}).empty(); };
         facts.is_referenced =
             any("SELECT 1 FROM sqlite_master m, pragma_foreign_key_list(m.name) k "
-                "WHERE m.type = 'table' AND k.\"table\" = ? COLLATE NOCASE");
+                "WHERE m.type = 'table' AND m.sql LIKE '%references%' AND k.\"table\" = ? COLLATE NOCASE");
         facts.has_triggers =
             any("SELECT 1 FROM (SELECT * FROM sqlite_master UNION ALL SELECT * FROM sqlite_temp_master) "
                 "WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE");
