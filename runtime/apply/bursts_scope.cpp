@@ -18,6 +18,8 @@ bool leaves_target_sound(const Failure& failure) {
 }  // namespace
 
 void Bursts::commit_cards(bool ends_map) {
+    // The input was cut short, and the record that says so went to a card that had been closed.
+    if (failure_ && is_in_transaction_) throw Error(*failure_);
     const auto is_due = [&](const Card& card) {
         return !card.is_closed() && !surroundings_.defers(card) && (card.config().scope != Scope::Map || ends_map) &&
                (has_work_ || card.is_open());

@@ -92,6 +92,20 @@ TEST_CASE_FIXTURE(Site, "a put that fails keeps the burst from every target but 
     CHECK(ids("t", "a") + "/" + ids("t", "b") + "/" + read("out/put.txt") == "1 2/1 2/1 2 ");
 }
 
+TEST_CASE_FIXTURE(Site,
+                  "a target with scope card that goes on alone keeps no part of a transaction that is cut short") {
+    set(table("", "into: b", "t", "") + "," + table(after("judge bad"), "into: c"),
+        "targets: {a: " + target("a") + ", b: " + target("b", "scope: card") + ", c: " + target("c") + "}");
+    const std::string whole = ins(1, "bad", 7) + ins(2, "", 7) + ins(3, "", 7);
+    changes(whole.substr(0, whole.size() - 20));
+    CHECK_STATUS(run(), 12);
+    CHECK(ids("t", "b").empty());
+    changes(whole);
+    mend();
+    CHECK_STATUS(run(), 0);
+    CHECK(ids("t", "b") == "1 2 3");
+}
+
 TEST_CASE_FIXTURE(Site, "a skipped change takes back its call of a map with scope map, but not its put") {
     set(table(after("run inner, run inner, put own.txt, judge bad")), "on_error: skip",
         nested(*this, "inner", "scope: map", after("put put.txt")));
