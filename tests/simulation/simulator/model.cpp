@@ -59,7 +59,9 @@ void Model::take_transaction(Pass& pass, std::size_t first, std::size_t end) con
 
         if (policy == Policy::Stop) {
             for (std::size_t index = 0; index < targets_.size(); ++index) {
-                if (index >= entry.into || scenario_.targets[index].scope != "card") pass.is_stopped[index] = true;
+                // After a fault in a later target such a card goes on alone, and meets no stop but its own.
+                const bool can_go_on = scenario_.targets[index].scope == "card" && index + 1 < targets_.size();
+                if (index == entry.into || !can_go_on) pass.is_stopped[index] = true;
             }
         } else if (is_whole) {
             pass.targets = before;
