@@ -1,16 +1,13 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "catalog/catalog.hpp"
 #include "config/config.hpp"
+#include "ports/open_target.hpp"
 #include "ports/source.hpp"
-#include "ports/target.hpp"
 
 namespace rh::kafka {
-
-using OpenTarget = std::function<std::unique_ptr<Target>(const TargetConfig&)>;
 
 /// Checks the options, and connects to nothing yet.
 ///

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "mapping/plan.hpp"
+#include "model/table_name.hpp"
 #include "support/text.hpp"
 
 namespace rh::postgres {
@@ -18,10 +19,6 @@ std::string fitted(std::string part) {
     if (part.size() <= longest_part) return part;
     const std::string hash = fmt::format(" {:016x}", XXH3_64bits(part.data(), part.size()));
     return std::string(cut_at_character(part, longest_part - hash.size())) + hash;
-}
-
-std::string_view without_schema(std::string_view name) {
-    return name.substr(name.rfind('.') + 1);
 }
 
 void add_after_parents(Feed* feed, const std::vector<Feed*>& all, std::set<Feed*>& seen, std::vector<Feed*>& order) {
@@ -117,9 +114,8 @@ std::vector<const PublishedTable*> members_of(const TableName& name, const std::
 
 bool refers_to(const Feed& child, const Feed& parent) {
     return child.into == parent.into &&
-           std::any_of(child.references.begin(), child.references.end(), [&](const std::string& name) {
-               return equal_ignoring_case(without_schema(name), without_schema(parent.target));
-           });
+           std::any_of(child.references.begin(), child.references.end(),
+                       [&](const std::string& name) { return may_name_one_table(name, parent.target); });
 }
 
 std::vector<Feed*> parents_first(const std::vector<Feed*>& feeds) {

@@ -1,17 +1,14 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <vector>
 
 #include "catalog/catalog.hpp"
 #include "ports/drivers.hpp"
+#include "ports/open_target.hpp"
 
 /// A PostgreSQL source, for the commands. Each `map`, or that of the catalog, must have one.
 namespace rh::postgres {
-
-/// Opens a connection of the source's own, through which it only looks at a target's tables.
-using OpenTarget = std::function<std::unique_ptr<Target>(const TargetConfig&)>;
 
 /// It connects when it is first used.
 std::unique_ptr<Source> open_source(Catalog& catalog, const Limits& limits, OpenTarget open_target, bool follow);

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "postgres_source/canceller.hpp"
 #include "postgres_source/open.hpp"
 #include "support/log.hpp"
 
@@ -69,9 +70,7 @@ SlotCreation::SlotCreation(Connection& replication, const SourceConfig& config)
 SlotCreation::~SlotCreation() {
     if (is_done_) return;
     // The server would go on waiting, and then leave a slot that nobody reads.
-    const std::unique_ptr<PGcancel, void (*)(PGcancel*)> cancel(PQgetCancel(connection_.handle()), PQfreeCancel);
-    char complaint[256];
-    if (cancel) PQcancel(cancel.get(), complaint, sizeof complaint);
+    Canceller(connection_).cancel();
 }
 
 std::optional<SlotCreation::Created> SlotCreation::await(Duration wait) {

@@ -32,7 +32,6 @@ struct Closing {};
 SlotDrain::SlotDrain(const SourceConfig& config, Lsn position, std::uint64_t most_bytes)
     : connection_(connect(config)),
       copy_name_(fmt::format("rowhook_catch_up_{}", PQbackendPID(connection_.handle()))),
-      cancel_(PQgetCancel(connection_.handle()), PQfreeCancel),
       publication_(config.publication),
       most_bytes_(most_bytes) {
     connection_.run("SET work_mem = '64MB'");
@@ -50,10 +49,7 @@ SlotDrain::~SlotDrain() {
     is_closing_ = true;
     changed_.notify_all();
     // The thread cannot look up while the server decodes a chunk.
-    while (!changed_.wait_for(lock, between_looks, [&] { return has_ended_; })) {
-        char complaint[256];
-        PQcancel(cancel_.get(), complaint, sizeof complaint);
-    }
+    while (!changed_.wait_for(lock, between_looks, [&] { return has_ended_; })) canceller_.cancel();
     lock.unlock();
     thread_.join();
 }

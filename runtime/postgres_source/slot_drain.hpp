@@ -8,6 +8,7 @@
 #include <string>
 #include <thread>
 
+#include "postgres_source/canceller.hpp"
 #include "postgres_source/server.hpp"
 #include "postgres_source/transport.hpp"
 
@@ -37,7 +38,7 @@ private:
 
     Connection connection_;
     std::string copy_name_;
-    std::unique_ptr<PGcancel, void (*)(PGcancel*)> cancel_;
+    Canceller canceller_{connection_};
     std::string publication_;
     std::uint64_t most_bytes_;
     std::string filling_;

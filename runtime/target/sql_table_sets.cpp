@@ -2,21 +2,16 @@
 
 #include <algorithm>
 
-#include "support/text.hpp"
+#include "model/table_name.hpp"
 #include "target/sql_table.hpp"
 
 namespace rh::sql {
 namespace {
 
-std::string_view without_schema(std::string_view name) {
-    return name.substr(name.rfind('.') + 1);
-}
-
 /// A statement's foreign keys are checked at its end, which would let a row come before its parent.
 bool may_refer_to_itself(const TableFacts& facts) {
-    return std::any_of(facts.references.begin(), facts.references.end(), [&](const std::string& parent) {
-        return equal_ignoring_case(without_schema(parent), without_schema(facts.table.name));
-    });
+    return std::any_of(facts.references.begin(), facts.references.end(),
+                       [&](const std::string& parent) { return may_name_one_table(parent, facts.table.name); });
 }
 
 }  // namespace

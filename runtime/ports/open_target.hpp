@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "config/config.hpp"
+#include "ports/target.hpp"
+
+namespace rh {
+
+/// Opens a connection to a target for a source's own use, apart from the pipeline's.
+using OpenTarget = std::function<std::unique_ptr<Target>(const TargetConfig&)>;
+
+}  // namespace rh
