@@ -78,24 +78,19 @@ void WriteQueue::add(QueuedTable& table, Queued queued) {
 }
 
 bool WriteQueue::can_come_late(const QueuedTable& table) const {
-    return !is_entangled_ && table.has_lane_ &&
-           std::none_of(written_.begin(), written_.end(),
-                        [&](const QueuedTable* other) { return equal_ignoring_case(other->name_, table.name_); });
+    return !is_entangled_ && table.has_lane_ && !written_.contains(table.name_);
 }
 
 /// A trigger can look at any table, and two ways into one table must not pass each other.
 void WriteQueue::enter_lane(QueuedTable& table) {
-    const bool is_shared = std::any_of(lanes_.begin(), lanes_.end(), [&](const QueuedTable* other) {
-        return equal_ignoring_case(other->name_, table.name_);
-    });
-    if (table.has_triggers_ || is_shared) {
+    if (table.has_triggers_ || !names_in_round_.insert(table.name_).second) {
         in_order_ = take_round();
         waiting_ = in_order_.size();
         keeps_all_in_order_ = true;
         is_entangled_ = is_entangled_ || !is_late_;
         return;
     }
-    if (!is_late_) written_.push_back(&table);
+    if (!is_late_) written_.insert(table.name_);
     table.is_in_round_ = true;
     lanes_.push_back(&table);
 }
@@ -106,6 +101,7 @@ std::vector<Queued> WriteQueue::take_round() {
         table->lane_.move_to(round);
         table->is_in_round_ = false;
     }
+    names_in_round_.clear();
     waiting_ = 0;
     keeps_all_in_order_ = false;
     return round;
@@ -154,7 +150,7 @@ QueuedTable::QueuedTable(WriteQueue& queue, std::unique_ptr<TargetTable> table, 
                          const TableFacts& facts, ApplyMode mode)
     : queue_(queue),
       table_(std::move(table)),
-      name_(definition.name),
+      name_(lower(definition.name)),
       has_triggers_(facts.has_triggers),
       // In one statement, a row could point to one that comes after it.
       inserts_as_set_(mode != ApplyMode::Row && !facts.has_triggers &&

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <memory>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -58,10 +59,11 @@ private:
     bool is_late_ = false;
     bool has_failed_ = false;
     /// The tables written since the last `discard`, unless a trigger or a second way into one ties them all together.
-    std::vector<const QueuedTable*> written_;
+    std::set<std::string_view> written_;
     bool is_entangled_ = false;
 
     std::vector<QueuedTable*> lanes_;
+    std::set<std::string_view> names_in_round_;
     std::vector<Queued> in_order_;  ///< To tables that are tied to others.
     bool keeps_all_in_order_ = false;
     std::size_t waiting_ = 0;
@@ -94,7 +96,7 @@ private:
 
     WriteQueue& queue_;
     std::unique_ptr<TargetTable> table_;
-    std::string name_;
+    std::string name_;  ///< In lower case.
     bool has_triggers_;
     bool inserts_as_set_;
     bool has_lane_;

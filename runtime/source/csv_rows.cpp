@@ -46,27 +46,50 @@ public:
         : config_(std::move(config)),
           limits_(limits),
           known_(known_table(config_, catalog, entry)),
-          scanner_(config_, limits, known_.column_names()),
-          prefix_(scanner_.name() + ":"),
-          rows_(catalog, entry, untyped(scanner_.layout().header), known_,
-                prefix_ + std::to_string(scanner_.layout().header_line), scanner_.name()),
-          values_(make_values(scanner_.input().can_be_read_again())) {
-        for (const CsvLayout::Suspect& suspect : scanner_.layout().suspects) refuse_if_row(suspect);
+          scanner_(open_scanner()),
+          layout_(scanner_->layout()),
+          prefix_(scanner_->name() + ":"),
+          rows_(catalog, entry, untyped(layout_.header), known_, prefix_ + std::to_string(layout_.header_line),
+                scanner_->name()),
+          values_(make_values(scanner_->input().can_be_read_again())) {
+        for (const CsvLayout::Suspect& suspect : layout_.suspects) refuse_if_row(suspect);
+        // All tables are opened before any is read, and a thousand must not each hold a file and its buffers.
+        if (scanner_->input().can_be_read_again()) scanner_.reset();
     }
 
     [[nodiscard]] const SourceTable& table() const override { return rows_.table(); }
-    [[nodiscard]] std::optional<double> progress() const override { return scanner_.input().progress(); }
+    [[nodiscard]] std::optional<double> progress() const override {
+        if (!scanner_) return has_ended_ ? 1.0 : 0.0;
+        return scanner_->input().progress();
+    }
 
     bool read(Batch& batch) override {
-        while (batch.bytes() < Batch::usual_bytes) {
-            const CsvRecord* record = scanner_.next();
-            if (record == nullptr) return false;
-            add(*record, batch);
+        if (!scanner_ && !has_ended_) reopen();
+        while (!has_ended_ && batch.bytes() < Batch::usual_bytes) {
+            const CsvRecord* record = scanner_->next();
+            has_ended_ = record == nullptr;
+            if (record != nullptr) add(*record, batch);
         }
-        return true;
+        if (has_ended_) scanner_.reset();
+        return !has_ended_;
     }
 
 private:
+    [[nodiscard]] std::unique_ptr<CsvScanner> open_scanner() const {
+        return std::make_unique<CsvScanner>(config_, limits_, known_.column_names());
+    }
+
+    void reopen() {
+        scanner_ = open_scanner();
+        const CsvLayout& now = scanner_->layout();
+        if (now.header == layout_.header && now.data_offset == layout_.data_offset &&
+            now.syntax.separator == layout_.syntax.separator) {
+            return;
+        }
+        stop(
+            {Fault::Fatal, code::source, "the file's header has changed while other tables were read", "run it again"});
+    }
+
     CsvValues make_values(bool may_look_ahead) const {
         std::vector<const Column*> columns;
         for (const std::size_t index : rows_.columns()) {
@@ -74,9 +97,9 @@ private:
         }
         CsvValues::Reopen reopen;
         if (may_look_ahead) {
-            reopen = [this] { return std::make_unique<CsvScanner>(config_, limits_, known_.column_names()); };
+            reopen = [this] { return open_scanner(); };
         }
-        return {config_.dialect, scanner_.layout().syntax.separator, columns, reopen};
+        return {config_.dialect, layout_.syntax.separator, columns, reopen};
     }
 
     /// Sorting a sheet can move its header down, and rows above it must not be dropped as a title.
@@ -92,14 +115,13 @@ private:
             if (error.failure().fault == Fault::Row) return;
         }
         fail_usage(prefix_ + std::to_string(suspect.line),
-                   fmt::format("this line reads as a row, but stands above the header on line {}",
-                               scanner_.layout().header_line),
+                   fmt::format("this line reads as a row, but stands above the header on line {}", layout_.header_line),
                    "move it below the header, or remove it if it is a title");
     }
 
     void add(const CsvRecord& record, Batch& batch) {
         const std::uint64_t digest = XXH3_64bits(record.raw.data(), record.raw.size());
-        const MutableRow row = rows_.add_row(batch, prefix_, scanner_.line(), digest);
+        const MutableRow row = rows_.add_row(batch, prefix_, scanner_->line(), digest);
         if (std::optional<Failure> failure = misshapen(record)) return reject_whole(record, std::move(*failure), batch);
 
         // One copy of the line serves all its values.
@@ -143,7 +165,7 @@ private:
         if (record.defect == CsvRecord::Defect::StrayReturn) {
             return refusal("a carriage return stands outside quotes", "quote the field, or end all lines alike");
         }
-        const std::vector<std::string>& header = scanner_.layout().header;
+        const std::vector<std::string>& header = layout_.header;
         if (record.fields.size() != header.size()) {
             return refusal(
                 fmt::format("the row has {} fields, and should have {}", record.fields.size(), header.size()),
@@ -170,20 +192,22 @@ private:
     }
 
     [[noreturn]] void refuse_bytes(const Column& column, std::string_view text) const {
-        if (scanner_.input().encoding().empty()) refuse_encoding(scanner_.place(), "column " + column.name);
+        if (scanner_->input().encoding().empty()) refuse_encoding(scanner_->place(), "column " + column.name);
         refuse_value(column, Value::text(text), "is not UTF-8", "mend the value, or correct `encoding` beside `csv`");
     }
 
     [[noreturn]] void stop(Failure failure) const {
         failure.fault = Fault::Fatal;
-        if (failure.place.empty()) failure.place = scanner_.place();
+        if (failure.place.empty()) failure.place = scanner_->place();
         throw Error(std::move(failure));
     }
 
     RefreshConfig config_;
     Limits limits_;
     const Table& known_;
-    CsvScanner scanner_;
+    std::unique_ptr<CsvScanner> scanner_;  ///< Null before its turn, and after.
+    CsvLayout layout_;
+    bool has_ended_ = false;
     std::string prefix_;
     RefreshTable rows_;
     CsvValues values_;

@@ -8,6 +8,7 @@
 #include "target/multi_row_insert.hpp"
 #include "target/sql_target.hpp"
 #include "target/sqlite/connection.hpp"
+#include "target/sqlite/schema.hpp"
 #include "target/sqlite/stream_lock.hpp"
 #include "target/sqlite/types.hpp"
 #include "target/table_sql.hpp"
@@ -223,12 +224,9 @@ private:
         layout.row_id = row_id_of(facts.table);
         // Only where it is needed, since OR ABORT also overrides the conflict clauses inside triggers.
         if (sql::has_word(creation_of(name), "conflict", dialect)) layout.on_conflict = "OR ABORT ";
-        for (const auto& row : ask("SELECT sql FROM sqlite_master WHERE type = 'trigger'")) {
-            layout.may_skip_rows = layout.may_skip_rows || sql::has_word(row[0], "ignore", dialect);
-        }
-        for (const auto& row : ask("SELECT sql FROM sqlite_master WHERE sql LIKE '%fail%'")) {
-            layout.may_fail_halfway = layout.may_fail_halfway || sql::has_word(row[0], "fail", dialect);
-        }
+        const Schema::Ties& ties = schema_.ties(schema_version());
+        layout.may_skip_rows = ties.any_trigger_ignores;
+        layout.may_fail_halfway = ties.anything_fails;
     }
 
     std::unique_ptr<Cursor> open_cursor(const std::string& sql) override {
@@ -250,23 +248,15 @@ private:
         return {type == nullptr ? "" : type, collation};
     }
 
-    /// The CREATE statement of a table; empty where there is none.
-    std::string creation_of(const std::string& table) {
-        const TextRows rows =
-            ask("SELECT sql FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE", {table});
-        return rows.empty() ? "" : rows[0][0];
-    }
+    std::string creation_of(const std::string& table) { return schema_.creation_of(table, schema_version()); }
 
     void read_constraints(TableFacts& facts, const std::string& created) {
         if (created.starts_with("CREATE VIRTUAL")) return;
         const Table& table = facts.table;
         const auto any = [&](const char* query) { return !ask(query, {table.name}).empty(); };
-        facts.is_referenced =
-            any("SELECT 1 FROM sqlite_master m, pragma_foreign_key_list(m.name) k "
-                "WHERE m.type = 'table' AND m.sql LIKE '%references%' AND k.\"table\" = ? COLLATE NOCASE");
-        facts.has_triggers =
-            any("SELECT 1 FROM (SELECT * FROM sqlite_master UNION ALL SELECT * FROM sqlite_temp_master) "
-                "WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE");
+        const Schema::Ties& ties = schema_.ties(schema_version());
+        facts.is_referenced = ties.referenced.contains(lower(table.name));
+        facts.has_triggers = ties.with_triggers.contains(lower(table.name));
         // An index can fail to compute its expression, which has the column number -2.
         facts.has_checks = sql::has_word(created, "check", dialect) ||
                            any("SELECT 1 FROM pragma_table_xinfo(?1) WHERE hidden UNION ALL SELECT 1 FROM "
@@ -283,7 +273,8 @@ private:
     }
 
     bool is_strict(const std::string& table) {
-        return !ask("SELECT 1 FROM pragma_table_list(?) WHERE strict", {table}).empty();
+        return sql::has_word(creation_of(table), "strict", dialect) &&
+               !ask("SELECT 1 FROM pragma_table_list(?) WHERE strict", {table}).empty();
     }
 
     /// Every primary key but the rowid has an index.
@@ -293,7 +284,8 @@ private:
     }
 
     std::string row_id_of(const Table& table) {
-        if (ask("SELECT 1 FROM pragma_table_list(?) WHERE wr", {table.name}).empty()) {
+        if (!sql::has_word(creation_of(table.name), "without", dialect) ||
+            ask("SELECT 1 FROM pragma_table_list(?) WHERE wr", {table.name}).empty()) {
             for (const char* alias : {"rowid", "_rowid_", "oid"}) {
                 if (std::none_of(table.columns.begin(), table.columns.end(),
                                  [&](const Column& column) { return equal_ignoring_case(column.name, alias); })) {
@@ -321,6 +313,7 @@ private:
 
     StreamLocks locks_;
     Connection connection_;
+    Schema schema_{connection_};
     Access access_;
     Steps savepoint_steps_;
     Steps release_steps_;
