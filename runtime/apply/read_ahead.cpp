@@ -33,9 +33,11 @@ std::optional<ReadAhead::Item> ReadAhead::next(Clock::time_point deadline) {
     return item;
 }
 
-bool ReadAhead::has_more() {
+bool ReadAhead::has_trickle() {
     const std::lock_guard lock(mutex_);
-    return !items_.empty();
+    if (items_.empty() || items_.front().state != Source::State::Dry) return false;
+    const std::vector<Change>& changes = items_.front().batch->changes;
+    return !changes.empty() && changes.front().delivery == Delivery::Streamed;
 }
 
 void ReadAhead::recycle(std::unique_ptr<Batch> batch) {

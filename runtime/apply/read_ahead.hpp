@@ -30,7 +30,8 @@ public:
 
     /// Nothing where none has come by `deadline`.
     std::optional<Item> next(Clock::time_point deadline);
-    [[nodiscard]] bool has_more();
+    /// Whether the next batch is there already, and is a few streamed changes after which the source ran dry again.
+    [[nodiscard]] bool has_trickle();
     void recycle(std::unique_ptr<Batch> batch);
 
 private:

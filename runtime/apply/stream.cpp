@@ -59,7 +59,7 @@ bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::functi
                 due = std::min(due, Clock::now() + bursts.latency());
         }
         // What has come during the last commit shares the next, or each batch would wait for one of its own.
-        if (bursts.can_finish() && Clock::now() >= due && !reader.has_more()) {
+        if (bursts.can_finish() && Clock::now() >= due && !reader.has_trickle()) {
             bursts.finish(false);
             bursts.shrink();
             due = never;
