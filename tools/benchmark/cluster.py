@@ -55,9 +55,10 @@ class Session:
     def __init__(self, url: str) -> None:
         self._psql = subprocess.Popen(psql(url), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
-    def holds(self, condition: str) -> bool:
+    def holds(self, condition: str, after: str = "") -> bool:
+        """`after` has statements that run first, and print nothing."""
         assert self._psql.stdin and self._psql.stdout
-        print(f"SELECT {condition};", file=self._psql.stdin, flush=True)
+        print(f"{after}; SELECT {condition};", file=self._psql.stdin, flush=True)
         if answer := self._psql.stdout.readline():
             return answer == "t\n"
         raise Failure("lost the connection to PostgreSQL")

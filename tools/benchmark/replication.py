@@ -19,6 +19,10 @@ TRIGGER = """
     CREATE TRIGGER mask BEFORE INSERT OR UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION mask();
     ALTER TABLE orders ENABLE ALWAYS TRIGGER mask"""
 HAS_MARKER = "EXISTS (SELECT FROM orders WHERE id = 0)"
+# The server polls, for up to a second: a query from outside every 5 ms would take an eighth of a core from the
+# contenders. Each commit lets go of a snapshot that would keep dead rows from being pruned.
+AWAIT_MARKER = f"""SET enable_seqscan = off;
+    DO $$ BEGIN FOR i IN 1..200 LOOP EXIT WHEN {HAS_MARKER}; PERFORM pg_sleep(0.005); COMMIT; END LOOP; END $$"""
 
 
 def insert(first: int | str, last: int | str) -> str:
