@@ -7,7 +7,7 @@ namespace rh {
 namespace {
 
 /// Sets and merges pay more the larger they are where each is a round trip.
-constexpr std::size_t most_bytes_for_server = std::size_t{32} << 20;
+constexpr std::size_t most_bytes_for_server = std::size_t{48} << 20;
 /// SQLite copies each page that is changed under a savepoint, so updates gain by sharing one. Inserts fill new pages,
 /// and are best served at once, from the cache.
 constexpr std::size_t most_bytes_for_updates = std::size_t{16} << 20;

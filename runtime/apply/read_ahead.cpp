@@ -4,9 +4,10 @@ namespace rh {
 namespace {
 
 /// Enough to keep reading through a commit. More would only push what has been read out of the cache.
-constexpr std::size_t most_batches = 16;
+constexpr std::size_t most_batches = 32;
 /// As many as a chunk holds on to: fresh memory is slow to fault in.
-constexpr std::size_t most_spare_batches = 80;
+constexpr std::size_t most_spare_batches = 112;
+constexpr std::size_t batches_kept_when_dry = 8;
 
 }  // namespace
 
@@ -70,7 +71,7 @@ void ReadAhead::run() {
         {
             const std::lock_guard lock(mutex_);
             queued_bytes_ += item.batch->bytes();
-            if (item.state == Source::State::Dry && spare_.size() > most_batches) spare_.pop_back();
+            if (item.state == Source::State::Dry && spare_.size() > batches_kept_when_dry) spare_.pop_back();
             items_.push_back(std::move(item));
         }
         has_item_.notify_one();

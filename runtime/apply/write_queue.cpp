@@ -11,7 +11,9 @@ namespace {
 
 using Verb = QueuedWrite::Verb;
 
-constexpr std::size_t writes_a_round = 16'384;
+/// A server has nothing to do until a chunk's first round comes. Later rounds are large, for more writes to merge.
+constexpr std::size_t writes_in_first_round = 8'192;
+constexpr std::size_t writes_a_round = 49'152;
 /// Fewer go quicker down a pipeline than as a set.
 constexpr std::ptrdiff_t least_set = 8;
 
@@ -74,7 +76,7 @@ void WriteQueue::add(QueuedTable& table, Queued queued) {
         in_order_.push_back(queued);
         ++waiting_;
     }
-    if (waiting_ >= writes_a_round) send_round();
+    if (waiting_ >= (overlaps_ && !has_sent_ ? writes_in_first_round : writes_a_round)) send_round();
 }
 
 bool WriteQueue::can_come_late(const QueuedTable& table) const {
@@ -110,6 +112,7 @@ std::vector<Queued> WriteQueue::take_round() {
 void WriteQueue::send_round() {
     std::vector<Queued> round = take_round();
     wait();
+    has_sent_ = true;
     if (has_failed_) return;
     if (overlaps_) {
         sent_ = std::async(std::launch::async, write_round, std::ref(target_), std::move(round));
@@ -143,7 +146,7 @@ void WriteQueue::discard() noexcept {
     take_round();
     arena_ = nullptr;
     written_.clear();
-    is_behind_ = is_late_ = is_entangled_ = has_failed_ = false;
+    is_behind_ = is_late_ = is_entangled_ = has_sent_ = has_failed_ = false;
 }
 
 QueuedTable::QueuedTable(WriteQueue& queue, std::unique_ptr<TargetTable> table, const Table& definition,

@@ -57,6 +57,7 @@ private:
     Arena* arena_ = nullptr;
     bool is_behind_ = false;
     bool is_late_ = false;
+    bool has_sent_ = false;
     bool has_failed_ = false;
     /// The tables written since the last `discard`, unless a trigger or a second way into one ties them all together.
     std::set<std::string_view> written_;

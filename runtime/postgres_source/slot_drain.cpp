@@ -11,10 +11,6 @@
 namespace rh::postgres {
 namespace {
 
-/// The server decodes a whole chunk before it sends any of it, so the first is small. It also reads the log again from
-/// the slot's restart point for each, so they grow.
-constexpr std::uint64_t first_chunk = 30'000;
-constexpr std::uint64_t largest_chunk = 4'000'000;
 constexpr std::size_t block_bytes = std::size_t{256} * 1024;
 constexpr std::size_t copy_header_bytes = 19;
 constexpr Duration between_looks(50);
@@ -26,6 +22,17 @@ struct Head {
 };
 
 struct Closing {};
+
+/// The server decodes a whole chunk before it sends any of it, and the target starves meanwhile, so chunks start small.
+/// But it also reads the log again from the slot's restart point for each, so once that is costly they double.
+std::uint64_t chunk_after(std::uint64_t messages_read) {
+    constexpr std::uint64_t first = 20'000;
+    constexpr std::uint64_t steady = 150'000;
+    constexpr std::uint64_t cheap_to_read_again = 1'000'000;
+    constexpr std::uint64_t largest = 4'000'000;
+    if (messages_read < cheap_to_read_again) return std::clamp(3 * messages_read, first, steady);
+    return std::min(messages_read, largest);
+}
 
 }  // namespace
 
@@ -82,10 +89,12 @@ void SlotDrain::run(Lsn position) noexcept {
     std::exception_ptr failure;
     try {
         bool has_more = true;
-        for (std::uint64_t messages = first_chunk; has_more; messages = std::min(messages * 2, largest_chunk)) {
+        for (std::uint64_t messages_read = 0; has_more;) {
+            const std::uint64_t messages = chunk_after(messages_read);
             const std::optional<std::uint64_t> count = read_chunk(messages);
             if (count) position = copy_position();
             has_more = count >= messages;
+            messages_read += count.value_or(0);
         }
         keep(position, {});
         hand_over();

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 
 #include "postgres_source/catch_up.hpp"
 #include "postgres_source/fetcher.hpp"
@@ -31,6 +32,8 @@ public:
         connection_.emplace(connect(config_));
         Problems problems;
         check_server(*connection_, map_, problems);
+        std::future<Connection> replication =
+            std::async(std::launch::async, connect_for_replication, std::cref(config_));
         listing_.emplace(catalog_, bookmarks);
         const std::vector<Listed*> listed = listing_->takers_of(published_tables(*connection_, config_));
         check_entries(*connection_, map_, listed, problems);
@@ -40,7 +43,7 @@ public:
         loader_.emplace(*listing_, limits_, open_target_);
         loader_->plan(listed);
         if (!follow_ || loader_->has_work()) began_at_ = present_position(*connection_);
-        replication_.emplace(connect_for_replication(config_));
+        replication_.emplace(replication.get());
         slot_deadline_ = Clock::now() + map_.stream_lock_timeout;
     }
 
