@@ -4,6 +4,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "harness/sanitizers.hpp"
 #include "servers/servers.hpp"
 #include "site.hpp"
 
@@ -124,12 +125,8 @@ TEST_CASE_FIXTURE(Site, "a mended exit takes over from one that is being retried
 #ifdef ROWHOOK_WITH_POSTGRES
 namespace {
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 /// Sanitizers hold freed memory back, and the leak checker needs every library's file to the end.
-constexpr bool is_sanitized = true;
-#else
-constexpr bool is_sanitized = false;
-#endif
+using harness::is_sanitized;
 
 std::size_t descriptors(pid_t process) {
     std::size_t count = 0;

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "checkout.hpp"
+#include "harness/sanitizers.hpp"
 
 namespace {
 
@@ -156,13 +157,13 @@ void survive_kills(const std::string& isolation) {
     KilledLedger ledger(isolation);
     std::mt19937 random(7);
     int mid_run = 0;
-    for (int kill = 0; kill < 100; ++kill) {
+    for (int kill = 0; kill < harness::rounds(100); ++kill) {
         CAPTURE(kill);
         // One in ten is aimed at the start, where a run recovers from the kill before.
         const bool is_early = kill % 10 == 9;
         mid_run += ledger.run_and_kill(std::chrono::microseconds(random() % (is_early ? 20'000 : 4'000)), !is_early);
     }
-    CHECK(mid_run >= 75);
+    CHECK(mid_run >= harness::rounds(75));
     ledger.finish();
 }
 

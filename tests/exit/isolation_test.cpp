@@ -5,6 +5,7 @@
 
 #include "harness/check.hpp"
 #include "harness/process.hpp"
+#include "harness/sanitizers.hpp"
 #include "rig.hpp"
 
 using namespace std::chrono_literals;
@@ -172,11 +173,7 @@ TEST_CASE("each fault of an isolated exit fails its change alone") {
         {"exit", "RHCRASH: the exit ended its process with status 0"},
         {"loop", "RHTIME: the exit did not return within its `timeout` of 700 ms"},
         {"leak", "RHCRASH: the exit used more than its `memory` of 100 MiB"}};
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    const std::string bad_access = "RHCRASH";
-#else
-    const std::string bad_access = "RHCRASH: the exit crashed with SIGSEGV";
-#endif
+    const std::string bad_access = harness::is_sanitized ? "RHCRASH" : "RHCRASH: the exit crashed with SIGSEGV";
     faults.insert(faults.end(), {{"bad_pointer", bad_access}, {"stack", bad_access}});
     Rig rig({"id bigint!"});
     rig.config.kind = rh::ExitKind::Classic;

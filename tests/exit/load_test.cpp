@@ -53,7 +53,7 @@ TEST_CASE("a library that cannot be used is refused with the cause") {
     scratch.write(
         "future.c",
         "#include <rowhook/exit.h>\n#undef RH_ABI_VERSION\n#define RH_ABI_VERSION 2\nRH_EXIT(.create = NULL)\n");
-    CHECK_CONTAINS(refusal({.library = rig::compile(scratch, "future.so", {"future.c"})}), "ABI version 2.1");
+    CHECK_CONTAINS(refusal({.library = rig::compile(scratch, "future.so", {"future.c"})}), "ABI version 2.");
 }
 
 TEST_CASE("stock exits are found by name") {

@@ -145,6 +145,8 @@ TEST_CASE("a run ends where the topic ended when it began, and one that was kill
 
 TEST_CASE("markers of transactions leave gaps in the offsets and none in the sequences") {
     Site site;
+    // The mock cluster writes its markers with a checksum of 0.
+    site.options += ", check.crcs: false";
     site.insert(1, 2);
     site.cluster.send_marker("orders", 0);
     site.insert(3, 3);

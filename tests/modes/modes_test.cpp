@@ -5,6 +5,7 @@
 
 #include "harness/check.hpp"
 #include "harness/project.hpp"
+#include "harness/sanitizers.hpp"
 #include "history.hpp"
 #include "servers/servers.hpp"
 
@@ -94,7 +95,7 @@ TEST_CASE("every mode leaves the rows, the emitted rows and the failures of row 
                                   {5, 120, "exit_modes_after", "skip"},  {6, 200, "exit_modes_both", "error_table"}};
     for (const std::string& kind : kinds()) {
         // SQLite is quick enough for more seeds.
-        for (unsigned round = 0; round < (kind == "sqlite" ? 8U : 1U); ++round) {
+        for (int round = 0; round < (kind == "sqlite" ? harness::rounds(8) : 1); ++round) {
             for (Scenario scenario : scenarios) {
                 scenario.seed += 100 * round;
                 INFO(kind, " with seed ", scenario.seed);

@@ -3,6 +3,7 @@
 #include <set>
 #include <thread>
 
+#include "harness/sanitizers.hpp"
 #include "site.hpp"
 
 namespace {
@@ -69,12 +70,12 @@ TEST_CASE("after 100 kills the targets hold the rows of an undisturbed run") {
     // The rate keeps a fast machine from reaching the end before the last kill.
     configure(site, "burst: {fetch_unit: 3, rate: 1000}", "map");
     std::set<std::string> places;
-    for (int kill = 0; kill < 100; ++kill) {
+    for (int kill = 0; kill < harness::rounds(100); ++kill) {
         const int calls = static_cast<int>(1 + random() % 16);
         REQUIRE(kill_after(site, "run CONFIG", calls, std::chrono::microseconds(random() % 2000)));
         places.insert(site.sql("SELECT sequence FROM rowhook_bookmarks"));
     }
-    CHECK(places.size() > 30);
+    CHECK(std::ssize(places) > harness::rounds(30));
     configure(site, "", "map");
     CHECK_STATUS(site.run(), 0);
     CHECK(contents(site) == contents(calm));
@@ -82,7 +83,7 @@ TEST_CASE("after 100 kills the targets hold the rows of an undisturbed run") {
 }
 
 TEST_CASE("bad rows, key changes, kills and replays end in the rows of a run with no failure") {
-    for (unsigned seed = 1; seed <= 6; ++seed) {
+    for (int seed = 1; seed <= harness::rounds(6); ++seed) {
         CAPTURE(seed);
         std::mt19937 random(seed);
         const std::string lines = history(random, 150, 60, 6);

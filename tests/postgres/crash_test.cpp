@@ -3,6 +3,7 @@
 #include <random>
 #include <thread>
 
+#include "harness/sanitizers.hpp"
 #include "link.hpp"
 
 namespace {
@@ -61,7 +62,7 @@ TEST_CASE(
 
     auto pgbench = start_pgbench(link);
     auto daemon = link.start({"daemon"});
-    for (int round = 0; round < 20; ++round) {
+    for (int round = 0; round < harness::rounds(20); ++round) {
         INFO("round ", round);
         if (round > 0) await_progress();
         pause();

@@ -3,6 +3,7 @@
 #include <map>
 #include <random>
 
+#include "harness/sanitizers.hpp"
 #include "site.hpp"
 
 namespace {
@@ -54,7 +55,7 @@ private:
 TEST_CASE("one history gives the same rows, images and journal fields in every format") {
     const std::string columns = "id bigint, n bigint, price decimal(20,2), note text, day date";
     const std::string schema = script::definition(columns);
-    for (const unsigned seed : {1, 2, 3}) {
+    for (int seed = 1; seed <= harness::rounds(3); ++seed) {
         History history(seed, [](History& random) {
             std::string row = random.pick("1,-7,9007199254740993");
             for (const char* choices :
@@ -95,7 +96,7 @@ TEST_CASE("summarize equals GROUP BY over the source") {
             fmt::format("{{source: t, schema: {0}}}, {{source: t, target: sums, schema: {0}, mapping: summarize, "
                         "key: [shelf], accumulate: {{worth: price}}, deduct: {{room: n}}, count: seen}}",
                         script::definition(columns)));
-        for (int round = 0; round < 3; ++round) {
+        for (int round = 0; round < harness::rounds(3); ++round) {
             CHECK_STATUS(site.play(columns, history.changes(60), script::Format::Maxwell), 0);
             CHECK(site.sql("SELECT shelf, round(worth * 100), room, seen FROM sums "
                            "WHERE seen <> 0 OR room <> 0 OR worth * 1 <> 0 ORDER BY 1") ==
@@ -121,7 +122,7 @@ TEST_CASE("the consolidations equal a join") {
         const auto any_number = [](History& random) { return random.pick("1,2,3,4,5"); };
         History a(++seed, any_number);
         History b(++seed, any_number);
-        for (int round = 0; round < 3; ++round) {
+        for (int round = 0; round < harness::rounds(3); ++round) {
             CHECK_STATUS(site.play(columns, a.changes(40, "a") + "; " + b.changes(40, "b"), script::Format::Wal2json2),
                          0);
             CHECK(site.sql("SELECT id, x, y FROM one WHERE coalesce(x, y) IS NOT NULL ORDER BY 1") ==
