@@ -4,6 +4,7 @@
 
 #include "harness/check.hpp"
 #include "harness/project.hpp"
+#include "harness/sanitizers.hpp"
 
 namespace {
 
@@ -36,14 +37,14 @@ struct Capped : harness::Project {
     harness::Finished capped(const std::string& words, std::size_t mebibytes) const {
         std::vector<std::string> command = {"prlimit", "--stack=" + std::to_string(stack_mebibytes * mebibyte)};
         harness::Launch launch{folder()};
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-        // A sanitizer maps terabytes, so it watches its resident memory itself, with room for its own needs.
-        const std::string cap = "hard_rss_limit_mb=" + std::to_string(8 * mebibytes);
-        launch.environment = {"ASAN_OPTIONS=quarantine_size_mb=16:" + cap, "TSAN_OPTIONS=" + cap};
-        command.emplace_back("--cpu=200");
-#else
-        command.insert(command.end(), {"--cpu=10", "--data=" + std::to_string(mebibytes * mebibyte)});
-#endif
+        if (harness::is_sanitized) {
+            // A sanitizer maps terabytes, so it watches its resident memory itself, with room for its own needs.
+            const std::string cap = "hard_rss_limit_mb=" + std::to_string(8 * mebibytes);
+            launch.environment = {"ASAN_OPTIONS=quarantine_size_mb=16:" + cap, "TSAN_OPTIONS=" + cap};
+            command.emplace_back("--cpu=200");
+        } else {
+            command.insert(command.end(), {"--cpu=10", "--data=" + std::to_string(mebibytes * mebibyte)});
+        }
         command.push_back(harness::build_path("bin/rowhook"));
         std::istringstream split(words);
         for (std::string word; split >> word;) command.push_back(word == "CONFIG" ? "rowhook.yaml" : word);
@@ -103,6 +104,7 @@ TEST_CASE_FIXTURE(Capped, "JSON that is nested too deep fails its change alone")
     check_refusal("run CONFIG", 160, 4, "nesting");
     CHECK(query("SELECT id FROM t") == "1; 5");
 
+    if (harness::is_sanitized) stack_mebibytes = 64;
     set("nesting: 10000", "on_error: skip");
     more_changes(with_note(6, nested(9'990)) + with_note(7, nested(10'010)));
     check_refusal("run CONFIG", 160, 4, "nesting");

@@ -30,7 +30,12 @@ void check_folder(const TargetConfig& config) {
 /// A savepoint keeps a copy of each page that is changed under it, by default in a file from 64 KiB on. Nothing reads
 /// those copies after a crash. Where the library is in use already, it declines and keeps its defaults.
 bool tune_library() {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    // SQLite allocates all of it for each savepoint. A sanitizer then touches every byte, where malloc touches none.
+    constexpr int savepoint_memory = 64 << 10;
+#else
     constexpr int savepoint_memory = 24 << 20;
+#endif
     return sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, savepoint_memory) == SQLITE_OK &&
            sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) == SQLITE_OK;
 }
