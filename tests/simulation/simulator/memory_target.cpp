@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/conform.hpp"
+#include "ports/as_stored.hpp"
 #include "support/error.hpp"
 #include "violation.hpp"
 
@@ -168,7 +169,9 @@ public:
         std::vector<std::size_t> found = matching(match, rh::Reach::All);
         if (!page.above.is_absent())
             std::erase_if(found, [&](std::size_t row) { return !is_less(page.above, rank(row)); });
-        std::sort(found.begin(), found.end(), [&](std::size_t a, std::size_t b) { return is_less(rank(a), rank(b)); });
+        if (page.column != rh::as_stored.column)
+            std::sort(found.begin(), found.end(),
+                      [&](std::size_t a, std::size_t b) { return is_less(rank(a), rank(b)); });
         found.resize(std::min<std::uint64_t>(found.size(), page.limit));
         std::vector<Value> values(places_.size());
         for (const std::size_t index : found) {
