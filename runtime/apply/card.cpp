@@ -181,10 +181,11 @@ void Card::load_held_keys() {
     open_errors_ = 0;
     // Whoever edits the error table walks it for itself, and would otherwise read all of it at every turn.
     if (edits_errors_) return;
-    errors().scan_claims([&](const store::Claim& claim) {
-        held_keys_.add(claim);
-        ++open_errors_;
-    });
+    // Added in one go, their places are fetched from memory side by side.
+    std::vector<store::Claim> claims;
+    errors().scan_claims([&](const store::Claim& claim) { claims.push_back(claim); });
+    for (const store::Claim& claim : claims) held_keys_.add(claim);
+    open_errors_ = claims.size();
 }
 
 }  // namespace rh

@@ -26,6 +26,8 @@ std::uint64_t hash(Value value, std::uint64_t seed) {
 }
 
 constexpr int sieve_index_bits = 14;
+constexpr std::size_t words_in_cache_line = 8;
+constexpr std::size_t looks_between_fetches = 256;
 
 std::size_t word_of(std::uint64_t key) {
     return key >> (64 - sieve_index_bits);
@@ -83,6 +85,12 @@ bool HeldKeys::blocks(const store::Claim& claim) const {
 }
 
 bool HeldKeys::has_key(std::uint64_t key) const {
+    // The target's writes push the sieve out of the cache, and fetching it whole is far quicker than word by word.
+    thread_local std::size_t looks = 0;
+    if (++looks % looks_between_fetches == 0) {
+        for (std::size_t word = 0; word < sieve_.size(); word += words_in_cache_line)
+            __builtin_prefetch(&sieve_[word], 0, 2);
+    }
     return (~sieve_[word_of(key)] & bits_of(key)) == 0 && slots_[slot_of(key)] != 0;
 }
 

@@ -56,8 +56,9 @@ Table definition() {
             .key = {"id"}};
 }
 
-Claim claim_of(Row row) {
-    return {number_of(row[table_hash]), number_of(row[key_shape]), number_of(row[old_key]), number_of(row[new_key])};
+/// From the four columns that start at `table_hash`.
+Claim claim_at(const Value* first) {
+    return {number_of(first[0]), number_of(first[1]), number_of(first[2]), number_of(first[3])};
 }
 
 ErrorRow error_of(Row row) {
@@ -73,7 +74,7 @@ ErrorRow error_of(Row row) {
         .state = named == state_names.end() ? ErrorState::Held : static_cast<ErrorState>(named - state_names.begin()),
         .failed_at = string_of(row[failed_at]),
         .unit = number_of(row[unit]),
-        .claim = claim_of(row),
+        .claim = claim_at(&row[table_hash]),
         .payload = string_of(row[payload])};
 }
 
@@ -155,8 +156,11 @@ void ErrorTable::scan_claims(const std::function<void(const Claim&)>& take) {
     if (!table_) return;
     Table narrow = definition();
     narrow.columns.resize(new_key + 1);
-    const std::array<Value, new_key + 1> match = {Value(), Value::text(subscription_), number(1)};
-    target_.open_table(narrow)->scan(match, as_stored, [&](Row row) { take(claim_of(row)); });
+    narrow.columns.erase(narrow.columns.begin() + id);
+    narrow.key.clear();
+    const std::array<Value, new_key> match = {Value::text(subscription_), number(1)};
+    target_.open_table(narrow)->scan(match, as_stored,
+                                     [&](Row row) { take(claim_at(&row[table_hash - subscription])); });
 }
 
 }  // namespace rh::store
