@@ -20,6 +20,23 @@ std::uint64_t first_size(const BurstConfig& config) {
     return config.unit == BurstConfig::Unit::Exact ? config.fetch_unit : first_auto_size;
 }
 
+/// g++ drops the call of a function that only prefetches, so this and its caller must be inlined.
+[[gnu::always_inline]] inline void prefetch_lines(const void* first) {
+    constexpr std::size_t line = 64;
+#pragma GCC unroll 4
+    for (std::size_t at = 0; at < 4 * line; at += line) __builtin_prefetch(static_cast<const char*>(first) + at);
+}
+
+/// A batch lies in the cache of the core that read it. A row's text follows its values, so both come in one sweep.
+[[gnu::always_inline]] inline void prefetch_ahead_of(const std::vector<Change>& changes, std::size_t present) {
+    constexpr std::size_t distance = 4;
+    if (present + 2 * distance >= changes.size()) return;
+    prefetch_lines(&changes[present + 2 * distance]);
+    const Change& sooner = changes[present + distance];
+    if (!sooner.before.empty()) prefetch_lines(sooner.before.data());
+    if (!sooner.after.empty()) prefetch_lines(sooner.after.data());
+}
+
 }  // namespace
 
 Bursts::Bursts(const Stage& stage, const BurstConfig& config, Progress& progress, Committed committed)
@@ -83,6 +100,7 @@ void Bursts::apply_up_to(const Batch& batch, std::size_t end, std::size_t bounda
     const bool may_leave_out = progress_.is_uneven();
     for (; next_change_ < end; ++next_change_) {
         const Change& change = batch.changes[next_change_];
+        prefetch_ahead_of(batch.changes, next_change_);
         is_in_transaction_ = true;
         count_record(change);
         if ((may_leave_out || failure_) && is_left_out(change)) continue;

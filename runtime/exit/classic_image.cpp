@@ -18,6 +18,12 @@ constexpr std::uint32_t length_bytes = sizeof(std::uint32_t);
 /// Text up to this length lies, with its NUL, in the blocks that are always copied.
 constexpr std::uint32_t short_text = 27;
 
+/// memcpy has the machine's widest moves, and takes this much quicker than the blocks are taken one by one.
+constexpr std::size_t largest_copied_whole = 512;
+
+/// A load waits for an earlier store whose address agrees within a page, so a master lies apart from its copy.
+constexpr std::size_t half_a_page = 2048;
+
 template <class T>
 T peek(const char* place) {
     T number;
@@ -45,7 +51,7 @@ std::uint64_t units_of(std::string_view digits, const Column& column) {
 }
 
 /// Most texts are short, and two copies that overlap are then quicker than a call.
-void copy_text(char* place, std::string_view text) {
+[[gnu::always_inline]] inline void copy_text(char* place, std::string_view text) {
     const auto copy_ends = [&]<std::size_t size>() {
         std::memcpy(place, text.data(), size);
         std::memcpy(place + text.size() - size, text.data() + text.size() - size, size);
@@ -74,11 +80,11 @@ void copy_text(char* place, std::string_view text) {
 
 }  // namespace
 
-GuardedMemory::GuardedMemory(const Layout& layout) {
+GuardedMemory::GuardedMemory(const Layout& layout, std::size_t slack) {
     constexpr std::size_t guard = std::size_t{64} * 1024;  // A whole number of pages on every machine.
     const auto count = static_cast<std::size_t>(layout.indicator_count);
     const std::size_t head = (count + short_fence + 7) / 8 * 8;
-    const std::size_t used = head + (layout.size + fence + 7) / 8 * 8;
+    const std::size_t used = head + (layout.size + fence + 7) / 8 * 8 + slack;
     const std::size_t writable = (used + guard - 1) / guard * guard;
     mapped_ = writable + guard;
     void* pages = ::mmap(nullptr, mapped_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -103,12 +109,16 @@ void GuardedMemory::reset() {
     std::memcpy(end_, pattern, fence);
 }
 
-ClassicImage::ClassicImage(const Layout& layout) : master_(layout), shown_(layout), absent_(layout.members.size() + 1) {
+ClassicImage::ClassicImage(const Layout& layout)
+    : master_(layout, half_a_page), shown_(layout, 0), absent_(layout.members.size() + 1) {
     const auto cover = [&](std::int64_t begin, std::int64_t size) {
         std::int64_t at = blocks_.empty() ? begin : std::max<std::int64_t>(begin, blocks_.back() + block_size);
         for (; at < begin + size; at += block_size) blocks_.push_back(at);
     };
-    cover(reinterpret_cast<char*>(indicators()) - data(), layout.indicator_count);
+    const std::ptrdiff_t head = data() - reinterpret_cast<char*>(indicators());
+    const std::size_t size = static_cast<std::size_t>(head) + layout.size;
+    if (size <= largest_copied_whole) whole_size_ = size;
+    cover(-head, layout.indicator_count);
     for (const Member& member : layout.members) {
         slots_.push_back({&member});
         const bool is_varying = member.shape == Shape::Varying;
@@ -144,7 +154,8 @@ void ClassicImage::match_columns(const Table& table) {
     if (text.size() > member.room) refuse_length(member, value);
     const auto length = static_cast<std::uint32_t>(text.size());
     if (member.shape == Shape::Padded) {
-        std::memset(std::copy(text.begin(), text.end(), place), ' ', member.room - length);
+        copy_text(place, text);
+        if (length < member.room) std::memset(place + length, ' ', member.room - length);
         return;
     }
     // What is left of a longer value is wiped, so that no row shows through another.
@@ -178,10 +189,7 @@ void ClassicImage::build(const Table& table, Row row) {
 }
 
 const Member* ClassicImage::fill(const Table& table, Row row, std::uint64_t pass) {
-    // Within a pass, values with the same bits have the same text.
-    const bool is_same =
-        is_built_ && row.size() == row_.size() &&
-        (row.empty() || (pass == pass_ && std::memcmp(row.data(), row_.data(), row.size_bytes()) == 0));
+    const bool is_same = is_built_ && (row.empty() || pass == pass_) && have_same_bits(row, row_);
     if (!is_same) {
         build(table, row);
         row_.assign(row.begin(), row.end());
@@ -191,22 +199,11 @@ const Member* ClassicImage::fill(const Table& table, Row row, std::uint64_t pass
     return unshown_;
 }
 
-void ClassicImage::fill_like(const ClassicImage& twin, Row twin_row, const Table& table, Row row, std::uint64_t pass) {
+void ClassicImage::compare_layouts(const ClassicImage& twin, const Table& table) {
     if (&table != table_ || table.columns.size() != table_width_) match_columns(table);
-    if (twin_table_ != twin.table_) {
-        twin_table_ = twin.table_;
-        is_like_twin_ = is_laid_out_like(twin);
-    }
-    if (is_like_twin_ && !row.empty() && row.size() == twin_row.size() &&
-        std::memcmp(row.data(), twin_row.data(), row.size_bytes()) == 0) {
-        return show(twin);
-    }
-    fill(table, row, pass);
-}
-
-bool ClassicImage::is_laid_out_like(const ClassicImage& other) const {
-    return std::equal(
-        slots_.begin(), slots_.end(), other.slots_.begin(), other.slots_.end(), [](const Slot& a, const Slot& b) {
+    twin_table_ = twin.table_;
+    is_like_twin_ = std::equal(
+        slots_.begin(), slots_.end(), twin.slots_.begin(), twin.slots_.end(), [](const Slot& a, const Slot& b) {
             return a.index == b.index && !a.converts && !b.converts && a.member->column.type == b.member->column.type &&
                    a.member->room == b.member->room && a.member->indicator == b.member->indicator;
         });
@@ -221,6 +218,7 @@ void ClassicImage::show_long_values(const ClassicImage& built) {
 }
 
 bool ClassicImage::is_untouched() const {
+    if (whole_size_ != 0) return std::memcmp(indicators(), given_->master_.indicators(), whole_size_) == 0;
     const char* given = given_->master_.data();
     const char* now = data();
     for (const std::ptrdiff_t at : blocks_) {
@@ -286,7 +284,7 @@ void ClassicImage::write_back(const Table& table, MutableRow row, Arena& arena) 
         if (!is_changed(member)) continue;
         if (member.shape == Shape::Varying) {
             const std::uint32_t length = std::min(peek<std::uint32_t>(data() + member.offset), member.room);
-            if (length > short_text) leftovers_.push_back({member.offset + length_bytes, length + 1});
+            if (length > short_text && whole_size_ == 0) leftovers_.push_back({member.offset + length_bytes, length + 1});
         }
         const Column& column = member.column;
         if (slot.index >= row.size()) {

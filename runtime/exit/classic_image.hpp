@@ -14,11 +14,22 @@ inline bool are_32_bytes_alike(const char* a, const char* b) {
     return (SixteenBytes(a).unlike(SixteenBytes(b)) | SixteenBytes(a + 16).unlike(SixteenBytes(b + 16))) == 0;
 }
 
+/// Within a pass, values with the same bits have the same text.
+inline bool have_same_bits(Row a, Row b) {
+    static_assert(sizeof(Value) == SixteenBytes::size);
+    const auto bits = [](const Value& value) { return SixteenBytes(reinterpret_cast<const char*>(&value)); };
+    if (a.size() != b.size()) return false;
+    std::uint32_t unlike = 0;
+    for (std::size_t at = 0; at < a.size(); ++at) unlike |= bits(a[at]).unlike(bits(b[at]));
+    return unlike == 0;
+}
+
 /// The memory of one struct and its indicators, between guards: a short overrun spoils a known pattern, and a long one
 /// hits a page that cannot be written.
 class GuardedMemory {
 public:
-    explicit GuardedMemory(const Layout& layout);
+    /// `slack` bytes, a multiple of 8, lie between the two guards.
+    GuardedMemory(const Layout& layout, std::size_t slack);
     ~GuardedMemory();
     GuardedMemory(const GuardedMemory&) = delete;
     GuardedMemory& operator=(const GuardedMemory&) = delete;
@@ -69,7 +80,14 @@ public:
         return unshown_;
     }
     /// The same, but it takes the master of `twin`, just filled with `twin_row`, where that would come out alike.
-    void fill_like(const ClassicImage& twin, Row twin_row, const Table& table, Row row, std::uint64_t pass);
+    [[gnu::always_inline]] void fill_like(const ClassicImage& twin, Row twin_row, const Table& table, Row row,
+                                          std::uint64_t pass) {
+        if (&table != table_ || table.columns.size() != table_width_ || twin_table_ != twin.table_) [[unlikely]] {
+            compare_layouts(twin, table);
+        }
+        if (is_like_twin_ && !row.empty() && have_same_bits(row, twin_row)) return show(twin);
+        fill(table, row, pass);
+    }
 
     [[nodiscard]] bool is_untouched() const;
     /// The first member that the exit changed since `fill`, or null.
@@ -106,10 +124,14 @@ private:
     };
 
     void match_columns(const Table& table);
-    [[nodiscard]] bool is_laid_out_like(const ClassicImage& other) const;
+    void compare_layouts(const ClassicImage& twin, const Table& table);
     void build(const Table& table, Row row);
     [[gnu::always_inline]] void show(const ClassicImage& built) {
         given_ = &built;
+        if (whole_size_ != 0) {
+            std::memcpy(indicators(), built.master_.indicators(), whole_size_);
+            return;
+        }
         const char* const from = built.master_.data();
         char* const to = data();
         const bool has_long_values = !leftovers_.empty() || !built.long_values_.empty();
@@ -124,6 +146,7 @@ private:
     GuardedMemory master_;
     GuardedMemory shown_;
     const ClassicImage* given_ = this;  ///< Whose master was shown last.
+    std::size_t whole_size_ = 0;        ///< From the indicators to the end, where that is best copied in one piece.
     std::vector<Slot> slots_;
     std::vector<std::ptrdiff_t>
         blocks_;                     ///< Cover the indicators, the fixed members and the start of each varying one.

@@ -2,6 +2,7 @@
 
 #include <rowhook/abi.h>
 
+#include <array>
 #include <cstring>
 
 #include "model/change.hpp"
@@ -15,20 +16,29 @@ constexpr bool has_image(Operation operation, Side side) {
     return operation == Operation::Update || operation == (side == Side::After ? Operation::Insert : Operation::Delete);
 }
 
+/// What the headers of one operation and delivery spell out.
+struct JournalLetters {
+    char code = ' ';
+    std::array<char, 3> before_type = {' ', ' ', '\0'};
+    std::array<char, 3> after_type = before_type;
+};
+
+constexpr std::size_t operation_count = static_cast<std::size_t>(Operation::RefreshEnd) + 1;
+constexpr std::size_t delivery_count = static_cast<std::size_t>(Delivery::Refresh) + 1;
+using JournalLetterTable = std::array<std::array<JournalLetters, delivery_count>, operation_count>;
+extern const JournalLetterTable journal_letters;
+
 /// Fills all but `absent`. A classic exit gets both for every call, and they differ in little.
 [[gnu::always_inline]] inline void fill_headers(rh_journal_header& __restrict before,
                                                 rh_journal_header& __restrict after, const Change& change,
                                                 rh_call* call) {
     const Origin& origin = change.origin;
     before.size = after.size = sizeof(rh_journal_header);
-    before.code = after.code = journal_code(change).front();
-    const auto set_entry_type = [&](rh_journal_header& header, Side side) {
-        const bool has_type = change.operation == Operation::Clear || has_image(change.operation, side);
-        const char* const type = has_type ? entry_type(change, side == Side::Before).data() : "  ";
-        std::memcpy(header.entry_type, type, sizeof header.entry_type);
-    };
-    set_entry_type(before, Side::Before);
-    set_entry_type(after, Side::After);
+    const JournalLetters& letters =
+        journal_letters[static_cast<std::size_t>(change.operation)][static_cast<std::size_t>(change.delivery)];
+    before.code = after.code = letters.code;
+    std::memcpy(before.entry_type, letters.before_type.data(), sizeof before.entry_type);
+    std::memcpy(after.entry_type, letters.after_type.data(), sizeof after.entry_type);
     before.sequence = after.sequence = origin.sequence;
     before.record_number = after.record_number = origin.record_number;
     before.timestamp = after.timestamp = origin.timestamp;
