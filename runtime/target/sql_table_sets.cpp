@@ -3,10 +3,14 @@
 #include <algorithm>
 
 #include "model/table_name.hpp"
+#include "support/prefetch.hpp"
 #include "target/sql_table.hpp"
 
 namespace rh::sql {
 namespace {
+
+/// Writes that are sorted by key lie all over memory.
+constexpr std::size_t prefetch_distance = 8;
 
 /// A statement's foreign keys are checked at its end, which would let a row come before its parent.
 bool may_refer_to_itself(const TableFacts& facts) {
@@ -85,10 +89,19 @@ std::size_t SqlTable::gather(std::span<const QueuedWrite> writes, const Prepared
     std::size_t rows = 0;
     for (; rows < most; ++rows) {
         const QueuedWrite& write = writes[rows];
+        if (rows + prefetch_distance < writes.size()) {
+            prefetch<2>(writes[rows + prefetch_distance].match.data());
+            prefetch<2>(writes[rows + prefetch_distance].values.data());
+        }
         if (!shape_write(write) || shape_ != set.shape) break;
         const MutableRow values(&gathered[rows * width], width);
         bind(set.parameters, write.match, write.values, nullptr, values.data());
-        for (const Value value : values) bytes += sizeof(Value) + (value.is_string() ? value.as_string().size() : 0);
+        for (const Value value : values) {
+            bytes += sizeof(Value);
+            if (!value.is_string()) continue;
+            bytes += value.as_string().size();
+            prefetch<1>(value.as_string().data());
+        }
         if (bytes > limits.most_bytes) break;
     }
     return rows;
