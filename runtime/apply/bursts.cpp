@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "support/prefetch.hpp"
+
 namespace rh {
 namespace {
 
@@ -11,6 +13,8 @@ constexpr std::uint64_t first_auto_size = 4'096;
 constexpr std::uint64_t largest_auto_size = 131'072;
 /// Under slow exits, an automatic burst ends by the clock: a crash then costs little, and others get the write lock.
 constexpr std::chrono::seconds longest_auto_burst(1);
+/// PostgreSQL reclaims no version of a row that the open transaction has replaced, so its pages and indexes fill up.
+constexpr std::uint64_t most_auto_updates_in_postgres = 40'000;
 constexpr std::uint64_t records_between_looks_at_clock = 64;
 constexpr Duration default_latency(200);
 constexpr std::size_t preview_window = 256;
@@ -20,21 +24,21 @@ std::uint64_t first_size(const BurstConfig& config) {
     return config.unit == BurstConfig::Unit::Exact ? config.fetch_unit : first_auto_size;
 }
 
-/// g++ drops the call of a function that only prefetches, so this and its caller must be inlined.
-[[gnu::always_inline]] inline void prefetch_lines(const void* first) {
-    constexpr std::size_t line = 64;
-#pragma GCC unroll 4
-    for (std::size_t at = 0; at < 4 * line; at += line) __builtin_prefetch(static_cast<const char*>(first) + at);
+std::uint64_t most_updates_for(const MapConfig& map) {
+    const bool has_postgres = std::any_of(map.targets.begin(), map.targets.end(), [](const TargetConfig& target) {
+        return target.kind == TargetKind::Postgres;
+    });
+    return has_postgres ? most_auto_updates_in_postgres : std::numeric_limits<std::uint64_t>::max();
 }
 
 /// A batch lies in the cache of the core that read it. A row's text follows its values, so both come in one sweep.
 [[gnu::always_inline]] inline void prefetch_ahead_of(const std::vector<Change>& changes, std::size_t present) {
     constexpr std::size_t distance = 4;
     if (present + 2 * distance >= changes.size()) return;
-    prefetch_lines(&changes[present + 2 * distance]);
+    prefetch<4>(&changes[present + 2 * distance]);
     const Change& sooner = changes[present + distance];
-    if (!sooner.before.empty()) prefetch_lines(sooner.before.data());
-    if (!sooner.after.empty()) prefetch_lines(sooner.after.data());
+    if (!sooner.before.empty()) prefetch<4>(sooner.before.data());
+    if (!sooner.after.empty()) prefetch<4>(sooner.after.data());
 }
 
 }  // namespace
@@ -51,6 +55,7 @@ Bursts::Bursts(const Stage& stage, const BurstConfig& config, Progress& progress
       progress_(progress),
       committed_(std::move(committed)),
       settler_(applier_, announcer_, memory_),
+      most_updates_(most_updates_for(applier_.map())),
       burst_size_(first_size(config)) {
     for (const std::unique_ptr<Card>& card : deck_) card->set_closed(false);
 }
@@ -103,6 +108,7 @@ void Bursts::apply_up_to(const Batch& batch, std::size_t end, std::size_t bounda
         prefetch_ahead_of(batch.changes, next_change_);
         is_in_transaction_ = true;
         count_record(change);
+        if (change.operation == Operation::Update) ++updates_;
         if ((may_leave_out || failure_) && is_left_out(change)) continue;
         if (config_.rate > 0) keep_pace();
         if (applier_.works_ahead() && previewed_ <= next_change_ + preview_window / 2) look_ahead(batch, boundary);
@@ -186,6 +192,7 @@ void Bursts::keep_last_bookmark() {
 bool Bursts::is_full() const {
     if (records_ >= burst_size_) return true;
     if (config_.unit != BurstConfig::Unit::Auto || previewed_ > next_change_) return false;
+    if (updates_ >= most_updates_) return true;
     const bool looks_at_clock =
         records_ < records_between_looks_at_clock || records_ % records_between_looks_at_clock == 0 || config_.rate > 0;
     return looks_at_clock && Clock::now() - began_ >= longest_auto_burst;
@@ -207,7 +214,7 @@ void Bursts::finish(bool ends_map) {
         burst_size_ = std::min(burst_size_ * 2, largest_auto_size);
     if (watcher_ != nullptr && has_records) watcher_->committed(Clock::now() - began_, std::exchange(source_time_, 0));
     ++finished_;
-    records_ = 0;
+    records_ = updates_ = 0;
     has_work_ = false;
 }
 

@@ -96,9 +96,11 @@ private:
     Committed committed_;
     Settler settler_;
 
+    std::uint64_t most_updates_;  ///< In an automatic burst.
     std::uint64_t burst_size_;
     std::uint64_t finished_ = 0;
     std::uint64_t records_ = 0;
+    std::uint64_t updates_ = 0;
     Intake intake_;
     bool has_work_ = false;
     bool is_in_transaction_ = false;

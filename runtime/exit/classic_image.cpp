@@ -284,7 +284,8 @@ void ClassicImage::write_back(const Table& table, MutableRow row, Arena& arena) 
         if (!is_changed(member)) continue;
         if (member.shape == Shape::Varying) {
             const std::uint32_t length = std::min(peek<std::uint32_t>(data() + member.offset), member.room);
-            if (length > short_text && whole_size_ == 0) leftovers_.push_back({member.offset + length_bytes, length + 1});
+            if (length > short_text && whole_size_ == 0)
+                leftovers_.push_back({member.offset + length_bytes, length + 1});
         }
         const Column& column = member.column;
         if (slot.index >= row.size()) {

@@ -181,3 +181,17 @@ TEST_CASE_FIXTURE(Site, "a file is moved after its last burst, also where that i
     CHECK_STATUS(run(), 0);
     CHECK((exists("done/changes.jsonl") && !exists("changes.jsonl")));
 }
+
+TEST_CASE("an automatic burst holds a bounded number of updates in PostgreSQL") {
+    Site site(&servers::shared_postgres());
+    site.set(table());
+    // Doubling alone would make five bursts, the last of 40,561 updates.
+    constexpr int updates = 102'000;
+    std::string changes = ins(1);
+    for (int n = 1; n <= updates; ++n) changes += upd(1, 1, n);
+    site.changes(changes);
+    const Finished finished = site.rowhook("run CONFIG --json");
+    CHECK_STATUS(finished, 0);
+    CHECK(figure(finished.out, "bursts") >= 6);
+    CHECK(site.sql("SELECT n FROM t") == std::to_string(updates));
+}
