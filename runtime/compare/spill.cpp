@@ -19,7 +19,6 @@ namespace {
 
 constexpr std::size_t buffer_bytes = std::size_t{256} * 1024;
 
-using Kind = Value::Kind;
 using Size = std::uint64_t;
 
 /// The kernel's work on each new page is much of a comparison's cost, so records are kept short. A record starts with
@@ -64,10 +63,10 @@ void put_value(char*& out, Value value) {
         if (bytes.size() >= long_value) put(out, static_cast<std::uint32_t>(bytes.size()));
         std::memcpy(out, bytes.data(), bytes.size());
         out += bytes.size();
-    } else if (value.kind() == Kind::Real) {
+    } else if (value.kind() == Value::Kind::Real) {
         put_head(sizeof(double));
         put(out, value.as_real());
-    } else if (value.kind() != Kind::Integer) {
+    } else if (value.kind() != Value::Kind::Integer) {
         put_head(0);
     } else if (const auto narrow = static_cast<std::int32_t>(value.as_integer()); narrow == value.as_integer()) {
         put_head(sizeof narrow);
@@ -80,17 +79,17 @@ void put_value(char*& out, Value value) {
 
 Value take_value(const char*& in) {
     const auto head = take<std::uint8_t>(in);
-    const auto kind = static_cast<Kind>(head & ((1U << kind_bits) - 1));
+    const auto kind = static_cast<Value::Kind>(head & ((1U << kind_bits) - 1));
     std::size_t size = head >> kind_bits;
-    if (kind == Kind::Absent) return {};
-    if (kind == Kind::Null) return Value::null();
-    if (kind == Kind::Real) return Value::real(take<double>(in));
-    if (kind == Kind::Integer)
+    if (kind == Value::Kind::Absent) return {};
+    if (kind == Value::Kind::Null) return Value::null();
+    if (kind == Value::Kind::Real) return Value::real(take<double>(in));
+    if (kind == Value::Kind::Integer)
         return Value::integer(size == sizeof(std::int32_t) ? take<std::int32_t>(in) : take<std::int64_t>(in));
     if (size == long_value) size = take<std::uint32_t>(in);
     const std::string_view bytes(in, size);
     in += size;
-    return kind == Kind::Text ? Value::text(bytes) : Value::bytes(bytes);
+    return kind == Value::Kind::Text ? Value::text(bytes) : Value::bytes(bytes);
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ WireType mysql_type(std::string_view spelling) {
     return {type, type.kind == TypeKind::Binary ? Form::Latin1 : Form::Plain};
 }
 
-std::optional<Operation> operation_of(std::string_view type) {
+std::optional<Operation> operation_of_type(std::string_view type) {
     if (type == "INSERT") return Operation::Insert;
     if (type == "UPDATE") return Operation::Update;
     if (type == "DELETE") return Operation::Delete;
@@ -83,7 +83,7 @@ public:
         read_names(root["pkNames"], key_);
         change.key = key_;
 
-        const std::optional<Operation> operation = operation_of(type);
+        const std::optional<Operation> operation = operation_of_type(type);
         change.operation = type == "TRUNCATE" ? Operation::Clear : operation.value_or(Operation::Update);
         if (type == "TRUNCATE") {
             deliver(event, sink);

@@ -6,7 +6,7 @@
 namespace rh {
 namespace {
 
-std::optional<Operation> operation_of(std::string_view type) {
+std::optional<Operation> operation_of_code(std::string_view type) {
     if (type == "I" || type == "INSERT") return Operation::Insert;
     if (type == "U" || type == "UPDATE") return Operation::Update;
     if (type == "D" || type == "DELETE") return Operation::Delete;
@@ -49,7 +49,7 @@ public:
     bool decode(const Json& root, EventSink& sink) override {
         const Json& type = root["op_type"];
         if (!type.exists()) return false;
-        const std::optional<Operation> operation = operation_of(type.text);
+        const std::optional<Operation> operation = operation_of_code(type.text);
         const std::string_view table = root["table"].scalar();
         const std::size_t dot = table.rfind('.');
 

@@ -28,7 +28,7 @@ std::uint64_t lsn_of(const Json& lsn) {
     return std::uint64_t{high} << 32 | low;
 }
 
-std::optional<Operation> operation_of(std::string_view name) {
+std::optional<Operation> operation_of_action(std::string_view name) {
     if (name == "I" || name == "insert") return Operation::Insert;
     if (name == "U" || name == "update") return Operation::Update;
     if (name == "D" || name == "delete") return Operation::Delete;
@@ -106,7 +106,7 @@ private:
     }
 
     void finish(Event& event, std::string_view kind, const Json& item, bool is_whole, EventSink& sink) const {
-        const std::optional<Operation> operation = operation_of(kind);
+        const std::optional<Operation> operation = operation_of_action(kind);
         RawChange& change = event.change;
         change.operation = operation.value_or(Operation::Update);
         change.dialect = Dialect::Postgres;

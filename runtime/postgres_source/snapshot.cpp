@@ -10,7 +10,7 @@
 namespace rh::postgres {
 namespace {
 
-constexpr Duration between_looks(10);
+constexpr Duration between_flush_checks(10);
 constexpr const char* begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
 constexpr const char* with_partitions =
     "SELECT unnest($1::oid[]) UNION SELECT relid FROM unnest($1::oid[]) id, pg_partition_tree(id)";
@@ -40,7 +40,7 @@ bool Snapshot::take() {
     }
     // Under asynchronous commit a snapshot can show what a crash of the server would take back.
     is_durable_ = is_durable_ || (join_ && flushed_position(connection_) >= join_->position);
-    if (!is_durable_) std::this_thread::sleep_for(between_looks);
+    if (!is_durable_) std::this_thread::sleep_for(between_flush_checks);
     return is_durable_;
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view unicode_minus = "\u2212";
 
-std::size_t take_digits(std::string_view& text) {
+std::size_t skip_digits(std::string_view& text) {
     const auto count = static_cast<std::size_t>(std::find_if_not(text.begin(), text.end(), is_digit) - text.begin());
     text.remove_prefix(count);
     return count;
@@ -33,7 +33,7 @@ std::string_view grouping_at(std::string_view text, char mark) {
 bool take_groups(std::string_view& text, std::string_view grouping, std::size_t leading) {
     std::size_t middle = 0;
     while (take(text, grouping)) {
-        const std::size_t count = take_digits(text);
+        const std::size_t count = skip_digits(text);
         if (!text.starts_with(grouping)) return count == 3;
         if (middle == 0) middle = count;
         if (count != middle || leading > count || !(count == 3 || (count == 2 && grouping == ","))) return false;
@@ -44,22 +44,22 @@ bool take_groups(std::string_view& text, std::string_view grouping, std::size_t 
 bool is_number(std::string_view text, char mark) {
     if (!take(text, "-") && !take(text, "+")) take(text, unicode_minus);
     const bool starts_with_zero = text.starts_with('0');
-    std::size_t digits = take_digits(text);
+    std::size_t digits = skip_digits(text);
     if (const std::string_view grouping = grouping_at(text, mark); !grouping.empty()) {
         if (digits == 0 || digits > 3 || starts_with_zero || !take_groups(text, grouping, digits)) return false;
     }
-    if (take(text, {&mark, 1})) digits += take_digits(text);
+    if (take(text, {&mark, 1})) digits += skip_digits(text);
     return digits > 0 && text.empty();
 }
 
 /// A number with an exponent has no grouping.
 bool is_scientific(std::string_view text, char mark) {
     if (!take(text, "-") && !take(text, "+")) take(text, unicode_minus);
-    std::size_t digits = take_digits(text);
-    if (take(text, {&mark, 1})) digits += take_digits(text);
+    std::size_t digits = skip_digits(text);
+    if (take(text, {&mark, 1})) digits += skip_digits(text);
     if (digits == 0 || !(take(text, "e") || take(text, "E"))) return false;
     if (!take(text, "-")) take(text, "+");
-    return take_digits(text) > 0 && text.empty();
+    return skip_digits(text) > 0 && text.empty();
 }
 
 }  // namespace

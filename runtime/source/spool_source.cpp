@@ -34,7 +34,7 @@ struct Progress {
 };
 
 /// Every target takes the files in one order, so of any two one is simply further. The last is the furthest.
-std::vector<Progress> in_order(const Bookmarks& bookmarks) {
+std::vector<Progress> progress_in_order(const Bookmarks& bookmarks) {
     std::vector<Progress> targets(bookmarks.begin(), bookmarks.end());
     if (targets.empty()) targets.emplace_back();
     std::sort(targets.begin(), targets.end(), [](const auto& a, const auto& b) { return a.is_before(b); });
@@ -48,7 +48,7 @@ public:
 
     void start(const Bookmarks& bookmarks) override {
         if (follows_) watch_.emplace(config_.path);
-        const std::vector<Progress> targets = in_order(bookmarks);
+        const std::vector<Progress> targets = progress_in_order(bookmarks);
         const Progress& behind = targets.front();
         taken_ = behind.files;
         if (behind.latest) feed_.resume(*behind.latest);
@@ -85,7 +85,7 @@ public:
     }
 
     std::optional<Lag> lag(const Bookmarks& bookmarks) override {
-        const Progress behind = in_order(bookmarks).front();
+        const Progress behind = progress_in_order(bookmarks).front();
         Lag lag{0, "bytes"};
         for (const auto& entry : list()) {
             const auto known = behind.files.find(entry.first);

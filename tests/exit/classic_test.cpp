@@ -45,13 +45,13 @@ struct Given {
     [[nodiscard]] std::int64_t& added() const { return *reinterpret_cast<std::int64_t*>(final + 1); }
 };
 
-std::function<void(const Given&)> on_call;
+std::function<void(const Given&)> on_classic_call;
 
 void scripted(char* a, const char* b, std::int32_t c, const void* d, const void* e, std::int32_t f, std::int32_t g,
               const std::uint8_t* h, const std::uint8_t* i, const rh_journal_header* j, const rh_journal_header* k,
               std::int32_t l, void* m, std::int32_t n, std::uint8_t* o, const char* p) {
-    on_call({a, b, c, static_cast<const Source*>(d), static_cast<const Source*>(e), f, g, h, i, j, k, l,
-             static_cast<Source*>(m), n, o, p});
+    on_classic_call({a, b, c, static_cast<const Source*>(d), static_cast<const Source*>(e), f, g, h, i, j, k, l,
+                     static_cast<Source*>(m), n, o, p});
 }
 
 std::string digits(const std::uint8_t* bytes, std::int32_t count) {
@@ -77,7 +77,7 @@ struct Classic : Rig {
 
     std::string with(rig::Trip& trip, std::function<void(const Given&)> action, int later = 0) {
         if (!exit) create(rh::link_exit(config, scripted));
-        on_call = std::move(action);
+        on_classic_call = std::move(action);
         return call(trip, Point{static_cast<int>(trip.call.point) + later});
     }
 };
@@ -175,7 +175,7 @@ TEST_CASE("long values are shown whole, leave nothing behind, and can be changed
     for (const std::size_t length : {4096, 28, 27, 500, 1, 64}) {
         const std::string text(length, 'x');
         rig::Trip& change = rig.insert(text);
-        on_call = [&](const Given& g) {
+        on_classic_call = [&](const Given& g) {
             auto* doc = reinterpret_cast<Varying<4096>*>(g.final);
             const std::string expected = g.point == RH_BEFORE_INSERT ? text : text.substr(1) + "y";
             CHECK((std::string(doc->data, 4097) == expected + std::string(4097 - length, '\0')));

@@ -69,7 +69,7 @@ const Hazard hazards[] = {
      "UPDATE q SET n = 1", "SELECT length(id), n FROM q", "2500|1"},
 };
 
-constexpr const char* items = "CREATE TABLE items(id int PRIMARY KEY, name text);";
+constexpr const char* create_items = "CREATE TABLE items(id int PRIMARY KEY, name text);";
 constexpr const char* partitions =
     "CREATE TABLE sales(id int PRIMARY KEY, v text) PARTITION BY RANGE (id);"
     "CREATE TABLE low PARTITION OF sales FOR VALUES FROM (0) TO (10);"
@@ -94,7 +94,7 @@ TEST_CASE("changes that break other appliers give the right rows") {
 }
 
 TEST_CASE("a table with full identity keeps its primary key, and one with none gets no key") {
-    Link link(std::string(items) +
+    Link link(std::string(create_items) +
               "CREATE TABLE bare(a int, b int); ALTER TABLE items REPLICA IDENTITY FULL; ALTER TABLE bare REPLICA "
               "IDENTITY FULL");
     link.configure("{source: '*'}", ", initial_refresh: false");
@@ -200,7 +200,7 @@ TEST_CASE("a value that does not fit is held, and replays under a wider definiti
 }
 
 TEST_CASE("targets at different bookmarks each take a change once, under the same id") {
-    Link link(items);
+    Link link(create_items);
     link.targets = "targets: {a: {type: sqlite, path: target.db, scope: card}, b: {type: sqlite, path: b.db}}";
     const std::string entry = "{source: items, mapping: audit, columns: {change: {journal: change_id}}, into: ";
     link.configure(entry + "a}, " + entry + "b}", ", initial_refresh: false");
@@ -225,7 +225,7 @@ TEST_CASE("targets at different bookmarks each take a change once, under the sam
 }
 
 TEST_CASE("a run ends at the position that the source had when it began") {
-    Link link(std::string(items) + "CREATE TABLE other(id int)");
+    Link link(std::string(create_items) + "CREATE TABLE other(id int)");
     link.configure("{source: items, exits: [" + Link::gate() + "]}");
     link.expect(0);
     link.source.query("SET synchronous_commit = off; INSERT INTO other VALUES (1); INSERT INTO items VALUES (1, 'a')");
@@ -245,7 +245,7 @@ TEST_CASE("a run ends at the position that the source had when it began") {
 }
 
 TEST_CASE("a row over the limit stops the run and names the setting") {
-    Link link(items);
+    Link link(create_items);
     link.expect(0);
     link.folder.append("link.yaml", "limits: {record_size: 1024}\n");
     link.source.query("INSERT INTO items VALUES (1, " + large + ")");

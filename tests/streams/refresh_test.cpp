@@ -4,11 +4,11 @@
 
 namespace {
 
-const std::string pair = "id bigint, n bigint";
+const std::string two_columns = "id bigint, n bigint";
 
 std::string entry(const std::string& table, const std::string& keys = {}) {
-    return fmt::format("{{source: {0}, schema: {1}, refresh: {{csv: {0}.csv}}, {2}}}", table, script::definition(pair),
-                       keys);
+    return fmt::format("{{source: {0}, schema: {1}, refresh: {{csv: {0}.csv}}, {2}}}", table,
+                       script::definition(two_columns), keys);
 }
 
 harness::Finished refresh(const Site& site, const std::string& flags = {}) {
@@ -20,7 +20,7 @@ harness::Finished refresh(const Site& site, const std::string& flags = {}) {
 TEST_CASE("a refresh calls its points in order, and one that fails leaves the old rows") {
     on_every_engine([](Site& site) {
         site.tables(entry("t", "exits: [" + witness() + "]"));
-        CHECK_STATUS(site.play(pair, "I 9|9"), 0);
+        CHECK_STATUS(site.play(two_columns, "I 9|9"), 0);
         site.write("t.csv", "id,n\n1,5\n2,\n");
         CHECK_STATUS(refresh(site), 0);
         CHECK(site.read("calls.txt") == "3:9:9 4:9:9 9 1 2 3:1:5 4:1:5 3:2:0 4:2:0 10 ");
@@ -29,7 +29,7 @@ TEST_CASE("a refresh calls its points in order, and one that fails leaves the ol
         site.write("t.csv", "id,n\n3,3\n3,4\n");
         CHECK_REFUSED(refresh(site), 12, "t.csv:3");
         CHECK(site.rows() == "1|5; 2|NULL");
-        CHECK_STATUS(site.play(pair, "U 1|5 > 1|6"), 0);
+        CHECK_STATUS(site.play(two_columns, "U 1|5 > 1|6"), 0);
         CHECK(site.rows() == "1|6; 2|NULL");
     });
 }
@@ -57,7 +57,7 @@ TEST_CASE("a refresh reads a query on each database") {
 TEST_CASE("a reader sees the old rows or the new ones") {
     on_every_engine([](Site& site) {
         site.tables(entry("t"), "burst: {fetch_unit: 10, rate: 1000}");
-        CHECK_STATUS(site.play(pair, "I 1|0; I 2|0"), 0);
+        CHECK_STATUS(site.play(two_columns, "I 1|0; I 2|0"), 0);
         std::string csv = "id,n\n";
         for (int id = 1; id <= 300; ++id) csv += fmt::format("{},1\n", id);
         site.write("t.csv", csv);
@@ -76,7 +76,7 @@ TEST_CASE("a source that shares its table loses only its own part") {
         on_every_engine([&](Site& site) {
             INFO(a);
             site.tables(entry("a", "target: t, " + a) + ", " + entry("b", "target: t, " + b));
-            CHECK_STATUS(site.play(pair, "a:I 1|1; a:I 2|2; b:I 1|7"), 0);
+            CHECK_STATUS(site.play(two_columns, "a:I 1|1; a:I 2|2; b:I 1|7"), 0);
             site.write("a.csv", "id,n\n2,5\n");
             CHECK_STATUS(refresh(site, "--table a"), 0);
             CHECK(site.rows() == result);
@@ -165,7 +165,7 @@ TEST_CASE("a streamed change waits behind a refreshed row, though only the strea
     site.tables(entry("t", "on_error: error_table"));
     site.write("t.csv", "id,n\n1,5\n2,many\n");
     CHECK_STATUS(refresh(site), 4);
-    CHECK_STATUS(site.play(pair, "I 2|7"), 4);
+    CHECK_STATUS(site.play(two_columns, "I 2|7"), 4);
     CHECK(site.sql("SELECT state FROM rowhook_errors ORDER BY id") == "held; waiting");
     CHECK_STATUS(site.rowhook("errors replay CONFIG"), 4);
     CHECK(site.rows() == "1|5");

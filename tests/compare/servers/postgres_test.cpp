@@ -8,13 +8,13 @@ namespace {
 const std::string accounts =
     "CREATE TABLE t (id int PRIMARY KEY, n int, email text, tags text[], j jsonb); "
     "INSERT INTO t SELECT id, 0, 'ann@x', '{a}', '{\"a\":1}' FROM generate_series(1, 2000) id";
-const std::string masked = "{source: t, exits: [{stock: mask, params: {columns: {email: redact}}}]}";
+const std::string masking_entry = "{source: t, exits: [{stock: mask, params: {columns: {email: redact}}}]}";
 
 }  // namespace
 
 TEST_CASE("verify tells the slot's changes from differences, and moves nothing") {
     Link link(accounts);
-    link.configure(masked);
+    link.configure(masking_entry);
     CHECK_CONTAINS(link.expect(8, {"verify"}), "has no slot");
     link.expect(0);
     CHECK_CONTAINS(link.expect(0, {"verify"}), "no difference in 1 table");
@@ -30,7 +30,7 @@ TEST_CASE("verify tells the slot's changes from differences, and moves nothing")
     CHECK_CONTAINS(link.expect(0, {"verify", "--json"}), "\"in_flight\":0");
 
     link.source.query("CREATE TABLE later (id int PRIMARY KEY); INSERT INTO later VALUES (1)");
-    link.configure(masked + ", {source: later}");
+    link.configure(masking_entry + ", {source: later}");
     CHECK_CONTAINS(link.expect(0, {"verify", "--repair"}), "later: not judged: it has not been loaded yet");
     link.expect(0);
 }
@@ -43,7 +43,7 @@ TEST_CASE("beside a daemon under load, verify finds only real differences and it
     for (servers::Server* const server : targets) {
         Link link(accounts);
         if (server != nullptr) link.into(*server);
-        link.configure(masked);
+        link.configure(masking_entry);
         link.expect(0);
         link.target(
             "DELETE FROM t WHERE id = 1999; UPDATE t SET n = 5 WHERE id = 2000; INSERT INTO t (id) VALUES (-1)");
@@ -74,7 +74,7 @@ TEST_CASE("beside a daemon under load, verify finds only real differences and it
 
 TEST_CASE("shadow reads a slot without moving it, also beside a daemon") {
     Link link(accounts);
-    link.configure(masked);
+    link.configure(masking_entry);
     link.folder.write("other.yaml", link.folder.read("link.yaml"));
     link.configure("{source: t}");
     link.expect(0);
