@@ -37,18 +37,14 @@ void Loader::plan(const std::vector<Listed*>& tables) {
         if (std::exchange(listed->is_planned, true)) continue;
         for (Feed& feed : listed->feeds) planned_.push_back(&feed);
     }
-    const auto is_unloaded = [&](const Feed* feed) { return map_.source->initial_refresh && !feed->is_loaded; };
-    // Only a load needs to know of the target's tables, so an ordinary start spares the connection.
-    if (std::none_of(planned_.begin() + static_cast<std::ptrdiff_t>(first), planned_.end(), is_unloaded)) return;
-
     std::vector<std::unique_ptr<Target>> targets(map_.targets.size());
     std::vector<std::pair<Feed*, TableFacts>> unloaded;
-    for (Feed* feed : std::span(planned_).subspan(std::exchange(described_, planned_.size()))) {
+    for (Feed* feed : std::span(planned_).subspan(first)) {
         std::unique_ptr<Target>& target = targets[feed->into];
         if (!target) target = open_target_(map_.targets[feed->into]);
         TableFacts facts = target->describe(feed->target).value_or(TableFacts{});
-        feed->references = facts.references;
-        if (is_unloaded(feed)) unloaded.emplace_back(feed, std::move(facts));
+        feed->references = facts.references;  // a truncate needs them too, so every start asks
+        if (map_.source->initial_refresh && !feed->is_loaded) unloaded.emplace_back(feed, std::move(facts));
     }
     for (const auto& [feed, facts] : unloaded) decide(*feed, *targets[feed->into], facts);
 }
