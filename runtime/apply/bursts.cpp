@@ -17,7 +17,7 @@ constexpr std::chrono::seconds longest_auto_burst(1);
 constexpr std::uint64_t most_auto_updates_in_postgres = 40'000;
 constexpr std::uint64_t records_between_looks_at_clock = 64;
 constexpr Duration default_latency(200);
-constexpr std::size_t preview_window = 256;
+constexpr std::size_t preview_window = 1'024;
 
 std::uint64_t first_size(const BurstConfig& config) {
     if (config.unit == BurstConfig::Unit::All) return std::numeric_limits<std::uint64_t>::max();

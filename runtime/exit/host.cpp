@@ -11,13 +11,14 @@
 #include "exit/crash.hpp"
 #include "exit/isolated.hpp"
 #include "exit/watchdog.hpp"
+#include "model/conform.hpp"
 
 /// The child's side of `isolation: process`. It runs the same adapters as the runtime does, one request at a time.
 namespace rh::exits {
 namespace {
 
 /// The runtime starts on results while more are made.
-constexpr std::uint64_t results_per_wake = 64;
+constexpr std::uint64_t results_per_wake = 256;
 
 class HostChannel final : public Channel {
 public:
@@ -165,7 +166,9 @@ private:
                   .pass = served_,
                   .arena = &arena_,
                   .services = &services_};
-        request.get(change, call.write_as, call.final, call.old_final);
+        request.get(change, call.write_as);
+        call.final = take_final(request, change.after);
+        call.old_final = take_final(request, change.before);
         given_.assign(call.final.begin(), call.final.end());
         given_.insert(given_.end(), call.old_final.begin(), call.old_final.end());
 
@@ -179,6 +182,11 @@ private:
         result_.put(verdict, call.write_as);
         put_edits(false, call.final, given_.data());
         put_edits(true, call.old_final, given_.data() + call.final.size());
+    }
+
+    MutableRow take_final(Reader& request, Row source) {
+        const auto sent = request.take<std::optional<MutableRow>>();
+        return sent ? *sent : copy_row(source, arena_);
     }
 
     void put_edits(bool is_old, Row row, const Value* given) {

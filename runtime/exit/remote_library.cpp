@@ -5,15 +5,25 @@
 #include <algorithm>
 
 #include "exit/binding.hpp"
+#include "exit/same_bits.hpp"
 #include "model/conform.hpp"
 
 namespace rh::exits {
 namespace {
 
+/// A final image is mostly the source's own, and is then not sent a second time.
+void write_finals(Writer& out, const Call& call) {
+    const auto unless_same = [](Row final, Row source) {
+        return have_same_bits(final, source) ? std::nullopt : std::optional(final);
+    };
+    out.put(call.write_as, unless_same(call.final, call.change->after),
+            unless_same(call.old_final, call.change->before));
+}
+
 /// Returns where the final images start.
 std::size_t write_call(Writer& out, const CallHead& head, const Call& call) {
     const std::size_t finals = out.put(Tag::Call, head, *call.change).view().size();
-    out.put(call.write_as, call.final, call.old_final);
+    write_finals(out, call);
     return finals;
 }
 
@@ -196,7 +206,7 @@ bool RemoteLibrary::reach_preview(RemoteExit& exit, const Call& call) {
 
     const Preview& shown = previews_[at];
     message_.clear();
-    message_.put(call.write_as, call.final, call.old_final);
+    write_finals(message_, call);
     if (message_.view() != preview_messages_.view().substr(shown.finals, shown.end - shown.finals)) {
         // Something changes the final images after the preview, and will go on doing so.
         exit.works_ahead = false;

@@ -55,7 +55,7 @@ constexpr std::array checks = {
     // To the host.
     check<ExitConfig, LibraryFile>,
     check<std::uint32_t, SetupCopy>,
-    check<CallHead, Change, WriteKind, MutableRow, MutableRow, ConflictKind, Row>,
+    check<CallHead, Change, WriteKind, std::optional<MutableRow>, std::optional<MutableRow>, ConflictKind, Row>,
 };
 
 }  // namespace
