@@ -11,6 +11,8 @@ constexpr std::size_t most_bytes_for_server = std::size_t{48} << 20;
 /// SQLite copies each page that is changed under a savepoint, so updates gain by sharing one. Inserts fill new pages,
 /// and are best served at once, from the cache.
 constexpr std::size_t most_bytes_for_updates = std::size_t{16} << 20;
+/// Where inserts go to many tables in turn, each table needs several to be worth bringing into the cache.
+constexpr std::size_t most_bytes_for_several_tables = std::size_t{8} << 20;
 constexpr std::size_t longest_rest = 65'536;
 
 }  // namespace
@@ -26,6 +28,8 @@ Chunk::Added Chunk::add(const Numbered& numbered, Route& route, std::optional<Fa
         most_bytes_ = most_bytes_for_server;
     } else if (numbered.change->operation != Operation::Insert) {
         most_bytes_ = std::max(most_bytes_, most_bytes_for_updates);
+    } else if (!changes_.empty() && changes_.back().change->table != numbered.change->table) {
+        most_bytes_ = std::max(most_bytes_, most_bytes_for_several_tables);
     }
     card.protect();
     queue.set_behind(!after_calls_.empty());
