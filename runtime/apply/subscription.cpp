@@ -188,6 +188,7 @@ void Subscription::connect(bool streams) {
         session->applier().fetch_from(source.get());
         // Runtimes share a topic, each with partitions of its own.
         if (map_.source->kind != SourceKind::Kafka) lock_stream(*session);
+        source->prepare();
     }
     session->set_up();
     session_ = std::move(session);

@@ -31,6 +31,8 @@ public:
     /// False for standard input, which can neither resume nor be read again.
     [[nodiscard]] virtual bool has_bookmark() const { return true; }
 
+    /// May begin, in the background, what `start` would have to wait for. The targets are set up meanwhile.
+    virtual void prepare() {}
     virtual void start(const Bookmarks& bookmarks) = 0;
 
     /// Fills an empty batch. It returns within about `wait` when nothing comes, so that the thread can stop.

@@ -137,6 +137,7 @@ public:
     /// A table's `name` is used as it is; on a server, `a.b` is first tried as the table `b` of the schema `a`.
     virtual std::vector<std::string> table_names() = 0;
     virtual std::optional<TableFacts> describe(const std::string& name) = 0;
+    virtual bool has_table(const std::string& name) { return describe(name).has_value(); }
 
     /// These can be called inside a transaction. A database that cannot do one there rolls the transaction back,
     /// makes the change and throws the passing fault RHAGAIN. Creating what another runtime just made is no error.

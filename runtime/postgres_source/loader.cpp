@@ -32,19 +32,22 @@ Loader::Loader(Listing& listing, const Limits& limits, OpenTarget open_target)
     : listing_(listing), map_(listing.catalog().map()), limits_(limits), open_target_(std::move(open_target)) {}
 
 void Loader::plan(const std::vector<Listed*>& tables) {
-    const std::size_t first = planned_.size();
     for (Listed* listed : tables) {
         if (std::exchange(listed->is_planned, true)) continue;
         for (Feed& feed : listed->feeds) planned_.push_back(&feed);
     }
+    const auto is_unloaded = [&](const Feed* feed) { return map_.source->initial_refresh && !feed->is_loaded; };
+    // Foreign keys give the order of loads and of truncates. A lone table has none to keep, which spares a connection.
+    if (planned_.size() == 1 && !is_unloaded(planned_.front())) return;
+
     std::vector<std::unique_ptr<Target>> targets(map_.targets.size());
     std::vector<std::pair<Feed*, TableFacts>> unloaded;
-    for (Feed* feed : std::span(planned_).subspan(first)) {
+    for (Feed* feed : std::span(planned_).subspan(std::exchange(described_, planned_.size()))) {
         std::unique_ptr<Target>& target = targets[feed->into];
         if (!target) target = open_target_(map_.targets[feed->into]);
         TableFacts facts = target->describe(feed->target).value_or(TableFacts{});
-        feed->references = facts.references;  // a truncate needs them too, so every start asks
-        if (map_.source->initial_refresh && !feed->is_loaded) unloaded.emplace_back(feed, std::move(facts));
+        feed->references = facts.references;
+        if (is_unloaded(feed)) unloaded.emplace_back(feed, std::move(facts));
     }
     for (const auto& [feed, facts] : unloaded) decide(*feed, *targets[feed->into], facts);
 }

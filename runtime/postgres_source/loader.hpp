@@ -48,6 +48,7 @@ private:
     const Limits& limits_;
     OpenTarget open_target_;
     std::vector<Feed*> planned_;
+    std::size_t described_ = 0;  ///< How many of them have their `references`.
     std::vector<Feed*> waiting_;
     std::vector<Feed*> kept_;
     Lsn last_join_ = 0;

@@ -27,9 +27,14 @@ public:
           open_target_(std::move(open_target)),
           follow_(follow) {}
 
+    void prepare() override {
+        if (!connecting_.valid()) connecting_ = std::async(std::launch::async, connect, std::cref(config_));
+    }
+
     void start(const Bookmarks& bookmarks) override {
         bookmarks_ = bookmarks;
-        connection_.emplace(connect(config_));
+        prepare();
+        connection_.emplace(connecting_.get());
         Problems problems;
         check_server(*connection_, map_, problems);
         std::future<Connection> replication =
@@ -188,6 +193,7 @@ private:
     Clock::time_point slot_deadline_;
     Clock::time_point marked_at_;
 
+    std::future<Connection> connecting_;
     std::optional<Connection> connection_;
     std::optional<Connection> replication_;  ///< Until the transport takes it over.
     std::optional<SlotCreation> creation_;

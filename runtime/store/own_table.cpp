@@ -35,13 +35,13 @@ Value now(Arena& arena) {
 }
 
 bool create_if_missing(Target& target, const Table& definition) {
-    if (target.describe(definition.name)) return false;
+    if (target.has_table(definition.name)) return false;
     target.create_table(definition);
     return true;
 }
 
 std::unique_ptr<TargetTable> open_if_present(Target& target, const Table& definition) {
-    return target.describe(definition.name) ? target.open_table(definition) : nullptr;
+    return target.has_table(definition.name) ? target.open_table(definition) : nullptr;
 }
 
 }  // namespace rh::store

@@ -129,7 +129,7 @@ void SqlTarget::create_table(const Table& table) {
         parts.push_back(quote_name(column.name, dialect_) + " " + type + (required ? " NOT NULL" : ""));
     }
     if (!has_key) parts.push_back("PRIMARY KEY (" + quote_names(table.key, dialect_) + ")");
-    if (describe(table.name)) return;
+    if (has_table(table.name)) return;
     note_schema_change();
     change_schema(
         fmt::format("CREATE TABLE IF NOT EXISTS {} ({}){}", quote_table(table.name), join(parts), table_options()),
