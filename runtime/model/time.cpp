@@ -17,6 +17,7 @@ constexpr std::int64_t day_seconds = 86'400;
 constexpr std::int64_t era_days = 146'097;
 /// From 0000-03-01, where the 400-year cycle starts, to 1970-01-01.
 constexpr std::int64_t epoch_days = 719'468;
+constexpr int most_year_digits = 9;
 
 struct Date {
     std::int64_t year = 0;
@@ -163,7 +164,7 @@ private:
     bool date(bool before_christ) {
         const bool negative = take('-');
         if (!negative) take('+');
-        const std::int64_t year = digits(4, 9);
+        const std::int64_t year = digits(4, most_year_digits);
         const auto month = static_cast<int>(take('-') ? digits(1, 2) : -1);
         const auto day = static_cast<int>(take('-') ? digits(1, 2) : -1);
         if (year < 0 || month < 0 || day < 0 || (before_christ && (negative || year == 0))) return false;
@@ -242,6 +243,11 @@ std::string_view write_date(const Date& date, Arena& arena) {
     return writer.finish();
 }
 
+/// A minus sign, a zone or 24:00 can carry a year into one more digit than can be read again.
+std::optional<std::string_view> if_year_fits(std::string_view written) {
+    return written.find('-') <= most_year_digits ? std::optional(written) : std::nullopt;
+}
+
 /// Whether `text` is canonical at a glance, as most are. The rest, such as a 29 February, must be read.
 bool is_plain_timestamp(std::string_view text) {
     constexpr std::string_view pattern = "9999-19-39 29:59:59";
@@ -316,12 +322,12 @@ std::optional<std::string_view> canonical(std::string_view text, TypeKind kind, 
     if (kind == TypeKind::Time) return write_time(moment->negative, moment->seconds, moment->nanoseconds, arena);
     if (kind == TypeKind::Date) {
         if (moment->seconds != 0 || moment->nanoseconds != 0) return std::nullopt;
-        return write_date(moment->date, arena);
+        return if_year_fits(write_date(moment->date, arena));
     }
     if (is_zero(moment->date) || (moment->offset == 0 && moment->seconds < day_seconds)) {
-        return write_timestamp(moment->date, moment->seconds, moment->nanoseconds, zoned, arena);
+        return if_year_fits(write_timestamp(moment->date, moment->seconds, moment->nanoseconds, zoned, arena));
     }
-    return write_utc(utc_seconds(*moment), moment->nanoseconds, zoned, arena);
+    return if_year_fits(write_utc(utc_seconds(*moment), moment->nanoseconds, zoned, arena));
 }
 
 bool is_zero_date(std::string_view canonical_text) {

@@ -69,7 +69,9 @@ private:
 
     Result obey(Call& call) {
         const std::string_view order = call.journal().user;
-        if (order == "flaky" && met_.insert(call.journal().sequence).second) return rowhook::retry("not yet");
+        // A crash at a change that is shown ahead would wipe `met_` between two tries, at a moment that no model knows.
+        if (order == "flaky" && !may_crash_ && met_.insert(call.journal().sequence).second)
+            return rowhook::retry("not yet");
         if (is_mended_) return rowhook::ok();
         if (order == "crash" && may_crash_) std::raise(SIGKILL);
         if (order == "throw") throw std::runtime_error("as told");
