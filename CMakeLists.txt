@@ -22,6 +22,10 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${ROWHOOK_WERROR}>:-Werror>)
+if(CMAKE_UNITY_BUILD)
+    # GCC takes an included source for a header, where a member of a file-local type would be a fault.
+    add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # g++ 12 reports an overlap inside std::string's operator+ that cannot happen.
     add_compile_options(-Wno-restrict)
