@@ -184,7 +184,7 @@ void Card::load_held_keys() {
     // Added in one go, their places are fetched from memory side by side.
     std::vector<store::Claim> claims;
     errors().scan_claims([&](const store::Claim& claim) { claims.push_back(claim); });
-    for (const store::Claim& claim : claims) held_keys_.add(claim);
+    held_keys_ = HeldKeys(claims);
     open_errors_ = claims.size();
 }
 

@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
+#include <bit>
 #include <charconv>
 #include <utility>
 
@@ -37,6 +39,12 @@ std::size_t word_of(std::uint64_t key) {
 std::uint64_t bits_of(std::uint64_t key) {
     constexpr std::uint64_t one = 1;
     return one << (key >> 32 & 63) | one << (key >> 38 & 63) | one << (key >> 44 & 63);
+}
+
+/// It reads, since the processor drops most of so long a run of prefetch hints.
+void fetch(const std::vector<std::uint64_t>& words) {
+    const volatile std::uint64_t* const first = words.data();
+    for (std::size_t word = 0; word < words.size(); word += words_in_cache_line) static_cast<void>(first[word]);
 }
 
 /// 0 marks a free slot and a claim with no key.
@@ -76,6 +84,11 @@ store::Claim ClaimMaker::claim(const Change& change, store::Seal& seal) const {
     return {table_, sealed_shape_, never_zero(old_key), never_zero(new_key)};
 }
 
+HeldKeys::HeldKeys(std::span<const store::Claim> claims)
+    : slots_(std::max(fewest_slots, std::bit_ceil(2 * claims.size() + 1))) {
+    for (const store::Claim& claim : claims) add(claim);
+}
+
 bool HeldKeys::blocks(const store::Claim& claim) const {
     const auto table = tables_.find(claim.table);
     if (table == tables_.end()) return false;
@@ -87,10 +100,7 @@ bool HeldKeys::blocks(const store::Claim& claim) const {
 bool HeldKeys::has_key(std::uint64_t key) const {
     // The target's writes push the sieve out of the cache, and fetching it whole is far quicker than word by word.
     thread_local std::size_t looks = 0;
-    if (++looks % looks_between_fetches == 0) {
-        for (std::size_t word = 0; word < sieve_.size(); word += words_in_cache_line)
-            __builtin_prefetch(&sieve_[word], 0, 2);
-    }
+    if (++looks % looks_between_fetches == 0) fetch(sieve_);
     return (~sieve_[word_of(key)] & bits_of(key)) == 0 && slots_[slot_of(key)] != 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,9 @@ private:
 /// The keys that have a change in the error table. Hashes that collide only make a change wait that need not.
 class HeldKeys {
 public:
+    HeldKeys() = default;
+    explicit HeldKeys(std::span<const store::Claim> claims);
+
     [[nodiscard]] bool empty() const { return tables_.empty(); }
     [[nodiscard]] bool blocks(const store::Claim& claim) const;
     /// Whether all of the claim's table is held, and not only some keys.
@@ -41,6 +45,8 @@ public:
     void add(const store::Claim& claim);
 
 private:
+    static constexpr std::size_t fewest_slots = 16;
+
     [[nodiscard]] std::size_t slot_of(std::uint64_t key) const;
     [[nodiscard]] bool has_key(std::uint64_t key) const;
     void add_key(std::uint64_t key);
@@ -50,7 +56,7 @@ private:
     /// A few bits of one word for each key. It fits in the cache, and spares most changes the look below.
     std::vector<std::uint64_t> sieve_;
     /// Open addressing, because every change looks here once any is held: one probe and no pointer to follow.
-    std::vector<std::uint64_t> slots_ = std::vector<std::uint64_t>(16);
+    std::vector<std::uint64_t> slots_ = std::vector<std::uint64_t>(fewest_slots);
     std::size_t keys_ = 0;
 };
 
