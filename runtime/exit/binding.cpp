@@ -149,6 +149,7 @@ void Frame::show_tables(const Call& call) {
     const rh_table* const target = binding_.targets_.of(*call.target);
     images_[0] = images_[1] = {this, source, nullptr};
     images_[2] = images_[3] = images_[4] = {this, target, nullptr};
+    if (classic != nullptr) classic->match_tables(call);
     source_ = {call.change->table, call.change->table->columns.end()};
     target_ = {call.target, call.target->columns.end()};
 }

@@ -55,13 +55,16 @@ private:
     Arena scratch_;  ///< For what lasts one call.
 };
 
-/// Builds the old final image of a classic exit on demand.
-class OldFinalSource {
+/// What the frame of a classic exit asks of its images.
+class ClassicImages {
 public:
+    /// Comes first, and whenever either table of a call is another than before.
+    virtual void match_tables(const Call& call) = 0;
+    /// It is built on demand.
     virtual void* old_final_image(const Call& call, std::uint8_t** indicators) = 0;
 
 protected:
-    ~OldFinalSource() = default;
+    ~ClassicImages() = default;
 };
 
 /// The `rh_call` of an exit. Setting it up is all that an empty native exit costs, so it serves call after call, and
@@ -87,7 +90,7 @@ public:
         if (failure_) std::rethrow_exception(failure_);
     }
 
-    OldFinalSource* classic = nullptr;
+    ClassicImages* classic = nullptr;
     const rh_journal_header* header = nullptr;  ///< Once it has been asked for.
 
 private:

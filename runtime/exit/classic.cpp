@@ -9,6 +9,7 @@
 #include "exit/crash.hpp"
 #include "exit/fingerprint.hpp"
 #include "exit/journal_header.hpp"
+#include "exit/same_bits.hpp"
 #include "support/text.hpp"
 
 namespace rh::exits {
@@ -21,7 +22,7 @@ bool hides_final(MappingKind mapping) {
     return mapping != MappingKind::Standard && mapping != MappingKind::Audit;
 }
 
-class ClassicExit final : public LocalExit, OldFinalSource {
+class ClassicExit : public LocalExit, ClassicImages {
 public:
     ClassicExit(const ExitConfig& config, rh_classic_exit* function, const ExitSetup& setup, ClassicLayouts layouts)
         : config_(config),
@@ -34,73 +35,128 @@ public:
         frame_.classic = this;
     }
 
-    [[nodiscard]] PointSet points() const override { return config_.points != 0 ? config_.points : all_points; }
+    [[nodiscard]] PointSet points() const final { return config_.points != 0 ? config_.points : all_points; }
 
-    Verdict call(Call& call) override {
+    Verdict call(Call& call) override { return run(call); }
+
+protected:
+    [[gnu::always_inline]] Verdict run(Call& call) {
         if (is_running_) fail_misuse("a classic exit cannot run a map that calls it again");
         const bool before = is_before(call.point);
         const OpenFrame frame(frame_, call, before);
         shows_final_ = !(before && hides_final_);
         has_old_final_ = false;
-        invoke(*frame);
-        const Verdict verdict = verdict_of_code();
-        if (before && !call.final.empty()) take_back(final_, call.final, call);
+        if (call.pass != pass_.number || call.change != pass_.change) begin_pass(call);
+        invoke(call);
+        const bool is_blank = std::memcmp(return_code_.data(), blank_code, sizeof blank_code) == 0;
+        const Verdict verdict = is_blank ? Verdict::Ok : verdict_of_code();
+        if (before && !call.final.empty() && !final_.is_untouched()) take_back(final_, call.final, call);
         if (before && has_old_final_) take_back(old_final_, call.old_final, call);
         return verdict;
     }
 
 private:
+    struct SourceImage {
+        const ClassicMaster* master = nullptr;
+        const std::uint8_t* absent = nullptr;
+        std::int32_t indicator_count = 0;
+    };
+
+    /// What is the same for all calls in one pass of a change through the chain.
+    struct Pass {
+        const Change* change = nullptr;
+        std::uint64_t number = 0;
+        SourceImage before;
+        SourceImage after;
+        /// A final image with just these values is a copy of that master. Null where the layouts differ.
+        Row twin_row;
+        const ClassicMaster* twin = nullptr;
+        std::int32_t final_size = 0;
+        std::int32_t final_indicator_count = 0;
+    };
+
+    void match_tables(const Call& call) final {
+        pass_.change = nullptr;
+        before_row_.match_columns(*call.change->table);
+        after_row_.match_columns(*call.change->table);
+        final_row_.match_columns(*call.target);
+        old_final_row_.match_columns(*call.target);
+        is_final_like_source_ = final_row_.is_like(after_row_);
+    }
+
+    [[gnu::always_inline]] void begin_pass(const Call& call) {
+        const Change& change = *call.change;
+        pass_.change = nullptr;
+        pass_.before = lay_out_source(before_row_, change.before, Side::Before, change.operation);
+        pass_.after = lay_out_source(after_row_, change.after, Side::After, change.operation);
+        const bool is_row = is_about_a_row(change.operation);
+        const bool is_delete = change.operation == Operation::Delete;
+        pass_.twin_row = is_delete ? change.before : change.after;
+        pass_.twin = is_final_like_source_ && is_row ? (is_delete ? pass_.before : pass_.after).master : nullptr;
+        pass_.final_size = is_row ? static_cast<std::int32_t>(layouts_.final.size) : 0;
+        pass_.final_indicator_count = is_row ? layouts_.final.indicator_count : 0;
+        // Defaults are zero throughout, also where the exit once wrote past the end of a text.
+        if (!is_row) final_.reset();
+        pass_.number = call.pass;
+        pass_.change = &change;
+    }
+
+    [[gnu::always_inline]] SourceImage lay_out_source(ClassicMaster& master, Row row, Side side, Operation operation) {
+        if (!has_image(operation, side)) return {&no_row_, none_absent_.data(), 0};
+        master.build(row);
+        if (master.unshown() != nullptr && !config_.partial_images) refuse_partial(*master.unshown(), side);
+        return {&master, master.absent(), layouts_.source.indicator_count};
+    }
+
+    [[gnu::always_inline]] const ClassicMaster& lay_out_final(const Call& call) {
+        const Row row = shows_final_ ? call.final : MutableRow();
+        if (pass_.twin != nullptr && have_same_bits(row, pass_.twin_row)) return *pass_.twin;
+        final_row_.build_unless_same(row, call.pass);
+        return final_row_;
+    }
+
     /// Every image is copied afresh for every call, so that nothing the exit did to one can reach the next.
-    void invoke(Frame& frame) {
-        const Call& call = frame.pipeline_call();
+    [[gnu::always_inline]] void invoke(const Call& call) {
         rh_journal_header before_header;
         rh_journal_header after_header;
-        fill_headers(before_header, after_header, *call.change, &frame);
-        const std::int32_t before_count = show_source(before_, Side::Before, before_header, call);
-        const std::int32_t after_count = show_source(after_, Side::After, after_header, call);
-        const bool is_delete = call.change->operation == Operation::Delete;
-        final_.fill_like(is_delete ? before_ : after_, is_delete ? call.change->before : call.change->after,
-                         *call.target, shows_final_ ? call.final : MutableRow(), call.pass);
-        const bool is_row = is_about_a_row(call.change->operation);
+        fill_header(before_header, Side::Before, *call.change, pass_.before.absent, &frame_);
+        fill_header(after_header, Side::After, *call.change, pass_.after.absent, &frame_);
+        final_.show(lay_out_final(call));
+        before_.show(*pass_.before.master);
+        after_.show(*pass_.after.master);
         std::memcpy(return_code_.data(), blank_code, sizeof blank_code);
 
         is_running_ = true;
         try {
             const InExit inside(binding_.label(), call);
-            function_(return_code_.data(), binding_.name, frame.point, before_.data(), after_.data(), before_count,
-                      after_count, before_.indicators(), after_.indicators(), &before_header, &after_header,
-                      is_row ? static_cast<std::int32_t>(layouts_.final.size) : 0, final_.data(),
-                      is_row ? layouts_.final.indicator_count : 0, final_.indicators(), binding_.source_id);
+            function_(return_code_.data(), binding_.name, frame_.point, before_.data(), after_.data(),
+                      pass_.before.indicator_count, pass_.after.indicator_count, before_.indicators(),
+                      after_.indicators(), &before_header, &after_header, pass_.final_size, final_.data(),
+                      pass_.final_indicator_count, final_.indicators(), binding_.source_id);
         } catch (...) {
-            end_call(frame);
+            end_call();
             fail_with_current_exception();
         }
-        end_call(frame);
+        end_call();
     }
 
     /// Every guard is looked at, however the call ended, so that a later change is not blamed for this one.
-    [[gnu::always_inline]] void end_call(const Frame& frame) {
+    [[gnu::always_inline]] void end_call() {
         is_running_ = false;
-        bool overran = before_.mend_overrun();
-        overran |= after_.mend_overrun();
-        overran |= final_.mend_overrun();
-        overran |= has_old_final_ && old_final_.mend_overrun();
-        frame.throw_failure();
-        if (!overran) return;
-        fail(Fault::Row, code::crash, "the exit wrote past the end of an image or of its null indicators",
-             "mend the exit; `rowhook header` prints the structs that it is given");
+        Difference damage;
+        before_.check_guards(damage);
+        after_.check_guards(damage);
+        final_.check_guards(damage);
+        if (has_old_final_) old_final_.check_guards(damage);
+        if (!damage.is_none()) fail_overrun();
+        frame_.throw_failure();
     }
 
-    /// Returns the count of indicators.
-    [[gnu::always_inline]] std::int32_t show_source(ClassicImage& image, Side side, rh_journal_header& header,
-                                                    const Call& call) {
-        const Change& change = *call.change;
-        const bool exists = has_image(change.operation, side);
-        const Row row = side == Side::Before ? change.before : change.after;
-        const Member* unshown = image.fill_read_only(*change.table, exists ? row : Row(), call.pass);
-        if (exists && unshown != nullptr && !config_.partial_images) refuse_partial(*unshown, side);
-        header.absent = exists ? image.absent() : none_absent_.data();
-        return exists ? layouts_.source.indicator_count : 0;
+    [[noreturn]] void fail_overrun() {
+        for (ClassicImage* image : {&before_, &after_, &final_, &old_final_}) image->reset();
+        frame_.throw_failure();
+        fail(Fault::Row, code::crash, "the exit wrote past the end of an image or of its null indicators",
+             "mend the exit; `rowhook header` prints the structs that it is given");
     }
 
     [[noreturn]] static void refuse_partial(const Member& member, Side side) {
@@ -112,7 +168,6 @@ private:
     }
 
     [[nodiscard]] Verdict verdict_of_code() const {
-        if (std::memcmp(return_code_.data(), blank_code, sizeof blank_code) == 0) return Verdict::Ok;
         std::string_view id(return_code_.data(), ::strnlen(return_code_.data(), RH_RETURN_CODE_LENGTH));
         id.remove_prefix(std::min(id.find_first_not_of(' '), id.size()));
         id = id.substr(0, id.find_last_not_of(' ') + 1);
@@ -123,9 +178,8 @@ private:
     }
 
     void take_back(ClassicImage& image, MutableRow row, const Call& call) const {
-        if (image.is_untouched()) return;
-        if (shows_final_) return image.write_back(*call.target, row, *call.arena);
-        if (const Member* member = image.first_changed()) {
+        if (shows_final_) return image.write_back(final_row_.slots(), *call.target, row, *call.arena);
+        if (const Member* member = image.first_changed(final_row_.slots())) {
             fail_misuse(fmt::format("the exit set the column {}, but under this mapping the final image of a classic "
                                     "before call holds only defaults and cannot be written",
                                     member->column.name),
@@ -133,9 +187,12 @@ private:
         }
     }
 
-    void* old_final_image(const Call& call, std::uint8_t** indicators) override {
+    void* old_final_image(const Call& call, std::uint8_t** indicators) final {
         if (call.change->operation != Operation::Update) return nullptr;
-        if (!has_old_final_) old_final_.fill(*call.target, shows_final_ ? call.old_final : MutableRow(), call.pass);
+        if (!has_old_final_) {
+            old_final_row_.build_unless_same(shows_final_ ? call.old_final : MutableRow(), call.pass);
+            old_final_.show(old_final_row_);
+        }
         has_old_final_ = true;
         if (indicators != nullptr) *indicators = old_final_.indicators();
         return old_final_.data();
@@ -147,16 +204,33 @@ private:
     Binding binding_;
     Frame frame_{binding_};
     ClassicLayouts layouts_;
+    Pass pass_;
+    ClassicMaster no_row_{layouts_.source};
+    ClassicMaster before_row_{layouts_.source};
+    ClassicMaster after_row_{layouts_.source};
+    ClassicMaster final_row_{layouts_.final};
+    ClassicMaster old_final_row_{layouts_.final};
     ClassicImage before_{layouts_.source};
     ClassicImage after_{layouts_.source};
     ClassicImage final_{layouts_.final};
     ClassicImage old_final_{layouts_.final};
     std::vector<std::uint8_t> none_absent_;
     std::array<char, 512> return_code_ = {};  ///< With room for a whole message that is copied in by mistake.
+    bool is_final_like_source_ = false;
     bool is_running_ = false;
     bool shows_final_ = true;
     bool has_old_final_ = false;
 };
+
+#ifdef __x86_64__
+/// A call is mostly copies and comparisons, which take half the instructions in wider registers.
+class ClassicExitWithAvx2 final : public ClassicExit {
+public:
+    using ClassicExit::ClassicExit;
+
+    [[gnu::target("avx2")]] Verdict call(Call& call) override { return run(call); }
+};
+#endif
 
 class ClassicLibrary final : public ExitLibrary {
 public:
@@ -172,6 +246,10 @@ public:
         }
         ClassicLayouts layouts = lay_out(*setup.classic, setup.entry, &config_);
         if (library_) check_fingerprint(*library_, config_, layouts);
+#ifdef __x86_64__
+        if (__builtin_cpu_supports("avx2"))
+            return std::make_unique<ClassicExitWithAvx2>(config_, function_, setup, std::move(layouts));
+#endif
         return std::make_unique<ClassicExit>(config_, function_, setup, std::move(layouts));
     }
 

@@ -208,11 +208,9 @@ const rh_journal_header* journal(rh_call* call) noexcept {
     const Row row = side == Side::Before ? change.before : change.after;
     auto* absent = frame.scratch().make_array<std::uint8_t>(change.table->columns.size());
     for (std::size_t i = 0; i < row.size(); ++i) absent[i] = row[i].is_absent();
-    auto* headers = frame.scratch().make_array<rh_journal_header>(2);
-    fill_headers(headers[0], headers[1], change, call);
-    rh_journal_header& header = headers[side == Side::Before ? 0 : 1];
-    header.absent = absent;
-    return frame.header = &header;
+    auto* header = frame.scratch().make_array<rh_journal_header>(1);
+    fill_header(*header, side, change, absent, call);
+    return frame.header = header;
 }
 
 const char* id_of_change(rh_call* call) noexcept {

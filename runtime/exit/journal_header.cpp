@@ -3,30 +3,26 @@
 namespace rh::exits {
 namespace {
 
-JournalLetters letters_of(const Change& change) {
-    JournalLetters letters{.code = journal_code(change).front()};
-    const auto spell = [&](std::array<char, 3>& type, Side side) {
-        if (change.operation == Operation::Clear || has_image(change.operation, side))
-            entry_type(change, side == Side::Before).copy(type.data(), 2);
-    };
-    spell(letters.before_type, Side::Before);
-    spell(letters.after_type, Side::After);
-    return letters;
+JournalLead lead_of(const Change& change, Side side) {
+    JournalLead lead{.code = journal_code(change).front()};
+    if (change.operation == Operation::Clear || has_image(change.operation, side))
+        entry_type(change, side == Side::Before).copy(lead.entry_type.data(), 2);
+    return lead;
 }
 
-JournalLetterTable spell_all() noexcept {
-    JournalLetterTable table;
+JournalLeads spell_all() noexcept {
+    JournalLeads leads;
     for (std::size_t operation = 0; operation < operation_count; ++operation) {
         for (std::size_t delivery = 0; delivery < delivery_count; ++delivery) {
-            table[operation][delivery] =
-                letters_of({static_cast<Operation>(operation), static_cast<Delivery>(delivery)});
+            const Change change{static_cast<Operation>(operation), static_cast<Delivery>(delivery)};
+            leads[operation][delivery] = {lead_of(change, Side::Before), lead_of(change, Side::After)};
         }
     }
-    return table;
+    return leads;
 }
 
 }  // namespace
 
-const JournalLetterTable journal_letters = spell_all();
+const JournalLeads journal_leads = spell_all();
 
 }  // namespace rh::exits

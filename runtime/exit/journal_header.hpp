@@ -3,6 +3,7 @@
 #include <rowhook/abi.h>
 
 #include <array>
+#include <cstddef>
 #include <cstring>
 
 #include "model/change.hpp"
@@ -16,45 +17,45 @@ constexpr bool has_image(Operation operation, Side side) {
     return operation == Operation::Update || operation == (side == Side::After ? Operation::Insert : Operation::Delete);
 }
 
-/// What the headers of one operation and delivery spell out.
-struct JournalLetters {
+/// The first members of a header.
+struct alignas(8) JournalLead {
+    std::uint32_t size = sizeof(rh_journal_header);
     char code = ' ';
-    std::array<char, 3> before_type = {' ', ' ', '\0'};
-    std::array<char, 3> after_type = before_type;
+    std::array<char, 3> entry_type = {' ', ' ', '\0'};
 };
+static_assert(sizeof(JournalLead) == offsetof(rh_journal_header, sequence));
 
 constexpr std::size_t operation_count = static_cast<std::size_t>(Operation::RefreshEnd) + 1;
 constexpr std::size_t delivery_count = static_cast<std::size_t>(Delivery::Refresh) + 1;
-using JournalLetterTable = std::array<std::array<JournalLetters, delivery_count>, operation_count>;
-extern const JournalLetterTable journal_letters;
+/// By operation, delivery and side.
+using JournalLeads = std::array<std::array<std::array<JournalLead, 2>, delivery_count>, operation_count>;
+extern const JournalLeads journal_leads;
 
-/// Fills all but `absent`. A classic exit gets both for every call, and they differ in little.
-[[gnu::always_inline]] inline void fill_headers(rh_journal_header& __restrict before,
-                                                rh_journal_header& __restrict after, const Change& change,
-                                                rh_call* call) {
+/// Copies `count` members of eight bytes that follow each other in both structs, in wide moves.
+template <std::size_t count>
+[[gnu::always_inline]] inline void copy_members(rh_journal_header& header, std::size_t to, const Origin& origin,
+                                                std::size_t from) {
+    std::memcpy(reinterpret_cast<char*>(&header) + to, reinterpret_cast<const char*>(&origin) + from, count * 8);
+}
+
+/// A classic exit gets two for every call.
+[[gnu::always_inline]] inline void fill_header(rh_journal_header& __restrict header, Side side, const Change& change,
+                                               const std::uint8_t* absent, rh_call* call) {
+    using Header = rh_journal_header;
+    static_assert(sizeof(const char*) == 8);
     const Origin& origin = change.origin;
-    before.size = after.size = sizeof(rh_journal_header);
-    const JournalLetters& letters =
-        journal_letters[static_cast<std::size_t>(change.operation)][static_cast<std::size_t>(change.delivery)];
-    before.code = after.code = letters.code;
-    std::memcpy(before.entry_type, letters.before_type.data(), sizeof before.entry_type);
-    std::memcpy(after.entry_type, letters.after_type.data(), sizeof after.entry_type);
-    before.sequence = after.sequence = origin.sequence;
-    before.record_number = after.record_number = origin.record_number;
-    before.timestamp = after.timestamp = origin.timestamp;
-    before.library = after.library = change.table->schema.c_str();
-    before.object = after.object = change.table->name.c_str();
-    before.member = after.member = origin.member;
-    before.commit_id = after.commit_id = origin.commit_id;
-    before.position = after.position = origin.position;
-    before.journal = after.journal = origin.journal;
-    before.system = after.system = origin.system;
-    before.user = after.user = origin.user;
-    before.job = after.job = origin.job;
-    before.job_user = after.job_user = origin.job_user;
-    before.job_number = after.job_number = origin.job_number;
-    before.program = after.program = origin.program;
-    before.call = after.call = call;
+    const auto& leads =
+        journal_leads[static_cast<std::size_t>(change.operation)][static_cast<std::size_t>(change.delivery)];
+    std::memcpy(&header, &leads[static_cast<std::size_t>(side)], sizeof(JournalLead));
+    header.sequence = origin.sequence;
+    copy_members<2>(header, offsetof(Header, record_number), origin, offsetof(Origin, record_number));
+    header.library = change.table->schema.c_str();
+    header.object = change.table->name.c_str();
+    copy_members<2>(header, offsetof(Header, member), origin, offsetof(Origin, member));
+    header.position = origin.position;
+    copy_members<7>(header, offsetof(Header, journal), origin, offsetof(Origin, journal));
+    header.absent = absent;
+    header.call = call;
 }
 
 }  // namespace rh::exits

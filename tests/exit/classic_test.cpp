@@ -187,6 +187,17 @@ TEST_CASE("long values are shown whole, leave nothing behind, and can be changed
     }
 }
 
+TEST_CASE("a clear has a final image of defaults, whatever an earlier call wrote into it") {
+    Rig rig({"doc text!"});
+    rig.create(rh::link_exit(rig.config, scripted));
+    on_classic_call = [](const Given& g) { std::memset(reinterpret_cast<Varying<4096>*>(g.final)->data, 'x', 4096); };
+    CHECK(rig.after(rig.insert("short")) == "ok");
+    on_classic_call = [](const Given& g) {
+        CHECK((std::string(reinterpret_cast<Varying<4096>*>(g.final)->data, 4097) == std::string(4097, '\0')));
+    };
+    CHECK(rig.before(rig.trip(Operation::Clear, "", "")) == "ok");
+}
+
 TEST_CASE_FIXTURE(Classic, "writes to read-only images reach neither the target nor the next call") {
     rig::Trip& change = insert(full);
     const auto scribble = [](const Given& g) {
@@ -197,6 +208,9 @@ TEST_CASE_FIXTURE(Classic, "writes to read-only images reach neither the target 
             RH_SET_TEXT(const_cast<Source*>(image)->name, "Zed");
         }
         const_cast<std::uint8_t*>(g.after_nulls)[0] = 1;
+        CHECK((g.before_header->sequence != 99 && g.after_header->entry_type[0] == 'P'));
+        const_cast<rh_journal_header*>(g.before_header)->sequence = 99;
+        const_cast<rh_journal_header*>(g.after_header)->entry_type[0] = 'X';
         if (g.point == RH_AFTER_INSERT) g.final->id = 99;
     };
     for (const int later : {0, 1, 1}) CHECK(with(change, scribble, later) == "ok");

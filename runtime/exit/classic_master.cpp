@@ -1,0 +1,165 @@
+#include "exit/classic_master.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "exit/same_bits.hpp"
+#include "model/conform.hpp"
+
+namespace rh::exits {
+namespace {
+
+/// A load waits for an earlier store whose address agrees within a page, so a master lies apart from its copy.
+constexpr std::size_t half_a_page = 2048;
+
+template <class T>
+void poke(char* place, T number) {
+    std::memcpy(place, &number, sizeof number);
+}
+
+[[noreturn]] void refuse_infinite(const Column& column, std::string_view digits) {
+    refuse_value(column, Value::text(digits), "is not finite, so a classic image cannot hold it",
+                 "leave the column out with `columns` on the exit, or declare it as plain `decimal`");
+}
+
+/// `digits` conforms to the column, so it has just the column's scale and at most 18 digits.
+[[gnu::always_inline]] inline std::uint64_t units_of(std::string_view digits, const Column& column) {
+    if (digits.empty()) return 0;
+    if (digits.back() > '9') refuse_infinite(column, digits);
+    std::uint64_t units = 0;
+    for (const char c : digits) {
+        const std::uint64_t digit = std::uint64_t{static_cast<unsigned char>(c)} - '0';
+        if (digit <= 9) units = units * 10 + digit;
+    }
+    return digits.front() == '-' ? 0 - units : units;
+}
+
+/// Most texts are short, and two copies that overlap are then quicker than a call.
+[[gnu::always_inline]] inline void copy_text(char* place, std::string_view text) {
+    const auto copy_ends = [&]<std::size_t size>() {
+        std::memcpy(place, text.data(), size);
+        std::memcpy(place + text.size() - size, text.data() + text.size() - size, size);
+    };
+    if (text.size() >= 16) {
+        if (text.size() <= 32) return copy_ends.operator()<16>();
+        std::memcpy(place, text.data(), text.size());
+    } else if (text.size() >= 4) {
+        if (text.size() >= 8) return copy_ends.operator()<8>();
+        copy_ends.operator()<4>();
+    } else if (text.size() >= 2) {
+        copy_ends.operator()<2>();
+    } else if (!text.empty()) {
+        *place = text.front();
+    }
+}
+
+[[noreturn]] void refuse_length(const Member& member, Value value) {
+    refuse_value(
+        member.column, value,
+        fmt::format("is too long for a classic image, at {} bytes where {} fit", value.as_string().size(), member.room),
+        "raise the column's `max_bytes` and rebuild the exit, or leave it out with `columns` on the exit");
+}
+
+}  // namespace
+
+ClassicMaster::ClassicMaster(const Layout& layout)
+    : memory_(layout, half_a_page),
+      indicator_count_(static_cast<std::size_t>(layout.indicator_count)),
+      absent_(layout.members.size() + 1) {
+    for (const Member& member : layout.members) slots_.push_back({&member, member.offset, member.room, member.shape});
+    build({});
+}
+
+void ClassicMaster::match_columns(const Table& table) {
+    knows_row_ = false;
+    for (Slot& slot : slots_) {
+        const std::optional<std::size_t> index = table.find(slot.member->column.name);
+        slot.index = index ? static_cast<std::uint32_t>(*index) : Slot{}.index;
+        slot.converts = index && !(table.columns[*index].type == slot.member->column.type);
+    }
+}
+
+bool ClassicMaster::is_like(const ClassicMaster& other) const {
+    return std::ranges::equal(slots_, other.slots_, [](const Slot& a, const Slot& b) {
+        return a.index == b.index && !a.converts && !b.converts && a.member->column.type == b.member->column.type &&
+               a.room == b.room && a.member->indicator == b.member->indicator;
+    });
+}
+
+[[gnu::always_inline]] inline void ClassicMaster::store(char* place, const Slot& slot, Value value) {
+    switch (slot.shape) {
+        case Shape::Boolean: return poke(place, static_cast<std::uint8_t>(value.as_integer()));
+        case Shape::Int16: return poke(place, static_cast<std::int16_t>(value.as_integer()));
+        case Shape::Int32: return poke(place, static_cast<std::int32_t>(value.as_integer()));
+        case Shape::Int64: return poke(place, value.as_integer());
+        case Shape::Float: return poke(place, static_cast<float>(value.as_real()));
+        case Shape::Double: return poke(place, value.as_real());
+        case Shape::Units: return poke(place, units_of(value.as_string(), slot.member->column));
+        case Shape::Padded:
+        case Shape::Varying: break;
+    }
+    const std::string_view text = value.as_string();
+    const std::uint32_t room = slot.room;
+    if (text.size() > room) refuse_length(*slot.member, value);
+    const auto length = static_cast<std::uint32_t>(text.size());
+    if (slot.shape == Shape::Padded) {
+        copy_text(place, text);
+        if (length < room) std::memset(place + length, ' ', room - length);
+        return;
+    }
+    // The earlier value is wiped, so that no row shows through another.
+    if (const auto earlier = peek<std::uint32_t>(place); earlier <= short_text && room >= short_text) {
+        std::memset(place, 0, length_bytes + short_text + 1);
+    } else if (earlier > length) {
+        std::memset(place + length_bytes + length, 0, earlier - length);
+    }
+    poke(place, length);
+    copy_text(place + length_bytes, text);
+    if (length > short_text) long_values_.push_back({slot.offset + length_bytes, length + 1});
+}
+
+void ClassicMaster::note_gap(const Slot& slot, bool is_null) {
+    has_gaps_ = true;
+    if (is_null && slot.member->indicator >= 0) {
+        memory_.indicators()[slot.member->indicator] = 1;
+        return;
+    }
+    absent_[static_cast<std::size_t>(&slot - slots_.data())] = 1;
+    if (unshown_ == nullptr) unshown_ = slot.member;
+}
+
+void ClassicMaster::forget_gaps() {
+    std::fill_n(memory_.indicators(), indicator_count_, 0);
+    std::fill(absent_.begin(), absent_.end(), 0);
+    unshown_ = nullptr;
+    has_gaps_ = false;
+}
+
+void ClassicMaster::build(Row row) {
+    converted_.clear();
+    long_values_.clear();
+    if (has_gaps_) forget_gaps();
+    char* const data = memory_.data();
+    for (const Slot& slot : slots_) {
+        Value value = slot.index < row.size() ? row[slot.index] : Value();
+        if (slot.converts) [[unlikely]]
+            value = conform(value, slot.member->column, converted_);
+        if (!value.has_value()) [[unlikely]] {
+            note_gap(slot, value.is_null());
+            value = Value();
+        }
+        store(data + slot.offset, slot, value);
+    }
+}
+
+void ClassicMaster::build_unless_same(Row row, std::uint64_t pass) {
+    if (knows_row_ && (row.empty() || pass == pass_) && have_same_bits(row, row_)) return;
+    knows_row_ = false;
+    build(row);
+    row_.assign(row.begin(), row.end());
+    pass_ = pass;
+    knows_row_ = true;
+}
+
+}  // namespace rh::exits
