@@ -41,11 +41,13 @@ bool Lane::add(Queued queued) {
             if (new_key != old_key) queued.wave = std::max(queued.wave, follow(new_key));
         }
     }
+    if (writes_.empty()) writes_.reserve(last_count_);
     writes_.push_back(queued);
     return true;
 }
 
 void Lane::move_to(std::vector<Queued>& round) {
+    last_count_ = writes_.size();
     if (keeps_order_) {
         // Neighbours can have one key, which only inserts may share in a set.
         for (Queued& queued : writes_) queued.can_join_set = queued.write.verb == Verb::Insert;

@@ -45,6 +45,7 @@ private:
     std::vector<std::size_t> key_;
     bool merges_;
     std::vector<Queued> writes_;
+    std::size_t last_count_ = 0;  ///< The next round is likely to have as many.
     bool keeps_order_ = false;
     /// While there are only inserts, no key is looked up: two with one key fail in a set as they do alone.
     bool is_indexed_ = false;

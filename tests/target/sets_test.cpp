@@ -1,4 +1,5 @@
 #include <cmath>
+#include <limits>
 
 #include "bench.hpp"
 #include "model/conform.hpp"
@@ -251,6 +252,50 @@ TEST_CASE("a set numbers, computes and fills in columns, with keys of several co
                                                                                                       : "0"));
         }
     });
+}
+
+TEST_CASE("a set keeps its keys where they count on from the highest, and where they nearly do") {
+    constexpr std::int64_t rows = 230;
+    constexpr std::int64_t last = std::numeric_limits<std::int64_t>::max();
+    struct Case {
+        std::optional<std::int64_t> highest;
+        std::int64_t first;
+        std::int64_t jump = 0;  ///< Added to the keys from the row `jump_at` on.
+        std::int64_t jump_at = 0;
+        bool passes = true;
+    };
+    const Case cases[] = {
+        {{}, 1},
+        {{}, 0},
+        {7, 8},
+        {7, 9},
+        {-120, -119},
+        {last - rows, last - rows + 1},
+        {last, 1},
+        {last, -last - 1},
+        {7, 8, 1, 100},
+        {7, 8, 1, 120},
+        {7, 8, -1000, 50},
+        {7, 8, -1, 100, false},
+        {7, 7, 0, 0, false},
+        {107, 8, 0, 0, false},
+    };
+    for (const std::string key : {"INTEGER PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT", "BIGINT PRIMARY KEY"}) {
+        for (const Case& each : cases) {
+            INFO(key, ", case ", &each - cases);
+            Bench b(TargetKind::Sqlite);
+            b.sql("CREATE TABLE t (v BIGINT, id " + key +
+                  " CHECK (id = v)); INSERT INTO t VALUES (9000, 9000); DELETE FROM t");
+            const auto table = b.open("t");
+            b.target->begin();
+            if (each.highest) b.select("INSERT INTO t VALUES (?, ?)", Values(2, number(*each.highest)));
+            Writes writes;
+            for (std::int64_t row = 0; row < rows; ++row)
+                writes.push_back(
+                    {Verb::Insert, {}, Values(2, number(each.first + row + (row >= each.jump_at ? each.jump : 0)))});
+            CHECK(compare_ways(b, *table, writes) == each.passes);
+        }
+    }
 }
 
 TEST_CASE("a pipeline keeps the order of mixed writes") {

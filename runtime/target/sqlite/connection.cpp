@@ -149,31 +149,25 @@ Statement::Statement(Connection& connection, const std::string& sql, sql::Author
     statement_.reset(prepared);
 }
 
-void Statement::bind(Row parameters) {
+[[gnu::always_inline]] inline void Statement::bind(int number, const Value& value) {
     sqlite3_stmt* const statement = handle();
-    int number = 0;
-    for (const Value& value : parameters) {
-        ++number;
-        int status = SQLITE_OK;
-        switch (value.kind()) {
-            case Value::Kind::Integer: status = sqlite3_bind_int64(statement, number, value.as_integer()); break;
-            case Value::Kind::Real:
-                // SQLite would turn NaN into NULL.
-                status = std::isnan(value.as_real()) ? sqlite3_bind_text(statement, number, "NaN", 3, SQLITE_STATIC)
-                                                     : sqlite3_bind_double(statement, number, value.as_real());
-                break;
-            case Value::Kind::Text:
-                status = sqlite3_bind_text64(statement, number, value.as_string().data(), value.as_string().size(),
-                                             SQLITE_STATIC, SQLITE_UTF8);
-                break;
-            case Value::Kind::Bytes:
-                status = sqlite3_bind_blob64(statement, number, value.as_string().data(), value.as_string().size(),
-                                             SQLITE_STATIC);
-                break;
-            default: status = sqlite3_bind_null(statement, number);
-        }
-        if (status != SQLITE_OK) connection_.raise(author_);
+    int status = SQLITE_OK;
+    if (value.kind() == Value::Kind::Text) {
+        status = sqlite3_bind_text64(statement, number, value.as_string().data(), value.as_string().size(),
+                                     SQLITE_STATIC, SQLITE_UTF8);
+    } else if (value.kind() == Value::Kind::Integer) {
+        status = sqlite3_bind_int64(statement, number, value.as_integer());
+    } else if (value.kind() == Value::Kind::Real) {
+        // SQLite would turn NaN into NULL.
+        status = std::isnan(value.as_real()) ? sqlite3_bind_text(statement, number, "NaN", 3, SQLITE_STATIC)
+                                             : sqlite3_bind_double(statement, number, value.as_real());
+    } else if (value.kind() == Value::Kind::Bytes) {
+        status =
+            sqlite3_bind_blob64(statement, number, value.as_string().data(), value.as_string().size(), SQLITE_STATIC);
+    } else {
+        status = sqlite3_bind_null(statement, number);
     }
+    if (status != SQLITE_OK) connection_.raise(author_);
 }
 
 bool Statement::step() {
@@ -215,7 +209,7 @@ std::uint64_t Statement::run(Row parameters, RowSink* rows) {
         fail(Fault::Row, code::sql, "the statement has a named parameter", "write each one as ?");
     }
     const sqlite3_int64 changes_before = by_exit ? sqlite3_total_changes64(database) : -1;
-    bind(parameters);
+    for (int number = 0; const Value& value : parameters) bind(++number, value);
     bool has_row = step();
     try {
         if (rows != nullptr && by_exit) {
@@ -234,6 +228,20 @@ std::uint64_t Statement::run(Row parameters, RowSink* rows) {
     // The count of changes is that of the last write, also after a statement that writes nothing.
     if (by_exit && sqlite3_total_changes64(database) == changes_before) return 0;
     return static_cast<std::uint64_t>(sqlite3_changes64(database));
+}
+
+std::uint64_t Statement::run_without(std::size_t left_out, Row rows, std::size_t width) {
+    connection_.check_transaction();
+    int number = 0;
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+        if (at == left_out) {
+            left_out += width;
+        } else {
+            bind(++number, rows[at]);
+        }
+    }
+    step();
+    return static_cast<std::uint64_t>(sqlite3_changes64(connection_.handle()));
 }
 
 }  // namespace rh::sqlite

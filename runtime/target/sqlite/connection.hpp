@@ -45,6 +45,8 @@ public:
     Statement(Connection& connection, const std::string& sql, sql::Author author);
 
     std::uint64_t run(Row parameters, RowSink* rows) override;
+    /// Runs a write of the runtime's with rows of `width` parameters, each less the one at `left_out`.
+    std::uint64_t run_without(std::size_t left_out, Row rows, std::size_t width);
 
     [[nodiscard]] sqlite3_stmt* handle() const { return statement_.get(); }
     /// False at the end.
@@ -53,7 +55,7 @@ public:
     Row read();
 
 private:
-    void bind(Row parameters);
+    void bind(int number, const Value& value);
 
     Connection& connection_;
     sql::Author author_;

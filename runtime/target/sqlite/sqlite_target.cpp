@@ -7,6 +7,7 @@
 #include "target/drivers.hpp"
 #include "target/multi_row_insert.hpp"
 #include "target/sql_target.hpp"
+#include "target/sqlite/appending_insert.hpp"
 #include "target/sqlite/connection.hpp"
 #include "target/sqlite/schema.hpp"
 #include "target/sqlite/stream_lock.hpp"
@@ -115,9 +116,16 @@ public:
         // A set that fails is undone to a savepoint, so its statements need keep no journal of their own.
         sql::Layout failing = layout;
         failing.on_conflict = "OR FAIL ";
-        return std::make_unique<sql::MultiRowInsert>(
-            *this, failing, shape, std::initializer_list<std::size_t>{50, 1},
-            sqlite3_limit(connection_.handle(), SQLITE_LIMIT_VARIABLE_NUMBER, -1));
+        const std::size_t most_parameters = sqlite3_limit(connection_.handle(), SQLITE_LIMIT_VARIABLE_NUMBER, -1);
+        auto with_keys = std::make_unique<sql::MultiRowInsert>(
+            *this, failing, shape, std::initializer_list<std::size_t>{AppendingInsert::rows_a_statement, 1},
+            most_parameters);
+        const std::string created = creation_of(layout.facts.table.name);
+        if (created.starts_with("CREATE VIRTUAL") || sql::has_word(created, "autoincrement", dialect) ||
+            !AppendingInsert::suits(layout, shape, most_parameters)) {
+            return with_keys;
+        }
+        return std::make_unique<AppendingInsert>(connection_, failing, shape, std::move(with_keys));
     }
 
     [[nodiscard]] sql::SetLimits set_limits() const override {
