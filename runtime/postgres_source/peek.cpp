@@ -39,7 +39,7 @@ public:
         if (!drain_) {
             end_ = flushed_position(connection_);
             if (transactions_->place().position >= end_) return State::End;
-            drain_.emplace(pin_, transactions_->place().position, limits_.read_ahead);
+            drain_.emplace(connect(pin_), pin_, transactions_->place().position, limits_.read_ahead);
         }
         transactions_->begin_batch();
         while (batch.bytes() < Batch::usual_bytes) {

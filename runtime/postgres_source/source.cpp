@@ -28,7 +28,12 @@ public:
           follow_(follow) {}
 
     void prepare() override {
-        if (!connecting_.valid()) connecting_ = std::async(std::launch::async, connect, std::cref(config_));
+        if (connecting_.valid()) return;
+        connecting_ = std::async(std::launch::async, [this] {
+            Connection connection = connect(config_);
+            ahead_ = drain_ahead(connection, config_, limits_);
+            return connection;
+        });
     }
 
     void start(const Bookmarks& bookmarks) override {
@@ -106,7 +111,8 @@ private:
         if (find_slot(*connection_, config_).value_or(Slot{}).confirmed != slot->confirmed) {
             fail(Fault::Passing, code::restart, "another reader has just moved the slot");
         }
-        transport_ = with_catch_up(std::move(transport_), *connection_, map_, limits_, place.position);
+        transport_ =
+            with_catch_up(std::move(transport_), std::move(ahead_), *connection_, map_, limits_, place.position);
         transactions_.emplace(*connection_, *listing_, *loader_, limits_, place);
         return true;
     }
@@ -193,6 +199,7 @@ private:
     Clock::time_point slot_deadline_;
     Clock::time_point marked_at_;
 
+    std::unique_ptr<SlotDrain> ahead_;  ///< Belongs to `connecting_` until that is done.
     std::future<Connection> connecting_;
     std::optional<Connection> connection_;
     std::optional<Connection> replication_;  ///< Until the transport takes it over.

@@ -70,3 +70,20 @@ TEST_CASE("with no slot to spare the backlog is streamed, and each change has th
     CHECK_LACKS(link.expect(0), "the backlog is streamed");
     CHECK((link.target(all) == streamed));
 }
+
+TEST_CASE("a bookmark that is ahead of the slot gets a copy of its own, also with only one slot to spare") {
+    const auto server = servers::start_postgres({"wal_level=logical", "max_replication_slots=3"});
+    Link link(table, *server);
+    link.configure("{source: t, mapping: audit}");
+    link.expect(0);
+    link.source.query("SELECT pg_copy_logical_replication_slot('" + link.slot + "', 'earlier')");
+    link.source.query("INSERT INTO t VALUES (0, 'applied, but not confirmed')");
+    link.expect(0);
+    link.await_free_slot();
+    link.source.query("SELECT pg_drop_replication_slot('" + link.slot + "')");
+    link.source.query("SELECT pg_copy_logical_replication_slot('earlier', '" + link.slot + "')");
+    link.source.query(backlog);
+
+    CHECK_LACKS(link.expect(0), "the backlog is streamed");
+    CHECK(link.target("SELECT count(id), count(DISTINCT id) FROM t") == "40001|40001");
+}
