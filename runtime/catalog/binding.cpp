@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "support/text.hpp"
 
@@ -72,28 +73,27 @@ void Binding::set_schema(std::string_view schema) {
 }
 
 void Binding::admit(const RawChange& change) {
-    if (!table().columns.empty() && locate(change.before, before_columns_) && locate(change.after, after_columns_) &&
-        !brings_key(change)) {
-        return;
-    }
+    const auto locate_before = [&] { return !change.before || locate(*change.before, change.before_names, before_); };
+    const auto locate_after = [&] { return !change.after || locate(*change.after, change.after_names, after_); };
+    if (!table().columns.empty() && locate_before() && locate_after() && !brings_key(change)) return;
     learn(change);
-    locate(change.before, before_columns_);
-    locate(change.after, after_columns_);
+    locate_before();
+    locate_after();
 }
 
 /// A field is first looked for where the one at its position was last time. False where the version must be revised.
-bool Binding::locate(const RawImage& image, std::vector<std::uint32_t>& columns) const {
-    if (!image) return true;
-    if (columns.size() < image->size()) columns.resize(image->size(), no_column);
+bool Binding::locate(std::span<const RawField> image, std::uint64_t names, Places& places) const {
+    const bool has_same_names = std::exchange(places.names, names) == names && names != 0;
+    if (places.columns.size() < image.size()) places.columns.resize(image.size(), no_column);
     const SourceTable& current = table();
     bool fits = true;
-    for (std::size_t i = 0; i < image->size(); ++i) {
-        const RawField& field = (*image)[i];
-        std::uint32_t& column = columns[i];
-        if (column == no_column || !is_same_name(current.columns[column].name, field.name)) {
-            column = static_cast<std::uint32_t>(current.find(field.name).value_or(no_column));
+    std::uint32_t* column = places.columns.data();
+    for (const RawField& field : image) {
+        if (*column == no_column || (!has_same_names && !is_same_name(current.columns[*column].name, field.name))) {
+            *column = static_cast<std::uint32_t>(current.find(field.name).value_or(no_column));
         }
-        fits = fits && (column == no_column ? can_wait(field) : is_known(field, column));
+        fits = fits && (*column == no_column ? can_wait(field) : is_known(field, *column));
+        ++column;
     }
     return fits;
 }

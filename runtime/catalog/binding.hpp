@@ -39,8 +39,8 @@ public:
     /// Makes the current version fit `change`, and finds its fields' columns. Throws RHTYPES.
     void admit(const RawChange& change);
     /// The column of each field in the images of the change last admitted.
-    [[nodiscard]] const std::vector<std::uint32_t>& before_columns() const { return before_columns_; }
-    [[nodiscard]] const std::vector<std::uint32_t>& after_columns() const { return after_columns_; }
+    [[nodiscard]] const std::vector<std::uint32_t>& before_columns() const { return before_.columns; }
+    [[nodiscard]] const std::vector<std::uint32_t>& after_columns() const { return after_.columns; }
 
     /// The source columns that find a row in the target; empty where there is no key.
     [[nodiscard]] const std::vector<std::string>& row_key() const { return row_key_; }
@@ -59,7 +59,13 @@ public:
     bool shares_target = false;
 
 private:
-    bool locate(const RawImage& image, std::vector<std::uint32_t>& columns) const;
+    /// Where the fields of the last image lay.
+    struct Places {
+        std::vector<std::uint32_t> columns;
+        std::uint64_t names = 0;
+    };
+
+    bool locate(std::span<const RawField> image, std::uint64_t names, Places& places) const;
     [[nodiscard]] bool is_known(const RawField& field, std::size_t column) const;
     [[nodiscard]] bool can_wait(const RawField& field) const;
     [[nodiscard]] bool brings_key(const RawChange& change) const;
@@ -80,8 +86,8 @@ private:
     const SourceTable* current_ = nullptr;
     std::vector<ColumnFacts> facts_;
     std::vector<std::string> row_key_;
-    std::vector<std::uint32_t> before_columns_;
-    std::vector<std::uint32_t> after_columns_;
+    Places before_;
+    Places after_;
 };
 
 }  // namespace rh

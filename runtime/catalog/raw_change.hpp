@@ -86,6 +86,9 @@ struct RawChange {
     RawImage before;
     RawImage after;                    ///< For an operation on a whole table it only tells the columns.
     const Failure* failure = nullptr;  ///< Why the decoder refuses it; the images are then as far as it got.
+    /// Images with the same serial number here have the same names in the same order. 0 tells nothing.
+    std::uint64_t before_names = 0;
+    std::uint64_t after_names = 0;
 };
 
 /// Makes `Rejection::stored`, which is wanted only for the few changes that are refused.

@@ -12,82 +12,6 @@ namespace {
 constexpr std::string_view payload_key = R"("payload":)";
 constexpr std::size_t most_schemas = 4096;
 
-/// The members of `source` that are used, found in one pass.
-struct SourceBlock {
-    std::string_view connector, name, database, schema, table, snapshot, transaction, gtid, sequence, file, thread,
-        user;
-    const Json* millis = &Json::missing;
-    const Json* micros = &Json::missing;
-    const Json* lsn = &Json::missing;
-    const Json* pos = &Json::missing;
-    const Json* row = &Json::missing;
-    bool is_last_of_snapshot = false;
-
-    explicit SourceBlock(const Json& source) {
-        for (const Json& member : source) {
-            if (member.has_value()) take(member.key, member);
-        }
-    }
-
-    [[gnu::always_inline]] void take(std::string_view key, const Json& member) {
-        // clang-format off
-        switch (key.size()) {
-            case 2: if (is_word(key, "db")) database = member.text;
-                    break;
-            case 3: if (is_word(key, "lsn")) lsn = &member;
-                    else if (is_word(key, "pos")) pos = &member;
-                    else if (is_word(key, "row")) row = &member;
-                    break;
-            case 4: if (is_word(key, "name")) name = member.text;
-                    else if (is_word(key, "txId")) transaction = member.text;
-                    else if (is_word(key, "gtid")) gtid = member.text;
-                    else if (is_word(key, "file")) file = member.text;
-                    break;
-            case 5: if (is_word(key, "table")) table = member.scalar();
-                    else if (is_word(key, "ts_ms")) millis = &member;
-                    else if (is_word(key, "ts_us")) micros = &member;
-                    break;
-            case 6: if (is_word(key, "schema")) schema = member.text;
-                    else if (is_word(key, "thread")) thread = member.text;
-                    break;
-            case 7: if (is_word(key, "ts_usec")) micros = &member;
-                    break;
-            case 8: if (is_word(key, "snapshot")) snapshot = member.text;
-                    else if (is_word(key, "sequence")) sequence = member.text;
-                    break;
-            case 9: if (is_word(key, "connector")) connector = member.text;
-                    else if (is_word(key, "user_name")) user = member.text;
-                    break;
-            default: if (is_word(key, "last_snapshot_record")) is_last_of_snapshot = member.is_true();
-        }
-        // clang-format on
-    }
-
-    [[nodiscard]] bool is_mysql() const { return is_word(connector, "mysql") || is_word(connector, "mariadb"); }
-    [[nodiscard]] bool is_postgres() const {
-        return connector.empty() ? lsn->exists() || !schema.empty() : is_word(connector, "postgresql");
-    }
-
-    /// Changes come in the order of their commits, so an LSN alone can go back. `sequence` starts with the last commit.
-    [[nodiscard]] LogPosition log_position() const {
-        if (!file.empty()) return {log_file_number(file), pos->number<std::uint64_t>(), row->number<std::uint64_t>()};
-        std::uint64_t last_commit = 0;
-        if (is_word(sequence.substr(0, 2), "[\"")) read_leading_number(sequence.substr(2), last_commit);
-        return {last_commit, lsn->kind == Json::Kind::Number ? lsn->number<std::uint64_t>() : 0, 0};
-    }
-
-    [[nodiscard]] SnapshotMark mark(std::string_view op) const {
-        if (!is_word(op, "r") && !is_word(op, "c")) return SnapshotMark::None;
-        if (snapshot.empty() || is_word(snapshot, "false"))
-            return is_word(op, "r") ? SnapshotMark::Unmarked : SnapshotMark::None;
-        if (is_word(snapshot, "last") || is_last_of_snapshot) return SnapshotMark::Last;
-        if (is_word(snapshot, "last_in_data_collection")) return SnapshotMark::LastOfTable;
-        if (snapshot.starts_with("first")) return SnapshotMark::First;
-        if (is_word(snapshot, "true")) return SnapshotMark::Row;
-        return is_word(op, "r") ? SnapshotMark::Unmarked : SnapshotMark::None;
-    }
-};
-
 /// PostgreSQL's id is `txid:lsn`, and the LSN differs within one transaction.
 std::string_view transaction_id(const Json& holder) {
     const std::string_view id = holder["id"].scalar();
@@ -122,25 +46,6 @@ bool decode_other(const Json& payload, EventSink& sink) {
         if (!member.key.starts_with("ts_")) return false;
     }
     return payload.kind == Json::Kind::Null || payload["ts_ms"].exists();
-}
-
-Event event_of(const SourceBlock& source, std::string_view op, const Json& transaction) {
-    Event event;
-    event.snapshot = source.mark(op);
-    event.timestamp = source.micros->exists() ? source.micros->number() : micros_of(*source.millis, time::millis);
-    event.commit_id = transaction.is_object() ? transaction_id(transaction) : std::string_view();
-    if (event.commit_id.empty()) event.commit_id = source.transaction.empty() ? source.gtid : source.transaction;
-    event.system = source.name;
-    event.user = source.user;
-    event.job_number = source.thread;
-
-    RawChange& change = event.change;
-    change.delivery = event.snapshot == SnapshotMark::None ? Delivery::Streamed : Delivery::Snapshot;
-    change.dialect = source.is_mysql() ? Dialect::DebeziumMysql : Dialect::Debezium;
-    change.may_have_fillers = source.is_postgres();
-    change.schema = source.schema.empty() ? source.database : source.schema;
-    change.table = source.table;
-    return event;
 }
 
 }  // namespace
@@ -190,17 +95,21 @@ bool DebeziumDecoder::decode(const Json& root, EventSink& sink) {
 }
 
 bool DebeziumDecoder::decode_payload(const Json& payload, EventSink& sink) {
-    const Json& op = payload["op"];
-    const Json& before = payload["before"];
-    const Json& after = payload["after"];
-    const Json& source = payload["source"];
+    const auto& [op_at, before_at, after_at, source_at, transaction_at] = payload_members_.find_in(payload);
+    const Json& op = PayloadFinder::member_at(payload, op_at);
+    const Json& before = PayloadFinder::member_at(payload, before_at);
+    const Json& after = PayloadFinder::member_at(payload, after_at);
+    const Json& source = PayloadFinder::member_at(payload, source_at);
+    const Json& transaction = PayloadFinder::member_at(payload, transaction_at);
     if (!op.exists() && !(source.is_object() && (before.exists() || after.exists()))) {
         return decode_other(payload, sink);
     }
     if (is_word(op.text, "m")) return true;
 
-    const SourceBlock block(source);
-    Event event = event_of(block, op.text, payload["transaction"]);
+    const DebeziumSource block(source, source_members_);
+    Event event;
+    if (transaction.is_object()) event.commit_id = transaction_id(transaction);
+    block.describe(event, op.text);
     if (tells_positions_) event.log_position = block.log_position();
     if (event.timestamp == 0 && event.snapshot != SnapshotMark::None) {
         event.timestamp = micros_of(payload["ts_ms"], time::millis);
@@ -209,6 +118,8 @@ bool DebeziumDecoder::decode_payload(const Json& payload, EventSink& sink) {
     scratch_.clear();
     read_image(before, before_);
     read_image(after, after_);
+    event.change.before_names = before.shape;
+    event.change.after_names = after_.empty() ? 0 : after.shape;
     if (operation == Operation::Clear && schema_ && after_.empty()) {
         for (const auto& field : schema_->second.fields) after_.push_back({field.name, Cell::Absent, {}, field.wire});
     }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "format/debezium_schema.hpp"
+#include "format/debezium_source.hpp"
 #include "format/debezium_values.hpp"
 #include "format/decoder.hpp"
 
@@ -31,6 +32,8 @@ private:
     };
     using Schemas = std::unordered_map<std::string, DebeziumSchema, TextHash, std::equal_to<>>;
 
+    using PayloadFinder = MemberFinder<5>;
+
     void use_schema(std::string_view bytes, const Json& schema);
     void read_image(const Json& image, std::vector<RawField>& fields);
 
@@ -39,6 +42,8 @@ private:
     bool tells_positions_;
     Schemas schemas_;                              ///< By the bytes of a record up to its payload.
     const Schemas::value_type* schema_ = nullptr;  ///< Of the record at hand.
+    PayloadFinder payload_members_{{"op", "before", "after", "source", "transaction"}};
+    DebeziumSource::Finder source_members_{DebeziumSource::names};
     std::vector<RawField> before_;
     std::vector<RawField> after_;
     Arena scratch_;

@@ -23,6 +23,8 @@ struct Json {
     std::string_view text;   ///< A string's content; all else as it is written.
     std::uint32_t span = 1;  ///< Itself and all that is inside it.
     Kind kind = Kind::Missing;
+    /// Objects with the same number here differ only in their scalar values. 0 tells nothing.
+    std::uint64_t shape = 0;
 
     struct Iterator {
         const Json* node;

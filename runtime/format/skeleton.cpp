@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "support/serial.hpp"
 #include "support/sixteen_bytes.hpp"
 #include "support/text.hpp"
 
@@ -58,6 +59,7 @@ Skeleton::Skeleton(std::string_view text, const Json& root) : text_(text), learn
     for (Json& node : learnt_) {
         keys_ += node.key;
         node.key = std::string_view(keys_).substr(keys_.size() - node.key.size());
+        if (node.is_object()) node.shape = next_serial();
     }
     find_extents(text);
     for (Extent& scalar : scalars_) {

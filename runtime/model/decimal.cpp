@@ -109,10 +109,14 @@ std::string_view from_units(std::int64_t units, int scale, Arena& arena) {
     char* const end = arena.allocate(room) + room - 1;
     char* first = end;
     *end = '\0';
-    for (int written = 0; rest != 0 || written <= scale; ++written, rest /= 10) {
-        if (written == scale && scale > 0) *--first = '.';
+    const auto write_digit = [&] {
         *--first = static_cast<char>('0' + rest % 10);
-    }
+        rest /= 10;
+    };
+    for (int places = scale; places > 0; --places) write_digit();
+    if (scale > 0) *--first = '.';
+    write_digit();
+    while (rest != 0) write_digit();
     if (units < 0) *--first = '-';
     return {first, end};
 }

@@ -76,18 +76,22 @@ public:
     }
 
     void clock(std::int64_t seconds, std::int64_t nanoseconds) {
-        char* next = at_least_two_digits(next_, seconds / 3600);
-        const auto in_hour = static_cast<unsigned>(seconds % 3600);
+        const std::uint64_t hours = static_cast<std::uint64_t>(seconds) / 3600;
+        const auto in_hour = static_cast<unsigned>(static_cast<std::uint64_t>(seconds) - hours * 3600);
+        char* next = at_least_two_digits(next_, static_cast<std::int64_t>(hours));
         *next++ = ':';
         next = two_digits(next, in_hour / 60);
         *next++ = ':';
         next = two_digits(next, in_hour % 60);
         if (nanoseconds != 0) {
-            const auto tens = static_cast<unsigned>(nanoseconds) / 10;
+            const auto micros = static_cast<unsigned>(nanoseconds) / 1000;
+            const auto finer = static_cast<unsigned>(nanoseconds) % 1000;
             *next++ = '.';
-            for (const unsigned pair : {tens / 1'000'000, tens / 10'000 % 100, tens / 100 % 100, tens % 100})
-                next = two_digits(next, pair);
-            *next++ = static_cast<char>('0' + nanoseconds % 10);
+            next = two_digits(two_digits(two_digits(next, micros / 10'000), micros / 100 % 100), micros % 100);
+            if (finer != 0) {
+                next = two_digits(next, finer / 10);
+                *next++ = static_cast<char>('0' + finer % 10);
+            }
             while (next[-1] == '0') --next;
         }
         next_ = next;

@@ -5,6 +5,7 @@
 #include "catalog/stored_form.hpp"
 #include "postgres/types.hpp"
 #include "postgres_source/wire.hpp"
+#include "support/serial.hpp"
 
 namespace rh::postgres {
 namespace {
@@ -29,6 +30,7 @@ RowMaker::RowMaker(Catalog& catalog, SentTable table)
     raw_.dialect = Dialect::Postgres;
     raw_.names_every_column = true;
     raw_.key = key_;
+    raw_.before_names = raw_.after_names = next_serial();
 }
 
 void RowMaker::set_identity(const pgoutput::Relation& relation) {

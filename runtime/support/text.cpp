@@ -10,10 +10,10 @@
 #include <numeric>
 #include <vector>
 
+#include "support/base64_digits.hpp"
+
 namespace rh {
 namespace {
-
-constexpr std::string_view base64_alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 char lower_letter(char c) {
     return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
@@ -68,19 +68,6 @@ int hex_digit(char c) {
     c = lower_letter(c);
     if (c >= '0' && c <= '9') return c - '0';
     return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
-}
-
-int base64_digit(char c) {
-    static constexpr auto digits = [] {
-        std::array<signed char, 256> all{};
-        all.fill(-1);
-        for (signed char digit = 0; const unsigned char letter : base64_alphabet) all[letter] = digit++;
-        // The alphabet for URLs.
-        all['-'] = all['+'];
-        all['_'] = all['/'];
-        return all;
-    }();
-    return digits[static_cast<unsigned char>(c)];
 }
 
 }  // namespace

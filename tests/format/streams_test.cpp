@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <random>
 #include <set>
 
 #include "rig.hpp"
@@ -63,6 +65,40 @@ TEST_CASE("one update has the same images and origin in every format") {
         CHECK(std::string(change.origin.position) == "changes.jsonl:2");
         CHECK(std::string(change.origin.journal) == "changes.jsonl");
     }
+}
+
+TEST_CASE("values go to their own columns while the members of records change places") {
+    std::mt19937 random(5);
+    const auto object = [&](std::vector<std::string> members, bool shuffles) {
+        if (shuffles) std::shuffle(members.begin(), members.end(), random);
+        std::string text;
+        for (const std::string& member : members) text += (text.empty() ? "{" : ",") + member;
+        return text + "}";
+    };
+    std::string file;
+    std::string expected;
+    for (int id = 1; id <= 2000; ++id) {
+        const std::string n = std::to_string(id);
+        // Most records come in the one order, so that their skeleton is known.
+        const auto is_odd = [&] { return random() % 12 == 0; };
+        const auto image = [&](const std::string& mark) {
+            return object({R"("id":)" + n, R"("a":"a)" + mark + "\"", R"("b":"b)" + mark + "\""}, is_odd());
+        };
+        const std::string source =
+            object({R"("db":"s")", R"("table":"t")", R"("ts_us":)" + n, R"("txId":7)"}, is_odd());
+        const std::string before = image("0");
+        const std::string after = image("1");
+        file +=
+            object({R"("before":)" + before, R"("after":)" + after, R"("op":"u")", R"("source":)" + source}, is_odd()) +
+            "\n";
+        expected.append("update(").append(n).append("|a0|b0)(").append(n).append("|a1|b1)").append(n).append("\n");
+    }
+    Rig rig("id bigint key; a text; b text");
+    rig.run_fresh(file);
+    std::string found;
+    for (const rh::Change& change : rig.changes)
+        found += rig::show(change) + std::to_string(change.origin.timestamp) + "\n";
+    CHECK(found == expected);
 }
 
 TEST_CASE("records give changes and transactions") {
