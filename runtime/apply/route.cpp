@@ -53,7 +53,8 @@ void Route::apply(const Change& change, std::size_t safe_level) {
             written = write(change);
         }
         const bool target_won = verdict == Verdict::Ok && written.kind == Written::Kind::Nothing;
-        if (!target_won) call_exits(after(point), written.row);
+        if (!target_won && written.row.empty()) call_exits(after(point));
+        if (!target_won && !written.row.empty()) call_after_exits(after(point), written.row);
     }
     end_change(verdict);
     if (!is_refresh_mark) count(change, verdict, written);
@@ -125,10 +126,8 @@ void Route::begin_call(const Change& change, Arena& arena) {
 }
 
 template <class Invoke>
-Verdict Route::call_exit(std::size_t index, Invoke invoke) {
+[[gnu::noinline]] Verdict Route::watch_call(std::size_t index, Invoke invoke) {
     Probe* const probe = runtime_.options.probe;
-    is_in_exit_ = true;
-    services_.set_caller(index);
     if (probe != nullptr) probe->exit_called(entry_.exits[index], call_);
     Verdict verdict = Verdict::Ok;
     ExitMeter* const meter = meters_[index];
@@ -139,7 +138,6 @@ Verdict Route::call_exit(std::size_t index, Invoke invoke) {
     } catch (const Error& error) {
         if (is_timed) meter->end_timed_call();
         if (probe != nullptr) probe->exit_returned(entry_.exits[index], call_, error.failure().code);
-        services_.rethrow();
         throw;
     }
     if (is_timed) meter->end_timed_call();
@@ -148,17 +146,40 @@ Verdict Route::call_exit(std::size_t index, Invoke invoke) {
     return verdict;
 }
 
-[[gnu::always_inline]] inline Verdict Route::call_exits(Point point, MutableRow as_written) {
-    const bool can_end_chain = (bit_of(point) & before_points) != 0;
+template <class Invoke>
+[[gnu::always_inline]] inline Verdict Route::call_exit(std::size_t index, Invoke invoke) {
+    is_in_exit_ = true;
+    services_.set_caller(index);
+    Verdict verdict = Verdict::Ok;
+    try {
+        verdict = is_watched_ ? watch_call(index, invoke) : invoke();
+    } catch (const Error&) {
+        services_.rethrow();
+        throw;
+    }
+    services_.rethrow();
+    is_in_exit_ = false;
+    return verdict;
+}
+
+[[gnu::always_inline]] inline Verdict Route::call_exits(Point point) {
+    call_.point = point;
+    for (const Step& step : steps_at(point, *call_.change)) {
+        const Verdict verdict = call_exit(step.index, [this, exit = step.exit] { return exit->call(call_); });
+        if (verdict != Verdict::Ok && (bit_of(point) & before_points) != 0) return verdict;
+    }
+    return Verdict::Ok;
+}
+
+/// A classic exit is shown the row as it was written, where that is not the final image.
+void Route::call_after_exits(Point point, MutableRow as_written) {
     const MutableRow mapped = call_.final;
     call_.point = point;
     for (const Step& step : steps_at(point, *call_.change)) {
-        if (step.is_classic && !as_written.empty()) call_.final = as_written;
-        const Verdict verdict = call_exit(step.index, [&] { return step.exit->call(call_); });
+        if (step.is_classic) call_.final = as_written;
+        call_exit(step.index, [&] { return step.exit->call(call_); });
         call_.final = mapped;
-        if (verdict != Verdict::Ok && can_end_chain) return verdict;
     }
-    return Verdict::Ok;
 }
 
 bool Route::is_suppressed(Operation operation) const {

@@ -96,9 +96,12 @@ private:
     void begin_call(const Change& change, Arena& arena);
     void end_change(Verdict verdict);
     void write_what_exits_asked();
-    Verdict call_exits(Point point, MutableRow as_written = {});
+    Verdict call_exits(Point point);
+    void call_after_exits(Point point, MutableRow as_written);
     template <class Invoke>
     Verdict call_exit(std::size_t index, Invoke invoke);
+    template <class Invoke>
+    Verdict watch_call(std::size_t index, Invoke invoke);
     [[nodiscard]] bool is_suppressed(Operation operation) const;
     [[nodiscard]] WriteKind write_kind(const Change& change) const;
     Written write(const Change& change);
@@ -114,6 +117,7 @@ private:
     std::string target_name_;
     std::size_t summary_index_;
     bool can_go_on_;
+    bool is_watched_;  ///< By a probe or by meters.
 
     const SourceTable* source_ = nullptr;
     std::uint64_t ddl_undone_ = 0;

@@ -39,6 +39,7 @@ Route::Route(Runtime& runtime, const MapConfig& map, Card& card, NestedMaps& nes
       target_name_(rh::target_name(entry_, source)),
       summary_index_(summary.index_of(source.qualified_name(), target_name_, card.config().name)),
       can_go_on_(any_policy_goes_on(entry_)),
+      is_watched_(runtime.options.probe != nullptr || runtime.options.watcher != nullptr),
       warm_up_(entry_.apply ? 0 : changes_to_warm_up),
       services_(runtime, card, nested, call_) {
     call_.services = &services_;

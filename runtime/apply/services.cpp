@@ -171,6 +171,10 @@ void CallServices::add_counters_to(Counts& counts) const {
     }
 }
 
+void CallServices::throw_failure() const {
+    throw Error(*failure_);
+}
+
 void CallServices::forget_change() {
     is_used_ = false;
     failure_.reset();

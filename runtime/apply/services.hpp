@@ -36,7 +36,8 @@ public:
     [[nodiscard]] std::size_t caller() const { return caller_; }
     /// Throws what a service threw during the exit's call, whatever the exit made of it.
     void rethrow() const {
-        if (failure_) throw Error(*failure_);
+        if (failure_) [[unlikely]]
+            throw_failure();
     }
     [[nodiscard]] bool is_used() const { return is_used_; }
     /// Whether `sql` or `run` has ever been called.
@@ -67,6 +68,7 @@ private:
     auto serve(Service service);
     EmitTable& emit_table(std::string_view name);
     void forget_change();
+    [[noreturn]] void throw_failure() const;
 
     Runtime& runtime_;
     Card& card_;

@@ -154,10 +154,11 @@ void Frame::show_tables(const Call& call) {
     target_ = {call.target, call.target->columns.end()};
 }
 
-Frame& OpenFrame::first_free(Frame& outermost) {
-    Frame* frame = &outermost;
-    for (; frame->call_ != nullptr; frame = frame->inner_.get()) {
-        if (!frame->inner_) frame->inner_ = std::make_unique<Frame>(frame->binding_);
+Frame& Frame::first_free() {
+    Frame* frame = this;
+    for (; frame->is_open(); frame = frame->inner_.get()) {
+        if (!frame->inner_) frame->inner_ = std::make_unique<Frame>(binding_);
+        frame->inner_->is_outermost_ = false;
     }
     return *frame;
 }

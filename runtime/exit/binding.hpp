@@ -77,6 +77,10 @@ public:
 
     static Frame& of(rh_call* call) { return *static_cast<Frame*>(call); }
 
+    [[nodiscard]] bool is_open() const { return call_ != nullptr; }
+    /// Itself, or one inside it for a call that `run` leads back to the same exit.
+    Frame& first_free();
+
     void show_current(Row row) { images_[4].values = view_of(row); }
 
     [[nodiscard]] Call& pipeline_call() const { return *call_; }
@@ -107,21 +111,20 @@ private:
     void show_tables(const Call& call);
 
     Binding& binding_;
-    std::unique_ptr<Frame> inner_;  ///< For a call that `run` leads back to the same exit.
-    Call* call_ = nullptr;          ///< Null between calls.
+    std::unique_ptr<Frame> inner_;
+    Call* call_ = nullptr;  ///< Null between calls.
     bool can_write_ = false;
+    bool is_outermost_ = true;
     Shown source_;
     Shown target_;
     rh_image images_[5];
     std::exception_ptr failure_;
 };
 
-/// A frame while it shows one call.
+/// A frame that was free, while it shows one call.
 class OpenFrame {
 public:
-    [[gnu::always_inline]] OpenFrame(Frame& outermost, Call& call, bool can_write)
-        : frame_(outermost.call_ == nullptr ? outermost : first_free(outermost)), is_outermost_(&frame_ == &outermost) {
-        Frame& frame = frame_;
+    [[gnu::always_inline]] OpenFrame(Frame& frame, Call& call, bool can_write) : frame_(frame) {
         const Change& change = *call.change;
         if (!frame.source_.is(*change.table) || !frame.target_.is(*call.target)) [[unlikely]] {
             frame.show_tables(call);
@@ -142,7 +145,7 @@ public:
         frame_.call_ = nullptr;
         if (frame_.failure_) [[unlikely]]
             frame_.failure_ = nullptr;
-        if (is_outermost_) frame_.scratch().clear();
+        if (frame_.is_outermost_) frame_.scratch().clear();
     }
     OpenFrame(const OpenFrame&) = delete;
     OpenFrame& operator=(const OpenFrame&) = delete;
@@ -151,10 +154,7 @@ public:
     Frame* operator->() const { return &frame_; }
 
 private:
-    static Frame& first_free(Frame& outermost);
-
     Frame& frame_;
-    bool is_outermost_;
 };
 
 inline bool is_before(Point point) {

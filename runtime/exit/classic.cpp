@@ -87,6 +87,7 @@ private:
     [[gnu::always_inline]] void begin_pass(const Call& call) {
         const Change& change = *call.change;
         pass_.change = nullptr;
+        headers_.describe(change, &frame_);
         pass_.before = lay_out_source(before_row_, change.before, Side::Before, change.operation);
         pass_.after = lay_out_source(after_row_, change.after, Side::After, change.operation);
         const bool is_row = is_about_a_row(change.operation);
@@ -117,13 +118,18 @@ private:
 
     /// Every image is copied afresh for every call, so that nothing the exit did to one can reach the next.
     [[gnu::always_inline]] void invoke(const Call& call) {
-        rh_journal_header before_header;
-        rh_journal_header after_header;
-        fill_header(before_header, Side::Before, *call.change, pass_.before.absent, &frame_);
-        fill_header(after_header, Side::After, *call.change, pass_.after.absent, &frame_);
-        final_.show(lay_out_final(call));
-        before_.show(*pass_.before.master);
-        after_.show(*pass_.after.master);
+        JournalHeaders::Pair headers;
+        headers_.copy_to(headers, pass_.before.absent, pass_.after.absent);
+        using Showing = ClassicImage::Showing;
+        const Showing final{final_, lay_out_final(call)};
+        const Showing before{before_, *pass_.before.master};
+        const Showing after{after_, *pass_.after.master};
+        if (is_final_like_source_) {
+            ClassicImage::show_alike(before, after, final);
+        } else {
+            ClassicImage::show_alike(before, after);
+            ClassicImage::show_alike(final);
+        }
         std::memcpy(return_code_.data(), blank_code, sizeof blank_code);
 
         is_running_ = true;
@@ -131,7 +137,7 @@ private:
             const InExit inside(binding_.label(), call);
             function_(return_code_.data(), binding_.name, frame_.point, before_.data(), after_.data(),
                       pass_.before.indicator_count, pass_.after.indicator_count, before_.indicators(),
-                      after_.indicators(), &before_header, &after_header, pass_.final_size, final_.data(),
+                      after_.indicators(), &headers.before, &headers.after, pass_.final_size, final_.data(),
                       pass_.final_indicator_count, final_.indicators(), binding_.source_id);
         } catch (...) {
             end_call();
@@ -205,6 +211,7 @@ private:
     Frame frame_{binding_};
     ClassicLayouts layouts_;
     Pass pass_;
+    JournalHeaders headers_;
     ClassicMaster no_row_{layouts_.source};
     ClassicMaster before_row_{layouts_.source};
     ClassicMaster after_row_{layouts_.source};

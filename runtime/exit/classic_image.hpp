@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <cstring>
 #include <vector>
@@ -17,12 +18,23 @@ public:
     explicit ClassicImage(const Layout& layout);
 
     /// `master` has this layout, and must stay as it is until the call has been dealt with.
-    [[gnu::always_inline]] void show(const ClassicMaster& master) {
-        given_ = &master;
-        const char* const from = master.memory().first();
-        char* const to = shown_.first();
-        for (const std::size_t at : lines_) copy_line(to + at, from + at);
-        if (has_leftovers_ || !master.long_values().empty()) show_long_values();
+    [[gnu::always_inline]] void show(const ClassicMaster& master) { show_alike(Showing{*this, master}); }
+
+    struct Showing {
+        ClassicImage& image;
+        const ClassicMaster& master;
+        char* to = image.shown_.first();
+        const char* from = master.memory().first();
+    };
+
+    /// As `show`, in one loop for images that have the same layout.
+    [[gnu::always_inline]] static void show_alike(Showing first, std::same_as<Showing> auto... others) {
+        for (const std::size_t at : first.image.lines_) {
+            copy_line(first.to + at, first.from + at);
+            (copy_line(others.to + at, others.from + at), ...);
+        }
+        first.image.finish_showing(first.master);
+        (others.image.finish_showing(others.master), ...);
     }
 
     [[nodiscard, gnu::always_inline]] bool is_untouched() const {
@@ -49,6 +61,12 @@ private:
         using Half = std::uint64_t __attribute__((vector_size(GuardedMemory::line_size / 2), may_alias));
         reinterpret_cast<Half*>(to)[0] = reinterpret_cast<const Half*>(from)[0];
         reinterpret_cast<Half*>(to)[1] = reinterpret_cast<const Half*>(from)[1];
+    }
+
+    [[gnu::always_inline]] void finish_showing(const ClassicMaster& master) {
+        given_ = &master;
+        if (has_leftovers_ || master.has_long_values()) [[unlikely]]
+            show_long_values();
     }
 
     void show_long_values();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "exit/same_bits.hpp"
 #include "model/conform.hpp"
@@ -61,6 +62,40 @@ void poke(char* place, T number) {
         "raise the column's `max_bytes` and rebuild the exit, or leave it out with `columns` on the exit");
 }
 
+/// False where the value has to go the general way.
+[[gnu::always_inline]] inline bool store_quickly(char* place, const ClassicMaster::Slot& slot, const Value& value) {
+    using Way = ClassicMaster::Way;
+    constexpr std::uint32_t short_text = ClassicMaster::short_text;
+    if (!value.has_value()) return false;
+    if (slot.way == Way::ShortText) {
+        const std::string_view text = value.as_string();
+        if (text.size() > short_text || peek<std::uint32_t>(place) > short_text) return false;
+        std::memset(place, 0, ClassicMaster::length_bytes + short_text + 1);
+        poke(place, static_cast<std::uint32_t>(text.size()));
+        copy_text(place + ClassicMaster::length_bytes, text);
+    } else if (slot.way == Way::Int64) {
+        poke(place, value.as_integer());
+    } else if (slot.way == Way::Int32) {
+        poke(place, static_cast<std::int32_t>(value.as_integer()));
+    } else if (slot.way == Way::Units) {
+        poke(place, units_of(value.as_string(), slot.member->column));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+ClassicMaster::Way way_for(const Member& member) {
+    using Way = ClassicMaster::Way;
+    switch (member.shape) {
+        case Shape::Int32: return Way::Int32;
+        case Shape::Int64: return Way::Int64;
+        case Shape::Units: return Way::Units;
+        case Shape::Varying: return member.room >= ClassicMaster::short_text ? Way::ShortText : Way::General;
+        default: return Way::General;
+    }
+}
+
 }  // namespace
 
 ClassicMaster::ClassicMaster(const Layout& layout)
@@ -77,6 +112,7 @@ void ClassicMaster::match_columns(const Table& table) {
         const std::optional<std::size_t> index = table.find(slot.member->column.name);
         slot.index = index ? static_cast<std::uint32_t>(*index) : Slot{}.index;
         slot.converts = index && !(table.columns[*index].type == slot.member->column.type);
+        slot.way = slot.converts ? Way::General : way_for(*slot.member);
     }
 }
 
@@ -109,14 +145,13 @@ bool ClassicMaster::is_like(const ClassicMaster& other) const {
         return;
     }
     // The earlier value is wiped, so that no row shows through another.
-    if (const auto earlier = peek<std::uint32_t>(place); earlier <= short_text && room >= short_text) {
-        std::memset(place, 0, length_bytes + short_text + 1);
-    } else if (earlier > length) {
+    if (const auto earlier = peek<std::uint32_t>(place); earlier > length)
         std::memset(place + length_bytes + length, 0, earlier - length);
-    }
     poke(place, length);
     copy_text(place + length_bytes, text);
-    if (length > short_text) long_values_.push_back({slot.offset + length_bytes, length + 1});
+    if (length <= short_text) return;
+    long_values_.push_back({slot.offset + length_bytes, length + 1});
+    has_long_values_ = true;
 }
 
 void ClassicMaster::note_gap(const Slot& slot, bool is_null) {
@@ -136,20 +171,26 @@ void ClassicMaster::forget_gaps() {
     has_gaps_ = false;
 }
 
+[[gnu::noinline]] void ClassicMaster::store_generally(const Slot& slot, Value value) {
+    if (slot.converts) value = conform(value, slot.member->column, converted_);
+    if (!value.has_value()) {
+        note_gap(slot, value.is_null());
+        value = Value();
+    }
+    store(memory_.data() + slot.offset, slot, value);
+}
+
 void ClassicMaster::build(Row row) {
     converted_.clear();
-    long_values_.clear();
+    if (std::exchange(has_long_values_, false)) long_values_.clear();
     if (has_gaps_) forget_gaps();
     char* const data = memory_.data();
     for (const Slot& slot : slots_) {
-        Value value = slot.index < row.size() ? row[slot.index] : Value();
-        if (slot.converts) [[unlikely]]
-            value = conform(value, slot.member->column, converted_);
-        if (!value.has_value()) [[unlikely]] {
-            note_gap(slot, value.is_null());
-            value = Value();
+        if (slot.index >= row.size()) [[unlikely]] {
+            store_generally(slot, Value());
+        } else if (const Value& value = row[slot.index]; !store_quickly(data + slot.offset, slot, value)) [[unlikely]] {
+            store_generally(slot, value);
         }
-        store(data + slot.offset, slot, value);
     }
 }
 

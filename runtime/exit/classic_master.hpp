@@ -16,12 +16,16 @@ public:
     /// A varying member with up to this much text takes 32 bytes, with its length and its NUL.
     static constexpr std::uint32_t short_text = 27;
 
+    /// How a value that is there, and has the member's type, is most quickly stored.
+    enum class Way : std::uint8_t { General, Int32, Int64, Units, ShortText };
+
     /// A member, with what is needed for each row close at hand.
     struct Slot {
         const Member* member;
         std::uint32_t offset;
         std::uint32_t room;
         Shape shape;
+        Way way = Way::General;
         bool converts = false;                    ///< The table's column has another type than the member.
         std::uint32_t index = ~std::uint32_t{0};  ///< In the table's rows; past their end where it lacks the column.
     };
@@ -48,12 +52,14 @@ public:
     [[nodiscard]] std::span<const Slot> slots() const { return slots_; }
     /// The texts that are not short.
     [[nodiscard]] const std::vector<Span>& long_values() const { return long_values_; }
+    [[nodiscard]] bool has_long_values() const { return has_long_values_; }
     [[nodiscard]] const std::uint8_t* absent() const { return absent_.data(); }
     /// The first member for which the row has nothing that the struct can show, or null.
     [[nodiscard]] const Member* unshown() const { return unshown_; }
 
 private:
     void store(char* place, const Slot& slot, Value value);
+    void store_generally(const Slot& slot, Value value);
     void note_gap(const Slot& slot, bool is_null);
     void forget_gaps();
 
@@ -63,6 +69,7 @@ private:
     std::size_t indicator_count_;
     std::vector<std::uint8_t> absent_;
     const Member* unshown_ = nullptr;
+    bool has_long_values_ = false;
     bool has_gaps_ = false;  ///< Any value is NULL or absent.
     Arena converted_;
 

@@ -108,7 +108,7 @@ void InExit::stay_silent() {
 }
 
 void InExit::prepare_thread() {
-    thread_is_ready = true;
+    thread.is_ready = true;
     if (is_silent) return;
     static std::once_flag installed;
     std::call_once(installed, install_handlers);
@@ -116,6 +116,7 @@ void InExit::prepare_thread() {
 }
 
 bool InExit::report(const char* what) {
+    const InExit* const current = thread.current;
     if (current == nullptr || ::getpid() != runtime_process) return false;
     Line line;
     line << "rowhook: error: " << current->who_ << ", ";

@@ -12,7 +12,7 @@ class InExit {
 public:
     InExit(const std::string& who, const char* when) : who_(who), when_(when) { enter(); }
     InExit(const std::string& who, const Call& call) : who_(who), call_(&call) { enter(); }
-    ~InExit() { current = outer_; }
+    ~InExit() { thread.current = outer_; }
     InExit(const InExit&) = delete;
     InExit& operator=(const InExit&) = delete;
 
@@ -24,18 +24,22 @@ public:
 
 private:
     void enter() {
-        if (!thread_is_ready) prepare_thread();
-        outer_ = std::exchange(current, this);
+        if (!thread.is_ready) [[unlikely]]
+            prepare_thread();
+        outer_ = std::exchange(thread.current, this);
     }
     static void prepare_thread();
 
-    static inline constinit thread_local const InExit* current = nullptr;
-    static inline constinit thread_local bool thread_is_ready = false;
+    struct Thread {
+        const InExit* current;
+        bool is_ready;
+    };
+    static inline constinit thread_local Thread thread = {};
 
     const std::string& who_;
     const char* when_ = nullptr;
     const Call* call_ = nullptr;
-    const InExit* outer_ = nullptr;
+    const InExit* outer_;
 };
 
 /// Such as `SIGSEGV (a bad pointer or a stack overflow)`; null for a signal that is no crash.

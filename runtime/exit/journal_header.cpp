@@ -3,7 +3,7 @@
 namespace rh::exits {
 namespace {
 
-JournalLead lead_of(const Change& change, Side side) {
+JournalLead spell(const Change& change, Side side) {
     JournalLead lead{.code = journal_code(change).front()};
     if (change.operation == Operation::Clear || has_image(change.operation, side))
         entry_type(change, side == Side::Before).copy(lead.entry_type.data(), 2);
@@ -15,7 +15,7 @@ JournalLeads spell_all() noexcept {
     for (std::size_t operation = 0; operation < operation_count; ++operation) {
         for (std::size_t delivery = 0; delivery < delivery_count; ++delivery) {
             const Change change{static_cast<Operation>(operation), static_cast<Delivery>(delivery)};
-            leads[operation][delivery] = {lead_of(change, Side::Before), lead_of(change, Side::After)};
+            leads[operation][delivery] = {spell(change, Side::Before), spell(change, Side::After)};
         }
     }
     return leads;

@@ -38,15 +38,18 @@ template <std::size_t count>
     std::memcpy(reinterpret_cast<char*>(&header) + to, reinterpret_cast<const char*>(&origin) + from, count * 8);
 }
 
-/// A classic exit gets two for every call.
+inline const JournalLead& lead_of(const Change& change, Side side) {
+    const auto& leads =
+        journal_leads[static_cast<std::size_t>(change.operation)][static_cast<std::size_t>(change.delivery)];
+    return leads[static_cast<std::size_t>(side)];
+}
+
 [[gnu::always_inline]] inline void fill_header(rh_journal_header& __restrict header, Side side, const Change& change,
                                                const std::uint8_t* absent, rh_call* call) {
     using Header = rh_journal_header;
     static_assert(sizeof(const char*) == 8);
     const Origin& origin = change.origin;
-    const auto& leads =
-        journal_leads[static_cast<std::size_t>(change.operation)][static_cast<std::size_t>(change.delivery)];
-    std::memcpy(&header, &leads[static_cast<std::size_t>(side)], sizeof(JournalLead));
+    std::memcpy(&header, &lead_of(change, side), sizeof(JournalLead));
     header.sequence = origin.sequence;
     copy_members<2>(header, offsetof(Header, record_number), origin, offsetof(Origin, record_number));
     header.library = change.table->schema.c_str();
@@ -57,5 +60,40 @@ template <std::size_t count>
     header.absent = absent;
     header.call = call;
 }
+
+/// The two headers of a change, of which a classic exit gets fresh copies for every call.
+class JournalHeaders {
+public:
+    struct Pair {
+        alignas(32) rh_journal_header before;
+        alignas(32) rh_journal_header after;
+    };
+
+    [[gnu::always_inline]] void describe(const Change& change, rh_call* call) {
+        fill_header(master_, Side::Before, change, nullptr, call);
+        after_lead_ = lead_of(change, Side::After);
+    }
+
+    [[gnu::always_inline]] void copy_to(Pair& pair, const std::uint8_t* absent_before,
+                                        const std::uint8_t* absent_after) const {
+        // `memcpy` would be made of narrower moves.
+        using Piece = std::uint64_t __attribute__((vector_size(32), may_alias));
+        constexpr std::size_t pieces = offsetof(rh_journal_header, absent) / sizeof(Piece);
+        static_assert(sizeof master_ == pieces * sizeof(Piece) + sizeof master_.absent + sizeof(void*));
+#pragma GCC unroll 4
+        for (std::size_t at = 0; at < pieces; ++at) {
+            const Piece piece = reinterpret_cast<const Piece*>(&master_)[at];
+            reinterpret_cast<Piece*>(&pair.before)[at] = reinterpret_cast<Piece*>(&pair.after)[at] = piece;
+        }
+        std::memcpy(&pair.after, &after_lead_, sizeof after_lead_);
+        pair.before.absent = absent_before;
+        pair.after.absent = absent_after;
+        pair.before.call = pair.after.call = master_.call;
+    }
+
+private:
+    alignas(32) rh_journal_header master_ = {};
+    JournalLead after_lead_;
+};
 
 }  // namespace rh::exits
