@@ -8,8 +8,10 @@
 #include <string_view>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
+#include "exit/copy_text.hpp"
 #include "exit/shared_library.hpp"
 #include "ports/exit.hpp"
 
@@ -170,19 +172,34 @@ public:
         return put(tag, items...);
     }
 
-    void append(const void* data, std::size_t size) {
-        if (size > bytes_.size() - size_) bytes_.resize(2 * (size_ + size));
-        std::memcpy(bytes_.data() + size_, data, size);
-        size_ += size;
-    }
+    void append(const void* data, std::size_t size) { std::memcpy(extend(size), data, size); }
 
     void clear() { size_ = 0; }
     [[nodiscard]] std::string_view view() const { return {bytes_.data(), size_}; }
 
 private:
+    [[gnu::always_inline]] char* extend(std::size_t size) {
+        if (size_ + size > room_) [[unlikely]]
+            grow(size);
+        return bytes_.data() + std::exchange(size_, size_ + size);
+    }
+
+    [[gnu::noinline]] void grow(std::size_t size) {
+        bytes_.resize(2 * (size_ + size));
+        room_ = bytes_.size();
+    }
+
+    /// Looks for room once, for all the items and for `more` bytes, whose place it returns.
+    template <Plain... Items>
+    [[gnu::always_inline]] char* write_together(std::size_t more, Items... items) {
+        char* next = extend((sizeof items + ...) + more);
+        ((std::memcpy(next, &items, sizeof items), next += sizeof items), ...);
+        return next;
+    }
+
     template <Plain T>
-    void write(const T& item) {
-        append(&item, sizeof item);
+    [[gnu::always_inline]] void write(const T& item) {
+        write_together(0, item);
     }
 
     template <Composite T>
@@ -198,13 +215,22 @@ private:
     }
 
     /// With its NUL, so that the reader can point at it.
-    void write(const char* text) { *text == '\0' ? write('\0') : append(text, std::strlen(text) + 1); }
+    [[gnu::always_inline]] void write(const char* text) {
+        *text == '\0' ? write('\0') : append(text, std::strlen(text) + 1);
+    }
 
-    void write(const Value& value) {
-        write(static_cast<std::uint8_t>(value.kind()));
-        if (value.is_string()) return write(value.as_string());
-        if (value.kind() == Value::Kind::Integer) write(value.as_integer());
-        if (value.kind() == Value::Kind::Real) write(value.as_real());
+    [[gnu::always_inline]] void write(const Value& value) {
+        const auto kind = static_cast<std::uint8_t>(value.kind());
+        if (value.is_string()) {
+            const std::string_view text = value.as_string();
+            copy_text(write_together(text.size(), kind, static_cast<std::uint32_t>(text.size())), text);
+        } else if (value.kind() == Value::Kind::Integer) {
+            write_together(0, kind, value.as_integer());
+        } else if (value.kind() == Value::Kind::Real) {
+            write_together(0, kind, value.as_real());
+        } else {
+            write(kind);
+        }
     }
 
     template <class T>
@@ -226,6 +252,7 @@ private:
 
     std::vector<char> bytes_;
     std::size_t size_ = 0;
+    std::size_t room_ = 0;  ///< The size of `bytes_`, which takes longer to work out.
 };
 
 /// Text that it gives as a view points into the message, and spans into the arena. It throws `Loss::Garbled`.
@@ -248,7 +275,7 @@ public:
     [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
 private:
-    std::string_view bytes(std::size_t size) {
+    [[gnu::always_inline]] std::string_view bytes(std::size_t size) {
         if (size > rest_.size()) throw Loss::Garbled;
         const std::string_view taken(rest_.data(), size);
         rest_.remove_prefix(size);
@@ -283,11 +310,11 @@ private:
 
     void read(std::string_view& text) { text = bytes(read_size()); }
     void read(std::string& text) { text = bytes(read_size()); }
-    void read(const char*& text) {
+    [[gnu::always_inline]] void read(const char*& text) {
         text = bytes(rest_.starts_with('\0') ? 1 : std::min(rest_.find('\0'), rest_.size()) + 1).data();
     }
 
-    void read(Value& value) {
+    [[gnu::always_inline]] void read(Value& value) {
         switch (static_cast<Value::Kind>(take<std::uint8_t>())) {
             case Value::Kind::Absent: value = {}; return;
             case Value::Kind::Null: value = Value::null(); return;
