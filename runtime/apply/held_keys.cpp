@@ -27,12 +27,18 @@ std::uint64_t hash(Value value, std::uint64_t seed) {
                 seed);
 }
 
-constexpr int sieve_index_bits = 14;
+constexpr int most_sieve_index_bits = 14;
+constexpr std::size_t slots_a_sieve_word = 16;
 constexpr std::size_t words_in_cache_line = 8;
 constexpr std::size_t looks_between_fetches = 256;
 
-std::size_t word_of(std::uint64_t key) {
-    return key >> (64 - sieve_index_bits);
+std::size_t word_of(std::uint64_t key, const std::vector<std::uint64_t>& sieve) {
+    return key >> (64 - most_sieve_index_bits) & (sieve.size() - 1);
+}
+
+/// A sieve is no larger than its keys need, since it is fetched whole.
+std::vector<std::uint64_t> sieve_for(std::size_t slots) {
+    return std::vector<std::uint64_t>(std::min(slots / slots_a_sieve_word, std::size_t{1} << most_sieve_index_bits));
 }
 
 /// With 100,000 keys in the sieve, three bits let one other key in fifty through.
@@ -101,7 +107,7 @@ bool HeldKeys::has_key(std::uint64_t key) const {
     // The target's writes push the sieve out of the cache, and fetching it whole is far quicker than word by word.
     thread_local std::size_t looks = 0;
     if (++looks % looks_between_fetches == 0) fetch(sieve_);
-    return (~sieve_[word_of(key)] & bits_of(key)) == 0 && slots_[slot_of(key)] != 0;
+    return (~sieve_[word_of(key, sieve_)] & bits_of(key)) == 0 && slots_[slot_of(key)] != 0;
 }
 
 bool HeldKeys::holds_table(const store::Claim& claim) const {
@@ -125,11 +131,14 @@ std::size_t HeldKeys::slot_of(std::uint64_t key) const {
 }
 
 void HeldKeys::add_key(std::uint64_t key) {
-    if (sieve_.empty()) sieve_.resize(std::size_t{1} << sieve_index_bits);
-    sieve_[word_of(key)] |= bits_of(key);
+    if (sieve_.empty()) sieve_ = sieve_for(slots_.size());
+    sieve_[word_of(key, sieve_)] |= bits_of(key);
     if (std::exchange(slots_[slot_of(key)], key) == key || ++keys_ * 2 < slots_.size()) return;
+    sieve_ = sieve_for(slots_.size() * 4);
     for (const std::uint64_t kept : std::exchange(slots_, std::vector<std::uint64_t>(slots_.size() * 4))) {
-        if (kept != 0) slots_[slot_of(kept)] = kept;
+        if (kept == 0) continue;
+        slots_[slot_of(kept)] = kept;
+        sieve_[word_of(kept, sieve_)] |= bits_of(kept);
     }
 }
 

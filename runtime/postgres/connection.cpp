@@ -1,5 +1,7 @@
 #include "postgres/connection.hpp"
 
+#include "support/duplicate_error.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -142,7 +144,7 @@ void Connection::raise(const Result& result, Author author) const {
         failure.fault = Fault::Fatal;
         failure.code = code::source;
     }
-    throw Error(std::move(failure));
+    throw_answer(std::move(failure));
 }
 
 }  // namespace rh::postgres

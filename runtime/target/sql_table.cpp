@@ -6,6 +6,7 @@
 
 #include "model/conform.hpp"
 #include "ports/as_stored.hpp"
+#include "support/duplicate_error.hpp"
 
 namespace rh::sql {
 namespace {
@@ -79,15 +80,24 @@ std::uint64_t SqlTable::run(Row match, Row values, RowSink* rows, const Page* pa
     return statement.statement->run(statement.values, rows);
 }
 
-std::uint64_t SqlTable::write(Row match, Row values) {
-    const bool guarded = layout_.may_fail_halfway && target_.in_transaction();
-    if (guarded) target_.savepoint();
+std::uint64_t SqlTable::run_under_savepoint(Row match, Row values) {
+    target_.savepoint();
     std::uint64_t changed = 0;
     try {
         changed = run(match, values);
     } catch (const Error& error) {
-        if (guarded && error.failure().fault == Fault::Row) target_.undo();
-        if (error.failure().code != code::duplicate) throw;
+        if (error.failure().fault == Fault::Row) target_.undo();
+        throw;
+    }
+    target_.release();
+    return changed;
+}
+
+std::uint64_t SqlTable::write(Row match, Row values) {
+    try {
+        const bool guarded = layout_.may_fail_halfway && target_.in_transaction();
+        return guarded ? run_under_savepoint(match, values) : run(match, values);
+    } catch (const DuplicateError& error) {
         Failure failure = error.failure();
         if (breaks_key(failure, match, values)) {
             failure.cause = definition_.name + " has a row with this key already";
@@ -99,8 +109,6 @@ std::uint64_t SqlTable::write(Row match, Row values) {
         }
         throw Error(std::move(failure));
     }
-    if (guarded) target_.release();
-    return changed;
 }
 
 /// Where the transaction lives on, the table is asked: a database names just one of the constraints that a row breaks.

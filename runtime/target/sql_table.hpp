@@ -55,6 +55,7 @@ private:
     bool shape_write(const QueuedWrite& write);
     [[nodiscard]] bool shape_suits_set() const;
     Prepared& prepared();
+    std::uint64_t run_under_savepoint(Row match, Row values);
     /// Checks and adapts the values for `parameters`.
     void bind(std::span<const Parameter> parameters, Row match, Row values, const Page* page, Value* out);
     /// A short cut past `shape_write` and `bind` for a set of inserts that write every column.

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "support/duplicate_error.hpp"
 #include "target/mariadb/url.hpp"
 
 namespace rh::mariadb {
@@ -170,7 +171,7 @@ void Connection::check_warnings(sql::Author author) {
 void Connection::raise(unsigned number, const char* state, const char* message, sql::Author author) {
     Failure failure = classify(number, state, message, author);
     if (in_transaction_ && failure.fault != Fault::Row) lost_ = failure;
-    throw Error(std::move(failure));
+    throw_answer(std::move(failure));
 }
 
 }  // namespace rh::mariadb

@@ -1,5 +1,7 @@
 #include "target/sqlite/connection.hpp"
 
+#include "support/duplicate_error.hpp"
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
@@ -136,7 +138,7 @@ void Connection::raise(sql::Author author) {
         }
         lost_ = failure;
     }
-    throw Error(std::move(failure));
+    throw_answer(std::move(failure));
 }
 
 Statement::Statement(Connection& connection, const std::string& sql, sql::Author author)
