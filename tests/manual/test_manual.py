@@ -13,7 +13,7 @@ BUILD = Path(os.environ["ROWHOOK_BUILD"])
 ENVIRONMENT = {**os.environ, "PKG_CONFIG_PATH": f"{BUILD}/lib/pkgconfig",
                "PATH": f"{BUILD}/bin:{Path(os.environ['CMAKE']).parent}:{os.environ['PATH']}"}
 # Their commands are run, after each block that names its file has been written to it.
-WALKS = ["README.md", "docs/first-exit.md", "docs/moving-over.md"]
+WALKS = ["README.md", "docs/first-exit.md", "docs/migrating.md"]
 COMPILE = ["-Wall", "-Wextra", "-Werror", f"-I{BUILD}/include", "-I."]
 
 
