@@ -1,4 +1,4 @@
-"""The README and the pages under docs/, as a Markdown parser reads them."""
+"""The README, the changelog and the pages under docs/, as a Markdown parser reads them."""
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +33,11 @@ class Page:
             elif token.type == "inline":
                 self.read_inline(token.children, before.type == "heading_open")
 
+    @property
+    def commands(self):
+        """Each piece of text that could be a command line or an option."""
+        return self.code + [line for block in self.blocks if block.language == "sh" for line in block.text.splitlines()]
+
     def read_inline(self, parts, is_heading):
         self.links += [part.attrs.get("href") or part.attrs["src"] for part in parts
                        if part.type in ("link_open", "image")]
@@ -42,8 +47,11 @@ class Page:
             self.anchors.add(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-"))
 
 
-PAGES = {page.name: page for page in map(Page, [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])}
+PATHS = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = {page.name: page for page in map(Page, PATHS)}
+USER_PAGES = [page for page in PAGES.values() if not page.name.startswith("docs/dev/")]
 
 
 def blocks(*languages):
-    return [block for page in PAGES.values() for block in page.blocks if block.language in languages]
+    """The users' examples. Blocks under docs/dev/ are parts of the runtime, not exits or configurations."""
+    return [block for page in USER_PAGES for block in page.blocks if block.language in languages]

@@ -7,14 +7,35 @@ import unittest
 from pathlib import Path
 
 import fragments
-from pages import PAGES, ROOT, blocks
+from pages import PAGES, ROOT, USER_PAGES, blocks
 
-BUILD = Path(os.environ["ROWHOOK_BUILD"])
+BUILD = Path(os.environ.get("ROWHOOK_BUILD", ROOT / "build/release"))
+CMAKE = Path(os.environ.get("CMAKE", "/usr/bin/cmake"))
 ENVIRONMENT = {**os.environ, "PKG_CONFIG_PATH": f"{BUILD}/lib/pkgconfig",
-               "PATH": f"{BUILD}/bin:{Path(os.environ['CMAKE']).parent}:{os.environ['PATH']}"}
+               "PATH": f"{BUILD}/bin:{CMAKE.parent}:{os.environ['PATH']}"}
 # Their commands are run, after each block that names its file has been written to it.
 WALKS = ["README.md", "docs/first-exit.md", "docs/migrating.md"]
 COMPILE = ["-Wall", "-Wextra", "-Werror", f"-I{BUILD}/include", "-I."]
+
+
+class Links(unittest.TestCase):
+    """Needs no build."""
+
+    def test_the_links_lead_somewhere(self):
+        linked = set()
+        for page in PAGES.values():
+            for link in page.links:
+                if "://" in link:
+                    continue
+                with self.subTest(page=page.name, link=link):
+                    file, _, anchor = link.partition("#")
+                    path = (page.path.parent / file).resolve() if file else page.path
+                    self.assertTrue(path.exists())
+                    if anchor:
+                        self.assertIn(anchor, PAGES[str(path.relative_to(ROOT))].anchors)
+                    if path != page.path:
+                        linked.add(path)
+        self.assertEqual([name for name, page in PAGES.items() if page.path not in linked | {ROOT / "README.md"}], [])
 
 
 class Manual(unittest.TestCase):
@@ -106,35 +127,18 @@ class Manual(unittest.TestCase):
                         self.write("example.yaml", fragments.whole_yaml(entry)[1])
                         self.call("rowhook", "check", "example.yaml", variables=variables)
 
-    def test_the_links_lead_somewhere(self):
-        linked = set()
-        for page in PAGES.values():
-            for link in page.links:
-                if "://" in link:
-                    continue
-                with self.subTest(page=page.name, link=link):
-                    file, _, anchor = link.partition("#")
-                    path = (page.path.parent / file).resolve() if file else page.path
-                    self.assertTrue(path.exists())
-                    if anchor:
-                        self.assertIn(anchor, PAGES[str(path.relative_to(ROOT))].anchors)
-                    if path != page.path:
-                        linked.add(path)
-        self.assertEqual([name for name, page in PAGES.items() if page.path not in linked | {ROOT / "README.md"}], [])
-
     def test_the_manual_and_the_program_have_the_same_commands_and_options(self):
         options = {command: set(re.findall(r"(?m)^  (--[a-z-]+)", self.call("rowhook", command, "--help")))
                    for command in re.findall(r"(?m)^  ([a-z]+) ", self.call("rowhook", "--help"))}
-        lines = [code for page in PAGES.values() for code in page.code]
-        lines += [line for block in blocks("sh") for line in block.text.splitlines()]
-        for line in lines:
+        for line in (line for page in PAGES.values() for line in page.commands):
             if call := re.search(r"(?:^|bin/|--args )rowhook ([a-z]+)([^#|>;]*)", line):
                 with self.subTest(line):
                     self.assertIn(call[1], options)
                     self.assertLessEqual(set(re.findall(r"--[a-z-]+", call[2])), options[call[1]])
         described = {code.split()[0] for code in PAGES["docs/commands.md"].code}
         self.assertEqual(options.keys() - described, set())
-        self.assertEqual(set().union(*options.values()) - set(re.findall(r"--[a-z-]+", " ".join(lines))), set())
+        named = re.findall(r"--[a-z-]+", " ".join(line for page in USER_PAGES for line in page.commands))
+        self.assertEqual(set().union(*options.values()) - set(named), set())
 
 
 if __name__ == "__main__":
