@@ -7,7 +7,10 @@ endif()
 
 option(BUILD_TESTING "Build the tests and the benchmark" ON)
 option(ROWHOOK_WERROR "Treat compiler warnings as errors" OFF)
+option(ROWHOOK_PRECOMPILE "Precompile the standard headers" ON)
+option(CMAKE_UNITY_BUILD "Compile the sources of each folder as one unit" ON)
 
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -31,6 +34,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
     add_compile_options(-Wno-restrict)
 endif()
 
+include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Folders.cmake)
 
@@ -42,4 +46,8 @@ if(BUILD_TESTING)
     enable_testing()
     add_subdirectory(tools/benchmark)
     add_subdirectory(tests)
+endif()
+
+if(ROWHOOK_PRECOMPILE)
+    include(cmake/Precompile.cmake)
 endif()

@@ -1,14 +1,15 @@
-# Has all C++20 targets share precompiled standard headers, which saves about a third of a build. clang-tidy cannot
-# read those of g++, so the build folder that is linted must go without.
+# Has all C++20 targets share precompiled standard headers. clang-tidy cannot read those of g++, so the build folder
+# that is linted goes without.
 
 # One for each level of optimisation, as g++ demands.
 file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
 foreach(name product tests)
-    add_library(precompiled_${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
+    add_library(precompiled_${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
     target_link_libraries(precompiled_${name} PRIVATE fmt::fmt)
+    set_target_properties(precompiled_${name} PROPERTIES UNITY_BUILD OFF)
     target_precompile_headers(precompiled_${name} PRIVATE <algorithm> <charconv> <chrono> <deque> <filesystem>
-        <functional> <map> <memory> <mutex> <optional> <set> <span> <string> <thread> <unordered_map> <vector>
-        <fmt/core.h>)
+        <functional> <map> <memory> <mutex> <optional> <set> <span> <string> <thread> <unordered_map>
+        <vector> <fmt/core.h>)
 endforeach()
 target_compile_options(precompiled_tests PRIVATE -O0)
 
@@ -35,4 +36,6 @@ function(rowhook_precompile folder)
 endfunction()
 
 rowhook_precompile(${PROJECT_SOURCE_DIR}/runtime)
-rowhook_precompile(${PROJECT_SOURCE_DIR}/tests)
+if(BUILD_TESTING)
+    rowhook_precompile(${PROJECT_SOURCE_DIR}/tests)
+endif()

@@ -30,7 +30,7 @@ install(FILES ${units} DESTINATION lib/systemd/system)
 
 # The examples are not under share/doc, which a small system may leave out. The manual's links still lead to them.
 install(PROGRAMS ${PROJECT_SOURCE_DIR}/tools/demo DESTINATION bin RENAME rowhook-demo)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/rowhook)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md DESTINATION share/doc/rowhook)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/rowhook)
 foreach(folder config schemas exits)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder} DESTINATION share/rowhook/examples

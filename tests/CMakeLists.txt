@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 
 # The suites that the thread sanitizer builds and runs.
-set(threaded_suites daemon exit pipeline postgres)
+set(threaded_suites apply daemon exit_host sources_postgres)
 add_custom_target(threaded_tests)
 
 # rowhook_test(NAME [LINK libraries...] [NEEDS targets...])
@@ -34,9 +34,4 @@ function(rowhook_test_exit name)
                                              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-exits)
 endfunction()
 
-rowhook_add_subdirectories(*)
-
-option(ROWHOOK_PRECOMPILE "Precompile the standard headers" OFF)
-if(ROWHOOK_PRECOMPILE)
-    include(${PROJECT_SOURCE_DIR}/cmake/Precompile.cmake)
-endif()
+rowhook_add_subdirectories(* */*)

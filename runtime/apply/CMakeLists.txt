@@ -1,2 +1,2 @@
-rowhook_folder(apply PUBLIC rowhook_ports rowhook_catalog rowhook_mapping rowhook_store
-                     PRIVATE rowhook_format PkgConfig::xxhash Threads::Threads)
+rowhook_folder(apply PUBLIC rowhook_ports rowhook_schema rowhook_mapping rowhook_state
+                     PRIVATE rowhook_formats PkgConfig::xxhash Threads::Threads)

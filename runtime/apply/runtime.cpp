@@ -12,16 +12,16 @@ ExitLibrary& Runtime::library(const ExitConfig& exit) {
     return *loaded;
 }
 
-void Runtime::load_libraries(const MapConfig& map) {
-    for (const TableConfig& entry : map.tables) {
-        for (const ExitConfig& exit : entry.exits) library(exit);
+void Runtime::load_libraries(const PipelineConfig& pipeline) {
+    for (const TableRule& rule : pipeline.tables) {
+        for (const ExitConfig& exit : rule.exits) library(exit);
     }
 }
 
 void Runtime::sleep_until(Clock::time_point moment) const {
     constexpr std::chrono::milliseconds between_looks(50);
     while (!is_stopping() && Clock::now() < moment) {
-        if (options.watcher != nullptr) options.watcher->pausing();
+        if (options.observer != nullptr) options.observer->pausing();
         std::this_thread::sleep_until(std::min(moment, Clock::now() + between_looks));
     }
 }

@@ -5,8 +5,9 @@
 #include <map>
 #include <memory>
 
-#include "apply/probe.hpp"
-#include "apply/watcher.hpp"
+#include "apply/report/burst_observer.hpp"
+#include "apply/report/exit_tracer.hpp"
+#include "config/config.hpp"
 #include "ports/drivers.hpp"
 
 namespace rh {
@@ -17,10 +18,10 @@ struct RunOptions {
     bool follow = false;
     bool log_values = false;
     const std::atomic<bool>* stop = nullptr;  ///< Set by a signal: finish or roll back the burst, and return.
-    Probe* probe = nullptr;
+    ExitTracer* tracer = nullptr;
     /// Told of each number of changes that is read, and several times a second of none.
     std::function<void(std::size_t)> on_read;
-    Watcher* watcher = nullptr;
+    BurstObserver* observer = nullptr;
 };
 
 /// What one subscription keeps while its connections come and go.
@@ -31,7 +32,7 @@ public:
 
     /// Loads a library the first time that it is asked for.
     ExitLibrary& library(const ExitConfig& exit);
-    void load_libraries(const MapConfig& map);
+    void load_libraries(const PipelineConfig& pipeline);
 
     [[nodiscard]] bool is_stopping() const {
         return options.stop != nullptr && options.stop->load(std::memory_order_relaxed);

@@ -2,12 +2,12 @@
 
 namespace rh {
 
-Session::Session(Runtime& runtime, const MapConfig& map, Report& report)
+Session::Session(Runtime& runtime, const PipelineConfig& pipeline, Report& report)
     : runtime_(runtime),
-      map_(map),
-      deck_(open_deck(runtime, map, marks_, report.own)),
-      nest_(runtime, map, marks_, report),
-      applier_(runtime, map, deck_, marks_, nest_, report.own) {}
+      pipeline_(pipeline),
+      targets_(open_targets(runtime, pipeline, savepoints_, report.own)),
+      nested_(runtime, pipeline, savepoints_, report),
+      applier_(runtime, pipeline, targets_, savepoints_, nested_, report.own) {}
 
 // The exits are told of the rollback, so it comes while they are still there.
 Session::~Session() {
@@ -15,33 +15,33 @@ Session::~Session() {
 }
 
 void Session::lock_stream() {
-    std::vector<Target*> targets;
-    for (const std::unique_ptr<Card>& card : deck_) targets.push_back(&card->target());
-    rh::lock_stream(runtime_, map_, targets);
+    std::vector<Target*> connections;
+    for (const std::unique_ptr<TargetTransaction>& target : targets_) connections.push_back(&target->connection());
+    rh::lock_stream(runtime_, pipeline_, connections);
 }
 
 void Session::set_up() {
-    for (const std::unique_ptr<Card>& card : deck_) card->set_up(false);
+    for (const std::unique_ptr<TargetTransaction>& target : targets_) target->set_up(false);
     applier_.prepare_declared();
-    for (const std::unique_ptr<Card>& card : deck_) card->commit();
+    for (const std::unique_ptr<TargetTransaction>& target : targets_) target->commit();
 }
 
 void Session::set_up_own_tables() {
-    for (const std::unique_ptr<Card>& card : deck_) {
-        card->set_up(false);
-        card->commit();
+    for (const std::unique_ptr<TargetTransaction>& target : targets_) {
+        target->set_up(false);
+        target->commit();
     }
 }
 
-void Session::commit(Card& card) {
-    nest_.before_commit();
-    card.commit();
-    nest_.after_commit();
+void Session::commit(TargetTransaction& target) {
+    nested_.before_commit();
+    target.commit();
+    nested_.after_commit();
 }
 
 void Session::roll_back() noexcept {
-    nest_.roll_back();
-    for (const std::unique_ptr<Card>& card : deck_) card->rollback();
+    nested_.roll_back();
+    for (const std::unique_ptr<TargetTransaction>& target : targets_) target->rollback();
 }
 
 }  // namespace rh

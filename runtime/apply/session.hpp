@@ -1,14 +1,14 @@
 #pragma once
 
-#include "apply/nest.hpp"
+#include "apply/nested/nested_map_runner.hpp"
 
 namespace rh {
 
-/// A map with its targets connected and its exits set up. After a fault it is thrown away whole, and a new one starts
-/// from what the targets hold: that is also how a commit whose reply was lost is settled.
+/// A pipeline with its targets connected and its exits set up. After a fault it is thrown away whole, and a new one
+/// starts from what the targets hold: that is also how a commit whose reply was lost is settled.
 class Session {
 public:
-    Session(Runtime& runtime, const MapConfig& map, Report& report);
+    Session(Runtime& runtime, const PipelineConfig& pipeline, Report& report);
     ~Session();
 
     void lock_stream();
@@ -16,21 +16,21 @@ public:
     void set_up();
     void set_up_own_tables();
 
-    Applier& applier() { return applier_; }
-    Deck& deck() { return deck_; }
-    Surroundings& surroundings() { return nest_; }
+    ChangeApplier& applier() { return applier_; }
+    Targets& targets() { return targets_; }
+    CommitHooks& commit_hooks() { return nested_; }
 
-    /// Commits one card outside any burst, with the nested maps that wait for it.
-    void commit(Card& card);
+    /// Commits one target outside any burst, with the nested maps that wait for it.
+    void commit(TargetTransaction& target);
     void roll_back() noexcept;
 
 private:
     Runtime& runtime_;
-    const MapConfig& map_;
-    Marks marks_;
-    Deck deck_;
-    Nest nest_;
-    Applier applier_;
+    const PipelineConfig& pipeline_;
+    SavepointStack savepoints_;
+    Targets targets_;
+    NestedMapRunner nested_;
+    ChangeApplier applier_;
 };
 
 }  // namespace rh

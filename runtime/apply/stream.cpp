@@ -9,7 +9,7 @@ namespace {
 /// How soon a request to stop is seen while nothing comes.
 constexpr std::chrono::milliseconds longest_wait(100);
 
-void fail_if_reading_failed(Bursts& bursts, const ReadAhead::Item& item) {
+void fail_if_reading_failed(BurstRunner& bursts, const ReadAhead::Item& item) {
     if (!item.failure) return;
     bursts.let_go_of_batches();
     try {
@@ -19,27 +19,27 @@ void fail_if_reading_failed(Bursts& bursts, const ReadAhead::Item& item) {
     }
 }
 
-void settle_doubt(const Stage& stage, const Bookmarks& stored) {
-    const std::optional<CommitInDoubt> doubt = std::exchange(stage.announcer.doubt, std::nullopt);
-    if (!doubt || !is_among(stored[doubt->card], doubt->bookmark)) return;
-    Summary& summary = stage.applier.summary();
+void settle_doubt(const ApplyContext& context, const Bookmarks& stored) {
+    const std::optional<CommitInDoubt> doubt = std::exchange(context.notify_events.doubt, std::nullopt);
+    if (!doubt || !is_among(stored[doubt->target], doubt->bookmark)) return;
+    Summary& summary = context.applier.summary();
     for (std::size_t table = 0; table < doubt->counts.size(); ++table)
         summary.tables[table].counts += doubt->counts[table];
-    summary.intake += doubt->intake;
-    if (doubt->intake.read == 0) return;
+    summary.reads += doubt->reads;
+    if (doubt->reads.read == 0) return;
     ++summary.bursts;
-    stage.announcer.after_checkpoint();
+    context.notify_events.after_checkpoint();
 }
 
 }  // namespace
 
-bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch) {
+bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch) {
     std::deque<std::unique_ptr<Batch>> in_use;
-    const std::unique_ptr<Bursts, void (*)(Bursts*)> before_they_are_freed(&bursts,
-                                                                           [](Bursts* user) { user->drop_batches(); });
+    const std::unique_ptr<BurstRunner, void (*)(BurstRunner*)> before_they_are_freed(
+        &bursts, [](BurstRunner* user) { user->drop_batches(); });
     constexpr Clock::time_point never = Clock::time_point::max();
     Clock::time_point due = never;
-    Watcher* const watcher = bursts.watcher();
+    BurstObserver* const observer = bursts.observer();
     while (!runtime.is_stopping() || bursts.must_go_on()) {
         std::optional<ReadAhead::Item> item =
             reader.next(std::min(bursts.can_finish() ? due : never, Clock::now() + longest_wait));
@@ -47,7 +47,7 @@ bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::functi
         if (runtime.options.on_read) runtime.options.on_read(item ? item->batch->changes.size() : 0);
         if (item) {
             const std::uint64_t bursts_before = bursts.finished();
-            if (watcher != nullptr && (!item->failure || !item->batch->empty())) watcher->taking(*item->batch);
+            if (observer != nullptr && (!item->failure || !item->batch->empty())) observer->taking(*item->batch);
             if (!bursts.take(*in_use.emplace_back(std::move(item->batch)))) break;
             fail_if_reading_failed(bursts, *item);
             if (item->state == Source::State::End) {
@@ -64,10 +64,10 @@ bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::functi
             bursts.shrink();
             due = never;
         }
-        if (watcher != nullptr) {
+        if (observer != nullptr) {
             const bool is_dry = item && item->state == Source::State::Dry;
-            if (is_dry && !bursts.has_work()) watcher->caught_up();
-            if (is_dry || !bursts.has_work()) watcher->pausing();
+            if (is_dry && !bursts.has_work()) observer->caught_up();
+            if (is_dry || !bursts.has_work()) observer->pausing();
         }
         for (; in_use.size() > bursts.batches_kept(); in_use.pop_front()) reader.recycle(std::move(in_use.front()));
     }
@@ -75,22 +75,23 @@ bool feed(Bursts& bursts, ReadAhead& reader, Runtime& runtime, const std::functi
     return false;
 }
 
-bool stream(const Stage& stage, Source& source, const Bursts::Committed& acknowledge,
+bool stream(const ApplyContext& context, Source& source, const BurstRunner::Committed& acknowledge,
             const std::function<void()>& while_settled) {
-    const MapConfig& map = stage.applier.map();
-    Runtime& runtime = stage.applier.runtime();
-    const Scope scope = map.source->scope;
+    const PipelineConfig& pipeline = context.applier.pipeline();
+    Runtime& runtime = context.applier.runtime();
+    const Scope scope = pipeline.source->scope;
 
     // What cannot be read again cannot be started over to give a change its savepoint.
     if (!source.has_bookmark()) runtime.guards_every_change = true;
-    BookmarkProgress bookmarks(stage.applier.deck(), map.name);
-    settle_doubt(stage, bookmarks.loaded());
+    BookmarkProgress bookmarks(context.applier.targets(), pipeline.name);
+    settle_doubt(context, bookmarks.loaded());
     Progress none;
-    Bursts bursts(stage, map.burst, source.has_bookmark() ? bookmarks : none,
-                  [&](const Bookmark& bookmark, bool ends_map) {
-                      if (scope == Scope::Burst || (scope == Scope::Map && ends_map)) acknowledge(bookmark, ends_map);
-                      if (while_settled) while_settled();
-                  });
+    BurstRunner bursts(context, pipeline.burst, source.has_bookmark() ? bookmarks : none,
+                       [&](const Bookmark& bookmark, bool ends_input) {
+                           if (scope == Scope::Burst || (scope == Scope::Map && ends_input))
+                               acknowledge(bookmark, ends_input);
+                           if (while_settled) while_settled();
+                       });
     ReadAhead reader(
         [&, has_started = false](Batch& batch) mutable {
             if (!std::exchange(has_started, true)) source.start(bookmarks.loaded());
@@ -101,7 +102,8 @@ bool stream(const Stage& stage, Source& source, const Bursts::Committed& acknowl
     const bool has_ended = feed(bursts, reader, runtime, [&](const Batch* batch) {
         if (while_settled && bursts.batches_kept() == 0) while_settled();
         if (batch == nullptr || scope != Scope::Card) return;
-        for (const Boundary& boundary : batch->boundaries) acknowledge(kept_copy(boundary.bookmark), boundary.ends_map);
+        for (const Boundary& boundary : batch->boundaries)
+            acknowledge(kept_copy(boundary.bookmark), boundary.ends_input);
     });
     if (has_ended || bursts.can_finish()) bursts.finish(has_ended);
     return has_ended;

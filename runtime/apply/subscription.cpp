@@ -19,8 +19,8 @@ constexpr std::chrono::minutes between_statistics(1);
 
 }  // namespace
 
-Subscription::Subscription(const Config& config, const MapConfig& map, Drivers& drivers, RunOptions options)
-    : runtime_(config, drivers, std::move(options)), map_(map) {}
+Subscription::Subscription(const Config& config, const PipelineConfig& pipeline, Drivers& drivers, RunOptions options)
+    : runtime_(config, drivers, std::move(options)), pipeline_(pipeline) {}
 
 Subscription::~Subscription() {
     disconnect();
@@ -38,7 +38,7 @@ std::optional<Failure> Subscription::prepare() {
     } catch (const Error& error) {
         disconnect();
         if (error.failure().fault == Fault::Usage) return error.failure();
-        if (error.failure().fault != Fault::Passing) early_failure_ = error.failure();
+        if (error.failure().fault != Fault::Transient) early_failure_ = error.failure();
     }
     return std::nullopt;
 }
@@ -47,7 +47,7 @@ Outcome Subscription::stream() {
     return conduct([&] {
         if (early_failure_) throw Error(*early_failure_);
         try {
-            persist([&] { stream_once(); });
+            retry_transient([&] { stream_once(); });
         } catch (const Error& error) {
             Failure failure = error.failure();
             note_stop(failure);
@@ -58,9 +58,9 @@ Outcome Subscription::stream() {
 
 Outcome Subscription::refresh(const RefreshRequest& request) {
     return conduct([&] {
-        persist([&] {
+        retry_transient([&] {
             connect(false);
-            if (!rh::refresh(stage(), request))
+            if (!rh::refresh(context(), request))
                 fail(Fault::Fatal, {}, "the refresh was interrupted, and the old rows stay", "run it again");
         });
     });
@@ -68,8 +68,8 @@ Outcome Subscription::refresh(const RefreshRequest& request) {
 
 Outcome Subscription::edit_errors(const ErrorEdit& edit, EditedErrors& edited) {
     const Outcome outcome = outcome_of([&] {
-        persist([&] {
-            session_ = std::make_unique<Session>(runtime_, map_, report_);
+        retry_transient([&] {
+            session_ = std::make_unique<Session>(runtime_, pipeline_, report_);
             // A discard must work while an exit is too broken to load.
             session_->set_up_own_tables();
             rh::edit_errors(*session_, edit, edited);
@@ -82,11 +82,11 @@ Outcome Subscription::edit_errors(const ErrorEdit& edit, EditedErrors& edited) {
 Outcome Subscription::conduct(const std::function<void()>& work) {
     Outcome outcome = outcome_of([&] {
         load();
-        announcer_->notifier().initialize();
+        notify_events_->notifier().initialize();
         work();
     });
     if (session_) session_->roll_back();
-    if (announcer_ && announcer_->is_heard()) announce_end(outcome);
+    if (notify_events_ && notify_events_->is_heard()) announce_end(outcome);
     disconnect();
     return outcome;
 }
@@ -95,7 +95,7 @@ Outcome Subscription::outcome_of(const std::function<void()>& work) {
     Failure failure;
     try {
         work();
-        return {report_.has_failures() ? Status::Blemished : Status::Ok};
+        return {report_.has_failures() ? Status::Warning : Status::Ok};
     } catch (const Error& error) {
         failure = error.failure();
     } catch (const std::bad_alloc&) {
@@ -103,13 +103,13 @@ Outcome Subscription::outcome_of(const std::function<void()>& work) {
     } catch (const std::system_error& error) {
         failure = {Fault::Fatal, code::limit, error.what(), "check this machine's limits on threads and open files"};
     }
-    if (failure.place.empty()) failure.place = "subscription " + map_.name;
-    const bool is_only_usage = failure.fault == Fault::Usage && report_.own.intake.read == 0;
+    if (failure.place.empty()) failure.place = "subscription " + pipeline_.name;
+    const bool is_only_usage = failure.fault == Fault::Usage && report_.own.reads.read == 0;
     return {is_only_usage ? Status::Usage : Status::Stopped, std::move(failure)};
 }
 
 void Subscription::announce_end(Outcome& outcome) {
-    Notifier& notifier = announcer_->notifier();
+    Notifier& notifier = notify_events_->notifier();
     const auto announce = [&](const std::function<void()>& events) {
         Outcome after = outcome_of(events);
         if (after.failure && !outcome.failure) outcome = std::move(after);
@@ -124,18 +124,18 @@ void Subscription::announce_end(Outcome& outcome) {
 }
 
 void Subscription::announce_statistics() {
-    announcer_->table_statistics();
+    notify_events_->table_statistics();
     if (!session_) return;
     std::uint64_t rows = 0;
-    for (const std::unique_ptr<Card>& card : session_->deck()) {
-        if (card->is_spoilt()) return;
-        rows += card->errors().count(store::ErrorState::Held) + card->errors().count(store::ErrorState::Waiting);
+    for (const std::unique_ptr<TargetTransaction>& target : session_->targets()) {
+        if (target->is_aborted()) return;
+        rows += target->errors().count(state::ErrorState::Held) + target->errors().count(state::ErrorState::Waiting);
     }
-    if (rows > 0 || can_hold(map_)) announcer_->notifier().error_table(store::ErrorTable::name, rows);
+    if (rows > 0 || can_hold(pipeline_)) notify_events_->notifier().error_table(state::ErrorTable::name, rows);
 }
 
-/// Starts again after each passing fault: for ever where it follows, and else as long as `patience` says.
-void Subscription::persist(const std::function<void()>& work) {
+/// Starts again after each transient fault: for ever where it follows, and else as long as `patience` says.
+void Subscription::retry_transient(const std::function<void()>& work) {
     Duration pause = first_pause;
     Clock::time_point last_progress = Clock::now();
     std::string last_told;
@@ -145,26 +145,29 @@ void Subscription::persist(const std::function<void()>& work) {
         try {
             return work();
         } catch (const Error& error) {
-            if (error.failure().fault != Fault::Passing || !can_read_again_) throw;
+            if (error.failure().fault != Fault::Transient || !can_read_again_) throw;
             failure = error.failure();
         }
         disconnect();
         if (runtime_.is_stopping() && runtime_.options.follow) return;
-        const bool has_progressed = std::exchange(read_before, report_.own.intake.read) != report_.own.intake.read;
-        if (has_progressed || (failure.code != code::locked && Clock::now() - began > map_.patience)) {
+        const bool has_progressed = std::exchange(read_before, report_.own.reads.read) != report_.own.reads.read;
+        if (has_progressed || (failure.code != code::locked && Clock::now() - began > pipeline_.patience)) {
             last_progress = Clock::now();
             pause = first_pause;
             last_told.clear();
         }
-        if (runtime_.is_stopping() || (!runtime_.options.follow && Clock::now() - last_progress >= map_.patience)) {
+        if (runtime_.is_stopping() ||
+            (!runtime_.options.follow && Clock::now() - last_progress >= pipeline_.patience)) {
             if (failure.advice.empty()) failure.advice = "run it again";
             throw Error(std::move(failure));
         }
-        if (Watcher* const watcher = runtime_.options.watcher; watcher != nullptr && failure.code != code::restart)
-            watcher->interrupted(failure);
+        if (BurstObserver* const observer = runtime_.options.observer;
+            observer != nullptr && failure.code != code::restart)
+            observer->interrupted(failure);
         if (failure.code != code::restart && std::exchange(last_told, failure.cause) != failure.cause) {
-            log::warning(fmt::format("subscription {}: {}: {}; trying again", map_.name, failure.code, failure.cause));
-            if (announcer_ && failure.code == code::connection) announcer_->notifier().database_restart();
+            log::warning(
+                fmt::format("subscription {}: {}: {}; trying again", pipeline_.name, failure.code, failure.cause));
+            if (notify_events_ && failure.code == code::connection) notify_events_->notifier().database_restart();
         }
         runtime_.sleep_until(Clock::now() + pause);
         pause = std::min(pause * 2, longest_pause);
@@ -172,22 +175,22 @@ void Subscription::persist(const std::function<void()>& work) {
 }
 
 void Subscription::load() {
-    if (announcer_) return;
-    announcer_.emplace(report_.own, map_.notify ? runtime_.drivers.load_notifier(map_) : nullptr);
-    runtime_.load_libraries(map_);
-    for (const MapConfig& nested : runtime_.config.maps) runtime_.load_libraries(nested);
+    if (notify_events_) return;
+    notify_events_.emplace(report_.own, pipeline_.notify ? runtime_.drivers.load_notifier(pipeline_) : nullptr);
+    runtime_.load_libraries(pipeline_);
+    for (const PipelineConfig& nested : runtime_.config.maps) runtime_.load_libraries(nested);
 }
 
 void Subscription::connect(bool streams) {
     if (session_) return;
-    auto session = std::make_unique<Session>(runtime_, map_, report_);
+    auto session = std::make_unique<Session>(runtime_, pipeline_, report_);
     std::unique_ptr<Source> source;
     if (streams) {
-        source = runtime_.drivers.open_source(map_, runtime_.config.limits, session->applier().catalog(),
+        source = runtime_.drivers.open_source(pipeline_, runtime_.config.limits, session->applier().catalog(),
                                               runtime_.options.follow);
         session->applier().fetch_from(source.get());
         // Runtimes share a topic, each with partitions of its own.
-        if (map_.source->kind != SourceKind::Kafka) lock_stream(*session);
+        if (pipeline_.source->kind != SourceKind::Kafka) lock_stream(*session);
         source->prepare();
     }
     session->set_up();
@@ -203,7 +206,7 @@ void Subscription::lock_stream(Session& session) {
         // A server can keep a lost connection, and its lock, for minutes.
         Failure failure = error.failure();
         const bool is_called_off = runtime_.options.follow && runtime_.is_stopping();
-        if ((has_held_lock_ || is_called_off) && failure.code == code::locked) failure.fault = Fault::Passing;
+        if ((has_held_lock_ || is_called_off) && failure.code == code::locked) failure.fault = Fault::Transient;
         throw Error(std::move(failure));
     }
 }
@@ -217,42 +220,43 @@ void Subscription::disconnect() {
     memory_.stop.reset();
 }
 
-Stage Subscription::stage() {
-    return {session_->applier(), *announcer_, memory_, session_->surroundings(), runtime_.options.watcher};
+ApplyContext Subscription::context() {
+    return {session_->applier(), *notify_events_, memory_, session_->commit_hooks(), runtime_.options.observer};
 }
 
 void Subscription::stream_once() {
     connect(true);
-    memory_.holds = store::StopTable(session_->deck().front()->target(), map_.name).load();
-    if (std::erase_if(memory_.holds, [](const store::Stop& stop) { return !stop.hold; }) > 0) {
-        edit_stops([](store::StopTable& stops) { stops.forget_last(); });
+    memory_.holds = state::StopTable(session_->targets().front()->connection(), pipeline_.name).load();
+    if (std::erase_if(memory_.holds, [](const state::Stop& stop) { return !stop.hold; }) > 0) {
+        edit_stops([](state::StopTable& stops) { stops.forget_last(); });
     }
 
     can_read_again_ = source_->has_bookmark();
     Clock::time_point statistics_due = Clock::now() + between_statistics;
     const bool has_ended = rh::stream(
-        stage(), *source_, [&](const Bookmark& bookmark, bool ends_map) { source_->acknowledge(bookmark, ends_map); },
+        context(), *source_,
+        [&](const Bookmark& bookmark, bool ends_input) { source_->acknowledge(bookmark, ends_input); },
         [&] {
-            if (!runtime_.options.follow || !announcer_->is_heard() || Clock::now() < statistics_due) return;
+            if (!runtime_.options.follow || !notify_events_->is_heard() || Clock::now() < statistics_due) return;
             statistics_due = Clock::now() + between_statistics;
             announce_statistics();
         });
     session_->roll_back();
     if (!has_ended && !runtime_.options.follow)
         fail(Fault::Fatal, {}, "interrupted before the end of the input", "run it again to go on");
-    if (!has_ended) announcer_->end_import();
+    if (!has_ended) notify_events_->end_import();
     const bool is_past_holds =
         has_ended || std::all_of(memory_.holds.begin(), memory_.holds.end(),
-                                 [&](const store::Stop& stop) { return memory_.holds_met.contains(stop.change_id); });
-    if (is_past_holds && !memory_.holds.empty()) edit_stops([](store::StopTable& stops) { stops.forget(); });
+                                 [&](const state::Stop& stop) { return memory_.holds_met.contains(stop.change_id); });
+    if (is_past_holds && !memory_.holds.empty()) edit_stops([](state::StopTable& stops) { stops.forget(); });
 }
 
-void Subscription::edit_stops(const std::function<void(store::StopTable&)>& edit) {
-    Card& card = *session_->deck().front();
-    card.enter();
-    store::StopTable stops(card.target(), map_.name);
+void Subscription::edit_stops(const std::function<void(state::StopTable&)>& edit) {
+    TargetTransaction& target = *session_->targets().front();
+    target.ensure_begun();
+    state::StopTable stops(target.connection(), pipeline_.name);
     edit(stops);
-    card.commit();
+    target.commit();
 }
 
 void Subscription::note_stop(Failure& failure) {
@@ -261,10 +265,10 @@ void Subscription::note_stop(Failure& failure) {
     if (!source_->has_bookmark()) return;
     try {
         session_->roll_back();
-        edit_stops([&](store::StopTable& stops) { stops.save(*memory_.stop); });
+        edit_stops([&](state::StopTable& stops) { stops.save(*memory_.stop); });
         failure.advice += fmt::format("; or set this change aside with `{} stopped`", runtime_.command("errors hold"));
     } catch (const Error& error) {
-        log::warning(fmt::format("subscription {}: cannot note where it stopped: {}", map_.name, error.what()));
+        log::warning(fmt::format("subscription {}: cannot note where it stopped: {}", pipeline_.name, error.what()));
     }
 }
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "apply/refresh.hpp"
-#include "apply/replay.hpp"
+#include "apply/errors/replay.hpp"
+#include "apply/load/refresh.hpp"
 #include "apply/session.hpp"
 #include "apply/status.hpp"
 
@@ -16,14 +16,14 @@ struct Outcome {
     std::optional<Failure> failure;
 };
 
-/// Carries out a command on one subscription: it waits out passing faults, keeps the notify exit informed, and says
+/// Carries out a command on one subscription: it waits out transient faults, keeps the notify exit informed, and says
 /// how it ended. Only `load` throws `Error`.
 class Subscription {
 public:
-    Subscription(const Config& config, const MapConfig& map, Drivers& drivers, RunOptions options);
+    Subscription(const Config& config, const PipelineConfig& pipeline, Drivers& drivers, RunOptions options);
     ~Subscription();
 
-    [[nodiscard]] const MapConfig& map() const { return map_; }
+    [[nodiscard]] const PipelineConfig& pipeline() const { return pipeline_; }
     [[nodiscard]] const Report& report() const { return report_; }
 
     Runtime& runtime() { return runtime_; }
@@ -46,21 +46,21 @@ private:
     Outcome outcome_of(const std::function<void()>& work);
     void announce_end(Outcome& outcome);
     void announce_statistics();
-    void persist(const std::function<void()>& work);
+    void retry_transient(const std::function<void()>& work);
 
     void connect(bool streams);
     void lock_stream(Session& session);
     void disconnect();
-    Stage stage();
+    ApplyContext context();
     void stream_once();
-    void edit_stops(const std::function<void(store::StopTable&)>& edit);
+    void edit_stops(const std::function<void(state::StopTable&)>& edit);
     void note_stop(Failure& failure);
 
     Runtime runtime_;
-    const MapConfig& map_;
+    const PipelineConfig& pipeline_;
     Report report_;
     FailureMemory memory_;
-    std::optional<Announcer> announcer_;
+    std::optional<NotifyEvents> notify_events_;
     std::optional<Failure> early_failure_;
     std::unique_ptr<Session> session_;
     std::unique_ptr<Source> source_;

@@ -1,5 +1,5 @@
-rowhook_folder(cli PUBLIC rowhook_wiring rowhook_format rowhook_cases rowhook_compare
-                   PRIVATE rowhook_daemon rowhook_source Boost::program_options)
+rowhook_folder(cli PUBLIC rowhook_drivers rowhook_formats rowhook_exit_test rowhook_compare
+                   PRIVATE rowhook_daemon rowhook_sources_file Boost::program_options)
 
 # The files that `rowhook new` writes are part of the program, as a list of paths and contents.
 file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/templates templates/*.in)
@@ -11,7 +11,7 @@ foreach(template IN LISTS templates)
     string(APPEND listed "{\"${template}\", R\"template(${content})template\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT generated/templates.inc CONTENT "@listed@" @ONLY)
-set_source_files_properties(new.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(rowhook_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_executable(rowhook main.cpp)
 target_link_libraries(rowhook PRIVATE rowhook_cli)

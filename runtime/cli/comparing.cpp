@@ -26,11 +26,11 @@ std::size_t most_examples(const Arguments& arguments) {
 void Comparisons::run(const std::string& subscription, const std::function<bool()>& work) {
     last_ = JsonObject().add("name", subscription);
     try {
-        last_status_ = work() ? Status::Blemished : Status::Ok;
+        last_status_ = work() ? Status::Warning : Status::Ok;
     } catch (const Error& error) {
         Failure failure = error.failure();
         if (failure.place.empty()) failure.place = "subscription " + subscription;
-        if (failure.fault == Fault::Passing && failure.advice.empty()) failure.advice = "run it again";
+        if (failure.fault == Fault::Transient && failure.advice.empty()) failure.advice = "run it again";
         last_status_ = failure.fault == Fault::Usage ? Status::Usage : Status::Stopped;
         last_.add("failure", failure_as_json(failure, arguments_.has("log-values")));
         log::error(describe(failure, arguments_.has("log-values")));

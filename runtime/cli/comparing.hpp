@@ -27,7 +27,7 @@ public:
     void run(const std::string& subscription, const std::function<bool()>& work);
     /// Adds the subscription that was run last to the JSON result.
     void add_json(const std::vector<JsonObject>& tables);
-    [[nodiscard]] bool last_has_failed() const { return last_status_ > Status::Blemished; }
+    [[nodiscard]] bool last_has_failed() const { return last_status_ > Status::Warning; }
     /// Prints the JSON result where it is asked for, and returns the worst status.
     Status finish();
 

@@ -1,13 +1,13 @@
 #include "cli/inspection.hpp"
 
-#include "apply/deck.hpp"
-#include "store/state.hpp"
+#include "apply/commit/targets.hpp"
+#include "state/state.hpp"
 
 namespace rh::cli {
 
-OpenTargets::OpenTargets(const MapConfig& map, Access access) : map_(map) {
-    for (const TargetConfig& config : map.targets)
-        store::State::check_version(*targets_.emplace_back(open_target(config, access)));
+OpenTargets::OpenTargets(const PipelineConfig& pipeline, Access access) : pipeline_(pipeline) {
+    for (const TargetConfig& config : pipeline.targets)
+        state::State::check_version(*targets_.emplace_back(open_target(config, access)));
 }
 
 std::vector<Target*> OpenTargets::all() const {
@@ -19,7 +19,7 @@ std::vector<Target*> OpenTargets::all() const {
 TargetTables OpenTargets::tables() {
     TargetTables tables;
     for (std::size_t index = 0; index < size(); ++index)
-        tables.push_back(tables_that_give_types(map_, index, *targets_[index]));
+        tables.push_back(tables_that_give_types(pipeline_, index, *targets_[index]));
     return tables;
 }
 

@@ -3,15 +3,15 @@
 #include <memory>
 #include <vector>
 
-#include "catalog/catalog.hpp"
-#include "target/open.hpp"
+#include "drivers/open_target.hpp"
+#include "schema/catalog.hpp"
 
 namespace rh::cli {
 
-/// A map's targets, opened to be looked at or edited outside the pipeline.
+/// A pipeline's targets, opened to be looked at or edited outside the pipeline.
 class OpenTargets {
 public:
-    OpenTargets(const MapConfig& map, Access access);
+    OpenTargets(const PipelineConfig& pipeline, Access access);
 
     [[nodiscard]] std::size_t size() const { return targets_.size(); }
     Target& operator[](std::size_t index) { return *targets_[index]; }
@@ -20,7 +20,7 @@ public:
     TargetTables tables();
 
 private:
-    const MapConfig& map_;
+    const PipelineConfig& pipeline_;
     std::vector<std::unique_ptr<Target>> targets_;
 };
 

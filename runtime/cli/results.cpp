@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "apply/summary_json.hpp"
+#include "apply/report/summary_json.hpp"
 #include "cli/terminal.hpp"
 #include "support/log.hpp"
 
@@ -23,10 +23,10 @@ void print_tables(const Summary& summary) {
     std::vector<std::vector<std::string>> rows = {{"source", "target"}};
     for (const Figure& figure : figures) rows.front().emplace_back(figure.label);
     for (const TableSummary& table : summary.tables) {
-        const bool has_one_card = std::all_of(summary.tables.begin(), summary.tables.end(),
-                                              [&](const TableSummary& other) { return other.card == table.card; });
+        const bool has_one_target = std::all_of(summary.tables.begin(), summary.tables.end(),
+                                                [&](const TableSummary& other) { return other.into == table.into; });
         rows.push_back({table.source.empty() ? "(unreadable)" : table.source,
-                        has_one_card ? table.target : table.card + ": " + table.target});
+                        has_one_target ? table.target : table.into + ": " + table.target});
         for (const Figure& figure : figures) rows.back().push_back(grouped(table.counts.*figure.count));
     }
     print_table(rows);
@@ -35,17 +35,17 @@ void print_tables(const Summary& summary) {
 void print_summary(const std::string& title, const Summary& summary, bool has_stopped) {
     const Counts total = summary.total();
     std::string line = fmt::format("{}: {}{} read", printable(title), has_stopped ? "stopped after " : "",
-                                   counted(summary.intake.read, "change"));
+                                   counted(summary.reads.read, "change"));
     for (const Figure& figure : fate_figures) {
         if (total.*figure.count > 0 || figure.count == &Counts::applied)
             line += fmt::format(", {} {}", grouped(total.*figure.count), figure.label);
     }
     fmt::print("{} ({})\n", line, counted(summary.bursts, "burst"));
-    if (summary.intake.read > 0 && !summary.tables.empty()) print_tables(summary);
-    for (const auto& [table, changes] : summary.intake.unlisted) {
+    if (summary.reads.read > 0 && !summary.tables.empty()) print_tables(summary);
+    for (const auto& [table, changes] : summary.reads.unlisted) {
         fmt::print("  not listed, so left out: {} ({})\n", printable(table), counted(changes, "change"));
     }
-    if (summary.intake.resent > 0) fmt::print("  resent, so dropped: {}\n", counted(summary.intake.resent, "change"));
+    if (summary.reads.resent > 0) fmt::print("  resent, so dropped: {}\n", counted(summary.reads.resent, "change"));
     for (const auto& [name, amount] : total.counters) fmt::print("  counter {}: {}\n", printable(name), amount);
 }
 
@@ -67,12 +67,12 @@ void Results::add_summary(const Subscription& subscription, const Outcome& outco
     const Report& report = subscription.report();
     status_ = std::max(status_, outcome.status);
     if (as_json_) {
-        JsonObject json = report_as_json(subscription.map().name, report);
+        JsonObject json = report_as_json(subscription.pipeline().name, report);
         json.add("status", static_cast<int>(outcome.status));
         if (outcome.failure) json.add("failure", failure_as_json(*outcome.failure, with_values_));
         subscriptions_.push_back(std::move(json));
     } else if (outcome.status != Status::Usage) {
-        print_summary(subscription.map().name, report.own, outcome.failure.has_value());
+        print_summary(subscription.pipeline().name, report.own, outcome.failure.has_value());
         for (const auto& [name, summary] : report.nested) print_summary("map " + name, summary, false);
         std::fflush(stdout);
     }

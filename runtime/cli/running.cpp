@@ -17,7 +17,7 @@ void request_stop(int /*signal*/) {
     stop_requested = true;
 }
 
-class Trace final : public Probe {
+class Trace final : public ExitTracer {
 public:
     explicit Trace(bool with_values) : with_values_(with_values) {}
 
@@ -43,7 +43,7 @@ RunOptions run_options(const Arguments& arguments) {
 
     const bool log_values = arguments.has("log-values");
     static Trace trace(log_values);
-    return {.log_values = log_values, .stop = &stop_requested, .probe = arguments.has("trace") ? &trace : nullptr};
+    return {.log_values = log_values, .stop = &stop_requested, .tracer = arguments.has("trace") ? &trace : nullptr};
 }
 
 bool prepare_all(std::deque<Subscription>& subscriptions) {

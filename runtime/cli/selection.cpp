@@ -12,13 +12,13 @@
 namespace rh::cli {
 namespace {
 
-bool can_refresh(const MapConfig& map, const TableConfig& entry) {
-    return entry.refresh || map.source->kind == SourceKind::Postgres;
+bool can_refresh(const PipelineConfig& pipeline, const TableRule& rule) {
+    return rule.refresh || pipeline.source->kind == SourceKind::Postgres;
 }
 
-bool could_be(const TableConfig& entry, const std::string& name) {
-    return name == entry.target || matches_glob(entry.source, name) ||
-           matches_glob(named_by(entry).name, name.substr(name.rfind('.') + 1));
+bool could_be(const TableRule& rule, const std::string& name) {
+    return name == rule.target || matches_glob(rule.source, name) ||
+           matches_glob(named_by(rule).name, name.substr(name.rfind('.') + 1));
 }
 
 }  // namespace
@@ -42,22 +42,22 @@ Config read_config(const std::string& path) {
     throw Error(std::move(last));
 }
 
-std::vector<const MapConfig*> chosen_maps(const Config& config, const Arguments& arguments, Nested nested) {
-    std::vector<const MapConfig*> maps;
-    for (const MapConfig& map : config.subscriptions) maps.push_back(&map);
+std::vector<const PipelineConfig*> chosen_pipelines(const Config& config, const Arguments& arguments, Nested nested) {
+    std::vector<const PipelineConfig*> maps;
+    for (const PipelineConfig& pipeline : config.subscriptions) maps.push_back(&pipeline);
     if (nested == Nested::Included) {
-        for (const MapConfig& map : config.maps) maps.push_back(&map);
+        for (const PipelineConfig& pipeline : config.maps) maps.push_back(&pipeline);
     }
     const std::vector<std::string> wanted = arguments.values("subscription");
     std::vector<std::string> names;
-    for (const MapConfig* map : maps) names.push_back(map->name);
+    for (const PipelineConfig* pipeline : maps) names.push_back(pipeline->name);
     for (const std::string& name : wanted) {
         if (std::count(names.begin(), names.end(), name) == 0) {
             fail_usage(config.path, fmt::format("there is no subscription {}", name), "name one of " + join(names));
         }
     }
-    std::erase_if(maps, [&](const MapConfig* map) {
-        return !wanted.empty() && std::count(wanted.begin(), wanted.end(), map->name) == 0;
+    std::erase_if(maps, [&](const PipelineConfig* pipeline) {
+        return !wanted.empty() && std::count(wanted.begin(), wanted.end(), pipeline->name) == 0;
     });
     return maps;
 }
@@ -70,37 +70,37 @@ bool names_table(const Arguments& arguments, const std::string& source, const st
 }
 
 TableChoice table_choice(const Arguments& arguments) {
-    return [&arguments](const TableConfig& entry, const Table& table) {
-        return names_table(arguments, table.qualified_name(), target_name(entry, table));
+    return [&arguments](const TableRule& rule, const Table& table) {
+        return names_table(arguments, table.qualified_name(), target_name(rule, table));
     };
 }
 
 void require_listed_tables(const Arguments& arguments, const Config& config, const Config& other) {
     std::vector<std::string> unmet = arguments.values("table");
     for (const Config* each : {&config, &other}) {
-        for (const MapConfig& map : each->subscriptions) {
-            for (const TableConfig& entry : map.tables)
-                std::erase_if(unmet, [&](const std::string& name) { return could_be(entry, name); });
+        for (const PipelineConfig& pipeline : each->subscriptions) {
+            for (const TableRule& rule : pipeline.tables)
+                std::erase_if(unmet, [&](const std::string& name) { return could_be(rule, name); });
         }
     }
     if (!unmet.empty())
         fail_usage(config.path, "no table " + unmet.front() + " is listed", "mend the name after --table");
 }
 
-std::vector<const MapConfig*> maps_with_refresh_rows(const Config& config, const Arguments& arguments) {
-    const std::vector<const MapConfig*> chosen = chosen_maps(config, arguments);
+std::vector<const PipelineConfig*> pipelines_with_refresh_rows(const Config& config, const Arguments& arguments) {
+    const std::vector<const PipelineConfig*> chosen = chosen_pipelines(config, arguments);
     const std::vector<std::string> wanted = arguments.values("table");
-    std::vector<const MapConfig*> maps;
+    std::vector<const PipelineConfig*> maps;
     std::vector<std::string> unmet = wanted;
     std::vector<std::string> refreshable;
-    for (const MapConfig* map : chosen) {
-        for (const TableConfig& entry : map->tables) {
-            if (!can_refresh(*map, entry)) continue;
-            refreshable.push_back(entry.source);
-            const auto is_it = [&](const std::string& name) { return could_be(entry, name); };
+    for (const PipelineConfig* pipeline : chosen) {
+        for (const TableRule& rule : pipeline->tables) {
+            if (!can_refresh(*pipeline, rule)) continue;
+            refreshable.push_back(rule.source);
+            const auto is_it = [&](const std::string& name) { return could_be(rule, name); };
             std::erase_if(unmet, is_it);
             const bool is_wanted = wanted.empty() || std::any_of(wanted.begin(), wanted.end(), is_it);
-            if (is_wanted && (maps.empty() || maps.back() != map)) maps.push_back(map);
+            if (is_wanted && (maps.empty() || maps.back() != pipeline)) maps.push_back(pipeline);
         }
     }
     const std::string how = "give the table `refresh: {csv: PATH}` or `refresh: {url: URL, query: SQL}`";

@@ -11,8 +11,8 @@
 #include <system_error>
 #include <utility>
 
-#include "source/posix_file.hpp"
 #include "support/error.hpp"
+#include "support/posix_file.hpp"
 
 namespace rh::comparison {
 namespace {

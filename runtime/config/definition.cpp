@@ -6,9 +6,9 @@
 #include <set>
 
 #include "config/paths.hpp"
-#include "config/section.hpp"
-#include "config/yaml.hpp"
-#include "config/yaml_text.hpp"
+#include "config/read/section.hpp"
+#include "config/yaml/yaml.hpp"
+#include "config/yaml/yaml_text.hpp"
 #include "support/text.hpp"
 
 namespace rh {

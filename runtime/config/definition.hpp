@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "config/reader.hpp"
+#include "config/read/reader.hpp"
 #include "model/table.hpp"
 
 /// Table definitions: what `schema:` holds or points to. A definition does not name its table.

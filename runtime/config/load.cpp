@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <charconv>
 
-#include "config/check_config.hpp"
-#include "config/read_map.hpp"
-#include "config/section.hpp"
-#include "config/yaml.hpp"
-#include "config/yaml_text.hpp"
+#include "config/read/check_config.hpp"
+#include "config/read/read_pipeline.hpp"
+#include "config/read/section.hpp"
+#include "config/yaml/yaml.hpp"
+#include "config/yaml/yaml_text.hpp"
 
 namespace rh {
 namespace {

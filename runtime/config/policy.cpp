@@ -13,19 +13,20 @@ bool exit_can_hold(const ExitConfig& exit) {
 
 }  // namespace
 
-bool can_hold(const TableConfig& table) {
+bool can_hold(const TableRule& table) {
     return table.on_error == OnError::ErrorTable || table.retry.then == OnError::ErrorTable ||
            std::any_of(table.exits.begin(), table.exits.end(), exit_can_hold);
 }
 
-bool hides_values(const TableConfig& table) {
+bool hides_values(const TableRule& table) {
     const auto is_mask = [](const ExitConfig& exit) { return exit.stock == "mask"; };
     return !table.exclude.empty() || std::any_of(table.exits.begin(), table.exits.end(), is_mask);
 }
 
-bool can_hold(const MapConfig& map) {
-    return map.on_error == OnError::ErrorTable || map.retry.then == OnError::ErrorTable ||
-           std::any_of(map.tables.begin(), map.tables.end(), [](const TableConfig& table) { return can_hold(table); });
+bool can_hold(const PipelineConfig& pipeline) {
+    return pipeline.on_error == OnError::ErrorTable || pipeline.retry.then == OnError::ErrorTable ||
+           std::any_of(pipeline.tables.begin(), pipeline.tables.end(),
+                       [](const TableRule& table) { return can_hold(table); });
 }
 
 }  // namespace rh

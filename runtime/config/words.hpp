@@ -3,7 +3,8 @@
 #include <span>
 #include <string_view>
 
-#include "config/config.hpp"
+#include "config/source_config.hpp"
+#include "config/table_rule.hpp"
 
 namespace rh {
 

@@ -1,7 +1,7 @@
-rowhook_folder(daemon PUBLIC rowhook_wiring PRIVATE PkgConfig::systemd PkgConfig::httplib Threads::Threads)
+rowhook_folder(daemon PUBLIC rowhook_drivers PRIVATE PkgConfig::systemd PkgConfig::httplib Threads::Threads)
 
 # The status page is part of the program.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page.html)
-file(READ page.html page)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS status/page.html)
+file(READ status/page.html page)
 file(CONFIGURE OUTPUT generated/page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
-set_source_files_properties(listener.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(rowhook_daemon PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "daemon/lineup.hpp"
-#include "daemon/listener.hpp"
+#include "daemon/reload_plan.hpp"
 #include "daemon/service_manager.hpp"
 #include "daemon/signals.hpp"
-#include "model/time.hpp"
+#include "daemon/status/listener.hpp"
+#include "drivers/drivers.hpp"
+#include "model/types/time.hpp"
 #include "support/log.hpp"
 #include "support/log_setup.hpp"
 #include "support/text.hpp"
-#include "wiring/drivers.hpp"
 
 namespace rh::daemon {
 namespace {
@@ -28,7 +28,7 @@ bool log_and_pass(const Problems& problems) {
 /// Such as `2 streaming, 1 stopped (shop)`.
 std::string in_words(const Workers& workers) {
     std::map<State, std::vector<std::string>> by_state;
-    for (const auto& worker : workers) by_state[worker->vitals().state()].push_back(worker->name());
+    for (const auto& worker : workers) by_state[worker->metrics().state()].push_back(worker->name());
     std::vector<std::string> parts;
     for (const auto& [state, names] : by_state) {
         parts.push_back(fmt::format("{} {}", names.size(), name_of(state)));
@@ -39,9 +39,10 @@ std::string in_words(const Workers& workers) {
 
 class Supervisor {
 public:
-    explicit Supervisor(const Charter& charter)
-        : charter_(charter),
-          duties_{.measures_exits = charter.listen || manager_.watchdog(), .surveys = charter.listen.has_value()} {}
+    explicit Supervisor(const DaemonOptions& daemon_options)
+        : daemon_options_(daemon_options),
+          duties_{.measures_exits = daemon_options.listen || manager_.watchdog(),
+                  .surveys = daemon_options.listen.has_value()} {}
 
     Status run() {
         if (!start()) return Status::Usage;
@@ -58,7 +59,7 @@ public:
 
         Status worst = Status::Ok;
         for (const auto& worker : workers_) {
-            charter_.report(worker->subscription(), worker->outcome());
+            daemon_options_.report(worker->subscription(), worker->outcome());
             worst = std::max(worst, worker->outcome().status);
         }
         return was_asked ? Status::Ok : worst;
@@ -67,10 +68,10 @@ public:
 private:
     /// No subscription applies a change before all are known to be set up right.
     bool start() {
-        Lineup lineup = read_lineup(charter_, drivers_, duties_, {}, 1);
-        if (!log_and_pass(lineup.problems)) return false;
-        if (charter_.listen) listener_.emplace(*charter_.listen, [this] { return overview(); });
-        take_up(lineup);
+        ReloadPlan plan = plan_reload(daemon_options_, drivers_, duties_, {}, 1);
+        if (!log_and_pass(plan.problems)) return false;
+        if (daemon_options_.listen) listener_.emplace(*daemon_options_.listen, [this] { return overview(); });
+        take_up(plan);
         if (std::any_of(workers_.begin(), workers_.end(), [](const auto& each) { return each->is_misconfigured(); }))
             return false;
         for (const auto& worker : workers_) worker->release();
@@ -81,15 +82,15 @@ private:
     void reload() {
         manager_.reloading();
         const std::uint64_t number = reloads_.accepted + 2;
-        Lineup lineup = read_lineup(charter_, drivers_, duties_, workers_, number);
-        if (lineup.problems.errors.empty()) check_lineup(charter_, lineup);
-        if (log_and_pass(lineup.problems)) {
+        ReloadPlan plan = plan_reload(daemon_options_, drivers_, duties_, workers_, number);
+        if (plan.problems.errors.empty()) check_plan(daemon_options_, plan);
+        if (log_and_pass(plan.problems)) {
             publish({reloads_.accepted + 1, reloads_.refused});
-            log::milestone(fmt::format("{} is accepted as configuration {}", charter_.config_path, number));
-            take_up(lineup);
+            log::milestone(fmt::format("{} is accepted as configuration {}", daemon_options_.config_path, number));
+            take_up(plan);
             for (const auto& worker : workers_) worker->release();
         } else {
-            publish({reloads_.accepted, reloads_.refused + 1, Notice("refused", lineup.problems.errors.front())});
+            publish({reloads_.accepted, reloads_.refused + 1, Notice("refused", plan.problems.errors.front())});
             log::milestone(fmt::format("the reload is refused, and configuration {} runs on", number - 1),
                            log::Level::Error);
         }
@@ -101,20 +102,20 @@ private:
         reloads_ = reloads;
     }
 
-    void take_up(Lineup& lineup) {
+    void take_up(ReloadPlan& plan) {
         Workers next;
-        for (const Lineup::Entry& entry : lineup.entries) next.push_back(entry.worker);
+        for (const ReloadPlan::Entry& entry : plan.entries) next.push_back(entry.worker);
         for (const auto& worker : workers_) {
             if (std::find(next.begin(), next.end(), worker) != next.end()) continue;
             worker->ask_to_end();
             leaving_.push_back(worker);
         }
-        for (Lineup::Entry& entry : lineup.entries) {
-            if (!entry.is_new && entry.edition) entry.worker->hand_over(std::move(entry.edition));
+        for (ReloadPlan::Entry& entry : plan.entries) {
+            if (!entry.is_new && entry.loaded) entry.worker->hand_over(std::move(entry.loaded));
         }
-        for (Lineup::Entry& entry : lineup.entries) {
+        for (ReloadPlan::Entry& entry : plan.entries) {
             if (!entry.is_new) continue;
-            entry.worker->start(std::move(entry.edition));
+            entry.worker->start(std::move(entry.loaded));
             // One at a time, since two could create the same tables.
             while (!entry.worker->has_set_up() && !signals::is_end_asked()) attend();
         }
@@ -126,7 +127,7 @@ private:
     /// never got going.
     [[nodiscard]] bool has_reason_to_stay() const {
         return std::any_of(workers_.begin(), workers_.end(), [](const auto& worker) {
-            return !worker->is_at_rest() || (worker->vitals().has_met_a_change() && !worker->reads_pipe());
+            return !worker->is_at_rest() || (worker->metrics().has_met_a_change() && !worker->reads_pipe());
         });
     }
 
@@ -137,12 +138,12 @@ private:
         signals::wait(std::min(until_sample, manager_.watchdog().value_or(Duration::max()) / 3));
 
         Clock::time_point pulse = Clock::now();
-        for (const auto& worker : workers_) pulse = std::min(pulse, worker->vitals().pulse());
+        for (const auto& worker : workers_) pulse = std::min(pulse, worker->metrics().pulse());
         manager_.feed_watchdog(pulse);
         see_off_leavers();
         if (Clock::now() < next_sample_) return;
         next_sample_ = Clock::now() + between_samples;
-        for (const auto& worker : workers_) worker->vitals().sample();
+        for (const auto& worker : workers_) worker->metrics().sample();
         log::tell_of_repeats(std::chrono::minutes(1));
     }
 
@@ -150,7 +151,7 @@ private:
         std::erase_if(leaving_, [&](const auto& worker) {
             if (!worker->has_ended()) return false;
             log::milestone(fmt::format("subscription {}: it is no longer configured, and has ended", worker->name()));
-            charter_.report(worker->subscription(), worker->outcome());
+            daemon_options_.report(worker->subscription(), worker->outcome());
             return true;
         });
     }
@@ -158,11 +159,11 @@ private:
     Overview overview() {
         const std::lock_guard lock(mutex_);
         Overview overview{started_, reloads_};
-        for (const auto& worker : workers_) overview.subscriptions.push_back(worker->vitals().snapshot());
+        for (const auto& worker : workers_) overview.subscriptions.push_back(worker->metrics().view());
         return overview;
     }
 
-    const Charter& charter_;
+    const DaemonOptions& daemon_options_;
     const std::int64_t started_ = time::now_micros();
     BuiltInDrivers drivers_;
     ServiceManager manager_;
@@ -178,10 +179,10 @@ private:
 
 }  // namespace
 
-Status supervise(const Charter& charter) {
+Status supervise(const DaemonOptions& daemon_options) {
     signals::install();
     log::hold_down_repeats();
-    const Status status = Supervisor(charter).run();
+    const Status status = Supervisor(daemon_options).run();
     log::tell_of_repeats({});
     return status;
 }

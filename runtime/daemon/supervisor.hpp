@@ -10,19 +10,19 @@
 namespace rh::daemon {
 
 /// What the command gives the daemon.
-struct Charter {
+struct DaemonOptions {
     std::string config_path;
     std::optional<std::string> listen;  ///< `HOST:PORT`.
     RunOptions options;
     /// The subscriptions of a configuration that are to be followed.
-    std::function<std::vector<const MapConfig*>(const Config&)> choose;
-    /// Adds what would keep a map from running to the problems, and changes nothing.
-    std::function<void(Runtime&, const MapConfig&, Problems&)> check;
+    std::function<std::vector<const PipelineConfig*>(const Config&)> choose;
+    /// Adds what would keep a pipeline from running to the problems, and changes nothing.
+    std::function<void(Runtime&, const PipelineConfig&, Problems&)> check;
     /// Told of each subscription when the daemon is done with it. Its failure has been logged.
     std::function<void(const Subscription&, const Outcome&)> report;
 };
 
 /// Follows the subscriptions and reloads them on SIGHUP, until SIGTERM or until nothing is left to wait for.
-Status supervise(const Charter& charter);
+Status supervise(const DaemonOptions& daemon_options);
 
 }  // namespace rh::daemon

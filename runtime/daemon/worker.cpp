@@ -20,12 +20,12 @@ bool is_pipe(const SourceConfig& source) {
 
 Worker::Worker(std::string name, RunOptions options, Duties duties)
     : name_(std::move(name)),
-      vitals_(duties.measures_exits, [this] { between_bursts(); }),
+      metrics_(duties.measures_exits, [this] { between_bursts(); }),
       options_(std::move(options)) {
     options_.follow = true;
     options_.stop = &stop_;
-    options_.watcher = &vitals_;
-    if (duties.surveys) surveyor_.emplace(vitals_);
+    options_.observer = &metrics_;
+    if (duties.surveys) poller_.emplace(metrics_);
 }
 
 Worker::~Worker() {
@@ -33,11 +33,11 @@ Worker::~Worker() {
     if (thread_.joinable()) thread_.join();
 }
 
-void Worker::start(std::unique_ptr<Edition> first) {
-    edition_ = std::move(first);
-    const MapConfig& map = edition_->subscription.map();
-    reads_pipe_ = is_pipe(*map.source);
-    vitals_.begin(map, edition_->subscription.report(), edition_->number);
+void Worker::start(std::unique_ptr<LoadedSubscription> first) {
+    loaded_ = std::move(first);
+    const PipelineConfig& pipeline = loaded_->subscription.pipeline();
+    reads_pipe_ = is_pipe(*pipeline.source);
+    metrics_.begin(pipeline, loaded_->subscription.report(), loaded_->number);
     thread_ = std::thread([this] { run(); });
 }
 
@@ -47,7 +47,7 @@ void Worker::release() {
     orders_.notify_one();
 }
 
-void Worker::hand_over(std::unique_ptr<Edition> next) {
+void Worker::hand_over(std::unique_ptr<LoadedSubscription> next) {
     const std::lock_guard lock(mutex_);
     successor_.swap(next);
     has_successor_ = true;
@@ -70,20 +70,20 @@ void Worker::run() {
     for (bool runs = set_up();;) {
         if (runs) stream();
         const bool was_called_off = runs && !outcome_.failure;
-        std::unique_ptr<Edition> next = await_successor();
+        std::unique_ptr<LoadedSubscription> next = await_successor();
         if (!next) break;
         runs = try_to_adopt(std::move(next)) || was_called_off;
         // Each edition has threads of its own, and what they freed would else stay with the process.
         malloc_trim(0);
     }
-    surveyor_.reset();
+    poller_.reset();
     has_ended_ = true;
     signals::wake();
 }
 
 /// False where it is not to stream.
 bool Worker::set_up() {
-    if (std::optional<Failure> failure = edition_->subscription.prepare()) {
+    if (std::optional<Failure> failure = loaded_->subscription.prepare()) {
         stop_with({Status::Usage, std::move(failure)});
         is_misconfigured_ = true;
     }
@@ -94,28 +94,28 @@ bool Worker::set_up() {
         orders_.wait(lock, [&] { return is_released_ || must_end_; });
         if (!is_released_ || is_misconfigured_) return false;
     }
-    show_edition();
+    show_loaded();
     log::milestone(fmt::format("subscription {}: following its source", name_));
     return true;
 }
 
 void Worker::stream() {
-    outcome_ = edition_->subscription.stream();
+    outcome_ = loaded_->subscription.stream();
     if (outcome_.failure) return stop_with(outcome_);
     // A service manager takes any other status of a stop that it asked for as a failure.
     outcome_.status = Status::Ok;
     if (stop_) return;
-    vitals_.ended();
+    metrics_.ended();
     log::milestone(fmt::format("subscription {}: its input has ended", name_));
 }
 
 void Worker::stop_with(Outcome outcome) {
     outcome_ = std::move(outcome);
     log::milestone(describe(*outcome_.failure, options_.log_values), log::Level::Error);
-    vitals_.stopped(*outcome_.failure);
+    metrics_.stopped(*outcome_.failure);
 }
 
-std::unique_ptr<Edition> Worker::await_successor() {
+std::unique_ptr<LoadedSubscription> Worker::await_successor() {
     std::unique_lock lock(mutex_);
     is_resting_ = true;
     signals::wake();
@@ -126,30 +126,30 @@ std::unique_ptr<Edition> Worker::await_successor() {
 }
 
 /// A check changes nothing, so it cannot find all that the set-up does, such as a table that may not be created.
-bool Worker::try_to_adopt(std::unique_ptr<Edition> next) {
+bool Worker::try_to_adopt(std::unique_ptr<LoadedSubscription> next) {
     Subscription& subscription = next->subscription;
-    subscription.succeed(edition_->subscription);
+    subscription.succeed(loaded_->subscription);
     std::optional<Failure> failure = subscription.prepare();
     if (!failure) failure = subscription.early_failure();
     if (failure) {
         log::milestone(fmt::format("subscription {}: configuration {} is refused, and {} stays: {}", name_,
-                                   next->number, edition_->number, describe(*failure, options_.log_values)),
+                                   next->number, loaded_->number, describe(*failure, options_.log_values)),
                        log::Level::Error);
-        vitals_.refused(*failure);
+        metrics_.refused(*failure);
         return false;
     }
-    edition_.swap(next);
-    reads_pipe_ = is_pipe(*subscription.map().source);
-    show_edition();
+    loaded_.swap(next);
+    reads_pipe_ = is_pipe(*subscription.pipeline().source);
+    show_loaded();
     next.reset();
-    log::milestone(fmt::format("subscription {}: configuration {} has taken over", name_, edition_->number));
+    log::milestone(fmt::format("subscription {}: configuration {} has taken over", name_, loaded_->number));
     return true;
 }
 
-void Worker::show_edition() {
-    const Subscription& subscription = edition_->subscription;
-    vitals_.begin(subscription.map(), subscription.report(), edition_->number);
-    if (surveyor_) surveyor_->look_at(edition_->config, subscription.map());
+void Worker::show_loaded() {
+    const Subscription& subscription = loaded_->subscription;
+    metrics_.begin(subscription.pipeline(), subscription.report(), loaded_->number);
+    if (poller_) poller_->look_at(loaded_->config, subscription.pipeline());
 }
 
 void Worker::between_bursts() {

@@ -7,16 +7,16 @@
 #include <thread>
 
 #include "apply/subscription.hpp"
-#include "daemon/surveyor.hpp"
-#include "daemon/vitals.hpp"
+#include "daemon/status/backlog_poller.hpp"
+#include "daemon/status/subscription_metrics.hpp"
 
 namespace rh::daemon {
 
 /// A subscription as one configuration has it, with its libraries as they were then.
-struct Edition {
-    Edition(std::shared_ptr<const Config> whole, const MapConfig& map, std::uint64_t its_number, Drivers& drivers,
-            RunOptions options)
-        : config(std::move(whole)), number(its_number), subscription(*config, map, drivers, std::move(options)) {}
+struct LoadedSubscription {
+    LoadedSubscription(std::shared_ptr<const Config> whole, const PipelineConfig& pipeline, std::uint64_t its_number,
+                       Drivers& drivers, RunOptions options)
+        : config(std::move(whole)), number(its_number), subscription(*config, pipeline, drivers, std::move(options)) {}
 
     std::shared_ptr<const Config> config;
     std::uint64_t number;  ///< Counts the configurations that were accepted, from 1.
@@ -37,10 +37,10 @@ public:
     [[nodiscard]] const std::string& name() const { return name_; }
     /// What each of its editions must be made with.
     [[nodiscard]] const RunOptions& options() const { return options_; }
-    Vitals& vitals() { return vitals_; }
+    SubscriptionMetrics& metrics() { return metrics_; }
 
     /// Connects and sets up, but applies nothing before `release`.
-    void start(std::unique_ptr<Edition> first);
+    void start(std::unique_ptr<LoadedSubscription> first);
     /// Whether the set-up is over, or has to wait for something.
     [[nodiscard]] bool has_set_up() const { return has_set_up_; }
     /// Whether it found the configuration wrong.
@@ -48,7 +48,7 @@ public:
     void release();
 
     /// `next` takes over between two bursts, or at once after a stop.
-    void hand_over(std::unique_ptr<Edition> next);
+    void hand_over(std::unique_ptr<LoadedSubscription> next);
     /// Whether it has stopped or its input has ended, and nothing is about to take over.
     [[nodiscard]] bool is_at_rest() const;
     /// Whether its source is a pipe, from which nothing that was read ahead could be read again.
@@ -57,7 +57,7 @@ public:
     void ask_to_end();
     [[nodiscard]] bool has_ended() const { return has_ended_; }
     /// These two are for after the end.
-    [[nodiscard]] const Subscription& subscription() const { return edition_->subscription; }
+    [[nodiscard]] const Subscription& subscription() const { return loaded_->subscription; }
     [[nodiscard]] const Outcome& outcome() const { return outcome_; }
 
 private:
@@ -66,17 +66,17 @@ private:
     void stream();
     void stop_with(Outcome outcome);
     /// Null where the end is asked for.
-    std::unique_ptr<Edition> await_successor();
-    bool try_to_adopt(std::unique_ptr<Edition> next);
-    void show_edition();
+    std::unique_ptr<LoadedSubscription> await_successor();
+    bool try_to_adopt(std::unique_ptr<LoadedSubscription> next);
+    void show_loaded();
     void between_bursts();
 
     const std::string name_;
     std::atomic<bool> stop_ = false;
-    Vitals vitals_;
+    SubscriptionMetrics metrics_;
     RunOptions options_;
-    std::optional<Surveyor> surveyor_;
-    std::unique_ptr<Edition> edition_;
+    std::optional<BacklogPoller> poller_;
+    std::unique_ptr<LoadedSubscription> loaded_;
     Outcome outcome_;
 
     std::atomic<bool> reads_pipe_ = false;
@@ -87,7 +87,7 @@ private:
 
     mutable std::mutex mutex_;  ///< For what follows.
     std::condition_variable orders_;
-    std::unique_ptr<Edition> successor_;
+    std::unique_ptr<LoadedSubscription> successor_;
     bool is_released_ = false;
     bool is_resting_ = false;
     bool must_end_ = false;

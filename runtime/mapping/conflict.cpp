@@ -4,7 +4,7 @@
 
 #include "mapping/kinds.hpp"
 #include "mapping/row_copy.hpp"
-#include "model/conform.hpp"
+#include "model/types/conform.hpp"
 
 namespace rh {
 namespace {
@@ -16,10 +16,10 @@ class ConflictSettling : public RowCopy {
 public:
     explicit ConflictSettling(const MappingParts& parts)
         : RowCopy(parts),
-          rule_(parts.entry.conflict.kind),
+          winner_(parts.rule.conflict.kind),
           images_(parts.images),
           host_(parts.conflicts),
-          compared_(images_.table().find(parts.entry.conflict.column).value_or(0)),
+          compared_(images_.table().find(parts.rule.conflict.column).value_or(0)),
           current_(images_.table().columns.size()) {}
 
     Written write(const Write& write) override {
@@ -53,8 +53,8 @@ private:
     }
 
     bool source_wins(const Write& write, ConflictKind kind, Row current) {
-        if (rule_ == Rule::Exit) return host_.exit_lets_source_win(kind, current);
-        if (rule_ == Rule::SourceWins || rule_ == Rule::TargetWins) return rule_ == Rule::SourceWins;
+        if (winner_ == Rule::Exit) return host_.exit_lets_source_win(kind, current);
+        if (winner_ == Rule::SourceWins || winner_ == Rule::TargetWins) return winner_ == Rule::SourceWins;
         if (current.empty()) return true;
 
         const Column& column = images_.table().columns[compared_];
@@ -66,10 +66,10 @@ private:
                  "have the source send whole rows, or choose another rule");
         }
         const int order = compare(incoming, current[compared_], column.type);
-        return rule_ == Rule::Largest ? order > 0 : order < 0;
+        return winner_ == Rule::Largest ? order > 0 : order < 0;
     }
 
-    Rule rule_;
+    Rule winner_;
     const ImageMapper& images_;
     ConflictHost& host_;
     std::size_t compared_;

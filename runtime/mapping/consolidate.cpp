@@ -10,7 +10,7 @@ public:
     explicit Consolidation(const MappingParts& parts)
         : rows_(parts),
           table_(parts.table),
-          creates_rows_(parts.entry.mapping == MappingKind::ConsolidateOne),
+          creates_rows_(parts.rule.mapping == MappingKind::ConsolidateOne),
           nulls_(parts.shape.final.columns.size()) {
         for (const auto& [index, planned] : parts.shape.fills) nulls_[index] = Value::null();
         for (const std::size_t index : parts.images.key()) nulls_[index] = Value();

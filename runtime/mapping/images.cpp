@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "model/conform.hpp"
-#include "model/time.hpp"
+#include "model/types/conform.hpp"
+#include "model/types/time.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -43,23 +43,23 @@ Value journal_value(JournalField field, const Change& change, bool is_old, const
     return {};
 }
 
-Value constant_value(const PlannedColumn& planned, const Column& column, const TableConfig& entry, Arena& arena) {
+Value constant_value(const PlannedColumn& planned, const Column& column, const TableRule& rule, Arena& arena) {
     if (!planned.constant) return Value::null();
     try {
         return conform(Value::text(arena.copy(*planned.constant)), column, arena);
     } catch (const Error& error) {
-        fail_usage(entry.place, "the constant does not fit " + error.failure().cause, error.failure().advice);
+        fail_usage(rule.place, "the constant does not fit " + error.failure().cause, error.failure().advice);
     }
 }
 
 }  // namespace
 
-ImageMapper::ImageMapper(const TableConfig& entry, const Table& source, const Shape& shape, std::string source_id)
+ImageMapper::ImageMapper(const TableRule& rule, const Table& source, const TargetMapping& shape, std::string source_id)
     : final_(shape.final), source_id_(std::move(source_id)) {
     for (const std::string& name : final_.key) {
         const std::optional<std::size_t> index = final_.find(name);
         if (!index) {
-            fail_usage(entry.place, fmt::format("the key column {} is not in the table {}", name, final_.name),
+            fail_usage(rule.place, fmt::format("the key column {} is not in the table {}", name, final_.name),
                        "name target columns in `key`: " + join(final_.column_names()));
         }
         key_.push_back(*index);
@@ -68,13 +68,13 @@ ImageMapper::ImageMapper(const TableConfig& entry, const Table& source, const Sh
         const Column& column = final_.columns[to];
         if (planned.from == PlannedColumn::From::Journal) journals_.push_back({to, planned.journal});
         if (planned.from == PlannedColumn::From::Constant) {
-            constants_.push_back({to, constant_value(planned, column, entry, constant_text_)});
+            constants_.push_back({to, constant_value(planned, column, rule, constant_text_)});
         }
         if (planned.from != PlannedColumn::From::Source) continue;
         copies_.push_back({to, planned.source});
         if (column.type != source.columns[planned.source].type) conversions_.push_back(to);
         // A group of `summarize` is not the source's key, so the after image does not tell where a row was.
-        const bool finds_row = entry.mapping != MappingKind::Summarize && std::count(key_.begin(), key_.end(), to) > 0;
+        const bool finds_row = rule.mapping != MappingKind::Summarize && std::count(key_.begin(), key_.end(), to) > 0;
         if (finds_row) key_copies_.push_back(copies_.back());
     }
 }

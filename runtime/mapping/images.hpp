@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "mapping/shape.hpp"
+#include "mapping/target_mapping.hpp"
 #include "model/change.hpp"
 
 namespace rh {
@@ -21,7 +21,7 @@ public:
     };
 
     /// `shape` must outlive the mapper.
-    ImageMapper(const TableConfig& entry, const Table& source, const Shape& shape, std::string source_id);
+    ImageMapper(const TableRule& rule, const Table& source, const TargetMapping& shape, std::string source_id);
 
     /// Fills `final` and, for an update, `old_final`. A value that does not fit the target's type is left as it is,
     /// since an exit may yet replace it; `require_fit` refuses it.

@@ -49,8 +49,8 @@ public:
 
 /// All of these outlive the mapping.
 struct MappingParts {
-    const TableConfig& entry;
-    const Shape& shape;
+    const TableRule& rule;
+    const TargetMapping& shape;
     const ImageMapper& images;
     TargetTable& table;
     ConflictHost& conflicts;
@@ -58,7 +58,7 @@ struct MappingParts {
 };
 
 /// Refuses a mapping or a conflict rule that lacks the key or the column that it works by.
-void check_mapping(const TableConfig& entry, const Table& final);
+void check_mapping(const TableRule& rule, const Table& final);
 
 std::unique_ptr<Mapping> make_mapping(const MappingParts& parts);
 

@@ -38,24 +38,24 @@ PlannedColumn journal_column(const std::string& name, JournalField field) {
 }
 
 /// A renamed column stands where its source does, and gives up its own name.
-void add_source_columns(Plan& plan, const TableConfig& entry, const Table& source) {
+void add_source_columns(Plan& plan, const TableRule& rule, const Table& source) {
     for (std::size_t index = 0; index < source.columns.size(); ++index) {
         const std::string& name = source.columns[index].name;
-        bool keeps_name = !lists(entry.exclude, name);
-        for (const ColumnRule& rule : entry.columns) {
-            const bool renames = rule.kind == ColumnRule::Kind::Renamed && rule.source == name;
-            if (renames) plan.columns.push_back(copy_of(source, index, rule.target));
-            if (renames || rule.target == name) keeps_name = false;
+        bool keeps_name = !lists(rule.exclude, name);
+        for (const ColumnRule& column_rule : rule.columns) {
+            const bool renames = column_rule.kind == ColumnRule::Kind::Renamed && column_rule.source == name;
+            if (renames) plan.columns.push_back(copy_of(source, index, column_rule.target));
+            if (renames || column_rule.target == name) keeps_name = false;
         }
         if (keeps_name) plan.columns.push_back(copy_of(source, index, name));
     }
 }
 
 /// With no definition a name can only be checked against the stream, where a slip would let a column through.
-void warn_of_unknown_names(const TableConfig& entry, const Table& source) {
-    std::vector<std::string> named = entry.exclude;
-    for (const ColumnRule& rule : entry.columns) {
-        if (rule.kind == ColumnRule::Kind::Renamed) named.push_back(rule.source);
+void warn_of_unknown_names(const TableRule& rule, const Table& source) {
+    std::vector<std::string> named = rule.exclude;
+    for (const ColumnRule& column_rule : rule.columns) {
+        if (column_rule.kind == ColumnRule::Kind::Renamed) named.push_back(column_rule.source);
     }
     const std::vector<std::string> known = source.column_names();
     for (const std::string& name : named) {
@@ -63,21 +63,23 @@ void warn_of_unknown_names(const TableConfig& entry, const Table& source) {
         const std::string near = nearest(name, known);
         if (near.empty() || lists(named, near)) continue;
         log::warning(
-            fmt::format("{}: {} has no column {}; did you mean {}?", entry.place, source.qualified_name(), name, near));
+            fmt::format("{}: {} has no column {}; did you mean {}?", rule.place, source.qualified_name(), name, near));
     }
 }
 
-void add_rule_columns(Plan& plan, const TableConfig& entry, const Table& source) {
-    for (const ColumnRule& rule : entry.columns) {
-        if (rule.kind == ColumnRule::Kind::Journal) plan.columns.push_back(journal_column(rule.target, rule.journal));
-        if (rule.kind != ColumnRule::Kind::Constant) continue;
-        const std::optional<std::size_t> replaced = source.find(rule.target);
+void add_rule_columns(Plan& plan, const TableRule& rule, const Table& source) {
+    for (const ColumnRule& column_rule : rule.columns) {
+        if (column_rule.kind == ColumnRule::Kind::Journal)
+            plan.columns.push_back(journal_column(column_rule.target, column_rule.journal));
+        if (column_rule.kind != ColumnRule::Kind::Constant) continue;
+        const std::optional<std::size_t> replaced = source.find(column_rule.target);
         const Type type = replaced ? source.columns[*replaced].type : Type{};
-        plan.columns.push_back({.column = {rule.target, type}, .from = From::Constant, .constant = rule.constant});
+        plan.columns.push_back(
+            {.column = {column_rule.target, type}, .from = From::Constant, .constant = column_rule.constant});
     }
 }
 
-void add_audit_columns(Plan& plan, const TableConfig& entry) {
+void add_audit_columns(Plan& plan, const TableRule& rule) {
     for (const PlannedColumn& added :
          {journal_column(audit_entry_type, JournalField::EntryType),
           journal_column("changed_at", JournalField::Timestamp), journal_column("changed_by", JournalField::User),
@@ -85,7 +87,7 @@ void add_audit_columns(Plan& plan, const TableConfig& entry) {
         const std::string& name = added.column.name;
         const PlannedColumn* present = find(plan, name);
         if (present != nullptr && present->from == From::Source) {
-            fail_usage(entry.place, fmt::format("the audit mapping adds a column {}, and the source has one too", name),
+            fail_usage(rule.place, fmt::format("the audit mapping adds a column {}, and the source has one too", name),
                        fmt::format("rename the source's with `columns: {{source_{0}: {0}}}`", name));
         }
         if (present == nullptr) plan.columns.push_back(added);
@@ -100,24 +102,24 @@ Type type_of_sum(const Type& term) {
     return {.kind = TypeKind::Decimal, .precision = std::max(term.precision, sum_digits), .scale = term.scale};
 }
 
-void keep_group_and_sums(Plan& plan, const TableConfig& entry, const Table& source) {
+void keep_group_and_sums(Plan& plan, const TableRule& rule, const Table& source) {
     std::erase_if(plan.columns, [&](const PlannedColumn& planned) {
-        return planned.from == From::Source && !(entry.key && lists(*entry.key, planned.column.name));
+        return planned.from == From::Source && !(rule.key && lists(*rule.key, planned.column.name));
     });
-    for (const Sum& sum : entry.sums) {
+    for (const Sum& sum : rule.sums) {
         const std::optional<std::size_t> index = source.find(sum.source);
         if (!index) {
-            fail_usage(entry.place, fmt::format("{} has no column {} to sum", source.qualified_name(), sum.source),
+            fail_usage(rule.place, fmt::format("{} has no column {} to sum", source.qualified_name(), sum.source),
                        "name one of " + join(source.column_names()));
         }
         plan.columns.push_back({{sum.target, type_of_sum(source.columns[*index].type)}, From::Source, *index});
     }
-    if (!entry.count.empty()) plan.columns.push_back({{entry.count, {.kind = TypeKind::BigInt}}});
+    if (!rule.count.empty()) plan.columns.push_back({{rule.count, {.kind = TypeKind::BigInt}}});
 }
 
 /// An added column that is also mapped sets its type, such as that of a constant.
-void add_declared_columns(Plan& plan, const TableConfig& entry) {
-    for (const Column& added : entry.add_columns) {
+void add_declared_columns(Plan& plan, const TableRule& rule) {
+    for (const Column& added : rule.add_columns) {
         if (PlannedColumn* present = find(plan, added.name)) {
             present->column = added;
         } else {
@@ -159,32 +161,32 @@ Table Plan::table() const {
     return result;
 }
 
-Plan plan_target(const TableConfig& entry, const Table& source) {
-    if (!entry.schema) warn_of_unknown_names(entry, source);
-    Plan plan{.name = target_name(entry, source)};
-    add_source_columns(plan, entry, source);
-    add_rule_columns(plan, entry, source);
-    if (entry.mapping == MappingKind::Audit) add_audit_columns(plan, entry);
-    if (entry.mapping == MappingKind::Summarize) keep_group_and_sums(plan, entry, source);
-    add_declared_columns(plan, entry);
-    plan.key = entry.key ? entry.key : mapped_key(plan, source);
-    settle_nulls(plan, entry.mapping);
+Plan plan_target(const TableRule& rule, const Table& source) {
+    if (!rule.schema) warn_of_unknown_names(rule, source);
+    Plan plan{.name = target_name(rule, source)};
+    add_source_columns(plan, rule, source);
+    add_rule_columns(plan, rule, source);
+    if (rule.mapping == MappingKind::Audit) add_audit_columns(plan, rule);
+    if (rule.mapping == MappingKind::Summarize) keep_group_and_sums(plan, rule, source);
+    add_declared_columns(plan, rule);
+    plan.key = rule.key ? rule.key : mapped_key(plan, source);
+    settle_nulls(plan, rule.mapping);
     return plan;
 }
 
-Table named_by(const TableConfig& entry) {
-    const std::size_t dot = entry.source.rfind('.');
-    if (dot == std::string::npos) return {.name = entry.source};
-    return {.schema = entry.source.substr(0, dot), .name = entry.source.substr(dot + 1)};
+Table named_by(const TableRule& rule) {
+    const std::size_t dot = rule.source.rfind('.');
+    if (dot == std::string::npos) return {.name = rule.source};
+    return {.schema = rule.source.substr(0, dot), .name = rule.source.substr(dot + 1)};
 }
 
-std::string target_name(const TableConfig& entry, const Table& source) {
-    return entry.target.empty() ? source.name : entry.target;
+std::string target_name(const TableRule& rule, const Table& source) {
+    return rule.target.empty() ? source.name : rule.target;
 }
 
-std::optional<ClassicTables> classic_tables(const TableConfig& entry) {
-    if (!entry.schema) return std::nullopt;
-    return ClassicTables{*entry.schema, plan_target(entry, *entry.schema).table()};
+std::optional<ClassicTables> classic_tables(const TableRule& rule) {
+    if (!rule.schema) return std::nullopt;
+    return ClassicTables{*rule.schema, plan_target(rule, *rule.schema).table()};
 }
 
 bool has_one_row_a_key(MappingKind mapping) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "config/config.hpp"
+#include "config/table_rule.hpp"
 #include "ports/exit.hpp"
 
 namespace rh {
@@ -20,11 +20,11 @@ struct PlannedColumn {
     JournalField journal = JournalField::Timestamp;
 };
 
-/// What an entry makes of a source table, before any target has been looked at.
+/// What a rule makes of a source table, before any target has been looked at.
 struct Plan {
     std::string name;
     std::vector<PlannedColumn> columns;
-    /// The entry's `key`, or else the source's where all of it is mapped.
+    /// The rule's `key`, or else the source's where all of it is mapped.
     std::optional<std::vector<std::string>> key;
 
     [[nodiscard]] Table table() const;
@@ -33,14 +33,14 @@ struct Plan {
 /// The column in which the `audit` mapping says what a row records.
 constexpr const char* audit_entry_type = "entry_type";
 
-Plan plan_target(const TableConfig& entry, const Table& source);
+Plan plan_target(const TableRule& rule, const Table& source);
 
-/// The schema and the name in an entry's `source`, which can be patterns.
-Table named_by(const TableConfig& entry);
-std::string target_name(const TableConfig& entry, const Table& source);
+/// The schema and the name in a rule's `source`, which can be patterns.
+Table named_by(const TableRule& rule);
+std::string target_name(const TableRule& rule, const Table& source);
 
-/// Nothing for an entry with no `schema`.
-std::optional<ClassicTables> classic_tables(const TableConfig& entry);
+/// Nothing for a rule with no `schema`.
+std::optional<ClassicTables> classic_tables(const TableRule& rule);
 
 /// Whether a key names one row of the target, so that a created table has it as its primary key.
 bool has_one_row_a_key(MappingKind mapping);

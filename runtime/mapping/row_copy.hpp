@@ -9,7 +9,7 @@ namespace rh {
 class RowCopy : public Mapping {
 public:
     explicit RowCopy(const MappingParts& parts)
-        : rows_(parts), is_adaptive_(parts.entry.mapping == MappingKind::Adaptive) {}
+        : rows_(parts), is_adaptive_(parts.rule.mapping == MappingKind::Adaptive) {}
 
     Written write(const Write& write) override;
     Written clear(const Change& change, Arena& arena) override;

@@ -15,7 +15,7 @@ constexpr const char* send_more =
 }  // namespace
 
 Rows::Rows(const MappingParts& parts)
-    : entry_(parts.entry),
+    : rule_(parts.rule),
       images_(parts.images),
       key_(parts.images.key()),
       table_(parts.table),
@@ -114,7 +114,7 @@ void Rows::remove_own() {
 
 void Rows::require_whole(const Write& write) const {
     const Change& change = write.change;
-    if (entry_.on_absent == OnAbsent::Default || (change.operation != Operation::Update && !change.has_placeholder))
+    if (rule_.on_absent == OnAbsent::Default || (change.operation != Operation::Update && !change.has_placeholder))
         return;
     for (const ImageMapper::Copy& copy : images_.copies()) {
         if (!write.new_row[copy.to].is_absent() || (!change.after.empty() && !change.after[copy.from].is_absent()))

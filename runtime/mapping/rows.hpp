@@ -22,7 +22,7 @@ public:
     bool remove(Row image);
     /// True where it had to create the row.
     bool upsert(const Write& write);
-    /// Removes all rows, or only those with this entry's constants where they set its rows apart.
+    /// Removes all rows, or only those with this rule's constants where they set its rows apart.
     void remove_own();
 
     /// Refuses to make a row out of an image that lacks values which the source has.
@@ -37,7 +37,7 @@ private:
     bool is_one(std::uint64_t rows);
     [[noreturn]] void fail_on_match(const char* code, std::string cause, std::string advice) const;
 
-    const TableConfig& entry_;
+    const TableRule& rule_;
     const ImageMapper& images_;
     const std::vector<std::size_t>& key_;
     TargetTable& table_;

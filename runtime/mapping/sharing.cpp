@@ -7,7 +7,7 @@
 namespace rh {
 namespace {
 
-bool differ_in_a_constant(const TableConfig& a, const TableConfig& b) {
+bool differ_in_a_constant(const TableRule& a, const TableRule& b) {
     for (const ColumnRule& own : a.columns) {
         for (const ColumnRule& other : b.columns) {
             const bool both_constant = own.kind == ColumnRule::Kind::Constant && other.kind == own.kind;
@@ -17,42 +17,42 @@ bool differ_in_a_constant(const TableConfig& a, const TableConfig& b) {
     return false;
 }
 
-bool sums_into(const TableConfig& entry, const std::string& column) {
-    return entry.count == column ||
-           std::any_of(entry.sums.begin(), entry.sums.end(), [&](const Sum& sum) { return sum.target == column; });
+bool sums_into(const TableRule& rule, const std::string& column) {
+    return rule.count == column ||
+           std::any_of(rule.sums.begin(), rule.sums.end(), [&](const Sum& sum) { return sum.target == column; });
 }
 
-bool share_a_sum(const TableConfig& a, const TableConfig& b) {
+bool share_a_sum(const TableRule& a, const TableRule& b) {
     return (!a.count.empty() && sums_into(b, a.count)) ||
            std::any_of(a.sums.begin(), a.sums.end(), [&](const Sum& sum) { return sums_into(b, sum.target); });
 }
 
 }  // namespace
 
-std::vector<const TableConfig*> entries_sharing(const Config& config, const MapConfig& map, const TableConfig& entry,
-                                                const std::string& name) {
-    const TargetConfig& database = map.targets[entry.into];
-    std::vector<const TableConfig*> others;
-    for (const MapConfig& other_map : config.subscriptions) {
-        for (const TableConfig& other : other_map.tables) {
-            const TargetConfig& other_database = other_map.targets[other.into];
+std::vector<const TableRule*> rules_sharing(const Config& config, const PipelineConfig& pipeline, const TableRule& rule,
+                                            const std::string& name) {
+    const TargetConfig& database = pipeline.targets[rule.into];
+    std::vector<const TableRule*> others;
+    for (const PipelineConfig& other_pipeline : config.subscriptions) {
+        for (const TableRule& other : other_pipeline.tables) {
+            const TargetConfig& other_database = other_pipeline.targets[other.into];
             const bool same_database = other_database.path == database.path && other_database.url == database.url;
-            if (&other != &entry && same_database && target_name(other, named_by(other)) == name)
+            if (&other != &rule && same_database && target_name(other, named_by(other)) == name)
                 others.push_back(&other);
         }
     }
     return others;
 }
 
-Sharing sharing_with(const TableConfig& entry, const std::vector<const TableConfig*>& others) {
+Sharing sharing_with(const TableRule& rule, const std::vector<const TableRule*>& others) {
     if (others.empty()) return Sharing::Alone;
-    if (entry.mapping == MappingKind::Audit || is_consolidation(entry.mapping)) return Sharing::ByColumns;
+    if (rule.mapping == MappingKind::Audit || is_consolidation(rule.mapping)) return Sharing::ByColumns;
     const auto all = [&](auto holds_for) {
-        return std::all_of(others.begin(), others.end(), [&](const TableConfig* other) { return holds_for(*other); });
+        return std::all_of(others.begin(), others.end(), [&](const TableRule* other) { return holds_for(*other); });
     };
-    if (all([&](const TableConfig& other) { return differ_in_a_constant(entry, other); })) return Sharing::ByRows;
-    const bool has_own_sums = entry.mapping == MappingKind::Summarize &&
-                              all([&](const TableConfig& other) { return !share_a_sum(entry, other); });
+    if (all([&](const TableRule& other) { return differ_in_a_constant(rule, other); })) return Sharing::ByRows;
+    const bool has_own_sums = rule.mapping == MappingKind::Summarize &&
+                              all([&](const TableRule& other) { return !share_a_sum(rule, other); });
     return has_own_sums ? Sharing::ByColumns : Sharing::Mixed;
 }
 

@@ -2,12 +2,11 @@
 
 #include <string>
 #include <vector>
-
 #include "config/config.hpp"
 
 namespace rh {
 
-/// How an entry's part of a target table can be told from that of the other entries that write to it.
+/// How a rule's part of a target table can be told from that of the other rules that write to it.
 enum class Sharing {
     Alone,
     ByRows,     ///< Its constants mark its rows.
@@ -15,10 +14,10 @@ enum class Sharing {
     Mixed,
 };
 
-/// The other entries of a configuration that write to the table `name` of the same database.
-std::vector<const TableConfig*> entries_sharing(const Config& config, const MapConfig& map, const TableConfig& entry,
-                                                const std::string& name);
+/// The other rules of a configuration that write to the table `name` of the same database.
+std::vector<const TableRule*> rules_sharing(const Config& config, const PipelineConfig& pipeline, const TableRule& rule,
+                                            const std::string& name);
 
-Sharing sharing_with(const TableConfig& entry, const std::vector<const TableConfig*>& others);
+Sharing sharing_with(const TableRule& rule, const std::vector<const TableRule*>& others);
 
 }  // namespace rh

@@ -4,8 +4,8 @@
 
 #include "mapping/kinds.hpp"
 #include "mapping/rows.hpp"
-#include "model/conform.hpp"
-#include "model/decimal.hpp"
+#include "model/types/conform.hpp"
+#include "model/types/decimal.hpp"
 
 namespace rh {
 namespace {
@@ -41,11 +41,11 @@ public:
           sharing_(parts.sharing),
           stored_(final_.columns.size()),
           next_(final_.columns.size()) {
-        for (const Sum& sum : parts.entry.sums) {
+        for (const Sum& sum : parts.rule.sums) {
             totals_.push_back({*final_.find(sum.target), sum.deduct, false});
             needed_.push_back(totals_.back().column);
         }
-        if (!parts.entry.count.empty()) totals_.push_back({*final_.find(parts.entry.count), false, true});
+        if (!parts.rule.count.empty()) totals_.push_back({*final_.find(parts.rule.count), false, true});
     }
 
     Written write(const Write& write) override {

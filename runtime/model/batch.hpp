@@ -38,7 +38,7 @@ struct Boundary {
     std::uint32_t end = 0;        ///< How many of the batch's changes come before it.
     std::uint32_t records = 0;    ///< Change records since the boundary before, as `fetch_unit` counts them.
     bool is_commit_mark = false;  ///< The source said that the transaction is whole, so no latency is waited.
-    bool ends_map = false;        ///< The input of a map ends here: a file of a spool.
+    bool ends_input = false;      ///< The input of a map ends here: a file of a spool.
     BookmarkView bookmark;        ///< Its strings last as long as the batch.
     bool has_sequel = false;  ///< The next boundary ends the same source transaction, so no burst ends between them.
 };

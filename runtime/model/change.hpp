@@ -50,7 +50,7 @@ struct Rejection {
     std::string stored;  ///< What `restore_change` needs to try again; it includes the record's bytes.
 };
 
-/// One change for one entry of `tables:`. A source table that is listed twice gives two, with one sequence.
+/// One change for one rule of `tables:`. A source table that is listed twice gives two, with one sequence.
 struct Change {
     Operation operation = Operation::Insert;
     Delivery delivery = Delivery::Streamed;

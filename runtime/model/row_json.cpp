@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "model/conform.hpp"
+#include "model/types/conform.hpp"
 #include "support/text.hpp"
 
 namespace rh {

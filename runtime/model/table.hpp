@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/type.hpp"
+#include "model/types/type.hpp"
 
 namespace rh {
 
@@ -27,7 +27,7 @@ struct Column {
     std::uint32_t max_bytes = 0;  ///< The room in a classic image; 0 for the type's default.
     Encoding encoding = Encoding::Unset;
     Generated generated = Generated::No;
-    bool undeclared = false;  ///< The stream brought it, and the entry's `schema` does not have it.
+    bool undeclared = false;  ///< The stream brought it, and the rule's `schema` does not have it.
 
     bool operator==(const Column&) const = default;
 };
@@ -46,11 +46,11 @@ struct Table {
     [[nodiscard]] std::string qualified_name() const;
 };
 
-/// One version of a source table as one entry of `tables:` sees it. A version never changes, and a later one only
+/// One version of a source table as one rule of `tables:` sees it. A version never changes, and a later one only
 /// appends columns or widens types, so a column keeps its index.
 struct SourceTable : Table {
-    std::size_t entry = 0;  ///< Its index in `tables:`.
-    std::size_t slot = 0;   ///< Numbers the pairs of entry and table from 0; the same in all versions.
+    std::size_t rule = 0;  ///< Its index in `tables:`.
+    std::size_t slot = 0;  ///< Numbers the pairs of rule and table from 0; the same in all versions.
 };
 
 }  // namespace rh

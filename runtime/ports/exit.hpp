@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "config/config.hpp"
+#include "config/pipeline_config.hpp"
 #include "model/arena.hpp"
 #include "model/change.hpp"
 #include "model/point.hpp"
@@ -31,7 +31,7 @@ public:
     virtual void emit(std::string_view table, std::span<const NamedValue> row) = 0;
     virtual std::uint64_t sql(std::string_view statement, Row parameters, RowSink* rows) = 0;
     /// Runs a nested map on a row or, with none, on its own source. Its failure is returned, for the exit to judge.
-    virtual std::optional<Failure> run(std::string_view map, std::optional<std::span<const NamedValue>> row) = 0;
+    virtual std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row) = 0;
     virtual void put(std::string_view path, std::string_view bytes) = 0;
     /// Adds to a counter of the summary. It is undone with the change.
     virtual void count(std::string_view counter, std::int64_t amount) = 0;
@@ -94,17 +94,17 @@ public:
 
 /// The two structs of a classic exit, which follow from the configuration alone.
 struct ClassicTables {
-    Table source;  ///< The entry's `schema`.
+    Table source;  ///< The rule's `schema`.
     Table final;   ///< That after the mapping, with `add_columns`. Its columns are found in `Call::target` by name.
 };
 
 struct ExitSetup {
-    const MapConfig& map;
-    const TableConfig& entry;
+    const PipelineConfig& pipeline;
+    const TableRule& rule;
     const Table& source;
     /// The final image. An exit appends the columns that it declares and this lacks; the pipeline creates them.
     Table& target;
-    std::optional<ClassicTables> classic;  ///< Given where the entry has a `schema`.
+    std::optional<ClassicTables> classic;  ///< Given where the rule has a `schema`.
 };
 
 /// A loaded library. It must outlive the exits that it creates.

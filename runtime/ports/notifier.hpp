@@ -21,8 +21,8 @@ struct DmlError {
     std::uint32_t import = 0;
     const Failure& failure;
     std::uint64_t record = 0;
-    std::size_t entry = 0;  ///< From 1; 0 where the table cannot be told.
-    std::size_t exit = 0;   ///< From 1; 0 where no exit is at fault.
+    std::size_t rule = 0;  ///< From 1; 0 where the table cannot be told.
+    std::size_t exit = 0;  ///< From 1; 0 where no exit is at fault.
     std::string_view change_json;
 };
 

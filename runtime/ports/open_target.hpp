@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "config/config.hpp"
+#include "config/target_config.hpp"
 #include "ports/target.hpp"
 
 namespace rh {

@@ -17,7 +17,7 @@ struct Lag {
 };
 
 /// A stream of changes. `start` and `read` are called on the reading thread, `acknowledge` on the applying one.
-/// After a passing fault the source is thrown away and a new one starts from the bookmarks.
+/// After a transient fault the source is thrown away and a new one starts from the bookmarks.
 class Source {
 public:
     enum class State {
@@ -39,9 +39,9 @@ public:
     /// What it added before it throws is still applied.
     virtual State read(Batch& batch, std::chrono::milliseconds wait) = 0;
 
-    /// Says that a part is safe as far as `bookmark`, at the moment that the source's scope sets. `ends_map` tells
+    /// Says that a part is safe as far as `bookmark`, at the moment that the source's scope sets. `ends_input` tells
     /// that all of its input has succeeded, which is when `on_success` acts.
-    virtual void acknowledge(const Bookmark& bookmark, bool ends_map) = 0;
+    virtual void acknowledge(const Bookmark& bookmark, bool ends_input) = 0;
 
     /// For `on_absent: fetch`, on the applying thread: the change's after image with its absent columns read from the
     /// source, in `arena`. Nothing where the source cannot tell them.
@@ -51,7 +51,7 @@ public:
     virtual std::optional<Lag> lag(const Bookmarks& bookmarks) = 0;
 };
 
-/// The rows that reload one entry of `tables:`.
+/// The rows that reload one rule of `tables:`.
 class RefreshRows {
 public:
     virtual ~RefreshRows() = default;

@@ -18,6 +18,12 @@
 /// Fatal. One thread uses a target at a time.
 namespace rh {
 
+enum class Access {
+    ReadWrite,
+    /// Changes and creates nothing. A SQLite file that does not exist yet reads as an empty database.
+    ReadOnly,
+};
+
 enum class Reach {
     Key,     ///< The match is a unique key.
     AnyOne,  ///< Just one of the rows that match, in a table with no key.
@@ -108,7 +114,7 @@ struct TargetTraits {
     /// Declared types bind values. Where they do not (SQLite), a mapped column keeps the type of its source.
     bool enforces_types = true;
     /// After a refused statement nothing works until a rollback, to a savepoint or of all.
-    bool refusal_spoils_transaction = false;
+    bool refusal_aborts_transaction = false;
     bool column_names_ignore_case = false;
     /// Each statement is a round trip to another process.
     bool is_server = false;
@@ -140,7 +146,7 @@ public:
     virtual bool has_table(const std::string& name) { return describe(name).has_value(); }
 
     /// These can be called inside a transaction. A database that cannot do one there rolls the transaction back,
-    /// makes the change and throws the passing fault RHAGAIN. Creating what another runtime just made is no error.
+    /// makes the change and throws the transient fault RHAGAIN. Creating what another runtime just made is no error.
     virtual void create_table(const Table& table) = 0;
     virtual void create_index(const std::string& table, const std::vector<std::string>& columns) = 0;
     virtual void add_column(const std::string& table, const Column& column) = 0;

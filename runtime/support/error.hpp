@@ -9,10 +9,10 @@ namespace rh {
 
 /// What an error is about, which decides what is done with it.
 enum class Fault {
-    Usage,    ///< The call or the configuration is wrong: status 8 where nothing has been applied.
-    Row,      ///< This change alone: `on_error` decides.
-    Passing,  ///< A lock or a lost connection: the burst is rolled back and tried again.
-    Fatal,    ///< Not about the row, and waiting does not help: status 12.
+    Usage,      ///< The call or the configuration is wrong: status 8 where nothing has been applied.
+    Row,        ///< This change alone: `on_error` decides.
+    Transient,  ///< A lock or a lost connection: the burst is rolled back and tried again.
+    Fatal,      ///< Not about the row, and waiting does not help: status 12.
 };
 
 /// Message IDs of the runtime's own failures.

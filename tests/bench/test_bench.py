@@ -55,7 +55,7 @@ class Bench(unittest.TestCase):
             return set(re.findall(r"PRAGMA (\w+ = [-\w]+)", (ROOT / path).read_text()))
 
         self.assertEqual(pragmas("tools/benchmark/sqlite.py") - {"journal_mode = OFF"},
-                         pragmas("runtime/target/sqlite/connection.cpp") - {"query_only = ON"})
+                         pragmas("runtime/targets/sqlite/connection.cpp") - {"query_only = ON"})
 
     def test_wrong_calls_are_refused(self):
         for arguments, cause in [(["files"], "no group files"), (["--rounds", "0"], "above 0"),

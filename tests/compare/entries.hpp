@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "streams/site.hpp"
+#include "mapping/project.hpp"
 
 inline const std::string people = "id bigint, n bigint, email text";
 inline const std::string masked = "exits: [{stock: mask, params: {columns: {email: redact}}}]";

@@ -3,21 +3,21 @@
 namespace {
 
 /// Writes the two configurations, and changes that are yet to be applied.
-void set_up(Site& site, const std::string& present, const std::string& candidate) {
+void set_up(StreamProject& site, const std::string& present, const std::string& candidate) {
     site.tables(candidate);
     site.write("other.yaml", site.read("rowhook.yaml"));
     site.tables(present);
     site.changes(script::write(script::Format::Debezium, people, "I 1|10|ann@x; I 2|20|; U 1|10|ann@x > 1|30|bo@x"));
 }
 
-std::string shadow(const Site& site, int status, const std::string& flags = {}) {
+std::string shadow(const StreamProject& site, int status, const std::string& flags = {}) {
     return output_of(site, "shadow CONFIG --with other.yaml " + flags, status);
 }
 
 }  // namespace
 
 TEST_CASE("shadow reports the coming changes that differ by column, and changes nothing") {
-    on_every_engine([](Site& site) {
+    on_every_engine([](StreamProject& site) {
         set_up(site, entry(), entry(masked + ", add_columns: [{name: extra, type: text}]"));
         const std::string report = shadow(site, 4);
         CHECK_CONTAINS(report, "shop: 3 changes compared, 3 with another result");
@@ -40,7 +40,7 @@ TEST_CASE("shadow reports the coming changes that differ by column, and changes 
 }
 
 TEST_CASE("shadow compares how each change ends, and how it is written") {
-    Site site;
+    StreamProject site;
     const auto check = [&](const std::string& candidate, const char* part) {
         set_up(site, entry(), candidate);
         CHECK_CONTAINS(shadow(site, 4), part);
@@ -59,7 +59,7 @@ TEST_CASE("shadow compares how each change ends, and how it is written") {
 }
 
 TEST_CASE("shadow compares what exits ask for, carries none of it out, and says what it cannot judge") {
-    on_every_engine([](Site& site) {
+    on_every_engine([](StreamProject& site) {
         site.sql("CREATE TABLE side (id bigint, n bigint)");
         set_up(site, entry(busy("do: [clock, emit, sql, put]")), entry(busy("do: [clock, emit, sql, put], factor: 2")));
         const std::string report = shadow(site, 4);
@@ -75,7 +75,7 @@ TEST_CASE("shadow compares what exits ask for, carries none of it out, and says 
 }
 
 TEST_CASE("an exit's queries read the real target under shadow") {
-    on_every_engine([](Site& site) {
+    on_every_engine([](StreamProject& site) {
         site.sql(
             "CREATE TABLE names (id bigint, a text, b text); INSERT INTO names VALUES (1, 'x', 'x'), (2, 'x', 'y')");
         const auto looking_up = [](const std::string& column) {
@@ -87,7 +87,7 @@ TEST_CASE("an exit's queries read the real target under shadow") {
 }
 
 TEST_CASE("shadow leaves a spool's files, and refuses what it cannot do") {
-    Site site;
+    StreamProject site;
     set_up(site, entry(), entry(masked));
     site.configure("source: {type: spool, path: inbox, on_success: delete}\ntables: [" + entry() + "]");
     site.write("inbox/1.jsonl", site.read("changes.jsonl"));

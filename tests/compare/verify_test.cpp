@@ -2,7 +2,7 @@
 
 namespace {
 
-std::string verify(const Site& site, int status, const std::string& flags = {}) {
+std::string verify(const StreamProject& site, int status, const std::string& flags = {}) {
     return output_of(site, "verify CONFIG " + flags, status);
 }
 
@@ -11,14 +11,14 @@ std::string counts(int missing, int extra, int differing) {
            ",\"differing\":" + std::to_string(differing) + ",\"unexplained\":0";
 }
 
-void load(Site& site, const std::string& entries, const std::string& csv, const std::string& keys = {}) {
+void load(StreamProject& site, const std::string& entries, const std::string& csv, const std::string& keys = {}) {
     site.tables(entries, keys);
     site.changes("");
     site.write("t.csv", csv);
     REQUIRE(site.rowhook("refresh CONFIG").status == 0);
 }
 
-void check_repair(const Site& site, const std::string& found) {
+void check_repair(const StreamProject& site, const std::string& found) {
     CHECK_CONTAINS(verify(site, 4, "--repair --json"), found);
     CHECK_CONTAINS(verify(site, 0), "no difference in");
 }
@@ -28,7 +28,7 @@ const std::string three = "id,n,email\n1,10,ann@x\n2,20,bob@x\n3,30,cy@x\n";
 }  // namespace
 
 TEST_CASE("verify passes on a masked copy, finds the rows changed, added and removed, and repairs them") {
-    on_every_engine([](Site& site) {
+    on_every_engine([](StreamProject& site) {
         std::string csv = "id,n,email\n";
         for (int id = 1; id <= 20'000; ++id) csv += std::to_string(id) + ",777,secret@x\n";
         load(site, entry(masked), csv);
@@ -57,7 +57,7 @@ TEST_CASE("verify takes each type as its target stores it, from CSV and from a q
     const std::string columns =
         "id bigint, c char(5), d decimal, m decimal(8,2), r real, f double, b boolean, j jsonb, u uuid, x binary, "
         "day date, at timestamp, tz timestamptz, clock time";
-    on_every_engine([&](Site& site) {
+    on_every_engine([&](StreamProject& site) {
         load(site, entry("", columns),
              "id,c,d,m,r,f,b,j,u,x,day,at,tz,clock\n"
              "1,ab,1.50,2.5,0.1,-0.0,yes,\"{\"\"b\"\":1,\"\"a\"\":2}\",A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11,\\x00ff,"
@@ -66,7 +66,7 @@ TEST_CASE("verify takes each type as its target stores it, from CSV and from a q
         site.sql("UPDATE t SET j = '{\"a\":3}', r = 0.5, tz = NULL WHERE id = 1; UPDATE t SET c = '' WHERE id = 2");
         check_repair(site, R"("columns":{"c":1,"j":1,"r":1,"tz":1})");
 
-        Site copy;
+        StreamProject copy;
         copy.tables("{source: t, key: [id], refresh: {url: '" + site.url() + "', query: 'SELECT id, m, at FROM t'}}");
         CHECK_STATUS(copy.rowhook("refresh CONFIG"), 0);
         verify(copy, 0);
@@ -76,14 +76,14 @@ TEST_CASE("verify takes each type as its target stores it, from CSV and from a q
 }
 
 TEST_CASE("a value that does not fit its column is a difference like any other") {
-    Site site;
+    StreamProject site;
     load(site, entry(), three);
     site.sql("UPDATE t SET n = 'many', email = x'ff' WHERE id = 2");
     check_repair(site, R"("columns":{"email":1,"n":1})");
 }
 
 TEST_CASE("values in another form, long values and wide numbers are compared by what they mean") {
-    Site site;
+    StreamProject site;
     std::string csv = "id,n,at,email\n";
     for (int id = 1; id <= 400; ++id)
         csv += std::to_string(id) + ",-9000000000,2024-02-29 13:05:00," + std::string(id, 'x') + "\n";
@@ -97,7 +97,7 @@ TEST_CASE("values in another form, long values and wide numbers are compared by 
 }
 
 TEST_CASE("changes in flight are no differences, and a repair leaves their rows to the stream") {
-    on_every_engine([](Site& site) {
+    on_every_engine([](StreamProject& site) {
         const std::string hashed = "exits: [{stock: mask, params: {key: k, columns: {email: hash}}}]";
         load(site, entry(hashed, people, "email"), three + "4,40,di@x\n");
         site.write("t.csv", "id,n,email\n1,11,ann@x\n3,30,new@x\n4,40,di@x\n5,50,ed@x\n");
@@ -114,7 +114,7 @@ TEST_CASE("changes in flight are no differences, and a repair leaves their rows 
 }
 
 TEST_CASE("a clear in flight excuses its table, and a record that cannot be read stops any repair") {
-    Site site;
+    StreamProject site;
     load(site, entry(), three);
     site.write("t.csv", "id,n,email\n");
     site.changes(script::write(script::Format::Debezium, people, "T"));
@@ -127,7 +127,7 @@ TEST_CASE("a clear in flight excuses its table, and a record that cannot be read
 }
 
 TEST_CASE("held changes are no differences, and replay after a repair") {
-    Site site;
+    StreamProject site;
     const std::string keys = "on_error: error_table\nerror_key: hush";
     load(site, entry("exits: [{stock: require, params: {condition: n > 0}}]"), three, keys);
     CHECK_STATUS(site.play(people, "I 4|-1|d; U 2|20|bob@x > 2|-2|bob@x; D 2|-2|bob@x"), 4);
@@ -144,7 +144,7 @@ TEST_CASE("held changes are no differences, and replay after a repair") {
 }
 
 TEST_CASE("a row that an exit fails is not judged, or unexplained where it would stop a refresh") {
-    Site site;
+    StreamProject site;
     load(site, entry(), three);
     const std::string picky = entry("exits: [{stock: require, params: {condition: n < 30, code: BIG0001}}]");
     site.tables(picky, "on_error: skip");
@@ -160,7 +160,7 @@ TEST_CASE("a row that an exit fails is not judged, or unexplained where it would
 }
 
 TEST_CASE("a table with no key is compared as a bag of rows, which are not shown") {
-    on_every_engine([](Site& site) {
+    on_every_engine([](StreamProject& site) {
         load(site, entry("", people, ""), "id,n,email\n1,1,a\n1,1,a\n1,1,a\n2,,b\n3,3,secret\n");
         const std::string loaded = site.rows();
         verify(site, 0);
@@ -172,7 +172,7 @@ TEST_CASE("a table with no key is compared as a bag of rows, which are not shown
 }
 
 TEST_CASE("rows that exits filter out or only mark are judged as those exits mean them") {
-    on_every_engine([](Site& site) {
+    on_every_engine([](StreamProject& site) {
         load(site, entry("exits: [{stock: filter, params: {where: n < 30}}, {stock: soft_delete}]"), three);
         CHECK_STATUS(site.play(people, "D 2|20|bob@x"), 0);
         site.write("t.csv", "id,n,email\n1,10,ann@x\n3,30,cy@x\n");
@@ -184,7 +184,7 @@ TEST_CASE("rows that exits filter out or only mark are judged as those exits mea
 }
 
 TEST_CASE("verify names what it cannot judge, and lets no exit leave a trace") {
-    Site site;
+    StreamProject site;
     const std::string others =
         ", {source: t, target: log, mapping: audit, refresh: {csv: t.csv}, schema: " + script::definition(people) +
         "}, {source: u, schema: " + script::definition(people) + "}";
@@ -213,7 +213,7 @@ TEST_CASE("verify names what it cannot judge, and lets no exit leave a trace") {
 }
 
 TEST_CASE("verify creates no target, and a repair does") {
-    Site site;
+    StreamProject site;
     site.tables(entry("exits: [{stock: mask, isolation: process, params: {columns: {email: redact}}}]"));
     site.write("t.csv", three);
     CHECK_CONTAINS(verify(site, 4), "the target has no such table yet");
@@ -223,7 +223,7 @@ TEST_CASE("verify creates no target, and a repair does") {
 }
 
 TEST_CASE("sums are compared, and a group that has emptied is no difference") {
-    on_every_engine([](Site& site) {
+    on_every_engine([](StreamProject& site) {
         load(site, entry("mapping: summarize, key: [email], accumulate: {total: n}, count: members"),
              "id,n,email\n1,1,a\n2,2,a\n3,4,b\n4,8,c\n");
         CHECK_STATUS(site.play(people, "D 4|8|c"), 0);
@@ -241,7 +241,7 @@ TEST_CASE("sources that share a table are each held to their own rows or columns
         return "{source: " + name + ", target: t, schema: " + script::definition(columns) + ", refresh: {csv: " + name +
                ".csv}, " + keys + "}";
     };
-    Site site;
+    StreamProject site;
     SUBCASE("by a constant") {
         site.write("u.csv", "id,n\n1,5\n");
         load(site,
@@ -274,7 +274,7 @@ TEST_CASE("sources that share a table are each held to their own rows or columns
 }
 
 TEST_CASE("a repair finds an order that the target's constraints allow, and reports what they refuse") {
-    on_every_engine([](Site& site) {
+    on_every_engine([](StreamProject& site) {
         site.sql(
             "CREATE TABLE t (id bigint PRIMARY KEY, n bigint, email varchar(9) UNIQUE, CHECK (id < 100), "
             "FOREIGN KEY (n) REFERENCES t (id)); INSERT INTO t VALUES (9, NULL, 'a')");
@@ -288,7 +288,7 @@ TEST_CASE("a repair finds an order that the target's constraints allow, and repo
 }
 
 TEST_CASE("a large repair takes several turns, and a temporary folder that is missing is named") {
-    Site site;
+    StreamProject site;
     std::string csv = "id,n,email\n";
     for (int id = 1; id <= 25'000; ++id) csv += std::to_string(id) + ",1,a\n";
     load(site, entry(), csv);

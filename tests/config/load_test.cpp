@@ -53,7 +53,7 @@ maps:
 limits: {record_size: 1.5MiB, read_ahead: 2MB, run_depth: 3}
 )");
     REQUIRE(loaded.errors == "");
-    const MapConfig& shop = loaded.map();
+    const PipelineConfig& shop = loaded.map();
     CHECK(shop.source_id == "SHOP01");
     CHECK(shop.source->url == "s3: {cret}, #");
     CHECK(shop.source->slot == "rowhook_my_shop");
@@ -69,12 +69,12 @@ limits: {record_size: 1.5MiB, read_ahead: 2MB, run_depth: 3}
     CHECK(name_of(shop.notify->method) == "exit_eon");
     CHECK((shop.notify->level == NotifyConfig::Level::Off && shop.notify->stop_on_error));
     CHECK(shop.tables.at(0).into == 1);
-    const MapConfig& bus = loaded.config.subscriptions.at(1);
+    const PipelineConfig& bus = loaded.config.subscriptions.at(1);
     CHECK((bus.source->brokers == "a:1,b:2" && bus.source->topics.at(0) == "t" && bus.source->group == "rowhook_bus"));
     CHECK((bus.source->start_at_latest && bus.source->format == Format::Canal));
     CHECK(bus.source->options.at(0).second == "1");
     CHECK(bus.burst.unit == BurstConfig::Unit::All);
-    const MapConfig& journal = loaded.config.maps.at(0);
+    const PipelineConfig& journal = loaded.config.maps.at(0);
     CHECK((journal.name == "journal" && journal.source->move_to == "/done" && journal.source->drop_resent));
     CHECK(loaded.config.limits.record_size == 1'572'864);
     CHECK(loaded.config.limits.read_ahead == 2'000'000);
@@ -109,7 +109,7 @@ TEST_CASE("tables and exits are read, over what the subscription hands down") {
         zero_dates: keep
         refresh: {url: "sqlite:old.db", query: SELECT 1})"));
     REQUIRE(loaded.errors == "");
-    const TableConfig& orders = loaded.table();
+    const TableRule& orders = loaded.table();
     CHECK((orders.schema->schema == "public" && orders.schema->name == "orders"));
     CHECK(to_string(orders.schema->columns.at(1).type) == "decimal(12,2)");
     CHECK(orders.schema->columns.at(1).max_bytes == 40);
@@ -134,7 +134,7 @@ TEST_CASE("tables and exits are read, over what the subscription hands down") {
     CHECK((classic.name == "f" && classic.on_code.at("C1") == OnError::Skip && classic.bypass_refresh));
     CHECK((classic.isolation.process && classic.isolation.memory == 1U << 30));
 
-    const TableConfig& sales = loaded.map().tables.at(1);
+    const TableRule& sales = loaded.map().tables.at(1);
     CHECK((sales.sums.at(0).deduct && sales.count == "n" && sales.key->at(0) == "region"));
     CHECK((sales.on_error == OnError::Stop && !sales.zero_dates_to_null));
     CHECK(sales.refresh->url == "sqlite:" + loaded.config.folder + "/old.db");

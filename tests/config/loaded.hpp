@@ -24,8 +24,8 @@ struct Loaded {
         return text;
     }
 
-    [[nodiscard]] const rh::MapConfig& map() const { return config.subscriptions.at(0); }
-    [[nodiscard]] const rh::TableConfig& table() const { return map().tables.at(0); }
+    [[nodiscard]] const rh::PipelineConfig& map() const { return config.subscriptions.at(0); }
+    [[nodiscard]] const rh::TableRule& table() const { return map().tables.at(0); }
 
     harness::Scratch scratch;
     rh::Problems problems;

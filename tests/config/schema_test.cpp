@@ -1,6 +1,6 @@
 #include <set>
 
-#include "config/yaml.hpp"
+#include "config/yaml/yaml.hpp"
 #include "loaded.hpp"
 #include "support/text.hpp"
 

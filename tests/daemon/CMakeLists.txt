@@ -8,7 +8,7 @@ target_link_options(daemon_stamp2 PRIVATE LINKER:-z,nodelete)
 rowhook_test(daemon LINK rowhook_servers PkgConfig::httplib NEEDS rowhook daemon_stamp1 daemon_stamp2)
 # librdkafka starts C11 threads, in which the thread sanitizer crashes.
 if(ROWHOOK_WITH_KAFKA AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
-    target_sources(test_daemon PRIVATE ../kafka/cluster.cpp)
+    target_sources(test_daemon PRIVATE ../sources/kafka/cluster.cpp)
     target_link_libraries(test_daemon PRIVATE PkgConfig::rdkafka)
     target_compile_definitions(test_daemon PRIVATE ROWHOOK_WITH_KAFKA)
 endif()

@@ -10,13 +10,13 @@
 #include <sstream>
 #include <thread>
 
+#include "project.hpp"
 #include "servers/servers.hpp"
-#include "site.hpp"
 #include "support/descriptor.hpp"
 #include "support/text.hpp"
 
 #ifdef ROWHOOK_WITH_KAFKA
-#include "../kafka/cluster.hpp"
+#include "../sources/kafka/cluster.hpp"
 #endif
 
 using harness::contains;
@@ -25,14 +25,14 @@ using namespace std::chrono_literals;
 
 namespace {
 
-void move(const Site& site, const std::string& from, const std::string& to) {
+void move(const DaemonProject& site, const std::string& from, const std::string& to) {
     REQUIRE(std::rename(site.path(from).c_str(), site.path(to).c_str()) == 0);
 }
 
 /// Plays systemd's end of NOTIFY_SOCKET.
 class Manager {
 public:
-    explicit Manager(Site& site) : socket_(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+    explicit Manager(DaemonProject& site) : socket_(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
         sockaddr_un address{.sun_family = AF_UNIX};
         site.path("notify").copy(address.sun_path, sizeof address.sun_path - 1);
         REQUIRE(bind(socket_.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0);
@@ -68,7 +68,7 @@ double cpu_seconds(pid_t process) {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Site, "a file is awaited, and followed through rotations, also past a restart") {
+TEST_CASE_FIXTURE(DaemonProject, "a file is awaited, and followed through rotations, also past a restart") {
     move(*this, "changes.jsonl", "first");
     launch();
     CHECK(is_in_state("waiting"));
@@ -108,7 +108,7 @@ TEST_CASE_FIXTURE(Site, "a file is awaited, and followed through rotations, also
     stop();
 }
 
-TEST_CASE_FIXTURE(Site, "a spool is followed across a swap") {
+TEST_CASE_FIXTURE(DaemonProject, "a spool is followed across a swap") {
     configure(tables() + "\nsource: {type: spool, path: inbox, on_success: delete}");
     write("inbox/a", row(1));
     launch();
@@ -122,7 +122,7 @@ TEST_CASE_FIXTURE(Site, "a spool is followed across a swap") {
     stop();
 }
 
-TEST_CASE_FIXTURE(Site, "one subscription stops while another runs, and a reload resumes it") {
+TEST_CASE_FIXTURE(DaemonProject, "one subscription stops while another runs, and a reload resumes it") {
     configure_all({subscription("a"), subscription("b")});
     write("a.jsonl", row(1, "bad"));
     write("b.jsonl", row(1));
@@ -146,7 +146,7 @@ TEST_CASE_FIXTURE(Site, "one subscription stops while another runs, and a reload
     }
 }
 
-TEST_CASE_FIXTURE(Site, "a daemon that cannot begin ends by itself") {
+TEST_CASE_FIXTURE(DaemonProject, "a daemon that cannot begin ends by itself") {
     SUBCASE("a second runtime") {
         configure(tables() + "\nlock_timeout: 100ms");
         launch();
@@ -186,7 +186,7 @@ TEST_CASE_FIXTURE(Site, "a daemon that cannot begin ends by itself") {
     }
 }
 
-TEST_CASE_FIXTURE(Site, "an idle daemon does not spin") {
+TEST_CASE_FIXTURE(DaemonProject, "an idle daemon does not spin") {
     launch();
     REQUIRE(has_rows("1:1"));
     // CPU time does not grow on a busy machine, and the bound leaves room for sanitizers.
@@ -196,7 +196,7 @@ TEST_CASE_FIXTURE(Site, "an idle daemon does not spin") {
     stop();
 }
 
-TEST_CASE_FIXTURE(Site, "repeats are held down, in text and in JSON") {
+TEST_CASE_FIXTURE(DaemonProject, "repeats are held down, in text and in JSON") {
     configure(tables() + "\non_error: skip");
     for (int id = 2; id <= 101; ++id) more_changes(row(id, "bad\\n\\\""));
     more_changes(row(102));
@@ -221,7 +221,7 @@ TEST_CASE_FIXTURE(Site, "repeats are held down, in text and in JSON") {
     }
 }
 
-TEST_CASE_FIXTURE(Site, "the service manager hears of readiness, reloads and life") {
+TEST_CASE_FIXTURE(DaemonProject, "the service manager hears of readiness, reloads and life") {
     Manager manager(*this);
     launch("");
     CHECK(manager.hears("READY=1"));
@@ -249,7 +249,7 @@ TEST_CASE_FIXTURE(Site, "the service manager hears of readiness, reloads and lif
 }
 
 #ifdef ROWHOOK_WITH_POSTGRES
-TEST_CASE_FIXTURE(Site, "a source and a target that are down are waited out, also at the start") {
+TEST_CASE_FIXTURE(DaemonProject, "a source and a target that are down are waited out, also at the start") {
     const auto server = servers::start_postgres({"wal_level=logical"});
     const servers::Database database = server->create_database();
     database.query(
@@ -298,7 +298,7 @@ TEST_CASE_FIXTURE(Site, "a source and a target that are down are waited out, als
 #endif
 
 #ifdef ROWHOOK_WITH_KAFKA
-TEST_CASE_FIXTURE(Site, "topics are followed across a stop and a swap, with the lag in offsets") {
+TEST_CASE_FIXTURE(DaemonProject, "topics are followed across a stop and a swap, with the lag in offsets") {
     kafka_test::Cluster cluster;
     cluster.create("shop", 1);
     configure(tables() + "\nsource: {type: kafka, brokers: ['" + cluster.brokers() +

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "site.hpp"
+#include "project.hpp"
 
 using harness::contains;
 using harness::eventually;
@@ -13,7 +13,7 @@ namespace {
 const std::string markup = R"(<img src=x onerror=\"document.title=1\">\\</td>)";
 
 /// A daemon that has met an odd table, a secret param, and a failure whose text holds a value.
-struct Busy : Site {
+struct Busy : DaemonProject {
     Busy() {
         configure(tables(", params: {key: secret-param}", "'*'") + "\non_error: error_table");
         changes(row(1, "slow") + row(2, "bad-secret-value") + row(3, "", markup) + row(1, "secret-twin") +
@@ -104,7 +104,7 @@ TEST_CASE_FIXTURE(Busy, "a browser shows the state, the charts, and markup as te
     stop();
 }
 
-TEST_CASE_FIXTURE(Site, "without --listen there is no socket") {
+TEST_CASE_FIXTURE(DaemonProject, "without --listen there is no socket") {
     launch("");
     REQUIRE(has_rows("1:1"));
     for (const auto& entry : std::filesystem::directory_iterator("/proc/" + std::to_string(daemon->id()) + "/fd")) {

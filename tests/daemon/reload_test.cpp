@@ -5,13 +5,13 @@
 #include <filesystem>
 
 #include "harness/sanitizers.hpp"
+#include "project.hpp"
 #include "servers/servers.hpp"
-#include "site.hpp"
 
 using harness::contains;
 using harness::eventually;
 
-TEST_CASE_FIXTURE(Site, "a library's file can be overwritten, and the new build runs after a reload") {
+TEST_CASE_FIXTURE(DaemonProject, "a library's file can be overwritten, and the new build runs after a reload") {
     SUBCASE("in the process") {}
     SUBCASE("isolated") {
         configure(tables(", isolation: process"));
@@ -31,7 +31,7 @@ TEST_CASE_FIXTURE(Site, "a library's file can be overwritten, and the new build 
     CHECK_CONTAINS(stop().out, "4 applied");
 }
 
-TEST_CASE_FIXTURE(Site, "a reload that does not check or load is refused, and the old one runs on") {
+TEST_CASE_FIXTURE(DaemonProject, "a reload that does not check or load is refused, and the old one runs on") {
     launch();
     REQUIRE(has_rows("1:1"));
     const auto is_refused_for = [&](const std::string& cause) {
@@ -60,7 +60,7 @@ TEST_CASE_FIXTURE(Site, "a reload that does not check or load is refused, and th
     stop();
 }
 
-TEST_CASE_FIXTURE(Site, "where the set-up fails after the check, the old configuration goes on") {
+TEST_CASE_FIXTURE(DaemonProject, "where the set-up fails after the check, the old configuration goes on") {
     launch();
     REQUIRE(has_rows("1:1"));
     query("CREATE INDEX u ON t (note)");
@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(Site, "where the set-up fails after the check, the old configu
     CHECK_CONTAINS(stop().out, "2 applied");
 }
 
-TEST_CASE_FIXTURE(Site, "a reload adds and removes subscriptions") {
+TEST_CASE_FIXTURE(DaemonProject, "a reload adds and removes subscriptions") {
     configure_all({subscription("a"), subscription("b")});
     for (const char* file : {"a.jsonl", "b.jsonl", "c.jsonl"}) write(file, row(1));
     launch();
@@ -91,7 +91,8 @@ TEST_CASE_FIXTURE(Site, "a reload adds and removes subscriptions") {
     stop();
 }
 
-TEST_CASE_FIXTURE(Site, "a stopped subscription that does not check holds up no other, and a pipe is left alone") {
+TEST_CASE_FIXTURE(DaemonProject,
+                  "a stopped subscription that does not check holds up no other, and a pipe is left alone") {
     configure_all({subscription("a"), subscription("b"), subscription("pipe")});
     write("a.jsonl", row(1, "bad"));
     write("b.jsonl", "");
@@ -111,7 +112,7 @@ TEST_CASE_FIXTURE(Site, "a stopped subscription that does not check holds up no 
     stop();
 }
 
-TEST_CASE_FIXTURE(Site, "a mended exit takes over from one that is being retried") {
+TEST_CASE_FIXTURE(DaemonProject, "a mended exit takes over from one that is being retried") {
     configure(tables() + "\non_error: retry\nretry: {attempts: 100, delay: 1h}");
     changes(row(1, "bad"));
     launch();
@@ -145,7 +146,7 @@ std::int64_t resident_bytes(pid_t process) {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Site, "hot swaps under pgbench handle each change once, by one build") {
+TEST_CASE_FIXTURE(DaemonProject, "hot swaps under pgbench handle each change once, by one build") {
     int swaps = 50;
     std::string source_keys;
     std::string exit_keys;

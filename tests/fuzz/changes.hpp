@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <string>
 
-#include "format/json.hpp"
-#include "format/stored_change.hpp"
+#include "formats/json/json.hpp"
+#include "formats/stored_change.hpp"
 #include "fuzz.hpp"
 
 /// What the targets that make changes have in common.
 namespace fuzz {
 
 /// A map that takes every table. `t` has a definition with a column of each kind, named by a letter.
-inline rh::MapConfig map_of_all_types() {
+inline rh::PipelineConfig map_of_all_types() {
     rh::Table table{.name = "t", .key = {"id"}};
     table.columns.push_back({"id", {rh::TypeKind::BigInt}});
     std::string name = "a";
@@ -21,9 +21,9 @@ inline rh::MapConfig map_of_all_types() {
         table.columns.push_back({name, rh::parse_type(type).value()});
         ++name[0];
     }
-    rh::MapConfig map{.source = rh::SourceConfig{}, .targets = {{}}};
-    map.tables = {{.source = "t", .schema = table}, {.source = "*", .new_columns = rh::NewColumns::Add}};
-    return map;
+    rh::PipelineConfig pipeline{.source = rh::SourceConfig{}, .targets = {{}}};
+    pipeline.tables = {{.source = "t", .schema = table}, {.source = "*", .new_columns = rh::NewColumns::Add}};
+    return pipeline;
 }
 
 inline void expect_json(std::string_view text) {
@@ -41,10 +41,10 @@ inline void expect_sound(const rh::Change& change) {
 }
 
 /// What the error table would keep of the change can be read back, and gives the same values where it was accepted.
-inline void expect_storable(const rh::Change& change, const rh::MapConfig& map) {
+inline void expect_storable(const rh::Change& change, const rh::PipelineConfig& pipeline) {
     const std::string stored = rh::store_change(change);
     expect_json(stored);
-    rh::Catalog catalog(map, {});
+    rh::Catalog catalog(pipeline, {});
     rh::Batch batch;
     rh::restore_change(stored, catalog, batch);
     for (const rh::Change& restored : batch.changes) expect_sound(restored);
@@ -60,10 +60,10 @@ inline void expect_storable(const rh::Change& change, const rh::MapConfig& map) 
     }
 }
 
-inline void check_changes(const rh::Batch& batch, const rh::MapConfig& map) {
+inline void check_changes(const rh::Batch& batch, const rh::PipelineConfig& pipeline) {
     for (const rh::Change& change : batch.changes) {
         expect_sound(change);
-        if (rh::is_record(change)) expect_storable(change, map);
+        if (rh::is_record(change)) expect_storable(change, pipeline);
     }
 }
 

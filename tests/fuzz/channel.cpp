@@ -1,7 +1,7 @@
 // Input: a byte that picks what a message holds, and then the message, as a wild write in an exit may have left it.
 #include <array>
 
-#include "exit/wire.hpp"
+#include "exit_host/isolation/wire.hpp"
 #include "fuzz.hpp"
 
 using namespace rh;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "changes.hpp"
-#include "source/csv_record.hpp"
-#include "source/open.hpp"
+#include "sources/csv/csv_record.hpp"
+#include "sources/csv/open.hpp"
 
 using namespace rh;
 
@@ -62,9 +62,9 @@ FUZZ(input) {
     check_pieces(input, {',', false});
     check_pieces(input, {';', true});
 
-    static const MapConfig map = fuzz::map_of_all_types();
-    Catalog catalog(map, {});
+    static const PipelineConfig pipeline = fuzz::map_of_all_types();
+    Catalog catalog(pipeline, {});
     Batch batch;
     fuzz::unless_refused([&] { return open_csv_rows({.csv = path_with(input)}, {}, catalog, 0)->read(batch); });
-    fuzz::check_changes(batch, map);
+    fuzz::check_changes(batch, pipeline);
 }

@@ -1,5 +1,5 @@
 // Input: two numbers, a line each, and then the bytes of a two's complement integer.
-#include "model/decimal.hpp"
+#include "model/types/decimal.hpp"
 
 #include <string>
 

@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "changes.hpp"
-#include "format/change_stream.hpp"
-#include "format/skeleton.hpp"
+#include "formats/change_stream.hpp"
+#include "formats/json/skeleton.hpp"
 
 using namespace rh;
 
@@ -42,9 +42,9 @@ void check_skeletons(std::string_view record, JsonParser& practised) {
 }
 
 /// A damaged row of the error table is refused, or gives sound changes.
-void check_as_stored(std::string_view record, const MapConfig& map) {
+void check_as_stored(std::string_view record, const PipelineConfig& pipeline) {
     if (!record.starts_with(R"({"version")")) return;
-    Catalog catalog(map, {});
+    Catalog catalog(pipeline, {});
     Batch batch;
     fuzz::unless_refused([&] { return restore_change(record, catalog, batch), true; });
     for (const Change& change : batch.changes) fuzz::expect_sound(change);
@@ -53,11 +53,11 @@ void check_as_stored(std::string_view record, const MapConfig& map) {
 }  // namespace
 
 FUZZ(input) {
-    static MapConfig map = fuzz::map_of_all_types();
-    map.source->drop_resent = input.starts_with('\n');
-    Catalog catalog(map, {});
+    static PipelineConfig pipeline = fuzz::map_of_all_types();
+    pipeline.source->drop_resent = input.starts_with('\n');
+    Catalog catalog(pipeline, {});
     Lines lines;
-    ChangeStream stream(*map.source, {}, catalog, lines);
+    ChangeStream stream(*pipeline.source, {}, catalog, lines);
     JsonParser practised(Limits().nesting);
     Batch batch;
     stream.fill(batch);
@@ -65,13 +65,13 @@ FUZZ(input) {
         const Padded record(fuzz::take_until(input, '\n'));
         if (record.text().empty()) continue;
         check_skeletons(record.text(), practised);
-        check_as_stored(record.text(), map);
+        check_as_stored(record.text(), pipeline);
         stream.take(record.text(), lines.count + 1);
         ++lines.count;
         stream.end_record();
     }
     stream.finish();
-    fuzz::check_changes(batch, map);
+    fuzz::check_changes(batch, pipeline);
 
     // Every change is in a transaction, and a later run can go on from its bookmark.
     EXPECT(batch.boundaries.back().end == batch.changes.size());

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "model/conform.hpp"
+#include "model/types/conform.hpp"
 #include "support/error.hpp"
 
 /// Ends the process unless the condition holds, so that libFuzzer keeps the input.

@@ -1,12 +1,12 @@
 // Input: messages of pgoutput, with the bytes FE FE between them.
-#include "postgres_source/pgoutput.hpp"
+#include "sources/postgres/stream/pgoutput.hpp"
 
 #include <set>
 
 #include "changes.hpp"
-#include "postgres/types.hpp"
-#include "postgres_source/row_maker.hpp"
-#include "postgres_source/wire.hpp"
+#include "clients/postgres/types.hpp"
+#include "sources/postgres/row_maker.hpp"
+#include "sources/postgres/stream/wire.hpp"
 #include "support/text.hpp"
 
 using namespace rh;
@@ -124,8 +124,8 @@ private:
 }  // namespace
 
 FUZZ(input) {
-    static const MapConfig map = fuzz::map_of_all_types();
-    Catalog catalog(map, {});
+    static const PipelineConfig pipeline = fuzz::map_of_all_types();
+    Catalog catalog(pipeline, {});
     Batch batch;
     Echo echo(catalog, batch);
     constexpr std::string_view between = "\xFE\xFE";
@@ -136,5 +136,5 @@ FUZZ(input) {
         const std::vector<char> message(piece.begin(), piece.end());
         fuzz::unless_refused([&] { return echo.take({message.data(), message.size()}), true; });
     }
-    fuzz::check_changes(batch, map);
+    fuzz::check_changes(batch, pipeline);
 }

@@ -1,5 +1,5 @@
 // Input: two dates or times, a line each, and then the eight bytes of a count of days or ticks.
-#include "model/time.hpp"
+#include "model/types/time.hpp"
 
 #include <cstring>
 #include <ctime>

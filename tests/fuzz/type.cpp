@@ -1,5 +1,5 @@
 // Input: two type names and a value, a line each.
-#include "model/type.hpp"
+#include "model/types/type.hpp"
 
 #include "fuzz.hpp"
 

@@ -6,13 +6,13 @@
 #include <cstdio>
 #include <string_view>
 
-#include "cases/read.hpp"
+#include "exit_test/read/read.hpp"
 
 int main(int count, char** words) {
     if (count != 3) return 2;
     rh::Problems problems;
     if (std::string_view(words[1]) == "cases") {
-        rh::cases::load_cases(words[2], problems);
+        rh::exit_test::load_cases(words[2], problems);
     } else {
         rh::load_config(words[2], problems);
     }

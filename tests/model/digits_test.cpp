@@ -4,8 +4,8 @@
 #include <string>
 
 #include "harness/check.hpp"
-#include "model/decimal.hpp"
-#include "model/time.hpp"
+#include "model/types/decimal.hpp"
+#include "model/types/time.hpp"
 #include "support/base64_digits.hpp"
 #include "support/text.hpp"
 

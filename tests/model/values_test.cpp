@@ -3,9 +3,9 @@
 #include <string>
 
 #include "harness/check.hpp"
-#include "model/conform.hpp"
-#include "model/decimal.hpp"
-#include "model/time.hpp"
+#include "model/types/conform.hpp"
+#include "model/types/decimal.hpp"
+#include "model/types/time.hpp"
 #include "support/text.hpp"
 
 using namespace rh;

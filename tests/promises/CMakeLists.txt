@@ -29,7 +29,7 @@ endfunction()
 
 rowhook_test(promises LINK rowhook_servers rowhook_config fmt::fmt NEEDS rowhook)
 if(ROWHOOK_WITH_KAFKA)
-    target_sources(test_promises PRIVATE ../kafka/cluster.cpp)
+    target_sources(test_promises PRIVATE ../sources/kafka/cluster.cpp)
     target_link_libraries(test_promises PRIVATE PkgConfig::rdkafka)
     target_compile_definitions(test_promises PRIVATE ROWHOOK_WITH_KAFKA)
 endif()

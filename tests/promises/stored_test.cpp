@@ -11,7 +11,7 @@
 #include "frozen.hpp"
 #include "servers/servers.hpp"
 #ifdef ROWHOOK_WITH_KAFKA
-#include "../kafka/cluster.hpp"
+#include "../sources/kafka/cluster.hpp"
 #endif
 
 namespace {

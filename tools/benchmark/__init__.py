@@ -1,1 +1,1 @@
-"""The benchmark behind tools/bench. docs/performance.md describes its method."""
+"""The benchmark behind tools/bench. docs/dev/benchmarks.md describes its method."""

@@ -14,7 +14,7 @@ from .process import Failure, Usage, run, words
 from .rounds import Bench, Contender, Sample
 from .workloads import COLUMNS, Settings, Workload, definition, write_configuration
 
-# Those of runtime/target/sqlite/connection.cpp. The smoke test compares the two.
+# Those of runtime/targets/sqlite/connection.cpp. The smoke test compares the two.
 PRAGMAS = ("PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; PRAGMA journal_mode = WAL; "
            "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 67108864;")
 

@@ -1,7 +1,7 @@
-#include "kafka/site.hpp"
+#include "sources/kafka/project.hpp"
 
 TEST_CASE("shadow and verify read a topic, and move neither a bookmark nor the group") {
-    kafka_test::Site site(3);
+    kafka_test::KafkaProject site(3);
     site.source = ", group: readers";
     const std::string entry = "{source: orders, refresh: {csv: orders.csv}, schema: {key: [id], " + kafka_test::columns;
     site.tables = entry + "}, exits: [{stock: filter, params: {where: id < 6}}]}";

@@ -1,7 +1,7 @@
 #include <atomic>
 #include <thread>
 
-#include "postgres/link.hpp"
+#include "sources/postgres/link.hpp"
 
 namespace {
 

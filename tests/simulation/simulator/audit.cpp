@@ -49,7 +49,7 @@ std::optional<std::string> difference(Tables found, Tables expected) {
 bool audit(const Scenario& scenario, Site& site, Model& model, std::size_t arrived) {
     std::vector<Tables> found;
     std::vector<std::size_t> bookmarks;
-    for (const rh::TargetConfig& target : site.map().targets) {
+    for (const rh::TargetConfig& target : site.pipeline().targets) {
         auto [tables, bookmark] = site.read(target);
         if (bookmark < site.acknowledged) {
             throw Violation(fmt::format("the source has let go of {} changes, and {} has taken {}", site.acknowledged,

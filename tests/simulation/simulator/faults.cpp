@@ -29,10 +29,11 @@ std::optional<Failure> Faults::at(Moment moment) {
         has_lost_reply_ = has_lost_reply_ || event == Tally::lost_reply;
         switch (event) {
             case Tally::stop_request: stop_request_ = true; return std::nullopt;
-            case Tally::lock: return Failure{Fault::Passing, rh::code::locked, "a deadlock"};
+            case Tally::lock: return Failure{Fault::Transient, rh::code::locked, "a deadlock"};
             case Tally::full_disk: return Failure{Fault::Fatal, rh::code::full, "the disk is full"};
             case Tally::lost_reply:
-            case Tally::lost_connection: return Failure{Fault::Passing, rh::code::connection, "the connection is lost"};
+            case Tally::lost_connection:
+                return Failure{Fault::Transient, rh::code::connection, "the connection is lost"};
             default: has_crashed_ = true;
         }
     }
@@ -51,7 +52,7 @@ Tally::Event Faults::draw(Moment moment) {
 std::optional<Failure> Faults::for_reading() {
     if (struck_ >= budget_ || !dice_.percent(12)) return std::nullopt;
     ++struck_;
-    if (dice_.percent(50)) return Failure{Fault::Passing, rh::code::connection, "the source has hung up"};
+    if (dice_.percent(50)) return Failure{Fault::Transient, rh::code::connection, "the source has hung up"};
     return Failure{Fault::Fatal, rh::code::source, "the source cannot be read"};
 }
 

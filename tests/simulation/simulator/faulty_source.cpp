@@ -38,10 +38,10 @@ public:
         return is_used_up() && state_ == State::End ? State::End : State::More;
     }
 
-    void acknowledge(const rh::Bookmark& bookmark, bool ends_map) override {
+    void acknowledge(const rh::Bookmark& bookmark, bool ends_input) override {
         if (const auto failure = faults_.at(Moment::Acknowledgement)) throw rh::Error(*failure);
         on_acknowledge_(bookmark.sequence);
-        source_->acknowledge(bookmark, ends_map);
+        source_->acknowledge(bookmark, ends_input);
         if (const auto failure = faults_.at(Moment::Acknowledgement)) throw rh::Error(*failure);
     }
 

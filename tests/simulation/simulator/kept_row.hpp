@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/conform.hpp"
+#include "model/types/conform.hpp"
 
 namespace sim {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/conform.hpp"
+#include "model/types/conform.hpp"
 #include "ports/as_stored.hpp"
 #include "support/error.hpp"
 #include "violation.hpp"
@@ -230,7 +230,7 @@ public:
     MemoryTarget(MemoryDatabase& database, bool is_server) : transaction_(database, is_server), is_server_(is_server) {}
 
     [[nodiscard]] rh::TargetTraits traits() const override {
-        return {.enforces_types = is_server_, .refusal_spoils_transaction = is_server_, .is_server = is_server_};
+        return {.enforces_types = is_server_, .refusal_aborts_transaction = is_server_, .is_server = is_server_};
     }
     bool try_lock_stream(std::string_view /*subscription*/) override { return true; }
 

@@ -99,7 +99,7 @@ private:
             if (!std::exchange(is_first, false)) audit(scenario_, site_, model_, arrived_);
         };
         FaultyDrivers drivers(site_, faults, on_connect, [&] { before.applied += edit_errors_beside_run(); });
-        rh::Subscription subscription(site_.config(), site_.map(), drivers, options(faults));
+        rh::Subscription subscription(site_.config(), site_.pipeline(), drivers, options(faults));
         const rh::Outcome outcome = subscription.stream();
         if (outcome.failure) rh::log::error(rh::describe(*outcome.failure));
         const bool would_stop = audit(scenario_, site_, model_, arrived_);
@@ -164,10 +164,10 @@ private:
     }
 
     void hold_stopped() {
-        const std::unique_ptr<rh::Target> target = site_.open(site_.map().targets.front());
+        const std::unique_ptr<rh::Target> target = site_.open(site_.pipeline().targets.front());
         target->begin();
-        rh::store::StopTable stops(*target, site_.map().name);
-        for (rh::store::Stop stop : stops.load()) {
+        rh::state::StopTable stops(*target, site_.pipeline().name);
+        for (rh::state::Stop stop : stops.load()) {
             if (std::exchange(stop.hold, true)) continue;
             rh::log::info("the operator lets the next run hold " + stop.position);
             stops.save(stop);
@@ -217,7 +217,7 @@ private:
         bool is_first = true;
         const auto follow = [&](bool has_ended) {
             for (std::size_t index = 0; index < scenario_.targets.size(); ++index) {
-                const Tables found = site_.read(site_.map().targets[index]).first;
+                const Tables found = site_.read(site_.pipeline().targets[index]).first;
                 const bool is_as_before = !difference(found, model_.tables(index));
                 model_.edit(index, replays, is_chosen, has_ended || !is_as_before);
                 if (const auto text = difference(found, model_.tables(index)))
@@ -228,12 +228,12 @@ private:
         FaultyDrivers drivers(site_, faults, [&] {
             if (!std::exchange(is_first, false)) follow(false);
         });
-        const rh::ErrorEdit edit{action, [&](std::size_t /*target*/, const rh::store::ErrorRow& row) {
+        const rh::ErrorEdit edit{action, [&](std::size_t /*target*/, const rh::state::ErrorRow& row) {
                                      return positions.contains(row.position);
                                  }};
         rh::EditedErrors edited;
         const rh::Outcome outcome =
-            rh::Subscription(site_.config(), site_.map(), drivers, options(faults)).edit_errors(edit, edited);
+            rh::Subscription(site_.config(), site_.pipeline(), drivers, options(faults)).edit_errors(edit, edited);
         if (outcome.failure && !faults.any_struck())
             throw Violation("an edit of the error table failed for no reason: " + outcome.failure->cause);
         follow(!outcome.failure);

@@ -4,11 +4,11 @@
 #include <fstream>
 
 #include "config/load.hpp"
-#include "exit/load.hpp"
+#include "drivers/open_target.hpp"
+#include "exit_host/loader/load.hpp"
 #include "faulty_source.hpp"
 #include "faulty_target.hpp"
-#include "model/conform.hpp"
-#include "target/open.hpp"
+#include "model/types/conform.hpp"
 #include "violation.hpp"
 
 extern "C" const rh_exit* rowhook_exit();
@@ -56,11 +56,11 @@ void Site::configure() {
     config_ = rh::load_config(folder_ + "/rowhook.yaml", problems);
     if (!problems.errors.empty()) throw Violation(rh::describe(problems.errors.front()));
 
-    rh::MapConfig& map = config_.subscriptions.front();
+    rh::PipelineConfig& pipeline = config_.subscriptions.front();
     if (scenario_.source == Scenario::Source::Queue)
-        map.source->scope = flaw_ == Flaw::EarlyAcknowledgement ? rh::Scope::Card : rh::Scope::Burst;
+        pipeline.source->scope = flaw_ == Flaw::EarlyAcknowledgement ? rh::Scope::Card : rh::Scope::Burst;
     // The flawed merge takes the place of the runtime's own.
-    for (rh::TableConfig& entry : map.tables) {
+    for (rh::TableRule& entry : pipeline.tables) {
         if (flaw_ == Flaw::LossyMerge && entry.apply == rh::ApplyMode::Net) entry.apply = rh::ApplyMode::Batch;
     }
 }
@@ -69,11 +69,11 @@ void Site::create_strict_tables() {
     for (std::size_t index = 0; index < scenario_.entries.size(); ++index) {
         const Entry& entry = scenario_.entries[index];
         if (!entry.refuses_null) continue;
-        rh::Table table = *map().tables[index].schema;
+        rh::Table table = *pipeline().tables[index].schema;
         table.schema.clear();
         table.name = entry.target;
         table.columns.back().nullable = false;
-        const std::unique_ptr<rh::Target> target = open(map().targets[entry.into]);
+        const std::unique_ptr<rh::Target> target = open(pipeline().targets[entry.into]);
         target->begin();
         target->create_table(table);
         target->commit();
@@ -115,13 +115,13 @@ std::pair<Tables, std::size_t> Site::read(const rh::TargetConfig& config) {
 }
 
 std::unique_ptr<rh::Target> FaultyDrivers::open_target(const rh::TargetConfig& config) {
-    if (&config == &site_.map().targets.front()) on_connect_();
+    if (&config == &site_.pipeline().targets.front()) on_connect_();
     return with_faults(site_.open(config), faults_, site_.flaw());
 }
 
-std::unique_ptr<rh::Source> FaultyDrivers::open_source(const rh::MapConfig& map, const rh::Limits& limits,
+std::unique_ptr<rh::Source> FaultyDrivers::open_source(const rh::PipelineConfig& pipeline, const rh::Limits& limits,
                                                        rh::Catalog& catalog, bool follow) {
-    return with_faults(BuiltInDrivers::open_source(map, limits, catalog, follow), faults_,
+    return with_faults(BuiltInDrivers::open_source(pipeline, limits, catalog, follow), faults_,
                        [this](std::uint64_t sequence) {
                            site_.acknowledged = std::max(site_.acknowledged, sequence);
                            between_bursts_();

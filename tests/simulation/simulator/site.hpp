@@ -4,10 +4,11 @@
 #include <map>
 #include <string>
 
+#include "config/config.hpp"
+#include "drivers/drivers.hpp"
 #include "faults.hpp"
 #include "memory_target.hpp"
 #include "model.hpp"
-#include "wiring/drivers.hpp"
 
 namespace sim {
 
@@ -20,7 +21,7 @@ public:
     /// Writes the scenario's configuration as it is now, and loads it.
     void configure();
     [[nodiscard]] const rh::Config& config() const { return config_; }
-    [[nodiscard]] const rh::MapConfig& map() const { return config_.subscriptions.front(); }
+    [[nodiscard]] const rh::PipelineConfig& pipeline() const { return config_.subscriptions.front(); }
     [[nodiscard]] Flaw flaw() const { return flaw_; }
 
     void append(const std::string& file, const std::string& text) const;
@@ -58,8 +59,8 @@ public:
           between_bursts_(std::move(between_bursts)) {}
 
     std::unique_ptr<rh::Target> open_target(const rh::TargetConfig& config) override;
-    std::unique_ptr<rh::Source> open_source(const rh::MapConfig& map, const rh::Limits& limits, rh::Catalog& catalog,
-                                            bool follow) override;
+    std::unique_ptr<rh::Source> open_source(const rh::PipelineConfig& pipeline, const rh::Limits& limits,
+                                            rh::Catalog& catalog, bool follow) override;
     std::unique_ptr<rh::ExitLibrary> load_exit(const rh::ExitConfig& config) override;
 
 private:

@@ -1,0 +1,79 @@
+#include "apply/commit/progress.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace rh {
+
+BookmarkProgress::BookmarkProgress(Targets& targets, const std::string& subscription) : targets_(targets) {
+    for (const std::unique_ptr<TargetTransaction>& target : targets) {
+        loaded_.push_back(keepers_.emplace_back(Keeper{{target->connection(), subscription}}).table.load());
+    }
+    start_from(loaded_);
+}
+
+void BookmarkProgress::take_over(const Bookmarks& claimed) {
+    for (std::size_t target = 0; target < claimed.size(); ++target) {
+        for (const Bookmark& bookmark : claimed[target]) {
+            if (!keepers_[target].unsaved.contains(bookmark.part)) continue;
+            fail(Fault::Transient, code::restart, "a partition was lost and claimed again within one burst");
+        }
+        // The former owner may have held changes of these parts.
+        targets_[target]->read_held_keys_again();
+    }
+    start_from(claimed);
+}
+
+void BookmarkProgress::start_from(const Bookmarks& bookmarks) {
+    std::map<std::string, std::vector<std::uint64_t>> sequences;
+    for (std::size_t target = 0; target < bookmarks.size(); ++target) {
+        for (const Bookmark& bookmark : bookmarks[target]) {
+            keepers_[target].stored[bookmark.part] = bookmark;
+            sequences.try_emplace(bookmark.part, targets_.size()).first->second[target] = bookmark.sequence;
+        }
+    }
+    for (auto& [part, reached] : sequences) {
+        if (std::equal(reached.begin() + 1, reached.end(), reached.begin())) {
+            lead_.erase(part);
+        } else {
+            lead_[part] = std::move(reached);
+        }
+    }
+}
+
+bool BookmarkProgress::has_taken(std::size_t target, const Change& change) const {
+    const auto part = lead_.find(std::string_view(change.origin.part));
+    return part != lead_.end() && part->second[target] != 0 && change.origin.sequence <= part->second[target];
+}
+
+void BookmarkProgress::reach(const BookmarkView& bookmark) {
+    for (Keeper& keeper : keepers_) keeper.unsaved[std::string(bookmark.part)] = kept_copy(bookmark);
+}
+
+void BookmarkProgress::save(std::size_t target) {
+    Keeper& keeper = keepers_[target];
+    for (auto& [part, bookmark] : std::exchange(keeper.unsaved, {})) {
+        const auto stored = keeper.stored.find(part);
+        const Bookmark* former = stored != keeper.stored.end() ? &stored->second : nullptr;
+        if (former != nullptr && former->sequence > bookmark.sequence) continue;
+        targets_[target]->ensure_begun();
+        targets_[target]->ensure_savepoint();
+        keeper.table.save(bookmark, former);
+        keeper.last_saved = &(keeper.stored[part] = std::move(bookmark));
+    }
+}
+
+bool is_among(const std::vector<Bookmark>& stored, const Bookmark& bookmark) {
+    return std::any_of(stored.begin(), stored.end(), [&](const Bookmark& own) {
+        return own.part == bookmark.part && own.sequence == bookmark.sequence && own.offset == bookmark.offset &&
+               own.state == bookmark.state;
+    });
+}
+
+Bookmark kept_copy(const BookmarkView& bookmark) {
+    return {
+        std::string(bookmark.part), bookmark.sequence, bookmark.offset, bookmark.line, bookmark.digest, bookmark.epoch,
+        std::string(bookmark.state)};
+}
+
+}  // namespace rh

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "apply/commit/targets.hpp"
+#include "state/bookmarks.hpp"
+
+namespace rh {
+
+/// How each target remembers what it has taken. The base class remembers nothing, as for standard input.
+class Progress {
+public:
+    virtual ~Progress() = default;
+
+    /// Whether any target is ahead of the others, so that `has_taken` must be asked.
+    [[nodiscard]] virtual bool is_uneven() const { return false; }
+    [[nodiscard]] virtual bool has_taken(std::size_t /*target*/, const Change& /*change*/) const { return false; }
+    /// This runtime has claimed parts of a shared source.
+    virtual void take_over(const Bookmarks& /*claimed*/) {}
+    virtual void reach(const BookmarkView& /*bookmark*/) {}
+    /// Writes how far it has come into the target's transaction.
+    virtual void save(std::size_t /*target*/) {}
+    [[nodiscard]] virtual const Bookmark* last_saved(std::size_t /*target*/) const { return nullptr; }
+};
+
+class BookmarkProgress final : public Progress {
+public:
+    BookmarkProgress(Targets& targets, const std::string& subscription);
+
+    /// As they were stored when this began.
+    [[nodiscard]] const Bookmarks& loaded() const { return loaded_; }
+
+    [[nodiscard]] bool is_uneven() const override { return !lead_.empty(); }
+    [[nodiscard]] bool has_taken(std::size_t target, const Change& change) const override;
+    void take_over(const Bookmarks& claimed) override;
+    void reach(const BookmarkView& bookmark) override;
+    void save(std::size_t target) override;
+    [[nodiscard]] const Bookmark* last_saved(std::size_t target) const override { return keepers_[target].last_saved; }
+
+private:
+    using ByPart = std::map<std::string, Bookmark, std::less<>>;
+
+    struct Keeper {
+        state::BookmarkTable table;
+        ByPart stored;
+        ByPart unsaved;
+        const Bookmark* last_saved = nullptr;
+    };
+
+    void start_from(const Bookmarks& bookmarks);
+
+    Targets& targets_;
+    Bookmarks loaded_;
+    std::vector<Keeper> keepers_;
+    /// For each part on which the targets differ, the sequence that each has reached.
+    std::map<std::string, std::vector<std::uint64_t>, std::less<>> lead_;
+};
+
+Bookmark kept_copy(const BookmarkView& bookmark);
+bool is_among(const std::vector<Bookmark>& stored, const Bookmark& bookmark);
+
+}  // namespace rh

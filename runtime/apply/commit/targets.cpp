@@ -1,0 +1,64 @@
+#include "apply/commit/targets.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "mapping/plan.hpp"
+#include "support/log.hpp"
+
+namespace rh {
+
+Targets open_targets(Runtime& runtime, const PipelineConfig& pipeline, SavepointStack& savepoints, Summary& summary) {
+    Targets targets;
+    for (const TargetConfig& config : pipeline.targets) {
+        targets.push_back(std::make_unique<TargetTransaction>(runtime.drivers.open_target(config), pipeline, config,
+                                                              savepoints, summary));
+    }
+    return targets;
+}
+
+std::map<std::string, Table> tables_that_give_types(const PipelineConfig& pipeline, std::size_t target_index,
+                                                    Target& connection) {
+    std::vector<std::string> names;
+    for (const TableRule& rule : pipeline.tables) {
+        if (rule.into != target_index) continue;
+        const std::string own_name = target_name(rule, named_by(rule));
+        if (!rule.target.empty() || own_name.find_first_of("*?[") == std::string::npos) {
+            names.push_back(own_name);
+        } else {
+            for (std::string& name : connection.table_names()) names.push_back(std::move(name));
+        }
+    }
+    std::map<std::string, Table> tables;
+    for (const std::string& name : names) {
+        if (tables.contains(name) || name.starts_with("rowhook_")) continue;
+        try {
+            if (std::optional<TableFacts> facts = connection.describe(name)) tables[name] = std::move(facts->table);
+        } catch (const Error& error) {
+            // A table that cannot be a target is refused when a change for it comes, and none may.
+            if (error.failure().fault != Fault::Usage) throw;
+        }
+    }
+    return tables;
+}
+
+void lock_stream(Runtime& runtime, const PipelineConfig& pipeline, const std::vector<Target*>& connections) {
+    constexpr std::chrono::milliseconds between_tries(50);
+    const Clock::time_point deadline = Clock::now() + pipeline.stream_lock_timeout;
+    bool has_said_so = false;
+    for (Target* connection : connections) {
+        while (!connection->try_lock_stream(pipeline.name)) {
+            if (runtime.is_stopping() || Clock::now() >= deadline) {
+                fail(Fault::Fatal, code::locked, "another runtime is already streaming this subscription",
+                     "stop that one first, or raise the subscription's `lock_timeout`");
+            }
+            if (!std::exchange(has_said_so, true)) {
+                log::info(fmt::format("subscription {}: waiting for another runtime to let go of it", pipeline.name));
+            }
+            runtime.sleep_until(Clock::now() + between_tries);
+        }
+    }
+}
+
+}  // namespace rh

@@ -1,0 +1,243 @@
+#include "apply/errors/change_dispatcher.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "formats/stored_change.hpp"
+#include "support/log.hpp"
+
+namespace rh {
+namespace {
+
+bool any_target(const PipelineConfig& pipeline, bool (*holds_for)(const TargetConfig&)) {
+    return std::any_of(pipeline.targets.begin(), pipeline.targets.end(), holds_for);
+}
+
+std::string table_name_of(const Change& change) {
+    return change.table != nullptr ? change.table->qualified_name() : "";
+}
+
+/// What the other changes of a source transaction are blamed with.
+ChangeFailure shared_failure(const ChangeFailure& failed, const Change& failed_exit) {
+    return {.failure = {.fault = Fault::Row,
+                        .code = failed.failure.code,
+                        .cause = fmt::format("its source transaction failed at {}", failed_exit.origin.position)},
+            .action = failed.action};
+}
+
+}  // namespace
+
+ChangeDispatcher::ChangeDispatcher(ChangeApplier& applier, NotifyEvents& notify_events, FailureMemory& memory)
+    : applier_(applier),
+      pipeline_(applier.pipeline()),
+      notify_events_(notify_events),
+      memory_(memory),
+      guards_transactions_(pipeline_.whole_transactions ||
+                           any_target(pipeline_, [](const TargetConfig& target) { return target.commit_on_failure; })),
+      // Such a target goes on after a later one has failed, and must not keep what that failure ran in nested maps.
+      guards_changes_(any_target(pipeline_, [](const TargetConfig& target) { return target.scope == Scope::Card; })),
+      queues_(applier.savepoints().depth() == 0 && memory.holds.empty()),
+      chunk_(applier) {}
+
+void ChangeDispatcher::take(const Change& change, std::uint64_t record) {
+    if (!keeps_changes()) batches_kept_ = 0;
+    if (queues_ && queue(change, record)) return;
+    close_chunk();
+    settle(change, record);
+}
+
+bool ChangeDispatcher::queue(const Change& change, std::uint64_t record) {
+    TableApplier* const table = applier_.ready_table(change);
+    if (table == nullptr || !table->can_queue(change) || !chunk_.is_worth_trying()) return false;
+    applier_.targets()[table->rule().into]->ensure_begun();
+    if (must_wait(change, *table)) return false;
+
+    std::optional<Failure> failure;
+    const OptimisticBatch::Added added = chunk_.add({&change, record}, *table, failure);
+    if (added == OptimisticBatch::Added::Queued) return true;
+    const std::vector<Numbered> again = chunk_.close();
+    for (const Numbered& numbered : again) settle(*numbered.change, numbered.record);
+    if (added != OptimisticBatch::Added::Failed) return true;
+    // Where an earlier change has failed too, this one may have to wait behind it.
+    if (again.empty()) table->tell_of_rollback();
+    settle(change, record, again.empty() ? std::move(failure) : std::nullopt);
+    return true;
+}
+
+void ChangeDispatcher::close_chunk() {
+    if (chunk_.empty()) return;
+    for (const Numbered& numbered : chunk_.close()) settle(*numbered.change, numbered.record);
+}
+
+void ChangeDispatcher::settle(const Change& change, std::uint64_t record, std::optional<Failure> first_try) {
+    if (guards_transactions_ && !is_in_transaction_) open_transaction(change);
+    TableApplier* const table = applier_.table_for(change);
+    if (is_set_aside_) return set_aside(change, record, failure_of_the_rest_);
+    if (table != nullptr && must_wait(change, *table)) return set_aside_with_transaction(change, record, std::nullopt);
+
+    const bool may_hold = !memory_.holds.empty() && may_be_held(change, table);
+    if (may_hold) memory_.holds_met.insert(change_id(pipeline_.source_id, change.origin));
+    std::optional<ChangeFailure> failed =
+        applier_.attempt(change, table, guards_changes_ || may_hold, std::move(first_try));
+    if (!failed) {
+        if (!pipeline_.whole_transactions || is_too_large_to_keep_) return;
+        taken_.push_back({&change, record});
+        // More than the limit could be neither skipped nor held, so memory stays flat in a huge transaction.
+        is_too_large_to_keep_ = taken_.size() > pipeline_.error_limit;
+        if (is_too_large_to_keep_) taken_.clear();
+        return;
+    }
+    if (may_hold) failed->action = OnError::ErrorTable;
+    if (failed->action == OnError::Stop) stop(change, table, std::move(*failed));
+    set_aside_with_transaction(change, record, failed);
+}
+
+void ChangeDispatcher::open_transaction(const Change& first) {
+    is_in_transaction_ = true;
+    transaction_.emplace(applier_.savepoints());
+    unit_ = pipeline_.whole_transactions ? (first.origin.digest + first.origin.sequence) | 1 : 0;
+    for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) target->remember_counts();
+}
+
+void ChangeDispatcher::close_transaction() {
+    transaction_->keep();
+    transaction_.reset();
+    taken_.clear();
+    is_in_transaction_ = is_set_aside_ = is_too_large_to_keep_ = false;
+}
+
+void ChangeDispatcher::abandon_transaction(TargetTransaction& target) {
+    if (!transaction_) return;
+    if (target.has_savepoint(transaction_->level())) target.tell_of_rollback();
+    target.undo(transaction_->level());
+    target.restore_counts();
+}
+
+void ChangeDispatcher::abandon_transaction() {
+    chunk_.discard();
+    if (!transaction_) return;
+    for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) abandon_transaction(*target);
+    transaction_->undo();
+    transaction_.reset();
+}
+
+bool ChangeDispatcher::must_wait(const Change& change, const TableApplier& table) {
+    const HeldKeys& held = applier_.targets()[table.rule().into]->held_keys();
+    if (held.empty()) return false;
+    const state::HeldKey held_key = table.held_key_maker().held_key(change, applier_.cipher());
+    const bool writes = is_about_a_row(change.operation) || change.operation == Operation::Clear;
+    // Keys that were held under the bare name cannot be compared, so they hold the whole table.
+    if (held.blocks(table.held_key_maker().bare_table())) return true;
+    return writes ? held.blocks(held_key) : held.holds_table(held_key);
+}
+
+bool ChangeDispatcher::may_be_held(const Change& change, const TableApplier* table) const {
+    const std::string id = change_id(pipeline_.source_id, change.origin);
+    return std::any_of(memory_.holds.begin(), memory_.holds.end(), [&](const state::Stop& stop) {
+        return stop.change_id == id && stop.target_table == (table != nullptr ? table->target_name() : "");
+    });
+}
+
+void ChangeDispatcher::set_aside_with_transaction(const Change& change, std::uint64_t record,
+                                                  const std::optional<ChangeFailure>& failed) {
+    if (pipeline_.whole_transactions) {
+        if (is_too_large_to_keep_)
+            fail_at_limit(change, "would be set aside with this source transaction", "mend the cause");
+        abandon_transaction();
+        transaction_.emplace(applier_.savepoints());
+        is_set_aside_ = true;
+        failure_of_the_rest_ = failed ? std::optional(shared_failure(*failed, change)) : std::nullopt;
+        for (const Numbered& taken : std::exchange(taken_, {}))
+            set_aside(*taken.change, taken.record, failure_of_the_rest_);
+    }
+    set_aside(change, record, failed);
+}
+
+void ChangeDispatcher::set_aside(const Change& change, std::uint64_t record,
+                                 const std::optional<ChangeFailure>& failed) {
+    TargetTransaction& target = *applier_.targets()[applier_.target_index(change)];
+    if (target.is_closed()) return;
+    TableApplier* const table = applier_.table_for(change);
+    const bool is_held =
+        !failed || (failed->action == OnError::ErrorTable && notify_lets_it_in(change, record, *failed));
+    if (is_held) {
+        hold(change, table, failed);
+    } else {
+        count_skip(change);
+    }
+
+    Counts& counts =
+        table != nullptr ? table->counts() : target.counts(applier_.summary().index_of("", "", target.config().name));
+    ++(!failed ? counts.waiting : is_held ? counts.held : counts.failed);
+    if (!failed) return;
+    counts.refused += failed->is_refusal ? 1 : 0;
+    Failure failure = failed->failure;
+    if (failure.place.empty()) failure.place = applier_.place_of(change);
+    if (BurstObserver* const observer = applier_.runtime().options.observer) observer->set_aside(failure, is_held);
+    log::warning(
+        fmt::format("{}: {}", is_held ? "held" : "skipped", describe(failure, applier_.runtime().options.log_values)));
+}
+
+bool ChangeDispatcher::notify_lets_it_in(const Change& change, std::uint64_t record, const ChangeFailure& failed) {
+    if (!notify_events_.is_heard()) return true;
+    const std::size_t rule = change.table != nullptr ? change.table->rule + 1 : 0;
+    return notify_events_.notifier().dml_error(
+        {notify_events_.import(), failed.failure, record, rule, failed.exit, change_as_json(change)});
+}
+
+void ChangeDispatcher::hold(const Change& change, TableApplier* table, const std::optional<ChangeFailure>& failed) {
+    TargetTransaction& target = *applier_.targets()[applier_.target_index(change)];
+    if (target.open_errors() >= pipeline_.error_limit) {
+        fail_at_limit(
+            change, "would be held",
+            fmt::format("mend the cause and run `{}`, or discard them", applier_.runtime().command("errors replay")));
+    }
+    target.hold(
+        {.table_name = table_name_of(change),
+         .target_table = table != nullptr ? table->target_name() : "",
+         .operation = std::string(table != nullptr ? name_of(change.operation) : ""),
+         .position = change.origin.position,
+         .code = failed ? failed->failure.code : code::waiting,
+         .message = failed ? describe(failed->failure) : "it waits behind a held change",
+         .state = failed ? state::ErrorState::Held : state::ErrorState::Waiting,
+         .unit = unit_,
+         .held_key = table != nullptr ? table->held_key_maker().held_key(change, applier_.cipher()) : state::HeldKey{},
+         .payload = applier_.cipher().encrypt(store_change(change))});
+}
+
+void ChangeDispatcher::count_skip(const Change& change) {
+    const Clock::time_point now = Clock::now();
+    std::deque<Clock::time_point>& skips = memory_.skips;
+    const bool follows = applier_.runtime().options.follow;
+    while (follows && !skips.empty() && now - skips.front() > std::chrono::hours(1)) skips.pop_front();
+    if (skips.size() >= pipeline_.error_limit) {
+        fail_at_limit(change, follows ? "would be skipped in an hour" : "would be skipped in one run",
+                      "mend the cause");
+    }
+    skips.push_back(now);
+    ++memory_.uncommitted_skips;
+}
+
+void ChangeDispatcher::stop(const Change& change, const TableApplier* table, ChangeFailure failed) {
+    if (!memory_.stop) {
+        memory_.stop = {change_id(pipeline_.source_id, change.origin),
+                        table_name_of(change),
+                        table != nullptr ? table->target_name() : "",
+                        change.origin.position,
+                        failed.failure.code,
+                        describe(failed.failure)};
+    }
+    throw Error(std::move(failed.failure));
+}
+
+void ChangeDispatcher::fail_at_limit(const Change& change, std::string_view what, std::string next_step) const {
+    throw Error({.fault = Fault::Fatal,
+                 .code = code::limit,
+                 .cause = fmt::format("more than {} changes {}", pipeline_.error_limit, what),
+                 .advice = std::move(next_step) + ", or raise `error_limit`",
+                 .place = applier_.place_of(change)});
+}
+
+}  // namespace rh

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "apply/commit/burst_runner.hpp"
+
+namespace rh {
+
+/// The nested maps of one subscription, opened when an exit first runs them. It is also the surroundings of the
+/// outermost map: their targets with `scope: map` commit just before its own, and their sources are acknowledged after.
+class NestedMapRunner final : public NestedMaps, public CommitHooks {
+public:
+    NestedMapRunner(Runtime& runtime, const PipelineConfig& outermost, SavepointStack& savepoints, Report& report);
+    ~NestedMapRunner() override;
+
+    std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row,
+                               const Origin& origin) override;
+
+    void before_commit() override;
+    void after_commit() override;
+    void after_checkpoint() override;
+    void after_failure(bool targets_are_sound) noexcept override;
+
+    void roll_back() noexcept;
+
+private:
+    struct Map;
+    class Within;
+    class CallProgress;
+    struct Acknowledgement {
+        Map* pipeline;
+        std::shared_ptr<Source> source;
+        Bookmark bookmark;
+    };
+
+    /// A run in progress.
+    struct Run {
+        const PipelineConfig* pipeline;
+        const PipelineConfig* reader;  ///< The map whose source gave the change that led to it.
+        std::string follow_ups;        ///< The runs that it has made in turn.
+    };
+
+    Map& open(std::string_view name);
+    template <class Work>
+    std::optional<Failure> enter(Map& pipeline, Work work);
+    void take_row(Map& pipeline, const ApplyContext& context, Batch& batch);
+    void take_source(Map& pipeline, const ApplyContext& context);
+    void repeat(std::string_view follow_ups);
+    void note_follow_up(const Map& pipeline, const Change* row);
+
+    Runtime& runtime_;
+    const PipelineConfig& outermost_;
+    SavepointStack& savepoints_;
+    Report& report_;
+    bool any_map_defers_;
+    std::map<std::string, std::unique_ptr<Map>, std::less<>> maps_;
+    std::vector<Acknowledgement> acknowledgements_;
+    std::deque<Run> runs_;
+    std::uint64_t held_before_;  ///< The changes that had gone to the error table at the last passing.
+};
+
+}  // namespace rh

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ports/exit.hpp"
+
+namespace rh {
+
+/// Watches changes go through the pipeline: for `--trace` and for exit tests.
+class ExitTracer {
+public:
+    virtual ~ExitTracer() = default;
+
+    virtual void exit_called(const ExitConfig& /*exit*/, const Call& /*call*/) {}
+    /// `result` is `ok`, `skip`, `handled` or a message ID.
+    virtual void exit_returned(const ExitConfig& /*exit*/, const Call& /*call*/, std::string_view /*result*/) {}
+    /// An emitted row has been written. A failure of its change still takes it back.
+    virtual void emitted(const Table& /*table*/, Row /*row*/) {}
+    /// A change has gone through without a failure; `call` has its final images.
+    virtual void finished(const Call& /*call*/, Verdict /*verdict*/) {}
+};
+
+}  // namespace rh

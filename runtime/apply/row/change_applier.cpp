@@ -1,0 +1,219 @@
+#include "apply/row/change_applier.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "support/log.hpp"
+
+namespace rh {
+namespace {
+
+TargetTables target_tables(const PipelineConfig& pipeline, Targets& targets) {
+    TargetTables tables;
+    for (std::size_t index = 0; index < targets.size(); ++index)
+        tables.push_back(tables_that_give_types(pipeline, index, targets[index]->connection()));
+    return tables;
+}
+
+struct Policy {
+    OnError action;
+    const RetryConfig& retry;
+};
+
+/// The nearest setting wins: `on_code`, the exit's, then the table's.
+Policy policy_for(const Failure& failure, const PipelineConfig& pipeline, const TableRule* rule,
+                  const ExitConfig* exit) {
+    if (rule == nullptr) return {pipeline.on_error, pipeline.retry};
+    if (exit == nullptr) return {rule->on_error, rule->retry};
+    const RetryConfig& retry = exit->retry ? *exit->retry : rule->retry;
+    const auto by_code = exit->on_code.find(failure.code);
+    return {by_code != exit->on_code.end() ? by_code->second : exit->on_error.value_or(rule->on_error), retry};
+}
+
+Policy policy_for(const Failure& failure, const PipelineConfig& pipeline, const TableApplier& table) {
+    const std::optional<TableApplier::FailedExit> failed_exit = table.failed_exit();
+    return policy_for(failure, pipeline, &table.rule(), failed_exit ? &table.rule().exits[failed_exit->exit] : nullptr);
+}
+
+OnError last_action(const Policy& policy) {
+    return policy.action == OnError::Retry ? policy.retry.then : policy.action;
+}
+
+}  // namespace
+
+ChangeApplier::ChangeApplier(Runtime& runtime, const PipelineConfig& pipeline, Targets& targets,
+                             SavepointStack& savepoints, NestedMaps& nested, Summary& summary)
+    : runtime_(runtime),
+      pipeline_(pipeline),
+      targets_(targets),
+      savepoints_(savepoints),
+      nested_(nested),
+      summary_(summary),
+      cipher_(pipeline.error_key.value_or("")),
+      catalog_(pipeline, target_tables(pipeline, targets)) {}
+
+void ChangeApplier::prepare_declared() {
+    for (const SourceTable* source : catalog_.declared()) {
+        // A server can still tell the key, which the table should be created with.
+        const bool may_get_key = pipeline_.source && (pipeline_.source->kind == SourceKind::Kafka ||
+                                                      pipeline_.source->kind == SourceKind::Postgres);
+        if (may_get_key && source->key.empty() && !pipeline_.tables[source->rule].key) continue;
+        try {
+            table_for(*source);
+        } catch (const Error& error) {
+            Failure failure = error.failure();
+            // Before any change, a table that does not fit its definition is a matter of configuration.
+            if (failure.fault == Fault::Row || failure.code == code::new_column) failure.fault = Fault::Usage;
+            if (failure.place.empty()) failure.place = pipeline_.tables[source->rule].place;
+            throw Error(std::move(failure));
+        }
+    }
+}
+
+TableApplier& ChangeApplier::table_for(const SourceTable& source) {
+    TargetTransaction& target = *targets_[pipeline_.tables[source.rule].into];
+    target.ensure_begun();
+    if (source.slot >= tables_.size()) tables_.resize(source.slot + 1);
+    std::unique_ptr<TableApplier>& table = tables_[source.slot];
+    if (!table) table = std::make_unique<TableApplier>(runtime_, pipeline_, target, nested_, source, summary_);
+    if (!table->fits(source)) {
+        table->fit(source);
+        works_ahead_ = works_ahead_ || table->works_ahead();
+    }
+    return *table;
+}
+
+TableApplier* ChangeApplier::table_for(const Change& change) {
+    try {
+        if (change.rejection != nullptr && change.rejection->failure.fault != Fault::Row)
+            throw Error(change.rejection->failure);
+        if (change.table != nullptr) return &table_for(*change.table);
+        targets_.front()->ensure_begun();
+        return nullptr;
+    } catch (const Error& error) {
+        Failure failure = error.failure();
+        // A table that cannot be set up would fail each of its rows in turn.
+        if (failure.fault == Fault::Row) failure.fault = Fault::Fatal;
+        throw_with_place(std::move(failure), place_of(change));
+    }
+}
+
+std::optional<ChangeFailure> ChangeApplier::attempt(const Change& change, TableApplier* table, bool guarded,
+                                                    std::optional<Failure> first_try) {
+    if (change.rejection != nullptr) {
+        Failure failure = change.rejection->failure;
+        const Policy policy = policy_for(failure, pipeline_, table != nullptr ? &table->rule() : nullptr, nullptr);
+        failure.place = place_of(change);
+        return ChangeFailure{std::move(failure), last_action(policy)};
+    }
+    guarded = guarded || table->can_go_on() || runtime_.guards_every_change;
+    Duration delay{};
+    for (int tries = 1;; ++tries) {
+        std::optional<Failure> failure =
+            first_try ? std::exchange(first_try, std::nullopt) : apply_or_fetch(change, *table, guarded);
+        if (!failure) return std::nullopt;
+        const Policy policy = policy_for(*failure, pipeline_, *table);
+        const bool wants_retry = policy.action == OnError::Retry || failure->code == code::retry;
+        if (!wants_retry || tries >= policy.retry.attempts) return failed(change, std::move(*failure), table);
+        if (!guarded && table->has_left_work()) {
+            runtime_.guards_every_change = true;
+            fail(Fault::Transient, code::restart, "an exit asks for a retry of a change that has no savepoint");
+        }
+        constexpr Duration longest_delay = std::chrono::minutes(1);
+        delay = tries == 1 ? policy.retry.delay : std::max(delay, std::min(delay * 2, longest_delay));
+        log::info(fmt::format("{}: {}: try {} of {} failed; the next is in {} ms",
+                              place_of(change, table->failed_exit()), failure->code, tries, policy.retry.attempts,
+                              delay.count()));
+        runtime_.sleep_until(Clock::now() + delay);
+        if (runtime_.is_stopping()) fail(Fault::Transient, code::restart, "stopped between two tries");
+    }
+}
+
+std::optional<Failure> ChangeApplier::apply_or_fetch(const Change& change, TableApplier& table, bool guarded) {
+    std::optional<Failure> failure = apply_once(change, table, guarded);
+    if (!failure || failure->code != code::absent || table.rule().on_absent != OnAbsent::Fetch || source_ == nullptr)
+        return failure;
+    Arena arena;
+    const std::optional<Row> whole = source_->fetch_absent(change, arena);
+    if (!whole) return failure;
+    Change completed = change;
+    completed.after = *whole;
+    return apply_once(completed, table, guarded);
+}
+
+std::optional<Failure> ChangeApplier::apply_once(const Change& change, TableApplier& table, bool guarded) {
+    const std::size_t outer_level = savepoints_.depth();
+    std::optional<Savepoint> savepoint;
+    if (guarded) savepoint.emplace(savepoints_);
+    try {
+        table.apply(change, outer_level);
+    } catch (const Error& error) {
+        if (error.failure().fault != Fault::Row)
+            throw_with_place(error.failure(), place_of(change, table.failed_exit()));
+        if (savepoint) savepoint->undo();
+        if (savepoint || error.failure().code == code::retry) table.tell_of_rollback();
+        return error.failure();
+    }
+    if (savepoint) savepoint->keep();
+    return std::nullopt;
+}
+
+ChangeFailure ChangeApplier::failed(const Change& change, Failure failure, const TableApplier* table) const {
+    const std::optional<TableApplier::FailedExit> failed_exit = table->failed_exit();
+    const OnError action = last_action(policy_for(failure, pipeline_, *table));
+    failure.place = place_of(change, failed_exit);
+    if (failed_exit) table->count_failure(failed_exit->exit);
+    return {std::move(failure), action, failed_exit ? failed_exit->exit + 1 : 0, !failed_exit};
+}
+
+std::string ChangeApplier::place_of(const Change& change,
+                                    const std::optional<TableApplier::FailedExit>& failed_exit) const {
+    std::string place = fmt::format("{} {}", pipeline_.is_nested ? "map" : "subscription", pipeline_.name);
+    if (change.table != nullptr) {
+        const TableRule& rule = pipeline_.tables[change.table->rule];
+        place += ", table " + change.table->qualified_name();
+        if (!rule.target.empty() && rule.target != change.table->name) place += " into " + rule.target;
+        if (failed_exit) {
+            place += fmt::format(", exit {} at {}", rule.exits[failed_exit->exit].name, name_of(failed_exit->point));
+        } else if (change.rejection == nullptr) {
+            place += fmt::format(", {}", name_of(change.operation));
+        }
+    }
+    if (*change.origin.position != '\0') place += fmt::format(", {}", change.origin.position);
+    return place;
+}
+
+void ChangeApplier::throw_with_place(Failure failure, const std::string& place) const {
+    const bool adds_nothing = failure.place.empty() || place.ends_with(failure.place);
+    failure.place = adds_nothing ? place : place + ": " + failure.place;
+    throw Error(std::move(failure));
+}
+
+TableApplier* ChangeApplier::ready_table(const Change& change) const {
+    if (change.rejection != nullptr || change.table->slot >= tables_.size()) return nullptr;
+    TableApplier* const table = tables_[change.table->slot].get();
+    return table != nullptr && table->fits(*change.table) ? table : nullptr;
+}
+
+void ChangeApplier::preview(const Change& change) {
+    TableApplier* const table = ready_table(change);
+    if (table == nullptr || !table->works_ahead()) return;
+    const HeldKeys& held = targets_[target_index(change)]->held_keys();
+    if (!held.empty() && held.blocks(table->held_key_maker().held_key(change, cipher_))) return;
+    try {
+        table->preview(change);
+    } catch (const Error& error) {
+        // The change meets the same failure at its turn, where the policy decides.
+        if (error.failure().fault != Fault::Row) throw;
+    }
+}
+
+void ChangeApplier::drop_previews() noexcept {
+    if (!works_ahead_) return;
+    for (const std::unique_ptr<TableApplier>& table : tables_) {
+        if (table) table->drop_previews();
+    }
+}
+
+}  // namespace rh

@@ -1,0 +1,37 @@
+#include "apply/row/table_plan.hpp"
+
+#include <algorithm>
+
+#include "mapping/mapping.hpp"
+
+namespace rh {
+
+TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source, Target& target,
+                     ExitChain& exits, const TablePlan* previous) {
+    const TableRule& rule = pipeline.tables[source.rule];
+    const Plan plan = plan_target(rule, source);
+    if (plan.name.starts_with("rowhook_")) {
+        fail_usage(rule.place, "the name " + plan.name + " is kept for the runtime's own tables",
+                   "give the table another `target`");
+    }
+    existing = target.describe(plan.name);
+    shape = fit_to_target(rule, source, plan, existing, target.traits(),
+                          previous != nullptr ? &previous->shape.final : nullptr);
+
+    if (exits.empty() && !rule.exits.empty()) {
+        ExitChain created;
+        const ExitSetup setup{pipeline, rule, source, shape.final, classic_tables(rule)};
+        for (const ExitConfig& exit : rule.exits) created.push_back(runtime.library(exit).create(setup));
+        exits = std::move(created);
+    }
+    const bool has_judge =
+        std::any_of(exits.begin(), exits.end(), [](const auto& exit) { return exit->settles_conflicts(); });
+    if (rule.conflict.kind == ConflictRule::Kind::Exit && !has_judge) {
+        fail_usage(rule.place, "`conflict: exit` is set, but no exit of the table has `on_conflict`",
+                   "implement it in a native exit, or choose another rule");
+    }
+    check_mapping(rule, shape.final);
+    images.emplace(rule, source, shape, pipeline.source_id);
+}
+
+}  // namespace rh

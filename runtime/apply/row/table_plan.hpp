@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "apply/runtime.hpp"
+#include "mapping/images.hpp"
+
+namespace rh {
+
+/// The exits of one table, in the order in which they are called.
+using ExitChain = std::vector<std::unique_ptr<Exit>>;
+
+/// How one version of a source table goes into its target. Working it out changes nothing, so `check` does it too.
+struct TablePlan {
+    /// With an empty `exits` it creates them, and they can add columns. `previous` is that of the version before.
+    TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source, Target& target,
+              ExitChain& exits, const TablePlan* previous);
+    TablePlan(const TablePlan&) = delete;
+    TablePlan& operator=(const TablePlan&) = delete;
+
+    std::optional<TableFacts> existing;
+    TargetMapping shape;
+    std::optional<ImageMapper> images;
+};
+
+}  // namespace rh

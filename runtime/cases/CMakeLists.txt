@@ -1,1 +1,0 @@
-rowhook_folder(cases PUBLIC rowhook_wiring PRIVATE rowhook_format)

@@ -1,1 +1,0 @@
-rowhook_folder(catalog PUBLIC rowhook_config)

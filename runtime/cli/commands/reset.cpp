@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "apply/commit/targets.hpp"
+#include "cli/commands.hpp"
+#include "cli/inspection.hpp"
+#include "cli/selection.hpp"
+#include "cli/terminal.hpp"
+#include "drivers/drivers.hpp"
+#include "drivers/servers.hpp"
+#include "state/bookmarks.hpp"
+#include "state/calls.hpp"
+#include "state/stops.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace rh::cli {
+namespace {
+
+void ask(const std::vector<const PipelineConfig*>& maps, bool drops_slot) {
+    std::vector<std::string> names;
+    for (const PipelineConfig* pipeline : maps) {
+        names.push_back(pipeline->name);
+        if (!pipeline->source || pipeline->source->kind != SourceKind::Kafka) continue;
+        fmt::print(stderr, "Stop every runtime of {} first: on Kafka they hold no lock that this could wait for.\n",
+                   printable(pipeline->name));
+    }
+    fmt::print(
+        stderr,
+        "Forget the bookmark of {}{}? The next run starts from the beginning, and the target's rows stay. [y/N] ",
+        printable(join(names)), drops_slot ? ", and drop the slot" : "");
+    std::string answer;
+    if (!std::getline(std::cin, answer)) fmt::print(stderr, "\n");
+    answer = lower(trim(answer));
+    if (answer != "y" && answer != "yes") fail_usage({}, "nothing was reset", "answer y, or pass --yes");
+}
+
+template <class Edit>
+void in_transaction(Target& target, Edit edit) {
+    target.begin();
+    edit();
+    target.commit();
+}
+
+void warn_of_held_changes(const Runtime& runtime, const PipelineConfig& pipeline, const OpenTargets& targets) {
+    std::uint64_t open = 0;
+    for (Target* target : targets.all()) {
+        state::ErrorTable errors(*target, pipeline.name);
+        open += errors.count(state::ErrorState::Held) + errors.count(state::ErrorState::Waiting);
+    }
+    if (open == 0) return;
+    log::warning(fmt::format(
+        "{} leaves {} in the error table; what the source sends again would be applied twice, so drop that with `{}`",
+        pipeline.name, counted(open, "change"), runtime.command("errors discard")));
+}
+
+void reset(const Config& config, const PipelineConfig& pipeline, bool drops_slot) {
+    BuiltInDrivers drivers;
+    Runtime runtime(config, drivers, {});
+    OpenTargets targets(pipeline, Access::ReadWrite);
+    lock_stream(runtime, pipeline, targets.all());
+    if (drops_slot && pipeline.source && pipeline.source->kind == SourceKind::Postgres) {
+        fmt::print("{}: {} {}\n", printable(pipeline.name),
+                   drop_postgres_slot(pipeline) ? "dropped the slot" : "there is no slot",
+                   printable(pipeline.source->slot));
+    }
+    // The changes will come again, and so must the calls that they made.
+    for (const PipelineConfig& nested : config.maps) {
+        OpenTargets nested_targets(nested, Access::ReadWrite);
+        for (Target* target : nested_targets.all())
+            in_transaction(*target, [&] { state::CallTable(*target, nested.name).forget(pipeline.name); });
+    }
+    for (Target* target : targets.all()) {
+        in_transaction(*target, [&] {
+            state::BookmarkTable(*target, pipeline.name).forget();
+            state::StopTable(*target, pipeline.name).forget();
+        });
+    }
+    fmt::print("{}: the bookmark is forgotten\n", printable(pipeline.name));
+    warn_of_held_changes(runtime, pipeline, targets);
+}
+
+Status reset_chosen(const Arguments& arguments) {
+    const Config config = read_config(arguments.words[0]);
+    const auto maps =
+        chosen_pipelines(config, arguments, arguments.has("subscription") ? Nested::Included : Nested::Excluded);
+    if (!arguments.has("yes")) ask(maps, arguments.has("drop-slot"));
+    for (const PipelineConfig* pipeline : maps) reset(config, *pipeline, arguments.has("drop-slot"));
+    return Status::Ok;
+}
+
+}  // namespace
+
+Command reset_command() {
+    return {"reset",
+            "CONFIG",
+            "Forget a bookmark, after asking",
+            1,
+            1,
+            {{"yes", nullptr, "do not ask"}, {"drop-slot", nullptr, "also drop a PostgreSQL source's slot"}},
+            reset_chosen};
+}
+
+}  // namespace rh::cli

@@ -1,0 +1,42 @@
+#include "cli/commands.hpp"
+#include "cli/results.hpp"
+#include "cli/running.hpp"
+#include "cli/selection.hpp"
+#include "cli/terminal.hpp"
+#include "drivers/drivers.hpp"
+
+namespace rh::cli {
+namespace {
+
+Status run(const Arguments& arguments) {
+    const Config config = read_config(arguments.words[0]);
+    BuiltInDrivers drivers;
+    ProgressLine progress;
+    std::deque<Subscription> subscriptions;
+    for (const PipelineConfig* pipeline : chosen_pipelines(config, arguments)) {
+        RunOptions options = run_options(arguments);
+        options.on_read = [&progress, pipeline, read = std::uint64_t{0}](std::size_t more) mutable {
+            progress.show(pipeline->name, read += more, "change");
+        };
+        subscriptions.emplace_back(config, *pipeline, drivers, std::move(options));
+    }
+    if (!prepare_all(subscriptions)) return Status::Usage;
+
+    Results results(arguments);
+    for (Subscription& subscription : subscriptions) {
+        const Outcome outcome = subscription.stream();
+        progress.erase();
+        results.add(subscription, outcome);
+    }
+    return results.finish();
+}
+
+}  // namespace
+
+Command run_command() {
+    return {"run", "CONFIG", "Apply what the sources hold now, and print a summary",
+            1,     1,        {trace_option, log_values_option, json_option},
+            run};
+}
+
+}  // namespace rh::cli

@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/selection.hpp"
+#include "cli/terminal.hpp"
+#include "daemon/status/inspector.hpp"
+#include "support/json_writer.hpp"
+#include "support/log.hpp"
+
+namespace rh::cli {
+namespace {
+
+struct StoredStatus : daemon::StoredStatus {
+    std::vector<state::Stop> stops;
+    std::optional<Lag> lag;
+};
+
+StoredStatus look_at(const Config& config, const PipelineConfig& pipeline) {
+    daemon::Inspector inspector(config, pipeline);
+    StoredStatus stored{inspector.stored(), inspector.stops()};
+    try {
+        stored.lag = inspector.lag(stored.bookmarks);
+    } catch (const Error& error) {
+        log::warning(fmt::format("subscription {}: the lag is not known: {}", pipeline.name, error.what()));
+    }
+    return stored;
+}
+
+std::string in_words(const PipelineConfig& pipeline, const Bookmark& bookmark) {
+    std::string words = fmt::format("change {}", bookmark.sequence);
+    if (!bookmark.part.empty()) words += ", " + bookmark.part;
+    const SourceKind kind = pipeline.source ? pipeline.source->kind : SourceKind::File;
+    if (kind == SourceKind::Postgres)
+        return words + fmt::format(", LSN {:X}/{:X}", bookmark.offset >> 32, bookmark.offset & 0xFFFFFFFF);
+    return words + (kind == SourceKind::Kafka ? fmt::format(", offset {}", bookmark.offset)
+                                              : fmt::format(", line {}", bookmark.line));
+}
+
+/// A spool remembers every file, and only the last says how far it has come.
+std::vector<Bookmark> worth_showing(const PipelineConfig& pipeline, std::vector<Bookmark> bookmarks) {
+    if (bookmarks.empty() || !pipeline.source || pipeline.source->kind != SourceKind::Spool) return bookmarks;
+    return {*std::max_element(bookmarks.begin(), bookmarks.end(),
+                              [](const Bookmark& a, const Bookmark& b) { return a.sequence < b.sequence; })};
+}
+
+void print(const PipelineConfig& pipeline, const StoredStatus& stored) {
+    fmt::print("{}\n", printable(pipeline.name));
+    for (std::size_t index = 0; index < pipeline.targets.size(); ++index) {
+        fmt::print("  target {}: {} held, {} waiting\n", printable(pipeline.targets[index].name),
+                   grouped(stored.held[index]), grouped(stored.waiting[index]));
+        if (stored.bookmarks[index].empty() && pipeline.source) fmt::print("    no bookmark\n");
+        for (const Bookmark& bookmark : worth_showing(pipeline, stored.bookmarks[index])) {
+            fmt::print("    bookmark: {}\n", printable(in_words(pipeline, bookmark)));
+        }
+    }
+    if (stored.lag) fmt::print("  lag: {} {}\n", grouped(stored.lag->amount), stored.lag->unit);
+    for (const state::Stop& stop : stored.stops) {
+        fmt::print("  {}: {}\n", stop.hold ? "the next run may hold" : "stopped", printable(stop.message));
+    }
+}
+
+JsonObject as_json(const PipelineConfig& pipeline, const StoredStatus& stored) {
+    std::vector<JsonObject> targets;
+    for (std::size_t index = 0; index < pipeline.targets.size(); ++index) {
+        std::vector<JsonObject> bookmarks;
+        for (const Bookmark& bookmark : stored.bookmarks[index]) {
+            bookmarks.emplace_back()
+                .add("part", bookmark.part)
+                .add("sequence", bookmark.sequence)
+                .add("offset", bookmark.offset)
+                .add("line", bookmark.line);
+        }
+        targets.emplace_back()
+            .add("name", pipeline.targets[index].name)
+            .add("held", stored.held[index])
+            .add("waiting", stored.waiting[index])
+            .add("bookmarks", bookmarks);
+    }
+    std::vector<JsonObject> stops;
+    for (const state::Stop& stop : stored.stops) {
+        stops.emplace_back()
+            .add("code", stop.code)
+            .add("position", stop.position)
+            .add("message", stop.message)
+            .add("hold", stop.hold);
+    }
+    JsonObject json;
+    json.add("name", pipeline.name).add("targets", targets).add("stops", stops);
+    if (stored.lag) json.add("lag", JsonObject().add("amount", stored.lag->amount).add("unit", stored.lag->unit));
+    return json;
+}
+
+Status status(const Arguments& arguments) {
+    const Config config = read_config(arguments.words[0]);
+    std::vector<JsonObject> subscriptions;
+    for (const PipelineConfig* pipeline : chosen_pipelines(config, arguments, Nested::Included)) {
+        const StoredStatus stored = look_at(config, *pipeline);
+        if (arguments.has("json")) {
+            subscriptions.push_back(as_json(*pipeline, stored));
+        } else {
+            print(*pipeline, stored);
+        }
+    }
+    if (arguments.has("json")) fmt::print("{}\n", JsonObject().add("subscriptions", subscriptions).str());
+    return Status::Ok;
+}
+
+}  // namespace
+
+Command status_command() {
+    return {"status", "CONFIG", "Show the bookmarks, the held changes and the lag", 1, 1, {json_option}, status};
+}
+
+}  // namespace rh::cli

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <libpq-fe.h>
+
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "clients/postgres/errors.hpp"
+
+namespace rh::postgres {
+
+/// Owns what libpq returned, which can be null.
+class Result {
+public:
+    explicit Result(PGresult* result = nullptr) : result_(result) {}
+
+    explicit operator bool() const { return result_ != nullptr; }
+    [[nodiscard]] PGresult* handle() const { return result_.get(); }
+    [[nodiscard]] bool failed() const;
+    [[nodiscard]] int rows() const { return PQntuples(handle()); }
+    [[nodiscard]] int columns() const { return PQnfields(handle()); }
+    [[nodiscard]] bool is_null(int row, int column) const { return PQgetisnull(handle(), row, column) != 0; }
+    /// Empty for NULL.
+    [[nodiscard]] std::string_view text(int row, int column) const;
+
+private:
+    struct Clear {
+        void operator()(PGresult* result) const { PQclear(result); }
+    };
+
+    std::unique_ptr<PGresult, Clear> result_;
+};
+
+struct ConnectOptions {
+    std::string url;
+    std::string place;         ///< Where the URL is written, for messages.
+    bool replication = false;  ///< A logical replication connection, which takes no parameters in `run`.
+    const char* fatal_code = code::target;
+};
+
+/// A session that prints values the same way whatever the server's settings are: UTF-8, ISO dates, UTC, floats with
+/// all their digits and bytea in hex. A wrong URL, password or database is a usage fault, and a server that is down
+/// is the transient fault RHCONN.
+class Connection {
+public:
+    explicit Connection(const ConnectOptions& options);
+
+    [[nodiscard]] PGconn* handle() const { return connection_.get(); }
+
+    /// Runs one or more statements of the runtime's own, and returns the last result.
+    Result run(const std::string& sql);
+    /// Runs one, with text for `$1` and so on.
+    Result run(const std::string& sql, std::initializer_list<std::string> parameters);
+
+    /// Passes on a result that is no error, and throws the classed failure otherwise.
+    [[nodiscard]] Result checked(Result result, Author author = Author::Runtime) const;
+    /// Throws the failure of `result`, or where that is null of the connection.
+    [[noreturn]] void raise(const Result& result = Result(), Author author = Author::Runtime) const;
+
+    /// Whether the server has warned that it decoded changes from a time when the publication did not exist.
+    [[nodiscard]] bool has_lacked_publication() const { return *has_lacked_publication_; }
+
+private:
+    /// libpq keeps its address, also when this object moves.
+    std::unique_ptr<bool> has_lacked_publication_ = std::make_unique<bool>();
+    std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};
+    const char* fatal_code_;
+};
+
+/// `user@host:port/database`, for messages: it never holds the password.
+std::string redact_url(const std::string& url);
+
+}  // namespace rh::postgres

@@ -1,0 +1,226 @@
+#include "compare/dry_run/dry_run.hpp"
+
+#include <fmt/core.h>
+
+#include "drivers/drivers.hpp"
+#include "model/types/conform.hpp"
+
+namespace rh::comparison {
+namespace {
+
+using Manner = DryRun::Manner;
+
+/// The change at hand.
+struct Scene {
+    Manner manner = Manner::Plain;
+    bool calls_exits = true;
+    Result result;
+    Arena arena;
+
+    void note(std::string what, std::span<const NamedValue> values) {
+        if (manner != Manner::WithEffects) return;
+        Effect& effect = result.effects.emplace_back(Effect{std::move(what)});
+        for (const NamedValue& named : values)
+            effect.values.push_back({arena.copy(named.name), copy_into(arena, named.value)});
+    }
+};
+
+/// One of the user's exits, with its before points only, and services that leave no trace.
+class DryExit final : public Exit, private Services {
+public:
+    DryExit(std::unique_ptr<Exit> real, Scene& scene) : real_(std::move(real)), scene_(scene) {}
+
+    [[nodiscard]] PointSet points() const override { return real_->points() & before_points; }
+    [[nodiscard]] std::vector<Table> tables() const override { return real_->tables(); }
+    void on_rollback() noexcept override { real_->on_rollback(); }
+    [[nodiscard]] bool works_ahead() const override { return real_->works_ahead(); }
+    void preview(const Call& call) override { real_->preview(call); }
+    void drop_previews() noexcept override { real_->drop_previews(); }
+
+    Verdict call(Call& call) override {
+        if (!scene_.calls_exits) return Verdict::Ok;
+        Verdict verdict = Verdict::Ok;
+        services_ = std::exchange(call.services, static_cast<Services*>(this));
+        try {
+            verdict = real_->call(call);
+        } catch (const Error& error) {
+            call.services = services_;
+            if (scene_.manner != Manner::ForKeys || error.failure().fault != Fault::Row) throw;
+        }
+        call.services = services_;
+        // An exit that has asked the target may decide otherwise when the change's turn really comes.
+        const bool is_left_out = verdict == Verdict::Skip && !scene_.result.has_read_target;
+        return scene_.manner == Manner::ForKeys && !is_left_out ? Verdict::Ok : verdict;
+    }
+
+private:
+    void emit(std::string_view table, std::span<const NamedValue> row) override {
+        if (scene_.manner == Manner::WithEffects) services_->emit(table, row);
+    }
+    std::uint64_t sql(std::string_view statement, Row parameters, RowSink* rows) override {
+        scene_.result.has_read_target = true;
+        return services_->sql(statement, parameters, rows);
+    }
+    std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row) override {
+        scene_.result.is_doubtful = true;
+        scene_.note(fmt::format("run {}", pipeline), row.value_or(std::span<const NamedValue>()));
+        return std::nullopt;
+    }
+    void put(std::string_view path, std::string_view bytes) override {
+        const NamedValue content{"bytes", Value::bytes(bytes)};
+        scene_.note(fmt::format("put {}", path), {&content, 1});
+    }
+    void count(std::string_view /*counter*/, std::int64_t /*amount*/) override {}
+
+    std::unique_ptr<Exit> real_;
+    Scene& scene_;
+    Services* services_ = nullptr;
+};
+
+class DryLibrary final : public ExitLibrary {
+public:
+    DryLibrary(std::unique_ptr<ExitLibrary> real, Scene& scene, PointSet& points)
+        : real_(std::move(real)), scene_(scene), points_(points) {}
+
+    std::unique_ptr<Exit> create(const ExitSetup& setup) override {
+        std::unique_ptr<Exit> exit = real_->create(setup);
+        points_ = exit->points();
+        return std::make_unique<DryExit>(std::move(exit), scene_);
+    }
+
+private:
+    std::unique_ptr<ExitLibrary> real_;
+    Scene& scene_;
+    PointSet& points_;
+};
+
+/// Stands last in every chain, and notes what the exits before it have left.
+class Recorder final : public Exit, public ExitLibrary {
+public:
+    explicit Recorder(Scene& scene) : scene_(scene) {}
+
+    std::unique_ptr<Exit> create(const ExitSetup& /*setup*/) override { return std::make_unique<Recorder>(scene_); }
+    [[nodiscard]] PointSet points() const override { return before_points; }
+
+    Verdict call(Call& call) override {
+        Result& result = scene_.result;
+        result.target = call.target;
+        result.final = call.final;
+        result.old_final = call.old_final;
+        result.write_as = call.write_as;
+        return scene_.manner == Manner::ForKeys ? Verdict::Skip : Verdict::Ok;
+    }
+
+private:
+    Scene& scene_;
+};
+
+/// Takes out what would wait, load a table, dispose of a file or need the target's rows, and adds the recorder.
+PipelineConfig rehearsed(PipelineConfig pipeline) {
+    pipeline.source->initial_refresh = false;
+    if (pipeline.source->kind == SourceKind::Spool) pipeline.source->on_success = OnSuccess::Keep;
+    for (TableRule& rule : pipeline.tables) {
+        rule.conflict = {};
+        rule.retry.attempts = 1;
+        for (ExitConfig& exit : rule.exits) {
+            if (exit.retry) exit.retry->attempts = 1;
+        }
+        rule.exits.push_back({.batch_safe = true});
+    }
+    return pipeline;
+}
+
+bool is_recorder(const ExitConfig& exit) {
+    return exit.stock.empty() && exit.library.empty();
+}
+
+}  // namespace
+
+class DryRun::DryDrivers final : public BuiltInDrivers, public ExitTracer {
+public:
+    explicit DryDrivers(ExitTracer* trace) : trace_(trace) {}
+
+    std::unique_ptr<Target> open_target(const TargetConfig& config) override {
+        const auto note_write = [this](std::string_view sql, Row parameters) {
+            scene.result.is_doubtful = true;
+            std::vector<NamedValue> values = {{"text", Value::text(sql)}};
+            for (const Value value : parameters)
+                values.push_back({scene.arena.copy(fmt::format("parameter {}", values.size())), value});
+            scene.note("sql", values);
+        };
+        return std::make_unique<DryTarget>(
+            config, DryTarget::Listener{note_write, [this] { scene.result.is_doubtful = true; }});
+    }
+
+    std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config) override {
+        if (is_recorder(config)) return std::make_unique<Recorder>(scene);
+        return std::make_unique<DryLibrary>(BuiltInDrivers::load_exit(config), scene, points[&config]);
+    }
+
+    void exit_returned(const ExitConfig& exit, const Call& call, std::string_view result) override {
+        if (trace_ != nullptr && scene.calls_exits && !is_recorder(exit)) trace_->exit_returned(exit, call, result);
+    }
+
+    void emitted(const Table& table, Row row) override {
+        std::vector<NamedValue> values;
+        for (std::size_t index = 0; index < row.size(); ++index)
+            values.push_back({table.columns[index].name, row[index]});
+        scene.note("emit " + table.name, values);
+    }
+
+    void finished(const Call& /*call*/, Verdict verdict) override { scene.result.verdict = verdict; }
+
+    Scene scene;
+    std::map<const ExitConfig*, PointSet> points;
+
+private:
+    ExitTracer* trace_;
+};
+
+DryRun::DryRun(const Config& config, const PipelineConfig& pipeline, const RunOptions& options)
+    : pipeline_(rehearsed(pipeline)),
+      disposes_of_files_(pipeline.source->on_success != OnSuccess::Keep),
+      drivers_(std::make_unique<DryDrivers>(options.tracer)),
+      runtime_(config, *drivers_, {.log_values = options.log_values, .stop = options.stop, .tracer = drivers_.get()}) {
+    runtime_.load_libraries(pipeline_);
+    session_.emplace(runtime_, pipeline_, report_).set_up_own_tables();
+}
+
+DryRun::~DryRun() = default;
+
+DryTarget& DryRun::target(std::size_t index) {
+    return static_cast<DryTarget&>(session_->targets()[index]->connection());
+}
+
+void DryRun::require_no_stop() const {
+    if (runtime_.is_stopping()) fail(Fault::Fatal, {}, "interrupted before the comparison was whole", "run it again");
+}
+
+Table DryRun::final_table(const SourceTable& source) {
+    drivers_->scene.calls_exits = false;
+    const Change begin{.operation = Operation::RefreshBegin, .delivery = Delivery::Refresh, .table = &source};
+    return *take(begin, Manner::ForKeys).target;
+}
+
+PointSet DryRun::points_of(std::size_t rule, std::size_t exit) const {
+    return drivers_->points.at(&pipeline_.tables[rule].exits[exit]);
+}
+
+const Result& DryRun::take(const Change& change, Manner manner) {
+    Scene& scene = drivers_->scene;
+    scene.manner = manner;
+    scene.result = {};
+    scene.arena.clear();
+    try {
+        ChangeApplier& applier = session_->applier();
+        if (auto failed = applier.attempt(change, applier.table_for(change), true))
+            scene.result.failed = std::move(failed);
+    } catch (const Error&) {
+        scene.calls_exits = true;
+        throw;
+    }
+    scene.calls_exits = true;
+    return scene.result;
+}
+
+}  // namespace rh::comparison

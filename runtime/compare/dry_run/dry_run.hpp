@@ -1,0 +1,87 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "apply/session.hpp"
+#include "compare/dry_run/dry_target.hpp"
+
+namespace rh::comparison {
+
+/// Something that an exit asked for, besides the change's own write.
+struct Effect {
+    std::string what;  ///< `emit TABLE`, `sql`, `run MAP` or `put PATH`.
+    std::vector<NamedValue> values;
+};
+
+/// What the mapping and the before exits made of a change.
+struct Result {
+    Verdict verdict = Verdict::Ok;
+    std::optional<ChangeFailure> failed;
+    /// Null unless the change came past every exit. The images are then as they left them.
+    const Table* target = nullptr;
+    Row final;
+    Row old_final;
+    WriteKind write_as = WriteKind::Mapped;
+
+    bool has_read_target = false;
+    /// An exit did not get the answer that a run would give: its `sql` writes, or it runs a pipeline.
+    bool is_doubtful = false;
+    std::vector<Effect> effects;
+
+    [[nodiscard]] bool is_written() const { return !failed && verdict == Verdict::Ok; }
+};
+
+/// The real pipeline up to the write, on targets that only seem to take it. After exits are not called, no exit is told
+/// of a commit, and nothing that an exit asks of the runtime leaves the process.
+class DryRun {
+public:
+    enum class Manner {
+        Plain,
+        WithEffects,  ///< Also lists the effects.
+        ForKeys,      ///< Goes on past a failure or `handled`, to learn which target row is meant. Nothing is written.
+    };
+
+    /// `map` is one of `config`'s subscriptions, or a changed copy of one.
+    DryRun(const Config& config, const PipelineConfig& pipeline, const RunOptions& options);
+    ~DryRun();
+
+    [[nodiscard]] const PipelineConfig& pipeline() const { return pipeline_; }
+    [[nodiscard]] const Limits& limits() const { return runtime_.config.limits; }
+    [[nodiscard]] bool logs_values() const { return runtime_.options.log_values; }
+    /// Whether a run deletes or moves the files that it has taken.
+    [[nodiscard]] bool disposes_of_files() const { return disposes_of_files_; }
+    Catalog& catalog() { return session_->applier().catalog(); }
+    DryTarget& target(std::size_t index);
+    /// Throws once a signal has asked for a stop.
+    void require_no_stop() const;
+
+    /// Sets up the tables that have a definition, so that what is wrong with them shows with no change.
+    void prepare_declared() { session_->applier().prepare_declared(); }
+    /// The columns of a table's final image. No exit is called.
+    Table final_table(const SourceTable& source);
+    /// The points that each exit of a rule has in a run; 0 until its table has been set up.
+    [[nodiscard]] PointSet points_of(std::size_t rule, std::size_t exit) const;
+
+    /// Shows exits in other processes a change that will be taken in its turn, as `ChangeApplier::preview` does.
+    void preview(const Change& change) { session_->applier().preview(change); }
+    void drop_previews() noexcept { session_->applier().drop_previews(); }
+    [[nodiscard]] bool works_ahead() { return session_->applier().works_ahead(); }
+
+    /// The result lasts until the next call. A fault that is not about the row is thrown.
+    const Result& take(const Change& change, Manner manner = Manner::Plain);
+
+private:
+    class DryDrivers;
+
+    PipelineConfig pipeline_;
+    bool disposes_of_files_;
+    std::unique_ptr<DryDrivers> drivers_;
+    Runtime runtime_;
+    Report report_;
+    std::optional<Session> session_;
+};
+
+}  // namespace rh::comparison

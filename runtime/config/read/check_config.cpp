@@ -1,0 +1,105 @@
+#include "config/read/check_config.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/paths.hpp"
+#include "config/policy.hpp"
+#include "config/yaml/yaml.hpp"
+
+namespace rh {
+namespace {
+
+void check_tables(const PipelineConfig& pipeline, Problems& problems) {
+    // A transaction that is held for one table takes the changes of the others with it.
+    const bool all_can_hold = pipeline.whole_transactions && can_hold(pipeline);
+    for (const TableRule& table : pipeline.tables) {
+        if (!pipeline.error_key && hides_values(table) && (all_can_hold || can_hold(table))) {
+            add_problem(problems.errors, table.place,
+                        fmt::format("the table {} masks or excludes columns, but the error table would hold its rows "
+                                    "as the source sent them",
+                                    shown(table.source)),
+                        "set `error_key: ${NAME}` beside `tables` to encrypt them, or `error_key: none` to accept it");
+        }
+        if (table.on_absent == OnAbsent::Fetch && !(pipeline.source && pipeline.source->kind == SourceKind::Postgres)) {
+            add_problem(problems.errors, table.place, "`on_absent: fetch` needs a postgres source to fetch from",
+                        "use `on_absent: default`, or have the source send whole rows");
+        }
+    }
+}
+
+bool share_file(const TargetConfig& a, const TargetConfig& b) {
+    return a.path.starts_with('/') && b.path.starts_with('/') && is_same_file(a.path, b.path);
+}
+
+void check_own_targets(const PipelineConfig& pipeline, Problems& problems) {
+    for (std::size_t later = 1; later < pipeline.targets.size(); ++later) {
+        for (std::size_t earlier = 0; earlier < later; ++earlier) {
+            if (!share_file(pipeline.targets[earlier], pipeline.targets[later])) continue;
+            add_problem(
+                problems.errors, pipeline.targets[later].place,
+                fmt::format("the targets {} and {} are one SQLite file, so each would wait for the other's lock",
+                            shown(pipeline.targets[earlier].name), shown(pipeline.targets[later].name)),
+                "make them one target, or use two files");
+        }
+    }
+}
+
+void check_nested_targets(const PipelineConfig& nested, const PipelineConfig& other, bool other_is_nested,
+                          Problems& problems) {
+    for (const TargetConfig& target : nested.targets) {
+        for (const TargetConfig& other_target : other.targets) {
+            if (!share_file(target, other_target)) continue;
+            const std::string cause =
+                fmt::format("the map {} and {} write to one SQLite file", shown(nested.name), shown(other.name));
+            if (!other_is_nested) {
+                add_problem(problems.errors, target.place, cause + ", so the map would wait for its caller's lock",
+                            "give the map a file of its own, or write with `emit` instead");
+            } else if (target.scope == Scope::Map || other_target.scope == Scope::Map) {
+                add_problem(problems.warnings, target.place, cause + ", and `scope: map` keeps it locked",
+                            "use two files if one subscription runs both");
+            }
+        }
+    }
+}
+
+void check_pair(const PipelineConfig& earlier, const PipelineConfig& later, Problems& problems) {
+    if (!later.name.empty() && later.name == earlier.name) {
+        add_problem(problems.errors, later.place,
+                    fmt::format("the name {} is already used at {}", shown(later.name), earlier.place),
+                    "rename one: bookmarks are kept by name");
+        return;
+    }
+    if (!earlier.source || !later.source) return;
+    const SourceConfig& a = *earlier.source;
+    const SourceConfig& b = *later.source;
+    if (a.path == "-" && b.path == "-") {
+        add_problem(problems.warnings, b.place, fmt::format("standard input is also read at {}", a.place),
+                    "run one subscription at a time with `--subscription`");
+    }
+    if (!a.url.empty() && a.url == b.url && a.slot == b.slot) {
+        add_problem(problems.errors, b.place, fmt::format("the slot {} is also read at {}", shown(b.slot), a.place),
+                    "set another `slot`: each change of a slot reaches only one reader");
+    }
+}
+
+}  // namespace
+
+void check_config(const Config& config, Problems& problems) {
+    std::vector<const PipelineConfig*> all;
+    for (const PipelineConfig& pipeline : config.subscriptions) all.push_back(&pipeline);
+    for (const PipelineConfig& pipeline : config.maps) all.push_back(&pipeline);
+    const std::size_t first_nested = config.subscriptions.size();
+    for (std::size_t later = 0; later < all.size(); ++later) {
+        check_tables(*all[later], problems);
+        check_own_targets(*all[later], problems);
+        for (std::size_t earlier = 0; earlier < later; ++earlier) {
+            check_pair(*all[earlier], *all[later], problems);
+            if (later < first_nested) continue;
+            check_nested_targets(*all[later], *all[earlier], earlier >= first_nested, problems);
+        }
+    }
+}
+
+}  // namespace rh

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "config/config.hpp"
+#include "support/error.hpp"
+
+namespace rh {
+
+/// Checks what no one entry can show: that tables, cards and pipelines agree with each other.
+void check_config(const Config& config, Problems& problems);
+
+}  // namespace rh

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/exit_config.hpp"
+#include "model/table.hpp"
+
+namespace rh {
+
+enum class MappingKind { Standard, Adaptive, Audit, Summarize, ConsolidateOne, ConsolidateMany };
+enum class ApplyMode { Row, Batch, Net };
+enum class NewColumns { Stop, Ignore, Add };
+enum class OnAbsent { Fail, Default, Fetch };
+
+enum class JournalField {
+    Code,
+    EntryType,
+    Sequence,
+    RecordNumber,
+    Timestamp,
+    Library,
+    Object,
+    Member,
+    CommitId,
+    Position,
+    Journal,
+    System,
+    User,
+    Job,
+    JobUser,
+    JobNumber,
+    Program,
+    SourceId,
+    ChangeId,
+};
+
+/// One item of a table's `columns:`.
+struct ColumnRule {
+    enum class Kind { Renamed, Constant, Journal };
+
+    std::string target;
+    Kind kind = Kind::Renamed;
+    std::string source;
+    std::optional<std::string> constant;  ///< Nothing for `{value: null}`.
+    JournalField journal = JournalField::Timestamp;
+};
+
+struct ConflictRule {
+    enum class Kind { None, SourceWins, TargetWins, Largest, Smallest, Exit };
+
+    Kind kind = Kind::None;
+    std::string column;
+};
+
+/// One item of `accumulate:` or `deduct:`.
+struct Sum {
+    std::string target;
+    std::string source;
+    bool deduct = false;
+};
+
+/// Each is empty or 0 unless set, and is then worked out from the file or refused as ambiguous.
+struct CsvConfig {
+    char separator = 0;                    ///< `separator`: one character, or `tab`.
+    std::string encoding;                  ///< `encoding`: a name that iconv knows.
+    char decimal_mark = 0;                 ///< `decimal_mark`: `.` or `,`.
+    std::string date_order;                ///< `date_order`: `ymd`, `dmy` or `mdy`.
+    std::optional<std::string> null_text;  ///< `null_text`: an unquoted field that also means NULL.
+};
+
+struct RefreshConfig {
+    std::string place;
+    std::string csv;
+    CsvConfig dialect;  ///< Its keys stand beside `csv`.
+    std::string url;    ///< `sqlite:PATH` with the path made absolute, or a server's URL.
+    std::string query;
+};
+
+struct Suppress {
+    bool insert = false;
+    bool update = false;
+    bool remove = false;
+    bool clear = false;
+};
+
+/// One entry of `tables:`: which source tables it takes, and how they are written.
+struct TableRule {
+    std::string place;
+    std::string source;                           ///< `schema.table`, `table` or a glob.
+    std::string target;                           ///< Empty for the source table's own name.
+    std::size_t into = 0;                         ///< Index in the pipeline's `targets`.
+    std::optional<std::vector<std::string>> key;  ///< `key: []` says that there is none.
+    std::optional<Table> schema;                  ///< Named after `source` unless that is a glob.
+    std::vector<Column> add_columns;
+    MappingKind mapping = MappingKind::Standard;
+    std::optional<ApplyMode> apply;  ///< Nothing where the runtime chooses.
+    std::vector<ColumnRule> columns;
+    std::vector<std::string> exclude;
+    Suppress suppress;
+    ConflictRule conflict;
+    std::vector<Sum> sums;
+    std::string count;
+    NewColumns new_columns = NewColumns::Stop;
+    OnAbsent on_absent = OnAbsent::Fail;
+    bool zero_dates_to_null = false;  ///< `zero_dates: null`; the default is `keep`.
+    bool strip_nul = false;           ///< `nul_in_text: strip`; the default is `keep`.
+    std::optional<RefreshConfig> refresh;
+    OnError on_error = OnError::Stop;
+    RetryConfig retry;
+    std::vector<ExitConfig> exits;
+};
+
+}  // namespace rh

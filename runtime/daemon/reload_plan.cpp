@@ -1,0 +1,101 @@
+#include "daemon/reload_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/load.hpp"
+#include "support/log_setup.hpp"
+
+namespace rh::daemon {
+namespace {
+
+void require_commits(const PipelineConfig& pipeline) {
+    if (pipeline.source->kind == SourceKind::Spool) return;
+    for (const TargetConfig& target : pipeline.targets) {
+        if (target.scope != Scope::Map) continue;
+        fail_usage(target.place,
+                   "a target with `scope: map` commits when its input ends, and under `daemon` this input never does",
+                   "use `scope: burst`, a spool, or `rowhook run`");
+    }
+}
+
+template <class Step>
+void attempt(Problems& problems, Step step) {
+    try {
+        step();
+    } catch (const Error& error) {
+        problems.errors.push_back(error.failure());
+    } catch (const std::exception& error) {
+        problems.errors.push_back({Fault::Fatal, code::limit, error.what(), "check this machine's limits"});
+    }
+}
+
+void leave_as_it_is(ReloadPlan::Entry& entry, const std::string& why) {
+    log::milestone(fmt::format("subscription {}: it is not reloaded: {}", entry.worker->name(), why),
+                   log::Level::Warning);
+    entry.loaded.reset();
+}
+
+/// What is wrong with a subscription that is out of action anyway must not keep the others from a reload.
+void weigh(ReloadPlan::Entry& entry, const std::vector<Failure>& errors, Problems& problems) {
+    const State state = entry.worker->metrics().state();
+    const bool is_out_of_action = state == State::Stopped || state == State::Waiting;
+    for (const Failure& error : errors) {
+        if (error.fault == Fault::Transient && (entry.is_new || is_out_of_action)) continue;
+        if (is_out_of_action) {
+            entry.worker->metrics().refused(error);
+            leave_as_it_is(entry, describe(error));
+        } else {
+            problems.errors.push_back(error);
+        }
+    }
+}
+
+}  // namespace
+
+ReloadPlan plan_reload(const DaemonOptions& daemon_options, Drivers& drivers, Worker::Duties duties,
+                       const Workers& present, std::uint64_t number) {
+    ReloadPlan plan;
+    std::shared_ptr<const Config> config;
+    std::vector<const PipelineConfig*> maps;
+    attempt(plan.problems, [&] {
+        config = std::make_shared<const Config>(load_config(daemon_options.config_path, plan.problems));
+        if (plan.problems.errors.empty()) maps = daemon_options.choose(*config);
+    });
+    for (const PipelineConfig* pipeline : maps) {
+        attempt(plan.problems, [&] {
+            require_commits(*pipeline);
+            const auto known = std::find_if(present.begin(), present.end(),
+                                            [&](const auto& worker) { return worker->name() == pipeline->name; });
+            ReloadPlan::Entry entry{.is_new = known == present.end()};
+            entry.worker =
+                entry.is_new ? std::make_shared<Worker>(pipeline->name, daemon_options.options, duties) : *known;
+            if (entry.worker->reads_pipe()) {
+                leave_as_it_is(entry, "it reads a pipe, and what it has read ahead would be lost");
+            } else {
+                entry.loaded =
+                    std::make_unique<LoadedSubscription>(config, *pipeline, number, drivers, entry.worker->options());
+                entry.loaded->subscription.load();
+            }
+            plan.entries.push_back(std::move(entry));
+        });
+    }
+    return plan;
+}
+
+void check_plan(const DaemonOptions& daemon_options, ReloadPlan& plan) {
+    for (ReloadPlan::Entry& entry : plan.entries) {
+        if (!entry.loaded) continue;
+        Subscription& subscription = entry.loaded->subscription;
+        Problems found;
+        attempt(found, [&] {
+            daemon_options.check(subscription.runtime(), subscription.pipeline(), found);
+            for (const PipelineConfig& nested : entry.loaded->config->maps)
+                daemon_options.check(subscription.runtime(), nested, found);
+        });
+        weigh(entry, found.errors, plan.problems);
+    }
+}
+
+}  // namespace rh::daemon

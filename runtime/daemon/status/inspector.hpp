@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "config/config.hpp"
+#include "ports/source.hpp"
+#include "ports/target.hpp"
+#include "schema/catalog.hpp"
+#include "state/stops.hpp"
+
+namespace rh::daemon {
+
+/// What a pipeline's targets hold of it. Each list has an item for each target.
+struct StoredStatus {
+    Bookmarks bookmarks;
+    std::vector<std::uint64_t> held;
+    std::vector<std::uint64_t> waiting;
+};
+
+/// Looks at a pipeline from outside the pipeline, through connections of its own, and changes nothing.
+class Inspector {
+public:
+    Inspector(const Config& config, const PipelineConfig& pipeline);
+
+    StoredStatus stored();
+    std::vector<state::Stop> stops();
+    /// Nothing where the source cannot tell.
+    std::optional<Lag> lag(const Bookmarks& bookmarks);
+
+private:
+    const Config& config_;
+    const PipelineConfig& pipeline_;
+    std::vector<std::unique_ptr<Target>> targets_;
+    Catalog catalog_;
+    std::unique_ptr<Source> source_;
+};
+
+}  // namespace rh::daemon

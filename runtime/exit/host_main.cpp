@@ -1,5 +1,0 @@
-#include "exit/isolated.hpp"
-
-int main(int argc, char** argv) {
-    return rh::exits::run_host(argc, argv);
-}

@@ -1,0 +1,190 @@
+#include "exit_host/classic/classic_row_template.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "exit_host/classic/copy_text.hpp"
+#include "exit_host/classic/same_bits.hpp"
+#include "model/types/conform.hpp"
+
+namespace rh::exits {
+namespace {
+
+/// A load waits for an earlier store whose address agrees within a page, so a master lies apart from its copy.
+constexpr std::size_t half_a_page = 2048;
+
+template <class T>
+void poke(char* place, T number) {
+    std::memcpy(place, &number, sizeof number);
+}
+
+[[noreturn]] void refuse_infinite(const Column& column, std::string_view digits) {
+    refuse_value(column, Value::text(digits), "is not finite, so a classic image cannot hold it",
+                 "leave the column out with `columns` on the exit, or declare it as plain `decimal`");
+}
+
+/// `digits` conforms to the column, so it has just the column's scale and at most 18 digits.
+[[gnu::always_inline]] inline std::uint64_t units_of(std::string_view digits, const Column& column) {
+    if (digits.empty()) return 0;
+    if (digits.back() > '9') refuse_infinite(column, digits);
+    std::uint64_t units = 0;
+    for (const char c : digits) {
+        const std::uint64_t digit = std::uint64_t{static_cast<unsigned char>(c)} - '0';
+        if (digit <= 9) units = units * 10 + digit;
+    }
+    return digits.front() == '-' ? 0 - units : units;
+}
+
+[[noreturn]] void refuse_length(const Member& member, Value value) {
+    refuse_value(
+        member.column, value,
+        fmt::format("is too long for a classic image, at {} bytes where {} fit", value.as_string().size(), member.room),
+        "raise the column's `max_bytes` and rebuild the exit, or leave it out with `columns` on the exit");
+}
+
+/// False where the value has to go the general way.
+[[gnu::always_inline]] inline bool store_quickly(char* place, const ClassicRowTemplate::Slot& slot,
+                                                 const Value& value) {
+    using StoreKind = ClassicRowTemplate::StoreKind;
+    constexpr std::uint32_t short_text = ClassicRowTemplate::short_text;
+    if (!value.has_value()) return false;
+    if (slot.store_kind == StoreKind::ShortText) {
+        const std::string_view text = value.as_string();
+        if (text.size() > short_text || peek<std::uint32_t>(place) > short_text) return false;
+        std::memset(place, 0, ClassicRowTemplate::length_bytes + short_text + 1);
+        poke(place, static_cast<std::uint32_t>(text.size()));
+        copy_text(place + ClassicRowTemplate::length_bytes, text);
+    } else if (slot.store_kind == StoreKind::Int64) {
+        poke(place, value.as_integer());
+    } else if (slot.store_kind == StoreKind::Int32) {
+        poke(place, static_cast<std::int32_t>(value.as_integer()));
+    } else if (slot.store_kind == StoreKind::Units) {
+        poke(place, units_of(value.as_string(), slot.member->column));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+ClassicRowTemplate::StoreKind way_for(const Member& member) {
+    using StoreKind = ClassicRowTemplate::StoreKind;
+    switch (member.shape) {
+        case FieldKind::Int32: return StoreKind::Int32;
+        case FieldKind::Int64: return StoreKind::Int64;
+        case FieldKind::Units: return StoreKind::Units;
+        case FieldKind::Varying:
+            return member.room >= ClassicRowTemplate::short_text ? StoreKind::ShortText : StoreKind::General;
+        default: return StoreKind::General;
+    }
+}
+
+}  // namespace
+
+ClassicRowTemplate::ClassicRowTemplate(const StructLayout& layout)
+    : memory_(layout, half_a_page),
+      indicator_count_(static_cast<std::size_t>(layout.indicator_count)),
+      absent_(layout.members.size() + 1) {
+    for (const Member& member : layout.members) slots_.push_back({&member, member.offset, member.room, member.shape});
+    build({});
+}
+
+void ClassicRowTemplate::match_columns(const Table& table) {
+    knows_row_ = false;
+    for (Slot& slot : slots_) {
+        const std::optional<std::size_t> index = table.find(slot.member->column.name);
+        slot.index = index ? static_cast<std::uint32_t>(*index) : Slot{}.index;
+        slot.converts = index && !(table.columns[*index].type == slot.member->column.type);
+        slot.store_kind = slot.converts ? StoreKind::General : way_for(*slot.member);
+    }
+}
+
+bool ClassicRowTemplate::is_like(const ClassicRowTemplate& other) const {
+    return std::ranges::equal(slots_, other.slots_, [](const Slot& a, const Slot& b) {
+        return a.index == b.index && !a.converts && !b.converts && a.member->column.type == b.member->column.type &&
+               a.room == b.room && a.member->indicator == b.member->indicator;
+    });
+}
+
+[[gnu::always_inline]] inline void ClassicRowTemplate::store(char* place, const Slot& slot, Value value) {
+    switch (slot.shape) {
+        case FieldKind::Boolean: return poke(place, static_cast<std::uint8_t>(value.as_integer()));
+        case FieldKind::Int16: return poke(place, static_cast<std::int16_t>(value.as_integer()));
+        case FieldKind::Int32: return poke(place, static_cast<std::int32_t>(value.as_integer()));
+        case FieldKind::Int64: return poke(place, value.as_integer());
+        case FieldKind::Float: return poke(place, static_cast<float>(value.as_real()));
+        case FieldKind::Double: return poke(place, value.as_real());
+        case FieldKind::Units: return poke(place, units_of(value.as_string(), slot.member->column));
+        case FieldKind::Padded:
+        case FieldKind::Varying: break;
+    }
+    const std::string_view text = value.as_string();
+    const std::uint32_t room = slot.room;
+    if (text.size() > room) refuse_length(*slot.member, value);
+    const auto length = static_cast<std::uint32_t>(text.size());
+    if (slot.shape == FieldKind::Padded) {
+        copy_text(place, text);
+        if (length < room) std::memset(place + length, ' ', room - length);
+        return;
+    }
+    // The earlier value is wiped, so that no row shows through another.
+    if (const auto earlier = peek<std::uint32_t>(place); earlier > length)
+        std::memset(place + length_bytes + length, 0, earlier - length);
+    poke(place, length);
+    copy_text(place + length_bytes, text);
+    if (length <= short_text) return;
+    long_values_.push_back({slot.offset + length_bytes, length + 1});
+    has_long_values_ = true;
+}
+
+void ClassicRowTemplate::note_gap(const Slot& slot, bool is_null) {
+    has_gaps_ = true;
+    if (is_null && slot.member->indicator >= 0) {
+        memory_.indicators()[slot.member->indicator] = 1;
+        return;
+    }
+    absent_[static_cast<std::size_t>(&slot - slots_.data())] = 1;
+    if (unshown_ == nullptr) unshown_ = slot.member;
+}
+
+void ClassicRowTemplate::forget_gaps() {
+    std::fill_n(memory_.indicators(), indicator_count_, 0);
+    std::fill(absent_.begin(), absent_.end(), 0);
+    unshown_ = nullptr;
+    has_gaps_ = false;
+}
+
+[[gnu::noinline]] void ClassicRowTemplate::store_generally(const Slot& slot, Value value) {
+    if (slot.converts) value = conform(value, slot.member->column, converted_);
+    if (!value.has_value()) {
+        note_gap(slot, value.is_null());
+        value = Value();
+    }
+    store(memory_.data() + slot.offset, slot, value);
+}
+
+void ClassicRowTemplate::build(Row row) {
+    converted_.clear();
+    if (std::exchange(has_long_values_, false)) long_values_.clear();
+    if (has_gaps_) forget_gaps();
+    char* const data = memory_.data();
+    for (const Slot& slot : slots_) {
+        if (slot.index >= row.size()) [[unlikely]] {
+            store_generally(slot, Value());
+        } else if (const Value& value = row[slot.index]; !store_quickly(data + slot.offset, slot, value)) [[unlikely]] {
+            store_generally(slot, value);
+        }
+    }
+}
+
+void ClassicRowTemplate::build_unless_same(Row row, std::uint64_t pass) {
+    if (knows_row_ && (row.empty() || pass == pass_) && have_same_bits(row, row_)) return;
+    knows_row_ = false;
+    build(row);
+    row_.assign(row.begin(), row.end());
+    pass_ = pass;
+    knows_row_ = true;
+}
+
+}  // namespace rh::exits

@@ -1,0 +1,170 @@
+#include "exit_host/native/exit_setup_view.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/types/conform.hpp"
+#include "support/log.hpp"
+
+namespace rh::exits {
+namespace {
+
+static_assert(static_cast<int>(MappingKind::ConsolidateMany) == RH_MAPPING_CONSOLIDATE_MANY);
+static_assert(static_cast<int>(Delivery::Refresh) == RH_REFRESH);
+static_assert(static_cast<int>(WriteKind::DeleteIfPresent) == RH_WRITE_DELETE_IF_PRESENT);
+static_assert(static_cast<int>(ConflictKind::Differs) == RH_CONFLICT_DIFFERS);
+static_assert(static_cast<int>(Param::Kind::Map) == RH_PARAM_MAP);
+
+const char* target_type_of(const ExitSetup& setup) {
+    const auto& targets = setup.pipeline.targets;
+    const TargetKind kind = setup.rule.into < targets.size() ? targets[setup.rule.into].kind : TargetKind::Sqlite;
+    return kind == TargetKind::Sqlite ? "sqlite" : kind == TargetKind::Postgres ? "postgres" : "mariadb";
+}
+
+bool is_blank(const char* text) {
+    return text == nullptr || *text == '\0';
+}
+
+Column column_from(const rh_column_spec& spec) {
+    if (is_blank(spec.name) || is_blank(spec.type)) fail_misuse("it declares a column with no name or no type");
+    const std::optional<Type> type = parse_type(spec.type);
+    if (!type) fail_misuse(fmt::format("it declares the column {} as {}, which is not a type", spec.name, spec.type));
+    return {.name = spec.name, .type = *type, .nullable = (spec.flags & RH_COLUMN_NOT_NULL) == 0};
+}
+
+Value constant_of(const ColumnRule& column_rule, const Column& column, Arena& arena) {
+    if (!column_rule.constant) return Value::null();
+    const Value text = Value::text(arena.copy(*column_rule.constant));
+    try {
+        return conform(text, column, arena);
+    } catch (const Error&) {
+        return text;  // The mapping refuses the configuration next.
+    }
+}
+
+std::span<const rh_field> constants_of(const ExitSetup& setup, Arena& arena) {
+    auto* const fields = arena.make_array<rh_field>(setup.rule.columns.size());
+    std::size_t count = 0;
+    for (const ColumnRule& column_rule : setup.rule.columns) {
+        const std::optional<std::size_t> index = setup.target.find(column_rule.target);
+        if (column_rule.kind != ColumnRule::Kind::Constant || !index) continue;
+        fields[count++] = {arena.copy(column_rule.target).data(),
+                           view_of(constant_of(column_rule, setup.target.columns[*index], arena))};
+    }
+    return {fields, count};
+}
+
+}  // namespace
+
+void (*log_sink)(std::int32_t, std::string_view) = write_log;
+
+void write_log(std::int32_t level, std::string_view line) {
+    (level == RH_LOG_ERROR ? log::error : level == RH_LOG_WARNING ? log::warning : log::info)(line);
+}
+
+void fail_misuse(std::string cause, std::string advice) {
+    fail(Fault::Row, code::misuse, std::move(cause), std::move(advice));
+}
+
+ExitSetupView::ExitSetupView(const ExitConfig& config, const ExitSetup& setup)
+    : rh_setup(),
+      config_(config),
+      label_(fmt::format("subscription {}, table {}, exit {}", setup.pipeline.name, setup.source.qualified_name(),
+                         config.name)),
+      target_(&setup.target) {
+    const std::span<const rh_field> fields = constants_of(setup, arena_);
+    static_cast<rh_setup&>(*this) = {.size = sizeof(rh_setup),
+                                     .mapping = static_cast<std::int32_t>(setup.rule.mapping),
+                                     .host = &host_functions,
+                                     .name = arena_.copy(config.name).data(),
+                                     .subscription = arena_.copy(setup.pipeline.name).data(),
+                                     .source_id = arena_.copy(setup.pipeline.source_id).data(),
+                                     .target_type = target_type_of(setup),
+                                     .params = view_of(config.params, arena_),
+                                     .source = sources_.of(setup.source),
+                                     .final = targets_.of(setup.target),
+                                     .constants = fields.data(),
+                                     .constant_count = static_cast<std::uint32_t>(fields.size())};
+}
+
+void ExitSetupView::finish_setup() {
+    target_ = nullptr;
+    if (!refusal_) return;
+    fail_usage(config_.place, fmt::format("exit {} refuses the table {}: {}", config_.name, source->name, *refusal_),
+               "mend the exit's `params`, or the exit");
+}
+
+void ExitSetupView::refuse(std::string_view message) {
+    if (!refusal_) refusal_ = message;
+}
+
+void ExitSetupView::require_setup() const {
+    if (target_ == nullptr) fail_misuse("columns and tables can be declared only while the exit is created");
+}
+
+std::int32_t ExitSetupView::add_column(const rh_column_spec& spec) {
+    require_setup();
+    Column column = column_from(spec);
+    if (const auto index = target_->find(column.name)) return static_cast<std::int32_t>(*index);
+    target_->columns.push_back(std::move(column));
+    final = targets_.of(*target_);
+    return static_cast<std::int32_t>(target_->columns.size() - 1);
+}
+
+void ExitSetupView::add_table(const char* table_name, std::span<const rh_column_spec> columns,
+                              std::span<const char* const> key) {
+    require_setup();
+    if (is_blank(table_name) || columns.empty()) fail_misuse("it declares a table with no name or no columns");
+    Table table{.name = table_name};
+    for (const rh_column_spec& spec : columns) {
+        Column column = column_from(spec);
+        if (table.find(column.name)) {
+            fail_misuse(fmt::format("it declares the column {} of the table {} twice", column.name, table.name));
+        }
+        table.columns.push_back(std::move(column));
+    }
+    for (const char* column : key) {
+        table.key.emplace_back(column != nullptr ? column : "");
+        const auto index = table.find(table.key.back());
+        if (!index) fail_misuse(fmt::format("its table {} lacks the key column {}", table.name, table.key.back()));
+        table.columns[*index].nullable = false;
+    }
+    tables_.push_back(std::move(table));
+}
+
+Frame::Frame(ExitSetupView& binding)
+    : rh_call{.size = sizeof(rh_call),
+              .host = &host_functions,
+              .setup = &binding,
+              .before = &images_[0],
+              .after = &images_[1],
+              .final = &images_[2],
+              .old_final = &images_[3],
+              .current = &images_[4]},
+      binding_(binding) {}
+
+void Frame::show_tables(const Call& call) {
+    const rh_table* const source = binding_.sources_.of(*call.change->table);
+    const rh_table* const target = binding_.targets_.of(*call.target);
+    images_[0] = images_[1] = {this, source, nullptr};
+    images_[2] = images_[3] = images_[4] = {this, target, nullptr};
+    if (classic != nullptr) classic->match_tables(call);
+    source_ = {call.change->table, call.change->table->columns.end()};
+    target_ = {call.target, call.target->columns.end()};
+}
+
+Frame& Frame::first_free() {
+    Frame* frame = this;
+    for (; frame->is_open(); frame = frame->inner_.get()) {
+        if (!frame->inner_) frame->inner_ = std::make_unique<Frame>(binding_);
+        frame->inner_->is_outermost_ = false;
+    }
+    return *frame;
+}
+
+void Frame::keep_failure() noexcept {
+    if (!failure_) failure_ = std::current_exception();
+}
+
+}  // namespace rh::exits

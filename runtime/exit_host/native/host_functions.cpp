@@ -1,0 +1,347 @@
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "exit_host/native/exit_setup_view.hpp"
+#include "exit_host/native/journal_header.hpp"
+#include "model/types/conform.hpp"
+#include "model/types/time.hpp"
+#include "support/text.hpp"
+
+/// What exits call. No exception may leave these functions, since C code is on the stack.
+namespace rh::exits {
+namespace {
+
+constexpr std::int32_t failed = -1;
+
+std::string_view text_at(const char* text) {
+    return text != nullptr ? text : "";
+}
+
+rh_problem problem_from(const Failure& failure, Arena& arena) {
+    const std::string message = failure.advice.empty() ? failure.cause : failure.cause + "; " + failure.advice;
+    return {arena.copy(failure.code).data(), arena.copy(message).data()};
+}
+
+/// Runs `action`. Its failure becomes the change's, or is described in `problem` where the exit gave one.
+template <class Result, class Action>
+Result attempt(rh_call* call, Result on_failure, rh_problem* problem, Action action) noexcept {
+    Frame& frame = Frame::of(call);
+    try {
+        return action(frame);
+    } catch (const Error& error) {
+        if (problem == nullptr) frame.keep_failure();
+        if (problem != nullptr) *problem = problem_from(error.failure(), frame.scratch());
+    } catch (...) {
+        frame.keep_failure();
+    }
+    return on_failure;
+}
+
+/// The same for an action with an effect, which a change that has failed may not have.
+template <class Action>
+std::int32_t serve(rh_call* call, Action action) noexcept {
+    return attempt(call, failed, nullptr, [&](Frame& frame) {
+        if (frame.failure()) return failed;
+        action(frame, frame.pipeline_call());
+        return 0;
+    });
+}
+
+template <class Action>
+std::int32_t declare(rh_setup* setup, Action action) noexcept {
+    auto& binding = *static_cast<ExitSetupView*>(setup);
+    try {
+        return action(binding);
+    } catch (const Error& error) {
+        binding.refuse(error.failure().cause);
+    }
+    return failed;
+}
+
+void refuse(rh_setup* setup, const char* message) noexcept {
+    static_cast<ExitSetupView*>(setup)->refuse(text_at(message));
+}
+
+std::int32_t add_column(rh_setup* setup, const rh_column_spec* column) noexcept {
+    return declare(setup, [&](ExitSetupView& binding) { return binding.add_column(*column); });
+}
+
+std::int32_t add_table(rh_setup* setup, const char* name, const rh_column_spec* columns, std::size_t column_count,
+                       const char* const* key, std::size_t key_count) noexcept {
+    return declare(setup, [&](ExitSetupView& binding) {
+        binding.add_table(name, {columns, column_count}, {key, key_count});
+        return 0;
+    });
+}
+
+void log_line(const rh_setup* setup, std::int32_t level, const char* text, std::size_t length) noexcept {
+    log_sink(level,
+             fmt::format("{}: {}", static_cast<const ExitSetupView*>(setup)->label(), std::string_view(text, length)));
+}
+
+void fail_change(rh_call* call, const char* message_id, const char* message) noexcept {
+    serve(call, [&](Frame&, Call&) {
+        const std::string_view id = trim(text_at(message_id));
+        const std::string_view cause = text_at(message).empty() ? "the exit failed the change" : message;
+        fail(Fault::Row, id.empty() ? code::misuse : printable(id), std::string(cause));
+    });
+}
+
+rh_problem failure_of(rh_call* call) noexcept {
+    rh_problem problem = {"", ""};
+    attempt(call, 0, &problem, [](Frame& frame) {
+        frame.throw_failure();
+        return 0;
+    });
+    return problem;
+}
+
+const char* image_name(const rh_image* image) {
+    const rh_call& call = *image->call;
+    if (image == call.before) return "the before image";
+    if (image == call.after) return "the after image";
+    if (image == call.final) return "the final image";
+    if (image == call.old_final) return "the old final image";
+    return image == call.current ? "the target's row" : "the result of the query";
+}
+
+const rh_column& column_at(const rh_image* image, std::uint32_t index) {
+    if (index >= image->table->column_count) fail_misuse(fmt::format("{} has no column {}", image_name(image), index));
+    return *image->table->columns[index];
+}
+
+std::int32_t find(const rh_image* image, const char* name, std::size_t length, rh_problem* problem) noexcept {
+    const std::string_view wanted(name, length);
+    const std::span<const rh_column* const> columns(image->table->columns, image->table->column_count);
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (wanted == std::string_view(columns[i]->name, columns[i]->name_length)) return static_cast<std::int32_t>(i);
+    }
+    return attempt(image->call, failed, problem, [&](Frame&) -> std::int32_t {
+        std::vector<std::string> known;
+        for (const rh_column* column : columns) known.emplace_back(column->name);
+        const std::string near = nearest(wanted, known);
+        std::string advice = near.empty() ? "it has " + join(known) : fmt::format("did you mean {}?", near);
+        if (near.empty() && image->table == image->call->final->table) advice += "; `add_columns` adds one";
+        fail_misuse(fmt::format("{} has no column {}", image_name(image), wanted), advice);
+    });
+}
+
+Value converted(Value value, const char* column, std::uint32_t kind, Arena& arena) {
+    if (kind == RH_TEXT) return Value::text(arena.copy(text_of(value, arena)));
+    if (kind != RH_INTEGER && kind != RH_REAL) fail_misuse("a column can be read as RH_INTEGER, RH_REAL or RH_TEXT");
+    if (static_cast<std::uint32_t>(value.kind()) == kind) return value;
+    // Whoever asks for a double accepts the nearest one, which `conform` would not give.
+    if (kind == RH_REAL) {
+        if (const std::optional<double> number = nearest_double(text_of(value, arena))) return Value::real(*number);
+    }
+    const Column wanted{.name = column, .type = {.kind = kind == RH_INTEGER ? TypeKind::BigInt : TypeKind::Double}};
+    return conform(value, wanted, arena);
+}
+
+std::int32_t read(const rh_image* image, std::uint32_t index, std::uint32_t kind, rh_value* out,
+                  rh_problem* problem) noexcept {
+    return attempt(image->call, failed, problem, [&](Frame& frame) {
+        const char* column = column_at(image, index).name;
+        const Value value = image->values != nullptr ? value_from(image->values[index]) : Value();
+        if (value.is_absent()) {
+            fail(Fault::Row, code::absent,
+                 fmt::format("the exit reads the column {}, which is absent from {}", column, image_name(image)),
+                 "have the exit ask `has` first, or have the source send full images");
+        }
+        *out = view_of(value.is_null() ? value : converted(value, column, kind, frame.scratch()));
+        return 0;
+    });
+}
+
+MutableRow writable_row(const rh_image* image, const Frame& frame) {
+    const Call& call = frame.pipeline_call();
+    if (image != frame.final && image != frame.old_final) {
+        fail_misuse(fmt::format("the exit writes to {}, which is read-only", image_name(image)),
+                    "write to the final image");
+    }
+    if (!frame.can_write()) {
+        fail_misuse(fmt::format("the exit writes to {} after the row was written", image_name(image)),
+                    "write to it at a before point");
+    }
+    const MutableRow row = image == frame.final ? call.final : call.old_final;
+    if (row.empty()) {
+        fail_misuse(fmt::format("the exit writes to {}, which this change does not have", image_name(image)));
+    }
+    return row;
+}
+
+std::int32_t set(const rh_image* image, std::uint32_t index, const rh_value* value) noexcept {
+    return serve(image->call, [&](Frame& frame, Call& call) {
+        const MutableRow row = writable_row(image, frame);
+        column_at(image, index);
+        row[index] = conform(copy_into(*call.arena, value_from(*value)), call.target->columns[index], *call.arena);
+    });
+}
+
+std::int32_t changed(rh_call* call, std::uint32_t index) noexcept {
+    return attempt(call, failed, nullptr, [&](Frame& frame) -> std::int32_t {
+        column_at(call->after, index);
+        const Change& change = *frame.pipeline_call().change;
+        const Value before = change.before.empty() ? Value() : change.before[index];
+        const Value after = change.after.empty() ? Value() : change.after[index];
+        if (change.operation == Operation::Delete) return !before.is_absent();
+        return !after.is_absent() && !(before == after);
+    });
+}
+
+std::int32_t write_as(rh_call* raw, std::int32_t write) noexcept {
+    return serve(raw, [&](Frame& frame, Call& call) {
+        if (!frame.can_write() || !is_about_a_row(call.change->operation)) {
+            fail_misuse("write_as works only before an insert, an update or a delete");
+        }
+        if (write < RH_WRITE_MAPPED || write > RH_WRITE_DELETE_IF_PRESENT) fail_misuse("write_as got no known write");
+        call.write_as = static_cast<WriteKind>(write);
+        frame.write_as = write;
+    });
+}
+
+const rh_journal_header* journal(rh_call* call) noexcept {
+    Frame& frame = Frame::of(call);
+    if (frame.header != nullptr) return frame.header;
+    const Change& change = *frame.pipeline_call().change;
+    const Side side = change.operation == Operation::Delete ? Side::Before : Side::After;
+    const Row row = side == Side::Before ? change.before : change.after;
+    auto* absent = frame.scratch().make_array<std::uint8_t>(change.table->columns.size());
+    for (std::size_t i = 0; i < row.size(); ++i) absent[i] = row[i].is_absent();
+    auto* header = frame.scratch().make_array<rh_journal_header>(1);
+    fill_header(*header, side, change, absent, call);
+    return frame.header = header;
+}
+
+const char* id_of_change(rh_call* call) noexcept {
+    const Frame& frame = Frame::of(call);
+    return frame.scratch().copy(change_id(call->setup->source_id, frame.pipeline_call().change->origin)).data();
+}
+
+const char* changed_at(rh_call* call) noexcept {
+    return attempt<const char*>(call, nullptr, nullptr, [](Frame& frame) -> const char* {
+        const std::int64_t micros = frame.pipeline_call().change->origin.timestamp;
+        if (micros == 0) return nullptr;
+        return frame.scratch().copy(time::timestamp_from_ticks(micros, time::micros, true, frame.scratch())).data();
+    });
+}
+
+std::span<const NamedValue> row_from(const rh_field* fields, std::size_t count, Arena& arena) {
+    auto* row = arena.make_array<NamedValue>(count);
+    for (std::size_t i = 0; i < count; ++i) row[i] = {text_at(fields[i].name), value_from(fields[i].value)};
+    return {row, count};
+}
+
+std::int32_t emit(rh_call* raw, const char* table, const rh_field* fields, std::size_t count) noexcept {
+    return serve(raw, [&](Frame& frame, Call& call) {
+        call.services->emit(text_at(table), row_from(fields, count, frame.scratch()));
+    });
+}
+
+/// Keeps the rows of a statement until the call ends.
+class RowCollector final : public RowSink {
+public:
+    explicit RowCollector(Frame& frame) : frame_(frame) {}
+
+    void columns(std::span<const std::string> names) override {
+        for (const std::string& name : names) table_.columns.push_back({name, {.kind = TypeKind::Other}});
+    }
+
+    void row(Row values) override {
+        auto* kept = frame_.scratch().make_array<Value>(values.size());
+        for (std::size_t i = 0; i < values.size(); ++i) kept[i] = copy_into(frame_.scratch(), values[i]);
+        rows_.push_back(view_of(Row(kept, values.size())));
+    }
+
+    [[nodiscard]] const rh_rows* result(std::uint64_t affected) const {
+        Arena& arena = frame_.scratch();
+        const rh_table* table = view_of(table_, arena);
+        auto* images = arena.make_array<rh_image>(rows_.size());
+        for (std::size_t i = 0; i < rows_.size(); ++i) images[i] = {&frame_, table, rows_[i]};
+        auto* rows = arena.make_array<rh_rows>(1);
+        *rows = {sizeof(rh_rows), affected, rows_.size(), images, table};
+        return rows;
+    }
+
+private:
+    Frame& frame_;
+    Table table_;
+    std::vector<const rh_value*> rows_;
+};
+
+const rh_rows* sql(rh_call* raw, const char* statement, std::size_t length, const rh_value* parameters,
+                   std::size_t count) noexcept {
+    const rh_rows* result = nullptr;
+    serve(raw, [&](Frame& frame, Call& call) {
+        auto* values = frame.scratch().make_array<Value>(count);
+        for (std::size_t i = 0; i < count; ++i) {
+            values[i] = value_from(parameters[i]);
+            if (!values[i].is_absent()) continue;
+            fail(Fault::Row, code::absent, fmt::format("parameter {} of the exit's statement is absent", i + 1),
+                 "have the exit ask `has` first, or have the source send full images");
+        }
+        RowCollector rows(frame);
+        result = rows.result(call.services->sql({statement, length}, {values, count}, &rows));
+    });
+    return result;
+}
+
+std::int32_t run(rh_call* raw, const char* map, const rh_field* fields, std::size_t count,
+                 rh_problem* problem) noexcept {
+    std::optional<Failure> failure;
+    const std::int32_t served = serve(raw, [&](Frame& frame, Call& call) {
+        std::optional<std::span<const NamedValue>> row;
+        if (fields != nullptr) row = row_from(fields, count, frame.scratch());
+        failure = call.services->run(text_at(map), row);
+    });
+    if (!failure) return served;
+    const rh_problem told = problem_from(*failure, Frame::of(raw).scratch());
+    if (problem != nullptr) *problem = told;
+    if (problem == nullptr) fail_change(raw, told.code, told.message);
+    return RH_RESULT_FAIL;
+}
+
+std::int32_t put(rh_call* raw, const char* path, const char* bytes, std::size_t length) noexcept {
+    return serve(raw, [&](Frame&, Call& call) { call.services->put(text_at(path), {bytes, length}); });
+}
+
+std::int32_t count(rh_call* raw, const char* counter, std::int64_t amount) noexcept {
+    return serve(raw, [&](Frame&, Call& call) { call.services->count(text_at(counter), amount); });
+}
+
+void* classic_old_final(rh_call* call, std::uint8_t** indicators) noexcept {
+    if (indicators != nullptr) *indicators = nullptr;
+    return attempt<void*>(call, nullptr, nullptr, [&](Frame& frame) {
+        if (frame.classic == nullptr) fail_misuse("rh_old_final is for classic exits", "use call->old_final");
+        return frame.classic->old_final_image(frame.pipeline_call(), indicators);
+    });
+}
+
+}  // namespace
+
+const rh_host host_functions = {
+    .size = sizeof(rh_host),
+    .refuse = refuse,
+    .add_column = add_column,
+    .add_table = add_table,
+    .log = log_line,
+    .fail = fail_change,
+    .failure = failure_of,
+    .find = find,
+    .read = read,
+    .set = set,
+    .changed = changed,
+    .write_as = write_as,
+    .journal = journal,
+    .change_id = id_of_change,
+    .changed_at = changed_at,
+    .emit = emit,
+    .sql = sql,
+    .run = run,
+    .put = put,
+    .count = count,
+    .classic_old_final = classic_old_final,
+};
+
+}  // namespace rh::exits

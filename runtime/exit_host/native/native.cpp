@@ -1,0 +1,188 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "exit_host/loader/adapters.hpp"
+#include "exit_host/loader/crash.hpp"
+#include "exit_host/native/exit_setup_view.hpp"
+#include "support/text.hpp"
+
+namespace rh::exits {
+namespace {
+
+using PointFunctions = std::array<rh_point_function*, point_count + 1>;
+
+PointFunctions functions_of(const rh_exit& exit) {
+    return {nullptr,           exit.before_clear,   exit.after_clear,  exit.before_insert,
+            exit.after_insert, exit.before_update,  exit.after_update, exit.before_delete,
+            exit.after_delete, exit.before_refresh, exit.after_refresh};
+}
+
+PointSet implemented_points(const rh_exit& exit) {
+    const PointFunctions functions = functions_of(exit);
+    PointSet points = 0;
+    for (int code = 1; code <= point_count; ++code) {
+        if (functions[code] != nullptr) points |= bit_of(Point{code});
+    }
+    return points;
+}
+
+std::string names_of(PointSet points) {
+    std::vector<std::string> names;
+    for (int code = 1; code <= point_count; ++code) {
+        if ((points & bit_of(Point{code})) != 0) names.emplace_back(name_of(Point{code}));
+    }
+    return names.empty() ? "none" : join(names);
+}
+
+[[noreturn]] void refuse_result(std::int32_t result) {
+    if (result == RH_RESULT_FAIL) fail_misuse("the exit failed the change with no message ID", "return rh_fail(...)");
+    fail_misuse(fmt::format("the exit returned {}, which is none of the RH_RESULT_ values", result));
+}
+
+class NativeExit final : public LocalExit {
+public:
+    NativeExit(const ExitConfig& config, const rh_exit& descriptor, const ExitSetup& setup)
+        : descriptor_(descriptor),
+          functions_(functions_of(descriptor)),
+          points_(implemented_points(descriptor) & (config.points != 0 ? config.points : all_points)),
+          binding_(config, setup) {}
+
+    ~NativeExit() override {
+        if (self_ != nullptr) tell(descriptor_.destroy, "in its destructor");
+    }
+
+    /// Apart from the constructor, so that an instance which then refuses is still destroyed.
+    void create() {
+        try {
+            guarded("in its constructor", [&] {
+                if (descriptor_.create != nullptr) self_ = descriptor_.create(&binding_);
+            });
+        } catch (const Error& error) {
+            binding_.refuse(error.failure().cause);
+        }
+        binding_.finish_setup();
+    }
+
+    [[nodiscard]] PointSet points() const override { return points_; }
+    [[nodiscard]] std::vector<Table> tables() const override { return binding_.tables(); }
+    [[nodiscard]] bool settles_conflicts() const override { return descriptor_.on_conflict != nullptr; }
+    [[nodiscard]] bool hears_commits() const override { return descriptor_.on_commit != nullptr; }
+    [[nodiscard]] bool hears_rollbacks() const override { return descriptor_.on_rollback != nullptr; }
+
+    Verdict call(Call& call) override { return frame_.is_open() ? call_again(call) : call_in(frame_, call); }
+
+    Verdict on_conflict(Call& call, ConflictKind kind, Row current) override {
+        if (!settles_conflicts()) return Verdict::Ok;
+        const OpenFrame frame(frame_.first_free(), call, true);
+        frame->show_current(current);
+        return judge(*frame, [&] { return descriptor_.on_conflict(self_, &*frame, static_cast<std::int32_t>(kind)); });
+    }
+
+    void on_commit() noexcept override { tell(descriptor_.on_commit, "in on_commit"); }
+    void on_rollback() noexcept override { tell(descriptor_.on_rollback, "in on_rollback"); }
+
+private:
+    [[gnu::always_inline]] Verdict call_in(Frame& free, Call& call) {
+        rh_point_function* function = functions_[static_cast<std::size_t>(call.point)];
+        if (function == nullptr) return Verdict::Ok;
+        const OpenFrame frame(free, call, is_before(call.point));
+        return judge(*frame, [&] { return function(self_, &*frame); });
+    }
+
+    [[gnu::noinline]] Verdict call_again(Call& call) { return call_in(frame_.first_free(), call); }
+
+    template <class Action>
+    [[gnu::always_inline]] Verdict judge(Frame& frame, Action action) {
+        std::int32_t result = RH_RESULT_OK;
+        try {
+            const InExit inside(binding_.label(), frame.pipeline_call());
+            result = action();
+        } catch (...) {
+            frame.throw_failure();
+            fail_with_current_exception();
+        }
+        frame.throw_failure();
+        if (result < RH_RESULT_OK || result > RH_RESULT_HANDLED) refuse_result(result);
+        static_assert(static_cast<int>(Verdict::Handled) == RH_RESULT_HANDLED);
+        return static_cast<Verdict>(result);
+    }
+
+    template <class Action>
+    void guarded(const char* when, Action action) {
+        try {
+            const InExit inside(binding_.label(), when);
+            action();
+        } catch (...) {
+            fail_with_current_exception();
+        }
+    }
+
+    void tell(void (*callback)(void*), const char* when) noexcept {
+        if (callback == nullptr) return;
+        try {
+            guarded(when, [&] { callback(self_); });
+        } catch (const Error& error) {
+            log_sink(RH_LOG_ERROR, fmt::format("{}, {}: {}", binding_.label(), when, error.what()));
+        }
+    }
+
+    const rh_exit& descriptor_;
+    PointFunctions functions_;
+    PointSet points_;
+    ExitSetupView binding_;
+    Frame frame_{binding_};
+    void* self_ = nullptr;
+};
+
+class NativeLibrary final : public ExitLibrary {
+public:
+    NativeLibrary(const ExitConfig& config, const rh_exit& descriptor, std::unique_ptr<SharedLibrary> library)
+        : config_(config), library_(std::move(library)) {
+        check_version(descriptor);
+        // The descriptor of an older revision is shorter.
+        std::memcpy(&descriptor_, &descriptor, std::min<std::size_t>(descriptor.size, sizeof descriptor_));
+        check_points();
+    }
+
+    std::unique_ptr<Exit> create(const ExitSetup& setup) override {
+        auto exit = std::make_unique<NativeExit>(config_, descriptor_, setup);
+        exit->create();
+        return exit;
+    }
+
+private:
+    void check_version(const rh_exit& descriptor) const {
+        if (descriptor.abi_version == RH_ABI_VERSION && descriptor.abi_revision <= RH_ABI_REVISION) return;
+        fail_usage(config_.place,
+                   fmt::format("{} was built for ABI version {}.{}, and this rowhook has {}.{}",
+                               library_ ? library_->path() : config_.name, descriptor.abi_version,
+                               descriptor.abi_revision, RH_ABI_VERSION, RH_ABI_REVISION),
+                   "rebuild it against this rowhook's headers");
+    }
+
+    /// `all` means all that it has.
+    void check_points() const {
+        const PointSet implemented = implemented_points(descriptor_);
+        const PointSet lacking = config_.points & ~implemented;
+        if (lacking == 0 || config_.points == all_points) return;
+        fail_usage(config_.place,
+                   fmt::format("`points` names {}, which exit {} does not implement", names_of(lacking), config_.name),
+                   fmt::format("leave `points` out, or choose from those that it has: {}", names_of(implemented)));
+    }
+
+    const ExitConfig& config_;
+    std::unique_ptr<SharedLibrary> library_;
+    rh_exit descriptor_ = {};
+};
+
+}  // namespace
+
+std::unique_ptr<ExitLibrary> adapt_native(const ExitConfig& config, const rh_exit& descriptor,
+                                          std::unique_ptr<SharedLibrary> library) {
+    return std::make_unique<NativeLibrary>(config, descriptor, std::move(library));
+}
+
+}  // namespace rh::exits

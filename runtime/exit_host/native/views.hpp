@@ -1,0 +1,53 @@
+#pragma once
+
+#include <rowhook/abi.h>
+
+#include <bit>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "config/exit_config.hpp"
+#include "model/arena.hpp"
+#include "model/change.hpp"
+
+/// The runtime's objects as the public C structs show them.
+namespace rh::exits {
+
+// An exit reads the pipeline's rows in place. A test holds the two layouts together member by member.
+static_assert(sizeof(Value) == sizeof(rh_value) && alignof(Value) == alignof(rh_value));
+
+inline const rh_value* view_of(Row row) {
+    return row.empty() ? nullptr : reinterpret_cast<const rh_value*>(row.data());
+}
+
+inline rh_value view_of(Value value) {
+    return std::bit_cast<rh_value>(value);
+}
+
+/// A value that an exit made. It points to the exit's text.
+Value value_from(const rh_value& raw);
+
+std::optional<double> nearest_double(std::string_view text);
+
+const rh_param_node* view_of(const Param& params, Arena& arena);
+const rh_table* view_of(const Table& table, Arena& arena);
+
+/// The versions of one table. A column that stays the same keeps its `rh_column`, by which handles know it.
+class TableViews {
+public:
+    const rh_table* of(const Table& table);
+
+private:
+    struct Version {
+        Table table;
+        const rh_table* view;
+    };
+
+    Arena arena_;
+    std::vector<Version> versions_;
+    const rh_table* view_ = nullptr;
+};
+
+}  // namespace rh::exits

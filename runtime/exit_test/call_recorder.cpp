@@ -1,0 +1,167 @@
+#include "exit_test/call_recorder.hpp"
+
+#include <utility>
+
+#include "model/types/conform.hpp"
+
+namespace rh::exit_test {
+namespace {
+
+template <class Item>
+void move_to_end(std::vector<Item>& from, std::vector<Item>& to) {
+    std::move(from.begin(), from.end(), std::back_inserter(to));
+}
+
+void add_effects(Observed& from, Observed& to) {
+    move_to_end(from.emitted, to.emitted);
+    move_to_end(from.puts, to.puts);
+    for (const auto& [name, amount] : from.counters) to.counters[name] += amount;
+}
+
+KeptRows kept(const Table& table, Row row, Arena& arena) {
+    KeptRows one{table};
+    one.keep(row, arena);
+    return one;
+}
+
+}  // namespace
+
+void KeptRows::keep(Row row, Arena& arena) {
+    std::vector<Value>& copy = rows.emplace_back();
+    for (const Value value : row) copy.push_back(copy_into(arena, value));
+}
+
+void Observed::append(Observed later) {
+    result = std::move(later.result);
+    failure = std::move(later.failure);
+    final = std::move(later.final);
+    old_final = std::move(later.old_final);
+    move_to_end(later.calls, calls);
+    add_effects(later, *this);
+}
+
+/// Stands in for a call's services as long as it lives.
+class CallRecorder::WatchedServices final : public Services {
+public:
+    WatchedServices(CallRecorder& recorder, Call& call)
+        : recorder_(recorder), call_(call), real_(*std::exchange(call.services, this)) {
+        recorder.ensure_begun(call);
+    }
+    ~WatchedServices() override { call_.services = &real_; }
+
+    void emit(std::string_view table, std::span<const NamedValue> row) override {
+        Use use{.table = std::string(table)};
+        for (const NamedValue& named : row) use.values.push_back(text_of(named.value));
+        note(std::move(use));
+        real_.emit(table, row);
+    }
+    std::uint64_t sql(std::string_view statement, Row parameters, RowSink* rows) override {
+        Use use{.statement = std::string(statement)};
+        for (const Value value : parameters) use.values.push_back(text_of(value));
+        note(std::move(use));
+        return real_.sql(statement, parameters, rows);
+    }
+    std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row) override {
+        struct Nesting {
+            std::size_t& depth;
+            ~Nesting() { --depth; }
+        } const nesting{++recorder_.nesting_};
+        return real_.run(pipeline, row);
+    }
+    void put(std::string_view path, std::string_view bytes) override {
+        // The runtime refuses such a path before it keeps anything.
+        if (path.empty() || path.find('\0') != std::string_view::npos) real_.put(path, bytes);
+        recorder_.pending_.puts.push_back({std::string(path), std::string(bytes)});
+    }
+    void count(std::string_view counter, std::int64_t amount) override {
+        if (recorder_.nesting_ == 0) recorder_.pending_.counters[std::string(counter)] += amount;
+        real_.count(counter, amount);
+    }
+
+private:
+    void note(Use use) {
+        if (recorder_.nesting_ == 0) recorder_.seen_.uses.push_back(std::move(use));
+    }
+
+    CallRecorder& recorder_;
+    Call& call_;
+    Services& real_;
+};
+
+class CallRecorder::WatchedExit final : public Exit {
+public:
+    WatchedExit(CallRecorder& recorder, std::unique_ptr<Exit> real) : recorder_(recorder), real_(std::move(real)) {}
+
+    [[nodiscard]] PointSet points() const override { return real_->points(); }
+    [[nodiscard]] std::vector<Table> tables() const override { return real_->tables(); }
+    Verdict call(Call& call) override {
+        const WatchedServices services(recorder_, call);
+        return real_->call(call);
+    }
+    [[nodiscard]] bool settles_conflicts() const override { return real_->settles_conflicts(); }
+    Verdict on_conflict(Call& call, ConflictKind kind, Row current) override {
+        const WatchedServices services(recorder_, call);
+        return real_->on_conflict(call, kind, current);
+    }
+    void on_commit() noexcept override { real_->on_commit(); }
+    void on_rollback() noexcept override { real_->on_rollback(); }
+
+private:
+    CallRecorder& recorder_;
+    std::unique_ptr<Exit> real_;
+};
+
+class CallRecorder::WatchedLibrary final : public ExitLibrary {
+public:
+    WatchedLibrary(CallRecorder& recorder, std::unique_ptr<ExitLibrary> real)
+        : recorder_(recorder), real_(std::move(real)) {}
+
+    std::unique_ptr<Exit> create(const ExitSetup& setup) override {
+        return std::make_unique<WatchedExit>(recorder_, real_->create(setup));
+    }
+
+private:
+    CallRecorder& recorder_;
+    std::unique_ptr<ExitLibrary> real_;
+};
+
+std::unique_ptr<ExitLibrary> CallRecorder::watch(std::unique_ptr<ExitLibrary> library) {
+    return std::make_unique<WatchedLibrary>(*this, std::move(library));
+}
+
+Observed CallRecorder::take() {
+    pending_ = {};
+    return std::exchange(seen_, {});
+}
+
+/// What an earlier pass has left pending was undone.
+void CallRecorder::ensure_begun(const Call& call) {
+    if (nesting_ == 0 && std::exchange(pass_, call.pass) != call.pass) pending_ = {};
+}
+
+void CallRecorder::keep_images(const Call& call) {
+    if (!call.final.empty()) seen_.final = kept(*call.target, call.final, arena_);
+    if (!call.old_final.empty()) seen_.old_final = kept(*call.target, call.old_final, arena_);
+}
+
+void CallRecorder::exit_returned(const ExitConfig& exit, const Call& call, std::string_view result) {
+    if (trace_ != nullptr) trace_->exit_returned(exit, call, result);
+    if (nesting_ > 0) return;
+    seen_.calls.push_back({exit.name, call.point});
+    keep_images(call);
+}
+
+void CallRecorder::emitted(const Table& table, Row row) {
+    if (nesting_ == 0) pending_.emitted.push_back(kept(table, row, arena_));
+}
+
+void CallRecorder::finished(const Call& call, Verdict verdict) {
+    if (nesting_ > 0) return;
+    ensure_begun(call);
+    keep_images(call);
+    add_effects(pending_, seen_);
+    pending_ = {};
+    if (verdict != Verdict::Ok && seen_.result == "ok") seen_.result = verdict == Verdict::Skip ? "skip" : "handled";
+}
+
+}  // namespace rh::exit_test

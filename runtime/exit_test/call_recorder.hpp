@@ -1,0 +1,84 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "apply/commit/puts.hpp"
+#include "apply/report/exit_tracer.hpp"
+
+namespace rh::exit_test {
+
+/// Rows that outlive the change that made them. Their text is in the arena of whoever kept them.
+struct KeptRows {
+    Table table;
+    std::vector<std::vector<Value>> rows;
+
+    void keep(Row row, Arena& arena);
+};
+
+struct ExitCall {
+    std::string exit;
+    Point point;
+};
+
+/// A statement that an exit ran, or a table that it emitted to.
+struct Use {
+    std::string statement;
+    std::string table;
+    std::vector<std::string> values;  ///< The parameters, or the emitted row.
+};
+
+/// What the exits of the table under test have done.
+struct Observed {
+    std::string result = "ok";
+    std::optional<Failure> failure;
+    std::optional<KeptRows> final;  ///< One row each.
+    std::optional<KeptRows> old_final;
+    std::vector<ExitCall> calls;
+    std::vector<Use> uses;          ///< Also those of a change that failed.
+    std::vector<KeptRows> emitted;  ///< One row each, in order.
+    std::vector<Put> puts;
+    std::map<std::string, std::int64_t> counters;
+    std::vector<std::string> events;
+    std::uint64_t held = 0;
+    std::string output;
+
+    /// Goes on with a later change: its result and images replace these, and its effects are added.
+    void append(Observed later);
+};
+
+/// Watches the pipeline, and keeps the `put`s of exits from reaching any file.
+class CallRecorder final : public ExitTracer {
+public:
+    explicit CallRecorder(ExitTracer* trace = nullptr) : trace_(trace) {}
+
+    /// The same library, with the services of its exits watched. The witness must outlive it.
+    std::unique_ptr<ExitLibrary> watch(std::unique_ptr<ExitLibrary> library);
+
+    /// What has been seen since the last time. The effects of a change that failed are left out.
+    Observed take();
+
+    void exit_returned(const ExitConfig& exit, const Call& call, std::string_view result) override;
+    void emitted(const Table& table, Row row) override;
+    void finished(const Call& call, Verdict verdict) override;
+
+private:
+    class WatchedServices;
+    class WatchedExit;
+    class WatchedLibrary;
+
+    void ensure_begun(const Call& call);
+    void keep_images(const Call& call);
+
+    ExitTracer* trace_;
+    Arena arena_;
+    Observed seen_;
+    Observed pending_;  ///< The effects of the pass at hand.
+    std::uint64_t pass_ = 0;
+    std::size_t nesting_ = 0;
+};
+
+}  // namespace rh::exit_test

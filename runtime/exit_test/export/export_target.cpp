@@ -1,0 +1,245 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/yaml/yaml_text.hpp"
+#include "drivers/open_target.hpp"
+#include "exit_test/export/export_parts.hpp"
+#include "mapping/plan.hpp"
+#include "model/types/conform.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+#include "targets/sql/tokens.hpp"
+
+namespace rh::exit_test {
+namespace {
+
+/// A mended exit can get further than the trial did, so a target with up to this many tables is described whole.
+constexpr std::size_t most_idle_tables = 50;
+/// A table that SQL names comes whole up to this size; of a larger one come the rows that share a value with the
+/// change.
+constexpr std::uint64_t most_rows_of_whole_table = 200;
+constexpr std::size_t most_rows = 10'000;
+
+/// Which of a table's rows a case needs, from the least to the most.
+enum class Need { None, ByKey, Related };
+
+/// The statements that make a table of a SQLite database, with its indexes and triggers.
+std::vector<std::string> statements_for(Target& sqlite, const std::string& table) {
+    std::vector<std::string> statements;
+    const std::unique_ptr<Cursor> cursor =
+        sqlite.query("SELECT tbl_name, sql FROM sqlite_master WHERE sql IS NOT NULL ORDER BY rowid");
+    while (const std::optional<Row> row = cursor->next()) {
+        if (equal_ignoring_case((*row)[0].as_string(), table)) statements.emplace_back((*row)[1].as_string());
+    }
+    return statements;
+}
+
+/// The nearest that SQLite has to a server's table. Its defaults are not known, so NULL stands in for them unless
+/// the failure can be about just that.
+std::vector<std::string> statements_like(TableFacts facts, bool keeps_not_null) {
+    for (Column& column : facts.table.columns) {
+        const bool in_key = std::count(facts.table.key.begin(), facts.table.key.end(), column.name) > 0;
+        column.nullable = column.nullable || column.generated == Generated::Computed || (!in_key && !keeps_not_null);
+    }
+    const std::unique_ptr<Target> sqlite = open_target(in_memory(), Access::ReadWrite);
+    sqlite->create_table(facts.table);
+    std::vector<std::string> statements = statements_for(*sqlite, facts.table.name);
+    for (const std::vector<std::string>& key : facts.unique_keys)
+        statements.push_back(sqlite->sql_for_unique_index(facts.table.name, key));
+    return statements;
+}
+
+class TargetCopy {
+public:
+    TargetCopy(Sandbox& sandbox, const Trial& trial)
+        : database_(sandbox.database()),
+          dialect_(sandbox.dialect()),
+          trial_(trial),
+          own_name_(target_name(trial.rule, *trial.change.table)),
+          names_(database_.table_names()) {
+        std::erase_if(names_, [](const std::string& name) { return name.starts_with("rowhook_"); });
+    }
+
+    std::string write() {
+        note_values(trial_.change.before);
+        note_values(trial_.change.after);
+        if (trial_.seen.final) note_values(trial_.seen.final->rows.front());
+        for (const Use& use : trial_.seen.uses) {
+            values_.insert(use.values.begin(), use.values.end());
+            if (!use.table.empty()) need(use.table, Need::ByKey);
+            need_tables_in(use.statement);
+        }
+        need(own_name_, Need::None);
+        const std::size_t needed = tables_.size();
+        for (const std::string& name : names_) {
+            if (names_.size() <= most_idle_tables) need(name, Need::None);
+        }
+        // Children come first here, as their values tell which rows of their parents are needed.
+        std::string given;
+        for (std::size_t index = needed; index-- > 0;) given.insert(0, rows_as_yaml(tables_[index]));
+        return setup_as_yaml() + (given.empty() ? "" : "given:\n" + given);
+    }
+
+private:
+    struct Needed {
+        TableFacts facts;
+        Need need;
+    };
+
+    void note_values(Row row) {
+        for (const Value value : row) {
+            if (value.has_value()) values_.insert(text_of(value));
+        }
+    }
+
+    void need_tables_in(const std::string& statement) {
+        for (const sql::Token& token : sql::tokenize(statement, dialect_)) {
+            const bool is_quoted = token.kind == sql::Token::Kind::Quoted && !token.text.starts_with('\'');
+            const std::string_view word = is_quoted ? token.text.substr(1, token.text.size() - 2) : token.text;
+            for (const std::string& name : names_) {
+                if (equal_ignoring_case(name, word)) need(name, Need::Related);
+            }
+        }
+    }
+
+    /// Lists a table after those that its foreign keys point to.
+    void need(const std::string& name, Need rows) {
+        for (Needed& known : tables_) {
+            if (equal_ignoring_case(known.facts.table.name, name)) known.need = std::max(known.need, rows);
+        }
+        if (!met_.insert(lower(name)).second) return;
+        std::optional<TableFacts> facts = database_.describe(name);
+        if (!facts) return;
+        for (const std::string& parent : facts->references) need(parent, Need::ByKey);
+        tables_.push_back({std::move(*facts), rows});
+    }
+
+    [[nodiscard]] std::string setup_as_yaml() const {
+        const bool is_refusal = trial_.seen.failure && trial_.seen.failure->code == code::refused;
+        std::string text = "setup:\n";
+        for (const Needed& table : tables_) {
+            for (const std::string& statement : dialect_ == TargetKind::Sqlite
+                                                    ? statements_for(database_, table.facts.table.name)
+                                                    : statements_like(table.facts, is_refusal)) {
+                const bool is_plain = printable(statement) == statement && statement.find('\'') == std::string::npos;
+                text += fmt::format("  - {}\n", is_plain ? "'" + statement + "'" : json_string(statement));
+            }
+        }
+        return text;
+    }
+
+    /// The images of the change by the target's names, as mapped and as far as the exits got with them.
+    std::vector<std::vector<Value>> own_matches(const Table& table) {
+        std::vector<std::vector<Value>> matches;
+        const Plan plan = plan_target(trial_.rule, *trial_.change.table);
+        std::vector<std::string> key = trial_.rule.key.value_or(plan.key.value_or(table.key));
+        if (key.empty()) key = table.column_names();
+        const auto add = [&](const Table& image, Row row) {
+            std::vector<Value> match(table.columns.size());
+            for (const std::string& name : key) {
+                const std::optional<std::size_t> from = image.find(name);
+                const std::optional<std::size_t> to = table.find(name);
+                if (from && to && fits(row[*from], table.columns[*to]))
+                    match[*to] = conform(row[*from], table.columns[*to], arena_);
+            }
+            if (std::any_of(match.begin(), match.end(), [](Value value) { return !value.is_absent(); }))
+                matches.push_back(std::move(match));
+        };
+        for (const Row source : {trial_.change.before, trial_.change.after}) {
+            if (source.empty()) continue;
+            std::vector<Value> mapped;
+            for (const PlannedColumn& column : plan.columns)
+                mapped.push_back(column.from == PlannedColumn::From::Source ? source[column.source] : Value());
+            add(plan.table(), mapped);
+        }
+        for (const auto* image : {&trial_.seen.final, &trial_.seen.old_final}) {
+            if (*image) add((*image)->table, (*image)->rows.front());
+        }
+        return matches;
+    }
+
+    bool fits(Value value, const Column& column) {
+        try {
+            conform(value, column, arena_);
+            return true;
+        } catch (const Error&) {
+            return false;
+        }
+    }
+
+    [[nodiscard]] bool is_needed(Row row, const Needed& needed, bool is_small) const {
+        const Table& table = needed.facts.table;
+        const auto is_known = [&](Value value) { return value.has_value() && values_.contains(text_of(value)); };
+        if (needed.need == Need::Related) return is_small || std::any_of(row.begin(), row.end(), is_known);
+        const auto is_known_key = [&](const std::vector<std::string>& key) {
+            return !key.empty() && std::all_of(key.begin(), key.end(), [&](const std::string& name) {
+                const std::optional<std::size_t> index = table.find(name);
+                return index && is_known(row[*index]);
+            });
+        };
+        return is_known_key(table.key) ||
+               std::any_of(needed.facts.unique_keys.begin(), needed.facts.unique_keys.end(), is_known_key);
+    }
+
+    std::string rows_as_yaml(Needed needed) {
+        const Table& table = needed.facts.table;
+        const bool is_own = equal_ignoring_case(table.name, own_name_);
+        // Another row can be in the way of the write by a second unique key.
+        if (is_own && !needed.facts.unique_keys.empty()) needed.need = std::max(needed.need, Need::ByKey);
+        const std::unique_ptr<TargetTable> opened = database_.open_table(table);
+        const Page page{.column = sorting_column(table)};
+        KeptRows kept{table};
+        const auto keep = [&](Row row) {
+            if (kept.rows.size() < most_rows) kept.keep(row, arena_);
+        };
+        if (needed.need != Need::None) {
+            const std::vector<Value> all(table.columns.size());
+            const bool is_small = opened->count(all) <= most_rows_of_whole_table;
+            opened->scan(all, page, [&](Row row) {
+                if (is_needed(row, needed, is_small)) keep(row);
+            });
+        }
+        if (is_own) {
+            for (const std::vector<Value>& match : own_matches(table)) opened->scan(match, page, keep);
+        }
+        if (kept.rows.size() == most_rows)
+            log::warning(
+                fmt::format("the case has only the first {} rows that it may need of {}", most_rows, table.name));
+        return list(kept, is_own);
+    }
+
+    std::string list(const KeptRows& kept, bool is_own) {
+        std::string text;
+        std::set<std::string> listed;
+        for (const std::vector<Value>& row : kept.rows) {
+            note_values(row);
+            const std::string line = fmt::format("    - {}\n", row_as_yaml(kept.table, row));
+            if (listed.insert(line).second || (!is_own && kept.table.key.empty())) text += line;
+        }
+        if (!text.empty()) return fmt::format("  {}:\n{}", yaml_scalar(kept.table.name), text);
+        // Where an exit failed before a later one could rewrite the key, the row is not found here: the test makes it.
+        const std::vector<ExitCall>& calls = trial_.seen.calls;
+        const bool key_is_final = calls.empty() || calls.back().exit == trial_.rule.exits.back().name ||
+                                  (bit_of(calls.back().point) & after_points) != 0 || trial_.is_refusal;
+        return is_own && key_is_final ? fmt::format("  {}: []\n", yaml_scalar(kept.table.name)) : "";
+    }
+
+    Target& database_;
+    TargetKind dialect_;
+    const Trial& trial_;
+    std::string own_name_;
+    std::vector<std::string> names_;
+    std::vector<Needed> tables_;
+    std::set<std::string> met_;
+    std::set<std::string> values_;
+    Arena arena_;
+};
+
+}  // namespace
+
+std::string target_as_yaml(Sandbox& sandbox, const Trial& trial) {
+    return TargetCopy(sandbox, trial).write();
+}
+
+}  // namespace rh::exit_test

@@ -1,0 +1,135 @@
+#include "exit_test/run.hpp"
+
+#include "exit_test/changes.hpp"
+#include "exit_test/expectations.hpp"
+#include "exit_test/notify.hpp"
+#include "exit_test/report/output.hpp"
+
+namespace rh::exit_test {
+namespace {
+
+/// A step stands or falls whole, as a refresh does.
+std::optional<Failure> apply(Session& session, const Batch& batch) {
+    ChangeApplier& applier = session.applier();
+    try {
+        for (const Change& change : batch.changes) {
+            std::optional<ChangeFailure> failed = applier.attempt(change, applier.table_for(change), true);
+            if (!failed) continue;
+            if (&change == &batch.changes.front()) {
+                session.commit(*session.targets().front());
+            } else {
+                session.roll_back();
+            }
+            return std::move(failed->failure);
+        }
+        session.commit(*session.targets().front());
+        return std::nullopt;
+    } catch (const Error& error) {
+        if (error.failure().fault == Fault::Transient || error.failure().fault == Fault::Usage) throw;
+        session.roll_back();
+        return error.failure();
+    }
+}
+
+class CaseRun {
+public:
+    CaseRun(const Case& test, const CaseOptions& options, Sandboxes& sandboxes, CaseResult& result)
+        : test_(test), options_(options), sandboxes_(sandboxes), result_(result) {}
+
+    void run() {
+        if (test_.expect && !test_.expect->output.empty()) output_.emplace();
+        if (!test_.pipeline().notify) sandboxes_.own().do_without_bookkeeping();
+        run_setup(test_, sandboxes_, options_.linked);
+        // Only the witness outlives the exits, as what was seen points into it.
+        CallRecorder recorder(options_.trace);
+        Observed seen = test_.pipeline().notify ? run_with_notify(recorder) : run_steps(recorder);
+        if (output_) seen.output = output_->finish();
+        if (test_.expect) check_expectations(*test_.expect, seen, sandboxes_, result_);
+    }
+
+private:
+    Observed run_with_notify(CallRecorder& recorder) {
+        open_nested_maps();
+        SetupPipeline(*test_.config, sandboxes_, options_.linked).open(test_.pipeline());
+        fill_tables_unheard();
+        return run_notify(test_, sandboxes_, recorder, options_.linked, result_);
+    }
+
+    /// What exits print while rows are made for the case must not meet its `output`.
+    void fill_tables_unheard() {
+        if (output_) output_->pause();
+        fill_tables(test_, sandboxes_, options_.linked);
+        if (output_) output_->resume();
+    }
+
+    /// So that their tables can be filled and looked at, also where no exit runs them.
+    void open_nested_maps() {
+        for (const PipelineConfig& pipeline : test_.config->maps)
+            SetupPipeline(*test_.config, sandboxes_, options_.linked).open(pipeline);
+    }
+
+    Observed run_steps(CallRecorder& recorder) {
+        open_nested_maps();
+        Pipeline pipeline(*test_.config, sandboxes_, options_.linked, recorder);
+        pipeline.runtime.load_libraries(test_.pipeline());
+        std::unique_ptr<Session> session;
+        try {
+            session = pipeline.open(test_.pipeline());
+        } catch (const Error& error) {
+            if (!test_.expect || test_.expect->result != code::config || error.failure().fault != Fault::Usage) throw;
+            return {.result = code::config, .failure = error.failure()};
+        }
+        fill_tables_unheard();
+
+        ChangeMaker maker(session->applier().catalog());
+        Observed all;
+        for (const Step& step : test_.steps) {
+            Batch batch;
+            maker.add(step, batch);
+            std::optional<Failure> failure = apply(*session, batch);
+            Observed seen = recorder.take();
+            if (failure) seen = {failure->code, failure, seen.final, seen.old_final, seen.calls};
+            check_step(step, seen);
+            all.append(std::move(seen));
+        }
+        return all;
+    }
+
+    /// The result of the last change is also that of the case, and either may name the failure that is expected.
+    void check_step(const Step& step, Observed& seen) {
+        const bool case_judges_result = &step == &test_.steps.back() && test_.expect;
+        Expectation expect = step.expect.value_or(Expectation{step.place});
+        const bool names_result = expect.result || expect.message;
+        if (case_judges_result && !names_result) expect.result = seen.result;
+        check_expectations(expect, seen, sandboxes_, result_);
+        if (case_judges_result && names_result && !test_.expect->message) seen.failure.reset();
+    }
+
+    const Case& test_;
+    const CaseOptions& options_;
+    Sandboxes& sandboxes_;
+    CaseResult& result_;
+    std::optional<OutputCopy> output_;
+};
+
+}  // namespace
+
+CaseResult run_case(const Case& test, const CaseOptions& options) {
+    const Clock::time_point began = Clock::now();
+    CaseResult result{&test};
+    try {
+        Sandboxes sandboxes(*test.config, [&](const TargetConfig& target) {
+            return options.target && &target == &test.pipeline().targets.front() ? *options.target : in_memory();
+        });
+        sandboxes.with_restarts([&] {
+            result = {&test};
+            CaseRun(test, options, sandboxes, result).run();
+        });
+    } catch (const Error& error) {
+        result.error = error.failure();
+    }
+    result.seconds = std::chrono::duration<double>(Clock::now() - began).count();
+    return result;
+}
+
+}  // namespace rh::exit_test

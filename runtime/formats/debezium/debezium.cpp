@@ -1,0 +1,149 @@
+#include "formats/debezium/debezium.hpp"
+
+#include <xxhash.h>
+
+#include <cstring>
+
+#include "model/types/time.hpp"
+
+namespace rh {
+namespace {
+
+constexpr std::string_view payload_key = R"("payload":)";
+constexpr std::size_t most_schemas = 4096;
+
+/// PostgreSQL's id is `txid:lsn`, and the LSN differs within one transaction.
+std::string_view transaction_id(const Json& holder) {
+    const std::string_view id = holder["id"].scalar();
+    const std::size_t end = id.find_first_not_of("0123456789");
+    return end != std::string_view::npos && id[end] == ':' ? id.substr(0, end) : id;
+}
+
+std::optional<Operation> operation_of(std::string_view op) {
+    switch (op.size() == 1 ? op[0] : ' ') {
+        case 'c':
+        case 'r': return Operation::Insert;
+        case 'u': return Operation::Update;
+        case 'd': return Operation::Delete;
+        case 't': return Operation::Clear;
+        default: return std::nullopt;
+    }
+}
+
+/// Tombstones, transaction marks, heartbeats and schema changes.
+bool decode_other(const Json& payload, EventSink& sink) {
+    const std::string_view status = payload["status"].scalar();
+    if (status == "BEGIN" && payload["id"].exists()) {
+        sink.begin(transaction_id(payload));
+        return true;
+    }
+    if (status == "END" && payload["id"].exists()) {
+        sink.commit(transaction_id(payload));
+        return true;
+    }
+    if (payload["ddl"].exists() || payload["tableChanges"].exists()) return true;
+    for (const Json& member : payload) {
+        if (!member.key.starts_with("ts_")) return false;
+    }
+    return payload.kind == Json::Kind::Null || payload["ts_ms"].exists();
+}
+
+}  // namespace
+
+std::size_t DebeziumDecoder::TextHash::operator()(std::string_view text) const {
+    return XXH3_64bits(text.data(), text.size());
+}
+
+DebeziumDecoder::DebeziumDecoder(WireTypes& types, std::string placeholder, bool tells_positions)
+    : types_(types), placeholder_(std::move(placeholder)), tells_positions_(tells_positions) {}
+
+std::string_view DebeziumDecoder::payload_after_known_schema(std::string_view record) {
+    if (!record.starts_with(R"({"schema")") || !record.ends_with('}')) return {};
+    if (!schema_ || !schema_->first.ends_with(payload_key) || !record.starts_with(schema_->first)) {
+        const void* key = memmem(record.data(), record.size(), payload_key.data(), payload_key.size());
+        if (!key) return {};
+        const auto found =
+            schemas_.find(std::string_view(record.data(), static_cast<const char*>(key) + payload_key.size()));
+        if (found == schemas_.end()) return {};
+        schema_ = &*found;
+    }
+    return record.substr(schema_->first.size(), record.size() - schema_->first.size() - 1);
+}
+
+void DebeziumDecoder::use_schema(std::string_view bytes, const Json& schema) {
+    auto found = schemas_.find(bytes);
+    if (found == schemas_.end()) {
+        if (schemas_.size() == most_schemas) schemas_.clear();
+        found = schemas_.emplace(bytes, DebeziumSchema(schema, types_)).first;
+    }
+    schema_ = &*found;
+}
+
+bool DebeziumDecoder::decode(const Json& root, EventSink& sink) {
+    schema_ = nullptr;
+    const Json& payload = root["payload"];
+    if (!payload.exists()) return decode_payload(root, sink);
+    if (const Json& schema = root["schema"]; schema.is_object()) {
+        std::string_view lead;
+        if (&schema == &*root.begin() && &payload == &schema + schema.span && !payload.is_string()) {
+            lead = {root.text.data(), payload.text.data()};
+            lead = lead.substr(0, lead.rfind(':') + 1);
+        }
+        use_schema(lead.empty() ? schema.text : lead, schema);
+    }
+    return decode_payload(payload, sink);
+}
+
+bool DebeziumDecoder::decode_payload(const Json& payload, EventSink& sink) {
+    const auto& [op_at, before_at, after_at, source_at, transaction_at] = payload_members_.find_in(payload);
+    const Json& op = PayloadFinder::member_at(payload, op_at);
+    const Json& before = PayloadFinder::member_at(payload, before_at);
+    const Json& after = PayloadFinder::member_at(payload, after_at);
+    const Json& source = PayloadFinder::member_at(payload, source_at);
+    const Json& transaction = PayloadFinder::member_at(payload, transaction_at);
+    if (!op.exists() && !(source.is_object() && (before.exists() || after.exists()))) {
+        return decode_other(payload, sink);
+    }
+    if (is_word(op.text, "m")) return true;
+
+    const DebeziumSource block(source, source_members_);
+    Event event;
+    if (transaction.is_object()) event.commit_id = transaction_id(transaction);
+    block.describe(event, op.text);
+    if (tells_positions_) event.log_position = block.log_position();
+    if (event.timestamp == 0 && event.snapshot != SnapshotMark::None) {
+        event.timestamp = micros_of(payload["ts_ms"], time::millis);
+    }
+    const std::optional<Operation> operation = operation_of(op.text);
+    scratch_.clear();
+    read_image(before, before_);
+    read_image(after, after_);
+    event.change.before_names = before.shape;
+    event.change.after_names = after_.empty() ? 0 : after.shape;
+    if (operation == Operation::Clear && schema_ && after_.empty()) {
+        for (const auto& field : schema_->second.fields) after_.push_back({field.name, Cell::Absent, {}, field.wire});
+    }
+    event.change.operation = operation.value_or(Operation::Update);
+    event.change.before = image_of(before_);
+    event.change.after = image_of(after_);
+    event.change.names_every_column = !after_.empty();
+    deliver(event, sink, operation ? "" : "the change has no `op` that Debezium writes");
+    return true;
+}
+
+void DebeziumDecoder::read_image(const Json& image, std::vector<RawField>& fields) {
+    fields.clear();
+    if (!image.is_object()) return;
+    for (const Json& value : image) {
+        const WireType* wire = schema_ ? schema_->second.find(value.key, fields.size()) : nullptr;
+        RawField& field = add_field(fields, value.key, value, wire);
+        if (placeholder_.matches(value)) {
+            field.cell = Cell::Unavailable;
+            field.value = {};
+        } else if (value.is_object()) {
+            flatten_struct(value, field, scratch_);
+        }
+    }
+}
+
+}  // namespace rh

@@ -1,0 +1,131 @@
+#include "formats/debezium/debezium_schema.hpp"
+
+#include <algorithm>
+
+namespace rh {
+namespace {
+
+using Form = WireType::Form;
+
+struct KnownType {
+    std::string_view name;
+    std::string_view sql;
+    Form form = Form::Plain;
+};
+
+constexpr KnownType named_types[] = {
+    {"Date", "date", Form::Days},
+    {"Time", "time(3)", Form::Millis},
+    {"MicroTime", "time(6)", Form::Micros},
+    {"NanoTime", "time(9)", Form::Nanos},
+    {"Timestamp", "timestamp(3)", Form::Millis},
+    {"MicroTimestamp", "timestamp(6)", Form::Micros},
+    {"NanoTimestamp", "timestamp(9)", Form::Nanos},
+    {"ZonedTimestamp", "timestamptz"},
+    {"ZonedTime", "timetz"},
+    {"IsoDate", "date"},
+    {"IsoTime", "time"},
+    {"IsoTimestamp", "timestamp"},
+    {"MicroDuration", "bigint", Form::Micros},
+    {"NanoDuration", "bigint", Form::Nanos},
+    {"Interval", "interval"},
+    {"VariableScaleDecimal", "decimal"},
+    {"Json", "json"},
+    {"Uuid", "uuid"},
+};
+
+constexpr KnownType plain_types[] = {
+    {"boolean", "boolean"},
+    {"int8", "smallint"},
+    {"int16", "smallint"},
+    {"int32", "integer"},
+    {"int64", "bigint"},
+    {"float", "real"},
+    {"float32", "real"},
+    {"double", "double"},
+    {"float64", "double"},
+    {"array", "json"},
+    {"map", "json"},
+    {"struct", "json"},
+    {"bytes", "binary", Form::Base64},
+};
+
+std::optional<WireType> look_up(std::span<const KnownType> known, std::string_view name) {
+    for (const KnownType& type : known) {
+        if (type.name == name) return WireType{parse_type(type.sql).value_or(Type{}), type.form};
+    }
+    return std::nullopt;
+}
+
+WireType decimal_type(const Json& parameters) {
+    constexpr int widest_scale = 16383;
+    const int scale = std::clamp(parameters["scale"].number<int>(), -widest_scale, widest_scale);
+    const int precision = parameters["connect.decimal.precision"].number<int>();
+    WireType wire{{TypeKind::Decimal}, Form::Unscaled, scale};
+    if (scale >= 0 && precision > 0 && precision <= 1000) {
+        wire.type.precision = precision;
+        wire.type.scale = scale;
+    }
+    return wire;
+}
+
+WireType bits_type(const Json& parameters) {
+    // A width this large stands for bits of any length.
+    constexpr int varying = 1 << 24;
+    const int width = parameters["length"].number<int>();
+    return {{.kind = TypeKind::Other, .spelling = "varbit"}, Form::Bits, width > 0 && width < varying ? width : 0};
+}
+
+WireType structured_type(const Json& field) {
+    const auto has = [&](std::string_view name) {
+        for (const Json& member : field["fields"]) {
+            if (member["field"].text == name) return true;
+        }
+        return false;
+    };
+    const bool zoned = has("offsetSeconds");
+    if (!has("hour")) return {{has("year") ? TypeKind::Date : TypeKind::Json}};
+    if (has("year")) return {{zoned ? TypeKind::TimestampTz : TypeKind::Timestamp}};
+    return {zoned ? Type{.kind = TypeKind::Other, .spelling = "timetz"} : Type{TypeKind::Time}};
+}
+
+WireType type_of(const Json& field) {
+    const Json& parameters = field["parameters"];
+    const std::string_view full_name = field["name"].scalar();
+    if (full_name.starts_with("io.debezium.") || full_name.starts_with("org.apache.kafka.connect.data.")) {
+        const std::string_view name = full_name.substr(full_name.rfind('.') + 1);
+        if (name == "Decimal") return decimal_type(parameters);
+        if (name == "Bits") return bits_type(parameters);
+        if (name.starts_with("Structured")) return structured_type(field);
+        if (auto wire = look_up(named_types, name)) return *wire;
+    }
+    const std::string_view plain = field["type"].scalar();
+    if (plain == "int64" && parameters["__debezium.source.column.type"].scalar().starts_with("BIGINT UNSIGNED")) {
+        return {{.kind = TypeKind::Decimal, .precision = 20, .scale = 0}, Form::Wrapped};
+    }
+    return look_up(plain_types, plain).value_or(WireType{});
+}
+
+}  // namespace
+
+DebeziumSchema::DebeziumSchema(const Json& schema, WireTypes& types) {
+    for (const Json& part : schema["fields"]) {
+        const std::string_view name = part["field"].scalar();
+        if (name != "before" && name != "after") continue;
+        std::size_t position = 0;
+        for (const Json& field : part["fields"]) {
+            const std::string_view column = field["field"].scalar();
+            if (!find(column, position++)) fields.push_back({std::string(column), types.intern(type_of(field))});
+        }
+    }
+}
+
+const WireType* DebeziumSchema::find(std::string_view name, std::size_t position) const {
+    if (position < fields.size() && fields[position].name == name) return fields[position].wire;
+    for (const Field& field : fields) {
+        if (field.name == name) return field.wire;
+    }
+    return nullptr;
+}
+
+}  // namespace rh

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/json/json.hpp"
+#include "formats/values/raw_change.hpp"
+
+namespace rh {
+
+/// The columns that the schema part of a Debezium record declares.
+struct DebeziumSchema {
+    struct Field {
+        std::string name;
+        const WireType* wire = nullptr;
+    };
+
+    DebeziumSchema(const Json& schema, WireTypes& types);
+
+    /// Null for a column that it lacks. `position` is where to look first.
+    [[nodiscard]] const WireType* find(std::string_view name, std::size_t position) const;
+
+    std::vector<Field> fields;
+};
+
+}  // namespace rh

@@ -1,0 +1,56 @@
+#include "formats/debezium/debezium_source.hpp"
+
+#include "model/types/time.hpp"
+
+namespace rh {
+
+[[gnu::always_inline]] inline SnapshotMark DebeziumSource::mark(std::string_view op) const {
+    if (!is_word(op, "r") && !is_word(op, "c")) return SnapshotMark::None;
+    const std::string_view snapshot = text(Member::Snapshot);
+    if (snapshot.empty() || is_word(snapshot, "false"))
+        return is_word(op, "r") ? SnapshotMark::Unmarked : SnapshotMark::None;
+    if (is_word(snapshot, "last") || (*this)[Member::LastSnapshotRecord].is_true()) return SnapshotMark::Last;
+    if (is_word(snapshot, "last_in_data_collection")) return SnapshotMark::LastOfTable;
+    if (snapshot.starts_with("first")) return SnapshotMark::First;
+    if (is_word(snapshot, "true")) return SnapshotMark::Row;
+    return is_word(op, "r") ? SnapshotMark::Unmarked : SnapshotMark::None;
+}
+
+[[gnu::always_inline]] inline std::int64_t DebeziumSource::timestamp() const {
+    for (const Member member : {Member::Micros, Member::OlderMicros}) {
+        if (const Json& micros = (*this)[member]; micros.exists()) return micros.number();
+    }
+    return micros_of((*this)[Member::Millis], time::millis);
+}
+
+void DebeziumSource::describe(Event& event, std::string_view op) const {
+    event.snapshot = mark(op);
+    event.timestamp = timestamp();
+    if (event.commit_id.empty()) event.commit_id = text(Member::Transaction, Member::Gtid);
+    event.system = text(Member::Name);
+    event.user = text(Member::User);
+    event.job_number = text(Member::Thread);
+
+    const std::string_view connector = text(Member::Connector);
+    const bool is_mysql = is_word(connector, "mysql") || is_word(connector, "mariadb");
+    RawChange& change = event.change;
+    change.delivery = event.snapshot == SnapshotMark::None ? Delivery::Streamed : Delivery::Snapshot;
+    change.dialect = is_mysql ? Dialect::DebeziumMysql : Dialect::Debezium;
+    change.may_have_fillers = connector.empty() ? (*this)[Member::Lsn].exists() || !text(Member::Schema).empty()
+                                                : is_word(connector, "postgresql");
+    change.schema = text(Member::Schema, Member::Database);
+    change.table = (*this)[Member::Table].scalar();
+}
+
+/// Changes come in the order of their commits, so an LSN alone can go back. `sequence` starts with the last commit.
+LogPosition DebeziumSource::log_position() const {
+    const auto number = [&](Member member) { return (*this)[member].number<std::uint64_t>(); };
+    if (const std::string_view file = text(Member::File); !file.empty())
+        return {log_file_number(file), number(Member::Pos), number(Member::Row)};
+    std::uint64_t last_commit = 0;
+    const std::string_view sequence = text(Member::Sequence);
+    if (is_word(sequence.substr(0, 2), "[\"")) read_leading_number(sequence.substr(2), last_commit);
+    return {last_commit, (*this)[Member::Lsn].kind == Json::Kind::Number ? number(Member::Lsn) : 0, 0};
+}
+
+}  // namespace rh

@@ -1,0 +1,55 @@
+#include "formats/decoder.hpp"
+
+#include <algorithm>
+
+namespace rh {
+
+void overlay(std::vector<RawField>& fields, const RawField& field) {
+    const auto same =
+        std::find_if(fields.begin(), fields.end(), [&](const RawField& other) { return other.name == field.name; });
+    if (same == fields.end()) return fields.push_back(field);
+    const WireType* wire = same->wire;
+    *same = field;
+    same->wire = wire;
+}
+
+void read_names(const Json& list, std::vector<std::string_view>& names) {
+    names.clear();
+    for (const Json& name : list) names.push_back(name.text);
+}
+
+Failure malformed(std::string cause) {
+    return {Fault::Row, code::parse, std::move(cause), "mend or remove the record"};
+}
+
+void deliver(Event& event, EventSink& sink, std::string_view complaint) {
+    RawChange& change = event.change;
+    if (change.operation == Operation::Insert) change.before.reset();
+    if (change.operation == Operation::Delete) change.after.reset();
+    if (complaint.empty() && change.table.empty()) complaint = "the change names no table";
+    if (complaint.empty() && change.operation <= Operation::Update && !change.after) {
+        complaint = "the change has no new row";
+    }
+    if (complaint.empty()) return sink.change(event);
+    const Failure failure = malformed(std::string(complaint));
+    change.failure = &failure;
+    sink.change(event);
+    change.failure = nullptr;
+}
+
+std::uint64_t log_file_number(std::string_view name) {
+    std::uint64_t number = 0;
+    std::from_chars(name.data() + (name.rfind('.') + 1), name.data() + name.size(), number);
+    return number;
+}
+
+const WireType* TypeSpellings::look_up(std::string_view spelling, std::size_t position) {
+    if (spelling.empty()) return nullptr;
+    auto found = known_.find(spelling);
+    if (found == known_.end()) found = known_.emplace(spelling, types_.intern(reader_(spelling))).first;
+    if (position >= expected_.size()) expected_.resize(position + 1);
+    expected_[position] = {found->first, found->second};
+    return found->second;
+}
+
+}  // namespace rh

@@ -1,0 +1,1 @@
+rowhook_folder(formats/values PUBLIC rowhook_config)

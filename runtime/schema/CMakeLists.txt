@@ -1,0 +1,1 @@
+rowhook_folder(schema PUBLIC rowhook_formats_values)

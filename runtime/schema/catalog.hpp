@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/pipeline_config.hpp"
+#include "formats/values/raw_change.hpp"
+#include "model/batch.hpp"
+
+namespace rh {
+
+/// The tables that each of a pipeline's targets had at the start, by name. They give types where nothing else does.
+using TargetTables = std::vector<std::map<std::string, Table>>;
+
+/// Matches a stream's tables to the rules of `tables:`, and keeps the versions of their definitions.
+///
+/// Types come from the rule's `schema`, else from the stream, else from the target's table. A column that a
+/// definition lacks is appended in a new version, and the pipeline applies `new_columns` to it. One thread uses a
+/// catalog at a time; the versions are immutable, and last as long as it does.
+class Catalog {
+public:
+    /// `map` must outlive the catalog.
+    Catalog(const PipelineConfig& pipeline, TargetTables target_tables);
+    ~Catalog();
+
+    /// The first version of each rule that has a `schema` and names one table, to prepare before any change comes.
+    std::vector<const SourceTable*> declared();
+
+    /// The current version of a rule's table, once it has every column of `seen`. A type that is not known is Other
+    /// with an empty spelling, and `seen` needs no name unless the rule is a glob. Throws RHTYPES where neither a
+    /// definition, `seen` nor the target gives types.
+    const SourceTable* table_for(std::size_t rule, const Table& seen);
+
+    /// The current version of a stream's table in each rule that takes it, which can still be without columns. Throws
+    /// where it would share a target table with one of another schema.
+    std::vector<const SourceTable*> tables_taking(std::string_view schema, std::string_view name);
+
+    /// Adds a change for one rule from values that are given by name, as an exit or a test case gives them: an
+    /// integer, a real, bytes, or text in any form that `conform` takes. What does not fit adds a rejected change.
+    /// The strings of `origin` must last as long as the batch; values are copied.
+    void add_named(Batch& batch, std::size_t rule, Operation operation, Delivery delivery,
+                   std::optional<std::span<const NamedValue>> before, std::optional<std::span<const NamedValue>> after,
+                   const Origin& origin);
+
+    /// Adds a decoded change once for each rule that lists its table, or an omission where none does. What does not
+    /// fit adds a rejected change. A change with a failure and no table name is added as rejected, with no table.
+    void add(Batch& batch, const RawChange& change, const Origin& origin, const RecordKeeper& keeper);
+
+    /// Notes in the batch that a change is left out because it was sent before.
+    void omit_resent(Batch& batch, const RawChange& change);
+
+    /// Whether some rule knows a key for the table of `change`.
+    bool has_key(const RawChange& change);
+
+    /// The schema and name of each table that a rule took by its bare name. A source keeps them in its bookmark and
+    /// gives them to `meet` when it resumes, so that a second schema is noticed in a later run too.
+    [[nodiscard]] const std::vector<std::pair<std::string, std::string>>& bare_matches() const;
+    void meet(std::string_view schema, std::string_view table);
+
+    WireTypes& wire_types();
+    [[nodiscard]] const PipelineConfig& pipeline() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+/// `Rejection::stored` for a row of a refresh that was refused. `values` are as they were read, one for each name.
+std::string store_rejected_row(const SourceTable& table, std::span<const std::string> names, Row values,
+                               const Origin& origin);
+
+}  // namespace rh

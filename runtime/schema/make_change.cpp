@@ -1,0 +1,166 @@
+#include "schema/make_change.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/values/read_plain.hpp"
+#include "formats/values/read_value.hpp"
+#include "model/types/time.hpp"
+#include "support/log.hpp"
+
+namespace rh {
+namespace {
+
+/// Whether a field holds what Debezium puts in a column that a delete did not send: null, or the zero of its type.
+bool could_be_filler(const RawField& field) {
+    if (!field.value.is_string()) return true;
+    const std::string_view text = field.value.as_string();
+    if (field.cell == Cell::Boolean) return text == "false";
+    if (field.cell == Cell::Number) return text.find_first_not_of("0.") == std::string_view::npos;
+    if (text.empty() || text == "AA==" || text == "[]" || text == "{}") return true;
+    if (text.starts_with("1970-01-01") || text.starts_with("00:00:00") || text.starts_with("00000000-0000-")) {
+        return text.substr(text[0] == '1' ? 10 : 0).find_first_not_of("0:.-TZ") == std::string_view::npos;
+    }
+    return text[0] == '0' && text.find_first_not_of("0.") == std::string_view::npos;
+}
+
+bool is_in(const std::vector<std::string>& names, std::string_view name) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+/// Whether only the key of the before image is real. It also notes what the change shows of the replica identity.
+bool has_fillers(SourceTableState& binding, const RawChange& raw) {
+    const std::vector<std::string>& key = binding.row_key();
+    if (!raw.may_have_fillers || key.empty()) return false;
+    using Identity = SourceTableState::Identity;
+    if (!raw.before) {
+        if (raw.operation == Operation::Update) binding.identity = Identity::KeyOnly;
+        return false;
+    }
+    if (binding.identity == Identity::Full) return false;
+    std::size_t fillers = 0;
+    std::size_t others = 0;
+    for (const RawField& field : *raw.before) {
+        if (!is_in(key, field.name)) ++(could_be_filler(field) ? fillers : others);
+    }
+    // The filler of a NOT NULL column can be its default, which looks real, so a delete does not overrule an update.
+    if (raw.operation != Operation::Delete) {
+        if (others != 0) binding.identity = Identity::Full;
+        return false;
+    }
+    if (binding.identity == Identity::KeyOnly) return fillers != 0;
+    if (others != 0) binding.identity = Identity::Full;
+    return others == 0;
+}
+
+/// Reads images field by field, and goes on past a failure so that a rejected change still has its key.
+struct ImageReader {
+    const SourceTableState& binding;
+    const RawChange& raw;
+    std::string_view date_order;
+    Arena& arena;
+    std::optional<Failure> failure;
+
+    Row read(std::span<const RawField> fields, const std::vector<std::uint32_t>& columns, bool only_key) {
+        const Column* const definitions = binding.table().columns.data();
+        const std::size_t width = binding.table().columns.size();
+        const bool keeps_nul = !binding.rule().strip_nul;
+        Value* row = arena.make_array<Value>(width);
+        for (std::size_t i = 0; i < fields.size(); ++i) {
+            const std::uint32_t column = columns[i];
+            if (column == SourceTableState::no_column || (only_key && !is_in(binding.row_key(), fields[i].name)))
+                continue;
+            if (keeps_nul && read_plain(fields[i], definitions[column].type, arena, row[column])) continue;
+            try {
+                row[column] = read_field(fields[i], column);
+            } catch (const Error& error) {
+                if (!failure && !binding.facts(column).is_left_out) failure = error.failure();
+            }
+        }
+        return {row, width};
+    }
+
+    [[nodiscard, gnu::noinline]] Value read_field(const RawField& field, std::size_t index) const {
+        const Column& column = binding.table().columns[index];
+        const bool is_declared = binding.facts(index).source == SourceTableState::TypeSource::Definition;
+        const Reading reading{raw, column, is_declared, date_order, arena};
+        const Value value = binding.rule().strip_nul ? read_without_nul(field, reading) : read_value(field, reading);
+        const bool is_zero_date = binding.rule().zero_dates_to_null && column.type.is_time() && value.is_string() &&
+                                  column.type.kind != TypeKind::Time && time::is_zero_date(value.as_string());
+        return is_zero_date ? Value::null() : value;
+    }
+
+    /// Strips first, so that the column's length counts what is left.
+    static Value read_without_nul(RawField field, const Reading& reading) {
+        std::string text;
+        if (field.value.kind() == Value::Kind::Text && reading.column.type.kind != TypeKind::Binary &&
+            field.value.as_string().find('\0') != std::string_view::npos) {
+            text = field.value.as_string();
+            std::erase(text, '\0');
+            field.value = Value::text(text);
+        }
+        return read_value(field, reading);
+    }
+};
+
+/// The target has no such table yet, so only exits and an audit trail have a use for this clear.
+void put_off_clear(SourceTableState& binding, const Origin& origin) {
+    if (binding.rule().exits.empty() && binding.rule().mapping != MappingKind::Audit) return;
+    log::warning(fmt::format("{}: nothing has told the columns of {}, so its truncate {}; give the table a `schema`",
+                             origin.position, binding.table().qualified_name(),
+                             binding.shares_target ? "is left out" : "is applied only if a row follows in this run"));
+    if (binding.shares_target) return;
+    binding.early_clears.push_back({{origin.sequence, origin.digest, 0, origin.timestamp}, origin.position});
+}
+
+/// They go before the last change of the batch, which has told the columns.
+void add_early_clears(Batch& batch, SourceTableState& binding) {
+    for (const SourceTableState::EarlyClear& early : binding.early_clears) {
+        Change clear{.operation = Operation::Clear, .table = &binding.table(), .origin = early.origin};
+        clear.origin.position = batch.arena.copy(early.position).data();
+        clear.origin.part = batch.changes.back().origin.part;
+        clear.origin.journal = batch.changes.back().origin.journal;
+        batch.changes.insert(batch.changes.end() - 1, clear);
+    }
+    binding.early_clears.clear();
+}
+
+}  // namespace
+
+void reject_last(Batch& batch, Failure failure, const RecordKeeper& keeper) {
+    Change& change = batch.changes.back();
+    change.rejection = &batch.rejections.emplace_back(Rejection{std::move(failure), keeper.store(change)});
+}
+
+void make_change(Batch& batch, SourceTableState& binding, const RawChange& raw, const Origin& origin,
+                 std::string_view date_order, const RecordKeeper& keeper) {
+    batch.changes.push_back({raw.operation, raw.delivery, false, nullptr, {}, {}, nullptr, origin});
+    try {
+        binding.admit(raw);
+    } catch (const Error& error) {
+        return reject_last(batch, error.failure(), keeper);
+    }
+    if (binding.table().columns.empty() && !is_about_a_row(raw.operation)) {
+        if (raw.operation == Operation::Clear) put_off_clear(binding, origin);
+        return batch.changes.pop_back();
+    }
+    if (!binding.early_clears.empty() && !binding.table().columns.empty()) add_early_clears(batch, binding);
+    Change& change = batch.changes.back();
+    change.table = &binding.table();
+
+    ImageReader reader{binding, raw, date_order, batch.arena};
+    if (is_about_a_row(raw.operation)) {
+        const bool only_key = has_fillers(binding, raw);
+        if (raw.before) change.before = reader.read(*raw.before, binding.before_columns(), only_key);
+        if (raw.after) {
+            change.after = reader.read(*raw.after, binding.after_columns(), false);
+            change.has_placeholder = std::any_of(raw.after->begin(), raw.after->end(),
+                                                 [](const RawField& field) { return field.cell == Cell::Unavailable; });
+        }
+    }
+    if (raw.failure) return reject_last(batch, *raw.failure, keeper);
+    if (reader.failure) reject_last(batch, std::move(*reader.failure), keeper);
+}
+
+}  // namespace rh

@@ -1,0 +1,243 @@
+#include "schema/source_table_state.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "support/text.hpp"
+
+namespace rh {
+namespace {
+
+bool has(const std::vector<std::string>& names, std::string_view name) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+/// Every field of every record is looked at, and its name is too short to be worth a call of memcmp.
+bool is_same_name(std::string_view a, std::string_view b) {
+    if (a.size() != b.size()) return false;
+    const auto ends_are_same = [&]<std::size_t size>() {
+        return std::memcmp(a.data(), b.data(), size) == 0 && std::memcmp(a.end() - size, b.end() - size, size) == 0;
+    };
+    if (a.size() >= 8) return a.size() <= 16 ? ends_are_same.operator()<8>() : a == b;
+    if (a.size() >= 4) return ends_are_same.operator()<4>();
+    return a.size() >= 2 ? ends_are_same.operator()<2>() : a == b;
+}
+
+bool is_known_type(const Type& type) {
+    return type.kind != TypeKind::Other || !type.spelling.empty();
+}
+
+const Table* find_table(const std::map<std::string, Table>& tables, const std::string& name) {
+    if (const auto found = tables.find(name); found != tables.end()) return &found->second;
+    for (const auto& [other, table] : tables) {
+        if (equal_ignoring_case(other, name)) return &table;
+    }
+    return nullptr;
+}
+
+const Column* find_column(const Table& table, std::string_view name) {
+    if (const auto index = table.find(name)) return &table.columns[*index];
+    for (const Column& column : table.columns) {
+        if (equal_ignoring_case(column.name, name)) return &column;
+    }
+    return nullptr;
+}
+
+template <class Visit>
+void each_field(const RawChange& change, Visit visit) {
+    for (const RawImage& image : {change.after, change.before}) {
+        if (!image) continue;
+        for (const RawField& field : *image) visit(field);
+    }
+}
+
+}  // namespace
+
+SourceTableState::SourceTableState(const TableRule& rule, SourceTable identity,
+                                   const std::map<std::string, Table>& target_tables)
+    : rule_(rule), target_(find_table(target_tables, rule.target.empty() ? identity.name : rule.target)) {
+    if (rule.schema) {
+        identity.columns = rule.schema->columns;
+        identity.key = rule.schema->key;
+        facts_.resize(identity.columns.size());
+    }
+    publish(std::move(identity));
+}
+
+void SourceTableState::set_schema(std::string_view schema) {
+    SourceTable next = table();
+    next.schema = schema;
+    publish(std::move(next));
+}
+
+void SourceTableState::admit(const RawChange& change) {
+    const auto locate_before = [&] { return !change.before || locate(*change.before, change.before_names, before_); };
+    const auto locate_after = [&] { return !change.after || locate(*change.after, change.after_names, after_); };
+    if (!table().columns.empty() && locate_before() && locate_after() && !brings_key(change)) return;
+    learn(change);
+    locate_before();
+    locate_after();
+}
+
+/// A field is first looked for where the one at its position was last time. False where the version must be revised.
+bool SourceTableState::locate(std::span<const RawField> image, std::uint64_t names, Places& places) const {
+    const bool has_same_names = std::exchange(places.names, names) == names && names != 0;
+    if (places.columns.size() < image.size()) places.columns.resize(image.size(), no_column);
+    const SourceTable& current = table();
+    bool fits = true;
+    std::uint32_t* column = places.columns.data();
+    for (const RawField& field : image) {
+        if (*column == no_column || (!has_same_names && !is_same_name(current.columns[*column].name, field.name))) {
+            *column = static_cast<std::uint32_t>(current.find(field.name).value_or(no_column));
+        }
+        fits = fits && (*column == no_column ? can_wait(field) : is_known(field, *column));
+        ++column;
+    }
+    return fits;
+}
+
+[[gnu::always_inline]] inline bool SourceTableState::is_known(const RawField& field, std::size_t column) const {
+    const ColumnFacts& known = facts_[column];
+    if (known.source == TypeSource::Definition) return true;
+    if (field.wire) return field.wire == known.wire;
+    if (known.source != TypeSource::Values) return true;
+    const Type& type = table().columns[column].type;
+    const std::optional<TypeKind> kind = evident_kind(field);
+    return !kind || admitting(type, *kind) == type;
+}
+
+/// A column that is to be added gets its type from its first value. Until then the target lacks it and loses nothing.
+/// One that a definition lacks is not new until it is sent.
+bool SourceTableState::can_wait(const RawField& field) const {
+    if (field.cell == Cell::Absent && rule_.schema) return true;
+    return rule_.new_columns == NewColumns::Add && !field.wire && !evident_kind(field) && !target_column(field.name);
+}
+
+bool SourceTableState::brings_key(const RawChange& change) const {
+    return !change.key.empty() && table().key.empty() &&
+           std::all_of(change.key.begin(), change.key.end(), [&](std::string_view name) { return table().find(name); });
+}
+
+void SourceTableState::learn(const RawChange& change) {
+    const bool is_first = table().columns.empty();
+    if (is_first) require_types(change);
+    SourceTable next = table();
+    each_field(change, [&](const RawField& field) {
+        if (const auto index = next.find(field.name)) {
+            widen(next.columns[*index], facts_[*index], field);
+        } else if (!can_wait(field)) {
+            append(next, field, change.dialect);
+        }
+    });
+    if (is_first && target_ && !change.names_every_column) append_rest_of_target(next);
+    const auto is_column = [&](std::string_view name) { return next.find(name).has_value(); };
+    if (next.key.empty() && std::all_of(change.key.begin(), change.key.end(), is_column)) {
+        next.key.assign(change.key.begin(), change.key.end());
+        for (std::size_t i = 0; is_first && i < next.columns.size(); ++i) {
+            next.columns[i].nullable = !has(next.key, next.columns[i].name);
+        }
+    }
+    if (static_cast<const Table&>(next) != table()) publish(std::move(next));
+}
+
+void SourceTableState::require_types(const RawChange& change) const {
+    bool has_fields = false;
+    bool has_types = target_ != nullptr;
+    each_field(change, [&](const RawField& field) {
+        has_fields = true;
+        has_types = has_types || field.wire != nullptr;
+    });
+    if (has_types || !has_fields) return;
+    fail(Fault::Fatal, code::no_types,
+         fmt::format("nothing gives the types of {}: its entry has no `schema`, the stream carries none, and the "
+                     "target has no such table",
+                     table().qualified_name()),
+         "write a definition with `rowhook init FILE` and name it in `schema`, or create the target's table");
+}
+
+void SourceTableState::append(SourceTable& next, const RawField& field, Dialect dialect) {
+    Column column{std::string(field.name)};
+    column.undeclared = rule_.schema.has_value();
+    ColumnFacts added{TypeSource::Values, false, field.wire};
+    const Column* in_target = target_column(field.name);
+    if (field.wire) {
+        column.type = in_target && in_target->type.is_number() ? field.wire->type : first_type(field, dialect);
+        added.source = TypeSource::Stream;
+    } else if (in_target && is_known_type(in_target->type)) {
+        column.type = in_target->type;
+        added.source = TypeSource::Target;
+    } else {
+        column.type.kind = evident_kind(field).value_or(TypeKind::Text);
+    }
+    const bool is_new = column.undeclared || (!in_target && (target_ || !table().columns.empty()));
+    added.is_left_out = has(rule_.exclude, field.name) || (is_new && rule_.new_columns == NewColumns::Ignore);
+    next.columns.push_back(std::move(column));
+    facts_.push_back(added);
+}
+
+void SourceTableState::widen(Column& column, ColumnFacts& known, const RawField& field) {
+    if (known.source == TypeSource::Definition) return;
+    if (field.wire) {
+        if (!holds(column.type, field.wire->type)) column.type = widened(column.type, field.wire->type);
+        known.source = TypeSource::Stream;
+        known.wire = field.wire;
+    } else if (const auto kind = evident_kind(field); kind && known.source == TypeSource::Values) {
+        column.type = admitting(column.type, *kind);
+    }
+}
+
+/// A first change that shows only some columns must not hide the others from exits and from the check for absence.
+void SourceTableState::append_rest_of_target(SourceTable& next) {
+    for (const Column& column : target_->columns) {
+        const std::optional<std::string> name = source_name(column.name);
+        if (name && column.generated != Generated::Computed && !find_column(next, *name))
+            append(next, {*name}, Dialect::Given);
+    }
+}
+
+void SourceTableState::publish(SourceTable next) {
+    current_ = &versions_.emplace_back(std::move(next));
+    row_key_ = table().key;
+    if (rule_.mapping == MappingKind::Audit || rule_.mapping == MappingKind::Summarize) return;
+    if (!rule_.key && (!row_key_.empty() || !target_)) return;
+    row_key_.clear();
+    for (const std::string& column : rule_.key ? *rule_.key : target_->key) {
+        if (auto name = source_name(column)) row_key_.push_back(std::move(*name));
+    }
+}
+
+const Column* SourceTableState::target_column(std::string_view name) const {
+    if (!target_) return nullptr;
+    for (const ColumnRule& column_rule : rule_.columns) {
+        if (column_rule.kind == ColumnRule::Kind::Renamed && column_rule.source == name)
+            return find_column(*target_, column_rule.target);
+    }
+    for (const Sum& sum : rule_.sums) {
+        if (sum.source == name) return find_column(*target_, sum.target);
+    }
+    const std::string own(name);
+    return source_name(own) == own ? find_column(*target_, name) : nullptr;
+}
+
+/// Nothing for a column of the target that the source does not fill.
+std::optional<std::string> SourceTableState::source_name(const std::string& target_name) const {
+    for (const ColumnRule& column_rule : rule_.columns) {
+        if (column_rule.target != target_name) continue;
+        return column_rule.kind == ColumnRule::Kind::Renamed ? std::optional(column_rule.source) : std::nullopt;
+    }
+    for (const Sum& sum : rule_.sums) {
+        if (sum.target == target_name) return sum.source;
+    }
+    for (const Column& added : rule_.add_columns) {
+        if (added.name == target_name) return std::nullopt;
+    }
+    static const std::vector<std::string> audit_columns{"entry_type", "changed_at", "changed_by", "sequence"};
+    if (rule_.mapping == MappingKind::Audit && has(audit_columns, target_name)) return std::nullopt;
+    if (target_name == rule_.count || has(rule_.exclude, target_name)) return std::nullopt;
+    return target_name;
+}
+
+}  // namespace rh

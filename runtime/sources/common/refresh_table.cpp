@@ -1,0 +1,104 @@
+#include "sources/common/refresh_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+#include "model/types/time.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace rh {
+namespace {
+
+std::string own_name(const std::string& given, const Table& known, const std::string& place) {
+    if (known.find(given)) return given;
+    const std::string loose = loose_name(given);
+    std::vector<std::string> matches;
+    for (const Column& column : known.columns) {
+        if (loose_name(column.name) == loose) matches.push_back(column.name);
+    }
+    if (matches.size() > 1) {
+        fail_usage(place, fmt::format("the name {} can mean any of the columns {}", given, join(matches)),
+                   "spell it as the table does");
+    }
+    return matches.empty() ? given : matches.front();
+}
+
+void check_complete(const Table& known, const Table& seen, const std::string& place) {
+    std::vector<std::string> missing;
+    for (const Column& column : known.columns) {
+        if (seen.find(column.name)) continue;
+        if (std::find(known.key.begin(), known.key.end(), column.name) != known.key.end()) {
+            fail_usage(place, fmt::format("the rows lack the key column {}", column.name),
+                       "add it, or spell its name as the table does");
+        }
+        missing.push_back(column.name);
+    }
+    if (missing.empty()) return;
+    log::warning(fmt::format("{}: the rows lack {}, so the target's defaults apply", place, join(missing)));
+}
+
+}  // namespace
+
+std::string loose_name(std::string_view name) {
+    std::string loose = lower(trim(name));
+    std::replace_if(
+        loose.begin(), loose.end(), [](char c) { return c == ' ' || c == '-'; }, '_');
+    // The capitals of Latin-1 lie 32 below their small letters, in the second byte too.
+    for (std::size_t i = 1; i < loose.size(); ++i) {
+        const auto second = static_cast<unsigned char>(loose[i]);
+        if (loose[i - 1] == '\xC3' && second <= 0x9E && second != 0x97) loose[i] = static_cast<char>(second + 32);
+    }
+    return loose;
+}
+
+RefreshTable::RefreshTable(Catalog& catalog, std::size_t rule, std::vector<Column> given, const Table& known,
+                           const std::string& place, std::string journal)
+    : journal_(std::move(journal)), started_(time::now_micros()) {
+    Table seen;
+    std::set<std::string> names;
+    for (Column& column : given) {
+        if (column.name.empty()) continue;
+        column.name = own_name(column.name, known, place);
+        if (!names.insert(column.name).second) {
+            fail_usage(place, fmt::format("the column {} is there twice", column.name), "remove or rename one");
+        }
+        seen.columns.push_back(column);
+    }
+    check_complete(known, seen, place);
+    table_ = catalog.table_for(rule, seen);
+    for (const Column& column : given) columns_.push_back(table_->find(column.name).value_or(no_column));
+}
+
+MutableRow RefreshTable::add_row(Batch& batch, std::string_view prefix, std::uint64_t number, std::uint64_t digest) {
+    if (batch.changes.empty()) batch_journal_ = batch.arena.copy(journal_).data();
+    constexpr std::size_t most_digits = 20;
+    char* const position = batch.arena.allocate(prefix.size() + most_digits + 1);
+    char* const digits = std::copy(prefix.begin(), prefix.end(), position);
+    *std::to_chars(digits, digits + most_digits, number).ptr = '\0';
+
+    const MutableRow row(batch.arena.make_array<Value>(table_->columns.size()), table_->columns.size());
+    ++rows_;
+    batch.changes.push_back({.delivery = Delivery::Refresh,
+                             .table = table_,
+                             .after = row,
+                             .origin = {.sequence = rows_,
+                                        .digest = digest,
+                                        .record_number = rows_,
+                                        .timestamp = started_,
+                                        .position = position,
+                                        .journal = batch_journal_}});
+    return row;
+}
+
+void RefreshTable::reject_last(Batch& batch, Failure failure, Row kept) const {
+    Change& change = batch.changes.back();
+    batch.rejections.push_back(
+        {std::move(failure), store_rejected_row(*table_, table_->column_names(), kept, change.origin)});
+    change.rejection = &batch.rejections.back();
+}
+
+}  // namespace rh

@@ -1,0 +1,168 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "sources/file/disposal.hpp"
+#include "sources/file/file_feed.hpp"
+#include "sources/file/open.hpp"
+#include "sources/file/rotation.hpp"
+
+namespace rh {
+namespace {
+
+using Kind = FileStamp::Kind;
+
+/// The bookmarks of the targets that have one, from the one furthest behind.
+std::vector<FileBookmark> in_order(const Bookmarks& bookmarks) {
+    std::vector<FileBookmark> found;
+    for (const std::vector<Bookmark>& target : bookmarks) {
+        for (const Bookmark& bookmark : target) {
+            if (bookmark.part.empty()) found.emplace_back(bookmark);
+        }
+    }
+    std::sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.is_before(b); });
+    return found;
+}
+
+class FileSource final : public Source {
+public:
+    FileSource(const SourceConfig& config, const Limits& limits, Catalog& catalog, bool follow, bool is_regular)
+        : config_(config),
+          limits_(limits),
+          follows_(follow),
+          is_regular_(is_regular),
+          feed_(config, limits, catalog),
+          disposal_(config) {}
+
+    [[nodiscard]] bool has_bookmark() const override { return is_regular_; }
+
+    void start(const Bookmarks& bookmarks) override {
+        if (follows_ && is_regular_) watch_.emplace(folder_of(config_.path));
+        const std::vector<FileBookmark> stored = is_regular_ ? in_order(bookmarks) : std::vector<FileBookmark>();
+        if (stored.empty()) return feed_.take_from(open(), "", feed_.next_mark());
+
+        const FileBookmark& behind = stored.front();
+        const FileBookmark& ahead = stored.back();
+        const bool all_have_one = stored.size() == bookmarks.size();
+        if ((!all_have_one || behind.is_before(ahead)) && !starts_as(config_.path, limits_, ahead.bookmark)) {
+            if (!all_have_one || !resume_in_rotated(behind, ahead)) fail_replaced(config_.path, ahead.bookmark.line);
+            return;
+        }
+        if (!all_have_one) return feed_.take_from(open(), "", ahead.mark);
+
+        feed_.resume(behind);
+        auto reader = open();
+        if (reader->skip_to(behind.bookmark)) return feed_.take_from(std::move(reader), "", behind.mark);
+        // A file that was deleted or moved on success has made room for the next.
+        if (behind.mark.is_done && config_.on_success != OnSuccess::Keep)
+            return feed_.take_from(open(), "", feed_.next_mark());
+        if (!resume_in_rotated(behind, behind)) fail_replaced(config_.path, behind.bookmark.line);
+    }
+
+    State read(Batch& batch, std::chrono::milliseconds wait) override {
+        if (has_ended_) return State::End;
+        if (is_dry_ && is_regular_) await_growth(wait);
+        is_dry_ = false;
+        if (!feed_.pump(batch, wait)) return State::More;
+        if (feed_.reader().file().is_at_end() && !(follows_ && is_regular_)) {
+            has_ended_ = true;
+            if (feed_.finish(false)) disposal_.expect(feed_.mark().serial, feed_.reader().file());
+            return State::End;
+        }
+        if (!follows_ || (is_regular_ && follow_rotation())) return State::More;
+        feed_.stream().pause();
+        is_dry_ = true;
+        return State::Dry;
+    }
+
+    void acknowledge(const Bookmark& bookmark, bool ends_input) override {
+        if (ends_input && is_regular_ && !bookmark.state.empty()) disposal_.acknowledge(bookmark);
+    }
+
+    std::optional<Lag> lag(const Bookmarks& bookmarks) override {
+        if (!is_regular_ || !stamp_of(config_.path)) return std::nullopt;
+        const std::vector<FileBookmark> stored = in_order(bookmarks);
+        const bool all_have_one = !stored.empty() && stored.size() == bookmarks.size();
+        return Lag{bytes_after(config_.path, all_have_one ? &stored.front() : nullptr), "bytes"};
+    }
+
+private:
+    [[nodiscard]] std::unique_ptr<RecordReader> open() const {
+        return std::make_unique<RecordReader>(config_.path, limits_, follows_);
+    }
+
+    /// A reload or a lost target can come while the file that was being read has another name.
+    bool resume_in_rotated(const FileBookmark& behind, const FileBookmark& ahead) {
+        if (!follows_ || behind.mark.serial != ahead.mark.serial) return false;
+        const std::optional<std::string> rotated = find_rotated(config_.path, limits_, ahead.bookmark);
+        if (!rotated) return false;
+        auto reader = std::make_unique<RecordReader>(*rotated, limits_);
+        if (!reader->skip_to(behind.bookmark)) return false;
+        feed_.resume(behind);
+        feed_.take_from(std::move(reader), "", behind.mark);
+        return true;
+    }
+
+    void await_growth(std::chrono::milliseconds wait) {
+        const InputFile& file = feed_.reader().file();
+        if (file.is_read_to(file.stamp().size)) watch_->wait(wait);
+        if (!file.is_intact()) fail_replaced(config_.path, feed_.reader().settled().line);
+    }
+
+    /// Changes over once a new file has bytes, which shows that the writer has left the old one, and the old one has
+    /// been read to its end after that. True where there is more to read.
+    bool follow_rotation() {
+        const InputFile& old = feed_.reader().file();
+        const std::optional<FileStamp> named = stamp_of(config_.path);
+        if (!named || named->size == 0 || named->is_same_file(old.stamp())) return false;
+        if (!old.is_read_to(old.stamp().size)) return true;
+
+        // An editor or a copy puts a new file in place that only goes on from the old one.
+        const InputPlace place = feed_.reader().settled();
+        const Bookmark end{"", 0, place.offset, place.line, place.digest};
+        auto reader = open();
+        if (place.offset != 0 && reader->skip_to(end)) {
+            feed_.take_from(std::move(reader), "", feed_.mark());
+            return true;
+        }
+        require_no_file_between(config_.path, old.stamp(), limits_, end);
+        feed_.abandon();
+        feed_.take_from(open(), "", feed_.next_mark());
+        feed_.stream().pause();
+        return true;
+    }
+
+    SourceConfig config_;
+    Limits limits_;
+    bool follows_;
+    bool is_regular_;
+    FileFeed feed_;
+    Disposal disposal_;
+    std::optional<FolderWatch> watch_;
+    bool is_dry_ = false;
+    bool has_ended_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_file_source(const SourceConfig& config, const Limits& limits, Catalog& catalog,
+                                         bool follow) {
+    if (config.path == "-") return std::make_unique<FileSource>(config, limits, catalog, follow, false);
+    const std::optional<FileStamp> stamp = stamp_of(config.path);
+    if (follow && !stamp && errno == ENOENT && stamp_of(folder_of(config.path))) {
+        fail(Fault::Transient, code::source, fmt::format("{} does not exist", config.path),
+             "start what writes it, or mend the source's `path`");
+    }
+    if (!stamp || access(config.path.c_str(), R_OK) != 0) {
+        const std::string reason = std::generic_category().message(errno);
+        fail_usage(config.place, fmt::format("cannot read {}: {}", config.path, reason), "mend the source's `path`");
+    }
+    if (stamp->kind == Kind::Folder) {
+        fail_usage(config.place, fmt::format("{} is a folder", config.path), "name a file, or set `type: spool`");
+    }
+    return std::make_unique<FileSource>(config, limits, catalog, follow, stamp->kind == Kind::Regular);
+}
+
+}  // namespace rh

@@ -1,0 +1,241 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <system_error>
+
+#include "model/types/time.hpp"
+#include "sources/file/disposal.hpp"
+#include "sources/file/file_feed.hpp"
+#include "sources/file/open.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace rh {
+namespace {
+
+/// What one target has taken, by file name.
+struct Progress {
+    std::map<std::string, FileBookmark> files;
+    std::optional<FileBookmark> latest;
+
+    explicit Progress(const std::vector<Bookmark>& bookmarks = {}) {
+        for (const Bookmark& bookmark : bookmarks) {
+            const FileBookmark& file = files.emplace(bookmark.part, FileBookmark(bookmark)).first->second;
+            if (!latest || latest->is_before(file)) latest = file;
+        }
+    }
+
+    [[nodiscard]] bool is_before(const Progress& other) const {
+        return other.latest && (!latest || latest->is_before(*other.latest));
+    }
+};
+
+/// Every target takes the files in one order, so of any two one is simply further. The last is the furthest.
+std::vector<Progress> progress_in_order(const Bookmarks& bookmarks) {
+    std::vector<Progress> targets(bookmarks.begin(), bookmarks.end());
+    if (targets.empty()) targets.emplace_back();
+    std::sort(targets.begin(), targets.end(), [](const auto& a, const auto& b) { return a.is_before(b); });
+    return targets;
+}
+
+class SpoolSource final : public Source {
+public:
+    SpoolSource(const SourceConfig& config, const Limits& limits, Catalog& catalog, bool follow)
+        : config_(config), limits_(limits), follows_(follow), feed_(config, limits, catalog), disposal_(config) {}
+
+    void start(const Bookmarks& bookmarks) override {
+        if (follows_) watch_.emplace(config_.path);
+        const std::vector<Progress> targets = progress_in_order(bookmarks);
+        const Progress& behind = targets.front();
+        taken_ = behind.files;
+        if (behind.latest) feed_.resume(*behind.latest);
+        for (const auto& entry : targets.back().files) {
+            const FileBookmark& file = entry.second;
+            const bool is_latest = behind.latest && behind.latest->mark.serial == file.mark.serial;
+            if (!behind.latest || behind.latest->is_before(file) || (is_latest && !file.mark.is_done)) {
+                unfinished_.push_back(file);
+            }
+        }
+        std::sort(unfinished_.begin(), unfinished_.end(), [](const auto& a, const auto& b) { return a.is_before(b); });
+    }
+
+    State read(Batch& batch, std::chrono::milliseconds wait) override {
+        if (has_ended_) return State::End;
+        feed_.stream().fill(batch);
+        if (!is_reading_ && !open_next()) {
+            if (!follows_) return State::End;
+            if (std::exchange(is_dry_, true)) watch_->wait(wait);
+            if (!open_next()) return State::Dry;
+        }
+        is_reading_ = true;
+        is_dry_ = false;
+        if (!feed_.pump(batch, {}) || !feed_.reader().file().is_at_end()) return State::More;
+        is_reading_ = false;
+        has_ended_ = !feed_.finish(true);
+        if (has_ended_) return State::End;
+        note_done(batch.boundaries.back().bookmark);
+        return State::More;
+    }
+
+    void acknowledge(const Bookmark& bookmark, bool ends_input) override {
+        if (ends_input && !bookmark.state.empty()) disposal_.acknowledge(bookmark);
+    }
+
+    std::optional<Lag> lag(const Bookmarks& bookmarks) override {
+        const Progress behind = progress_in_order(bookmarks).front();
+        Lag lag{0, "bytes"};
+        for (const auto& entry : list()) {
+            const auto known = behind.files.find(entry.first);
+            try {
+                lag.amount += bytes_after(path_of(entry.first), known == behind.files.end() ? nullptr : &known->second);
+            } catch (const Error&) {
+                if (stamp_of(path_of(entry.first))) throw;  // Else a running daemon has just disposed of it.
+            }
+        }
+        return lag;
+    }
+
+private:
+    [[nodiscard]] std::string path_of(const std::string& name) const { return config_.path + "/" + name; }
+
+    [[nodiscard]] std::map<std::string, FileStamp> list() const {
+        return list_files(config_.path, [&](const std::string& name) {
+            return !name.starts_with('.') && matches_glob(config_.pattern, name);
+        });
+    }
+
+    /// A folder's time moves in coarse steps, so it proves that nothing came only when it is some seconds old.
+    bool is_unchanged_since_listing() {
+        constexpr std::int64_t coarsest_step = 3 * time::nanos;
+        const std::optional<FileStamp> stamp = stamp_of(config_.path);
+        if (stamp && stamp == listed_) return true;
+        const bool is_old = stamp && time::now_micros() * 1000 - stamp->modified > coarsest_step;
+        listed_ = is_old ? stamp : std::nullopt;
+        return false;
+    }
+
+    void queue_new_files() {
+        if (is_unchanged_since_listing()) return;
+        const std::map<std::string, FileStamp> files = list();
+        std::erase_if(looked_at_, [&](const auto& entry) { return !files.contains(entry.first); });
+        for (const auto& [name, stamp] : files) {
+            const auto known = looked_at_.find(name);
+            if (known == looked_at_.end() || known->second != stamp) queue_.push_back(name);
+        }
+    }
+
+    bool open_next() {
+        while (!unfinished_.empty()) {
+            const FileBookmark file = std::move(unfinished_.front());
+            unfinished_.pop_front();
+            if (open_unfinished(file)) return true;
+        }
+        if (queue_.empty()) queue_new_files();
+        while (!queue_.empty()) {
+            const std::string name = std::move(queue_.front());
+            queue_.pop_front();
+            if (stamp_of(path_of(name)) && open_listed(name)) return true;
+        }
+        return false;
+    }
+
+    /// For a file that some target has begun, which must give the same sequences again.
+    bool open_unfinished(const FileBookmark& furthest) {
+        const std::string& name = furthest.bookmark.part;
+        const auto own = taken_.find(name);
+        const bool is_begun = own != taken_.end() && own->second.mark.serial == furthest.mark.serial;
+        const bool is_uneven = !is_begun || own->second.is_before(furthest);
+        if (!stamp_of(path_of(name))) {
+            if (is_uneven) {
+                fail(Fault::Fatal, code::source,
+                     fmt::format("{} is gone, and not every target has taken it", path_of(name)),
+                     "put it back, or forget the bookmarks with `rowhook reset`");
+            }
+            log::warning(fmt::format("{} is gone, and was applied only as far as line {}", path_of(name),
+                                     furthest.bookmark.line));
+            return false;
+        }
+        auto reader = open(name);
+        if ((is_uneven && !starts_as(path_of(name), limits_, furthest.bookmark)) ||
+            (is_begun && !reader->skip_to(own->second.bookmark))) {
+            fail_replaced(path_of(name), furthest.bookmark.line);
+        }
+        feed_.take_from(std::move(reader), name, furthest.mark);
+        return true;
+    }
+
+    /// A file with a known name is new as far as its content differs from what was taken.
+    bool open_listed(const std::string& name) {
+        auto reader = open(name);
+        if (const auto known = taken_.find(name); known != taken_.end()) {
+            const FileBookmark& before = known->second;
+            if (!reader->skip_to(before.bookmark)) {
+                if (!before.mark.is_done) fail_replaced(path_of(name), before.bookmark.line);
+                reader = open(name);
+            } else if (before.mark.is_done && reader->next({}) == RecordReader::Found::Nothing &&
+                       reader->record().empty() && !reader->file().is_cut()) {
+                disposal_.catch_up(before.mark.serial, reader->file());
+                return false;
+            }
+        }
+        feed_.take_from(std::move(reader), name, feed_.next_mark());
+        return true;
+    }
+
+    std::unique_ptr<RecordReader> open(const std::string& name) {
+        if (!is_utf8(name)) {
+            fail(Fault::Fatal, code::source, fmt::format("the name of {} is not UTF-8", printable(path_of(name))),
+                 "rename the file");
+        }
+        auto reader = std::make_unique<RecordReader>(path_of(name), limits_);
+        looked_at_[name] = reader->file().stamp();
+        return reader;
+    }
+
+    void note_done(const BookmarkView& end) {
+        const Bookmark bookmark{std::string(end.part), end.sequence, end.offset, end.line, end.digest, 0,
+                                feed_.mark().lead()};
+        taken_.insert_or_assign(bookmark.part, FileBookmark(bookmark));
+        disposal_.expect(feed_.mark().serial, feed_.reader().file());
+    }
+
+    SourceConfig config_;
+    Limits limits_;
+    bool follows_;
+    FileFeed feed_;
+    Disposal disposal_;
+    std::optional<FolderWatch> watch_;
+    std::map<std::string, FileBookmark> taken_;
+    std::deque<FileBookmark> unfinished_;  ///< As the furthest target has them.
+    std::deque<std::string> queue_;
+    std::map<std::string, FileStamp> looked_at_;
+    std::optional<FileStamp> listed_;
+    bool is_reading_ = false;
+    bool is_dry_ = false;
+    bool has_ended_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_spool_source(const SourceConfig& config, const Limits& limits, Catalog& catalog,
+                                          bool follow) {
+    const std::optional<FileStamp> stamp = stamp_of(config.path);
+    if (stamp && stamp->kind != FileStamp::Kind::Folder) {
+        fail_usage(config.place, fmt::format("{} is not a folder", config.path), "name a folder, or set `type: file`");
+    }
+    if (access(config.path.c_str(), R_OK | X_OK) != 0) {
+        const std::string reason = std::generic_category().message(errno);
+        fail_usage(config.place, fmt::format("cannot list {}: {}", config.path, reason), "mend the source's `path`");
+    }
+    const std::optional<FileStamp> to = config.on_success == OnSuccess::Move ? stamp_of(config.move_to) : std::nullopt;
+    if (to && stamp && to->is_same_file(*stamp)) {
+        fail_usage(config.place, "`to` is the spool's own folder, where a moved file would be taken again",
+                   "name another folder");
+    }
+    return std::make_unique<SpoolSource>(config, limits, catalog, follow);
+}
+
+}  // namespace rh

@@ -1,0 +1,204 @@
+#include "sources/kafka/client.hpp"
+
+#include <fmt/core.h>
+#include <syslog.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace rh::kafka {
+namespace {
+
+/// Long enough to try each address of a broker, so that a cluster that is down is told from one that is slow.
+constexpr int first_wait_ms = 1'500;
+constexpr int longest_wait_ms = 15'000;
+
+/// Whether a line that differs only in its numbers was logged in the last minute. The memory outlives the clients,
+/// since a new one is made after each fault.
+bool is_repeat(std::string line) {
+    using Clock = std::chrono::steady_clock;
+    static std::mutex mutex;
+    static std::map<std::string, Clock::time_point> logged;
+
+    line.resize(std::min(line.size(), line.rfind(" (after ")));
+    std::erase_if(line, [](char sign) { return sign >= '0' && sign <= '9'; });
+    const Clock::time_point now = Clock::now();
+    const std::lock_guard lock(mutex);
+    std::erase_if(logged, [&](const auto& entry) { return now - entry.second > std::chrono::minutes(1); });
+    return !logged.emplace(std::move(line), now).second;
+}
+
+void log_line(int level, const std::string& text) {
+    const std::string line = "librdkafka: " + text;
+    if (level < LOG_DEBUG && is_repeat(line)) return;
+    (level <= LOG_WARNING ? log::warning : log::info)(line);
+}
+
+/// Nothing for an error that may pass.
+const char* cure_for(rd_kafka_resp_err_t error) {
+    switch (error) {
+        case RD_KAFKA_RESP_ERR__AUTHENTICATION:
+        case RD_KAFKA_RESP_ERR_SASL_AUTHENTICATION_FAILED: return "check the `sasl.*` settings in `options`";
+        case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+        case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+        case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
+            return "grant this user Read on the topics and on the group";
+        case RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT:
+            return "set `session.timeout.ms` in `options` to a value that the brokers allow";
+        case RD_KAFKA_RESP_ERR_INVALID_GROUP_ID:
+        case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL: return "give the subscription a `group` of its own";
+        case RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE:
+        case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
+        case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
+        case RD_KAFKA_RESP_ERR__BAD_MSG:
+            return "check that the topic is sound, and that librdkafka was built with its compression";
+        case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE: return "raise `fetch.max.bytes` in `options`";
+        case RD_KAFKA_RESP_ERR__FATAL: return "if `group.instance.id` is set, give each runtime its own";
+        default: return nullptr;
+    }
+}
+
+}  // namespace
+
+void add_offset(const PartitionList& list, const Extent& extent, std::int64_t offset) {
+    rd_kafka_topic_partition_list_add(list.get(), extent.topic.c_str(), extent.partition)->offset = offset;
+}
+
+Client::Client(const SourceConfig& config, OnRebalance on_rebalance)
+    : config_(config), secrets_(config), on_rebalance_(std::move(on_rebalance)) {
+    Settings settings = settings_for(config);
+    rd_kafka_conf_t* conf = settings.get();
+    rd_kafka_conf_set_opaque(conf, this);
+    rd_kafka_conf_set_log_cb(conf, [](const rd_kafka_t* handle, int level, const char* /*facility*/, const char* text) {
+        if (handle) log_line(level, static_cast<const Client*>(rd_kafka_opaque(handle))->secrets_.hidden_in(text));
+    });
+    rd_kafka_conf_set_error_cb(conf, [](rd_kafka_t* /*handle*/, int error, const char* reason, void* self) {
+        static_cast<Client*>(self)->note_error(static_cast<rd_kafka_resp_err_t>(error), reason);
+    });
+    std::array<char, complaint_size> complaint{};
+    if (on_rebalance_) {
+        rd_kafka_conf_set(conf, "group.id", config.group.c_str(), complaint.data(), complaint.size());
+        rd_kafka_conf_set_rebalance_cb(
+            conf, [](rd_kafka_t* handle, rd_kafka_resp_err_t event, rd_kafka_topic_partition_list_t* list, void* self) {
+                static_cast<Client*>(self)->on_rebalance_(event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS, *list);
+                rd_kafka_yield(handle);
+            });
+        // The group's offsets are only information, so a commit that fails is not worth a line.
+        rd_kafka_conf_set_offset_commit_cb(
+            conf, [](rd_kafka_t*, rd_kafka_resp_err_t, rd_kafka_topic_partition_list_t*, void*) {});
+    }
+    handle_.reset(rd_kafka_new(RD_KAFKA_CONSUMER, conf, complaint.data(), complaint.size()));
+    if (!handle_) {
+        fail_usage(config.place, "librdkafka refuses the `options`: " + secrets_.hidden_in(complaint.data()),
+                   "see librdkafka's CONFIGURATION.md");
+    }
+    // The handle owns the settings from here on.
+    static_cast<void>(settings.release());
+}
+
+void Client::note_error(rd_kafka_resp_err_t error, const char* reason) {
+    if (error == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
+        are_all_down_ = true;
+    } else if (!refusal_) {
+        last_trouble_ = reason;
+        if (cure_for(error)) refusal_ = error;
+    }
+}
+
+void Client::take_errors() {
+    rd_kafka_poll(handle(), 0);
+    if (refusal_) fail_to("use the brokers " + config_.brokers, *refusal_, last_trouble_);
+}
+
+void Client::watch() {
+    take_errors();
+    if (are_all_down_) metadata();
+}
+
+void Client::fail_to(std::string_view subject, rd_kafka_resp_err_t error, std::string_view detail) const {
+    const std::string cause = fmt::format(
+        "cannot {}: {}", subject, detail.empty() ? rd_kafka_err2str(error) : secrets_.hidden_in(std::string(detail)));
+    const char* cure = cure_for(error);
+    throw Error({.fault = cure ? Fault::Fatal : Fault::Transient,
+                 .code = cure ? code::source : code::connection,
+                 .cause = cause,
+                 .advice = cure ? cure : "check that the brokers are up, and `security.protocol` in `options`",
+                 .driver_code = error});
+}
+
+// Asking for every topic, and not for ours by name, cannot make a broker create one.
+Client::Metadata Client::metadata() {
+    rd_kafka_resp_err_t error{};
+    for (const int wait : {first_wait_ms, longest_wait_ms}) {
+        const rd_kafka_metadata_t* found = nullptr;
+        error = rd_kafka_metadata(handle(), 1, nullptr, &found, wait);
+        Metadata owned(found);
+        take_errors();
+        const bool were_all_down = std::exchange(are_all_down_, false);
+        if (owned) return owned;
+        if (were_all_down && error == RD_KAFKA_RESP_ERR__TRANSPORT) break;
+    }
+    fail_to("reach the brokers " + config_.brokers, error, last_trouble_);
+}
+
+std::vector<Extent> Client::partitions() {
+    const Metadata cluster = metadata();
+    std::set<std::string> missing(config_.topics.begin(), config_.topics.end());
+    std::vector<std::string> others;
+    std::vector<Extent> extents;
+    for (const rd_kafka_metadata_topic& topic : std::span(cluster->topics, cluster->topic_cnt)) {
+        if (topic.err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) continue;
+        if (missing.erase(topic.topic) == 0) {
+            others.emplace_back(topic.topic);
+            continue;
+        }
+        if (topic.err) fail_to(fmt::format("read the topic {}", topic.topic), topic.err);
+        for (const auto& partition : std::span(topic.partitions, topic.partition_cnt)) {
+            extents.push_back({topic.topic, partition.id});
+        }
+    }
+    if (!missing.empty()) {
+        const std::string meant = nearest(*missing.begin(), others);
+        fail_usage(config_.place,
+                   fmt::format("the brokers have no topic {} that this user may see",
+                               join(std::vector(missing.begin(), missing.end()), " or ")),
+                   meant.empty() ? "create it, or correct `topics`" : fmt::format("did you mean {}?", meant));
+    }
+    std::sort(extents.begin(), extents.end(), [](const Extent& a, const Extent& b) { return a.part() < b.part(); });
+    return extents;
+}
+
+/// Given in place of a time, an edge asks each broker for the first or the end offsets of all its partitions at once.
+void Client::measure(std::vector<Extent>& extents, std::int64_t edge, std::uint64_t Extent::*member) {
+    const PartitionList list = new_partition_list();
+    for (const Extent& extent : extents) add_offset(list, extent, edge);
+    if (const auto error = rd_kafka_offsets_for_times(handle(), list.get(), longest_wait_ms)) {
+        fail_to("learn the offsets of " + join(config_.topics), error);
+    }
+    for (Extent& extent : extents) {
+        const auto* found = rd_kafka_topic_partition_list_find(list.get(), extent.topic.c_str(), extent.partition);
+        if (found->err || found->offset < 0) {
+            fail_to("learn the offsets of " + extent.part(),
+                    found->err ? found->err : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE);
+        }
+        extent.*member = static_cast<std::uint64_t>(found->offset);
+    }
+}
+
+std::vector<Extent> Client::survey() {
+    std::vector<Extent> extents = partitions();
+    measure(extents, RD_KAFKA_OFFSET_BEGINNING, &Extent::low);
+    measure(extents, RD_KAFKA_OFFSET_END, &Extent::high);
+    return extents;
+}
+
+}  // namespace rh::kafka

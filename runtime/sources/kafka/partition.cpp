@@ -1,0 +1,119 @@
+#include "sources/kafka/partition.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace rh::kafka {
+namespace {
+
+std::string_view bytes_of(const void* data, std::size_t size) {
+    return data ? std::string_view(static_cast<const char*>(data), size) : std::string_view();
+}
+
+}  // namespace
+
+Partition::Partition(const Limits& limits, Catalog& catalog, Extent extent, const std::vector<Bookmark>& places,
+                     bool follow)
+    : limits_(limits),
+      extent_(std::move(extent)),
+      part_(extent_.part()),
+      end_(follow ? std::numeric_limits<std::uint64_t>::max() : extent_.high),
+      ahead_(places),
+      stream_(*catalog.pipeline().source, limits, catalog, *this) {
+    if (const std::optional<Failure> failure = out_of_reach(extent_, places)) throw Error(*failure);
+    const Bookmark& from = furthest_behind(places);
+    place_ = {from.offset, from.line, from.digest, from.epoch};
+    stream_.resume(from.sequence, from.state);
+    stream_.set_names({part_, extent_.topic, part_ + ":"});
+    std::sort(ahead_.begin(), ahead_.end(), [](const Bookmark& a, const Bookmark& b) { return a.offset > b.offset; });
+}
+
+std::uint64_t Partition::first_to_fetch() const {
+    return place_.line > extent_.low ? place_.line - 1 : place_.offset;
+}
+
+void Partition::fill(Batch& batch, std::uint64_t serial) {
+    if (std::exchange(serial_, serial) == serial) return;
+    batch_ = &batch;
+    stream_.fill(batch);
+}
+
+void Partition::take(const rd_kafka_message_t& message) {
+    const auto offset = static_cast<std::uint64_t>(message.offset);
+    if (offset >= end_) return skip_to(end_);
+    const std::string_view key = bytes_of(message.key, message.key_len);
+    const std::string_view value = bytes_of(message.payload, message.len);
+    const std::uint64_t digest = XXH3_64bits_withSeed(value.data(), value.size(), XXH3_64bits(key.data(), key.size()));
+    if (offset + 1 == place_.line && digest != place_.digest) {
+        throw Error(replaced_topic(fmt::format("the message at {}:{} is not the one that was applied", part_, offset)));
+    }
+    if (offset < place_.offset) return;
+
+    catch_up(offset);
+    const std::size_t changes_before = batch_->changes.size();
+    // A tombstone follows a delete, and is there for compaction alone.
+    if (!value.empty()) decode(key, value, offset);
+    refuse_if_overtaking(changes_before);
+
+    place_ = {offset + 1, offset + 1, digest, place_.epoch};
+    if (has_ended()) {
+        stream_.finish();
+    } else {
+        stream_.end_message();
+    }
+    batch_->boundaries.back().records = 1;
+    // The pipeline goes on in the other partitions.
+    batch_->boundaries.back().ends_input = false;
+}
+
+void Partition::decode(std::string_view key, std::string_view value, std::uint64_t offset) {
+    if (value.size() > limits_.record_size) {
+        fail(Fault::Fatal, code::limit,
+             fmt::format("the message at {}:{} is larger than {} bytes", part_, offset, limits_.record_size),
+             "raise `limits: {record_size}`");
+    }
+    stream_.set_key(key_.columns_in(key));
+    if (value.front() == '\0') {
+        return stream_.refuse(
+            value, offset,
+            {Fault::Row, code::parse, "the message is in a schema registry's binary form, such as Avro",
+             "have the connector write JSON, with org.apache.kafka.connect.json.JsonConverter"});
+    }
+    padded_.assign(value).append(JsonParser::padding, ' ');
+    stream_.take({padded_.data(), value.size()}, offset);
+}
+
+/// Compaction may have removed messages that a target further on has counted. Its numbers rule from its bookmark on,
+/// or the changes after it would pass for ones that it has taken.
+void Partition::catch_up(std::uint64_t offset) {
+    for (; !ahead_.empty() && ahead_.back().offset <= offset; ahead_.pop_back()) {
+        if (stream_.sequence() < ahead_.back().sequence) stream_.resume(ahead_.back().sequence, ahead_.back().state);
+    }
+}
+
+/// A change before a target's bookmark must not get a number after it, or that target would take it again.
+void Partition::refuse_if_overtaking(std::size_t changes_before) {
+    if (ahead_.empty() || stream_.sequence() <= ahead_.back().sequence) return;
+    batch_->changes.resize(changes_before);
+    fail(Fault::Fatal, code::source,
+         fmt::format("{} holds changes from before the place where one of the targets began", part_),
+         "set `start: latest`, so that a new target begins where the others are");
+}
+
+void Partition::skip_to(std::uint64_t offset) {
+    offset = std::min(offset, end_);
+    if (offset <= place_.offset) return;
+    catch_up(offset);
+    place_.offset = offset;
+    mark();
+}
+
+void Partition::mark() {
+    stream_.end_message();
+}
+
+}  // namespace rh::kafka

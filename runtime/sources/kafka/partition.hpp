@@ -1,0 +1,55 @@
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include <string>
+#include <vector>
+
+#include "formats/change_stream.hpp"
+#include "sources/kafka/message_key.hpp"
+#include "sources/kafka/offsets.hpp"
+
+namespace rh::kafka {
+
+/// Makes the messages of one partition into changes, with a boundary after each.
+class Partition final : private Input {
+public:
+    /// `places` has a bookmark for each target. It starts at the one that is furthest behind.
+    Partition(const Limits& limits, Catalog& catalog, Extent extent, const std::vector<Bookmark>& places, bool follow);
+
+    [[nodiscard]] const Extent& extent() const { return extent_; }
+    [[nodiscard]] const std::string& part() const { return part_; }
+    /// Where fetching begins: at the last message taken, if it is still there, to see that it is the same.
+    [[nodiscard]] std::uint64_t first_to_fetch() const;
+    /// The offset in the last bookmark that was handed over.
+    [[nodiscard]] std::uint64_t next() const { return place_.offset; }
+    [[nodiscard]] bool has_ended() const { return place_.offset >= end_; }
+
+    /// Sends what follows to `batch`. `serial` tells one filling of a batch from the next.
+    void fill(Batch& batch, std::uint64_t serial);
+    void take(const rd_kafka_message_t& message);
+    /// There is no message before `offset`: only markers of transactions, or what compaction removed.
+    void skip_to(std::uint64_t offset);
+    /// Adds a boundary that counts no record.
+    void mark();
+
+private:
+    InputPlace settled() override { return place_; }
+    void decode(std::string_view key, std::string_view value, std::uint64_t offset);
+    void catch_up(std::uint64_t offset);
+    void refuse_if_overtaking(std::size_t changes_before);
+
+    const Limits& limits_;
+    Extent extent_;
+    std::string part_;
+    std::uint64_t end_;
+    InputPlace place_;
+    std::vector<Bookmark> ahead_;  ///< The targets' bookmarks that have not been passed, the nearest last.
+    ChangeStream stream_;
+    MessageKey key_;
+    std::string padded_;
+    Batch* batch_ = nullptr;
+    std::uint64_t serial_ = 0;
+};
+
+}  // namespace rh::kafka

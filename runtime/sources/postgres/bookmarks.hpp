@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/batch.hpp"
+#include "sources/postgres/server/lsn.hpp"
+
+/// What the source keeps in its bookmarks. The stream has the part "", and each loaded table a part of its own.
+namespace rh::postgres {
+
+/// A place between two transactions of the stream.
+struct StreamPosition {
+    std::uint64_t sequence = 0;
+    Lsn position = 0;          ///< Every commit before it is covered.
+    Lsn origin = 0;            ///< Where the sequence was 0.
+    std::uint64_t system = 0;  ///< The identifier of the server's cluster.
+
+    [[nodiscard]] BookmarkView bookmark() const;
+};
+
+/// Which transactions a table's loaded rows include, so that the stream leaves just those out.
+struct SnapshotVisibility {
+    Lsn position = 0;  ///< None that commits from here on.
+    /// Of the earlier ones, those that `txid_current_snapshot` showed as finished; all where there is no such text.
+    std::optional<std::uint32_t> first_unseen;
+    std::vector<std::uint32_t> running;
+
+    static SnapshotVisibility of_snapshot(Lsn position, std::string_view snapshot);
+    static SnapshotVisibility of_bookmark(const Bookmark& bookmark);
+
+    [[nodiscard]] bool includes(Lsn commit, std::uint32_t xid) const { return commit < position && has_seen(xid); }
+    [[nodiscard]] Bookmark bookmark(std::string part) const;
+
+private:
+    [[nodiscard]] bool has_seen(std::uint32_t xid) const;
+};
+
+/// A table's bookmark lapses when the stream goes on without the table, which then has to be loaded again.
+bool has_lapsed(const Bookmark& table);
+Bookmark lapsed(Bookmark table);
+
+/// The place of the target that is furthest behind; nothing where none has one.
+std::optional<StreamPosition> slowest_place(const Bookmarks& bookmarks);
+std::optional<StreamPosition> fastest_place(const Bookmarks& bookmarks);
+bool has_target_without_place(const Bookmarks& bookmarks);
+
+/// Ends a source transaction with a copy of a table's bookmark.
+Boundary& add_boundary(Batch& batch, const Bookmark& bookmark);
+
+}  // namespace rh::postgres

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "sources/postgres/load/table_copy.hpp"
+#include "sources/postgres/open.hpp"
+
+namespace rh::postgres {
+
+/// Loads each table once, between two transactions of the stream.
+class Loader {
+public:
+    enum class Step { More, GroupEnded };
+
+    Loader(TableRouting& routing, const Limits& limits, OpenTarget open_target);
+
+    /// Looks at the targets of those of `tables` that it has not seen yet, and decides which of them to load. Throws
+    /// where `existing` refuses one.
+    void plan(const std::vector<RoutedTable*>& tables);
+
+    [[nodiscard]] bool has_work() const { return !waiting_.empty() || snapshot_; }
+    [[nodiscard]] bool is_under_way() const { return snapshot_ != nullptr; }
+    /// Whether any table is streamed that is not waiting for its load.
+    [[nodiscard]] bool has_flowing_tables() const;
+    /// The latest place at which a load has joined the stream.
+    [[nodiscard]] Lsn last_join() const { return last_join_; }
+
+    /// Loads the waiting tables as they were when the slot began.
+    void adopt(const SlotCreation::Created& slot);
+    /// Adds the next changes. Tables that are linked make one source transaction.
+    Step load(Batch& batch, const StreamPosition& place, Duration wait);
+
+    /// Ends a source transaction with the bookmarks of tables whose rows are kept in place of a load.
+    void add_kept(Batch& batch);
+
+private:
+    void decide(TableSync& sync, Target& target, const TableFacts& facts);
+    void require_no_loaded_child(const TableSync& parent) const;
+    void open_snapshot();
+    void begin_group(Batch& batch, const StreamPosition& place);
+    void end_group(Batch& batch);
+
+    TableRouting& routing_;
+    const PipelineConfig& pipeline_;
+    const Limits& limits_;
+    OpenTarget open_target_;
+    std::vector<TableSync*> planned_;
+    std::size_t described_ = 0;  ///< How many of them have their `references`.
+    std::vector<TableSync*> waiting_;
+    std::vector<TableSync*> kept_;
+    Lsn last_join_ = 0;
+
+    std::unique_ptr<Snapshot> snapshot_;
+    std::deque<std::vector<TableSync*>> groups_;
+    std::map<const TableSync*, TableCopy> copies_;  ///< Of the first group, once it has begun.
+    std::size_t copying_ = 0;
+};
+
+}  // namespace rh::postgres

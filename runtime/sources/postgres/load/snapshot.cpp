@@ -1,0 +1,99 @@
+#include "sources/postgres/load/snapshot.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace rh::postgres {
+namespace {
+
+constexpr Duration between_flush_checks(10);
+constexpr const char* begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+constexpr const char* with_partitions =
+    "SELECT unnest($1::oid[]) UNION SELECT relid FROM unnest($1::oid[]) id, pg_partition_tree(id)";
+
+}  // namespace
+
+Snapshot::Snapshot(const SourceConfig& config, std::vector<TableName> names)
+    : config_(config),
+      names_(std::move(names)),
+      connection_(connect(config)),
+      tables_(published_tables(connection_, config)),
+      tell_at_(Clock::now() + std::chrono::seconds(2)) {}
+
+void Snapshot::adopt(const SlotCreation::Created& slot) {
+    connection_.run(fmt::format("{}; SET TRANSACTION SNAPSHOT {}", begin_snapshot, quote_text(slot.snapshot)));
+    hold_tables();
+    join_ = SnapshotVisibility{slot.position};
+    is_durable_ = true;
+}
+
+bool Snapshot::take() {
+    if (!join_ && writers_have_finished()) {
+        const Result moment = connection_.run(fmt::format("{}; SELECT txid_current_snapshot()", begin_snapshot));
+        hold_tables();
+        Connection other = connect(config_);
+        join_ = SnapshotVisibility::of_snapshot(present_position(other), moment.text(0, 0));
+    }
+    // Under asynchronous commit a snapshot can show what a crash of the server would take back.
+    is_durable_ = is_durable_ || (join_ && flushed_position(connection_) >= join_->position);
+    if (!is_durable_) std::this_thread::sleep_for(between_flush_checks);
+    return is_durable_;
+}
+
+std::string Snapshot::member_ids() const {
+    std::vector<std::string> ids;
+    for (const TableName& name : names_) {
+        for (const PublishedTable* member : members_of(name, tables_)) ids.push_back(std::to_string(member->id));
+    }
+    return "{" + rh::join(ids, ",") + "}";
+}
+
+/// A commit reaches the stream before it shows in snapshots, and keeps its locks until it does. So those who were
+/// writing to the tables at the first look must end, unless they are seen idle, which is short of any commit.
+bool Snapshot::writers_have_finished() {
+    const Result found = connection_.run(
+        fmt::format("SELECT virtualtransaction FROM pg_locks l WHERE relation IN ({}) AND granted"
+                    " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+                    " AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock') AND NOT EXISTS"
+                    " (SELECT FROM pg_stat_activity a WHERE a.pid = l.pid AND state LIKE 'idle in transaction%')",
+                    with_partitions),
+        {member_ids()});
+    std::set<std::string> remaining;
+    for (int row = 0; row < found.rows(); ++row) {
+        std::string writer(found.text(row, 0));
+        if (!writers_ || writers_->contains(writer)) remaining.insert(std::move(writer));
+    }
+    writers_ = std::move(remaining);
+    if (!writers_->empty() && tell_at_ && Clock::now() >= *tell_at_) {
+        log::info("waiting for transactions that are writing to the tables to be loaded");
+        tell_at_.reset();
+    }
+    return writers_->empty();
+}
+
+/// A table that TRUNCATE or ALTER TABLE has rewritten looks empty to an older snapshot. Reading each table locks it
+/// against that, and the check covers the time before the lock.
+void Snapshot::hold_tables() {
+    tables_ = published_tables(connection_, config_);
+    std::string reads;
+    for (const TableName& name : names_) {
+        const std::vector<const PublishedTable*> members = members_of(name, tables_);
+        if (members.empty()) fail(Fault::Transient, code::restart, name.qualified() + " has just left the publication");
+        for (const PublishedTable* member : members) reads += fmt::format("SELECT FROM {} LIMIT 0;", member->from());
+    }
+    connection_.run(reads);
+    const Result rewritten = connection_.run(
+        fmt::format("SELECT relname FROM pg_class WHERE oid IN ({}) AND relfilenode <> pg_relation_filenode(oid)",
+                    with_partitions),
+        {member_ids()});
+    if (rewritten.rows() > 0) {
+        fail(Fault::Transient, code::restart,
+             fmt::format("{} was rewritten just as its load began", rewritten.text(0, 0)));
+    }
+}
+
+}  // namespace rh::postgres

@@ -1,0 +1,89 @@
+#include <fmt/core.h>
+
+#include "sources/postgres/open.hpp"
+#include "sources/postgres/stream/slot_drain.hpp"
+#include "sources/postgres/stream/transactions.hpp"
+
+namespace rh::postgres {
+namespace {
+
+/// A temporary copy of the slot pins the log, whatever a running daemon confirms. Each read to the end drains a copy
+/// of that copy.
+class Peek final : public Source {
+public:
+    Peek(Catalog& catalog, const Limits& limits, OpenTarget open_target)
+        : catalog_(catalog),
+          config_(*catalog.pipeline().source),
+          pin_(config_),
+          limits_(limits),
+          open_target_(std::move(open_target)),
+          connection_(connect(config_)) {
+        const std::optional<Slot> slot = find_slot(connection_, config_);
+        if (!slot) {
+            fail_usage(config_.place, fmt::format("the server has no slot {}", config_.slot),
+                       "let `rowhook run` or `daemon` start the subscription first");
+        }
+        if (slot->defect) throw Error(*slot->defect);
+        pin_.slot = fmt::format("rowhook_peek_{}", PQbackendPID(connection_.handle()));
+        connection_.run("SELECT pg_copy_logical_replication_slot($1, $2, true)", {config_.slot, pin_.slot});
+    }
+
+    void start(const Bookmarks& bookmarks) override {
+        routing_.emplace(catalog_, bookmarks);
+        loader_.emplace(*routing_, limits_, open_target_);
+        const StreamPosition place =
+            place_to_resume(connection_, config_, find_slot(connection_, pin_).value(), bookmarks);
+        transactions_.emplace(connection_, *routing_, *loader_, limits_, place);
+    }
+
+    State read(Batch& batch, Duration wait) override {
+        if (!drain_) {
+            end_ = flushed_position(connection_);
+            if (transactions_->place().position >= end_) return State::End;
+            drain_.emplace(connect(pin_), pin_, transactions_->place().position, limits_.read_ahead);
+        }
+        transactions_->begin_batch();
+        while (batch.bytes() < Batch::usual_bytes) {
+            const std::optional<Frame> frame = drain_->next();
+            if (!frame) {
+                if (batch.empty()) drain_->wait(wait);
+                break;
+            }
+            transactions_->take(*frame, batch);
+            if (frame->message.empty()) return end();
+        }
+        return State::More;
+    }
+
+    void acknowledge(const Bookmark& /*bookmark*/, bool /*ends_input*/) override {}
+    std::optional<Lag> lag(const Bookmarks& /*bookmarks*/) override { return std::nullopt; }
+
+private:
+    State end() {
+        drain_.reset();
+        if (transactions_->place().position >= end_) return State::End;
+        fail(Fault::Fatal, code::source,
+             fmt::format("the server refuses to decode a copy of the slot {}", config_.slot),
+             "look for the cause in its log, such as a lack of temporary space");
+    }
+
+    Catalog& catalog_;
+    const SourceConfig& config_;
+    SourceConfig pin_;
+    const Limits& limits_;
+    OpenTarget open_target_;
+    Connection connection_;
+    std::optional<TableRouting> routing_;
+    std::optional<Loader> loader_;
+    std::optional<Transactions> transactions_;
+    std::optional<SlotDrain> drain_;
+    Lsn end_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_peek(Catalog& catalog, const Limits& limits, OpenTarget open_target) {
+    return std::make_unique<Peek>(catalog, limits, std::move(open_target));
+}
+
+}  // namespace rh::postgres

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "schema/catalog.hpp"
+#include "sources/postgres/server/publication.hpp"
+
+namespace rh::postgres {
+
+/// Makes changes from the text that the server prints for one table, in the stream and in a COPY alike.
+class RowMaker final : private RecordKeeper {
+public:
+    RowMaker(Catalog& catalog, SentTable table);
+    RowMaker(const RowMaker&) = delete;
+    RowMaker& operator=(const RowMaker&) = delete;
+
+    [[nodiscard]] const SentTable& table() const { return table_; }
+
+    /// Sets the images that `add` will use. They point into the text of `change`.
+    void set_row(const pgoutput::RowChange& change, Delivery delivery);
+    /// The same for an operation on the whole table.
+    void set_table_operation(Operation operation, Delivery delivery);
+    /// The columns that an old row holds where it is not whole.
+    void set_identity(const pgoutput::Relation& relation);
+
+    /// Adds the change as one of the table `name`, once for each rule that lists it; an omission where none does.
+    void add(Batch& batch, const TableName& name, const Origin& origin);
+
+    /// The same, but only for the rules whose index `is_wanted`.
+    template <class Predicate>
+    void add(Batch& batch, const TableName& name, const Origin& origin, Predicate is_wanted) {
+        const auto first = static_cast<std::ptrdiff_t>(batch.changes.size());
+        add(batch, name, origin);
+        const auto is_unwanted = [&](const Change& change) { return change.table && !is_wanted(change.table->rule); };
+        batch.changes.erase(std::remove_if(batch.changes.begin() + first, batch.changes.end(), is_unwanted),
+                            batch.changes.end());
+    }
+
+private:
+    void set_field(RawField& field, std::size_t column, const pgoutput::Datum& datum) const;
+    void append_image(std::string& out, std::string_view name, const RawImage& image) const;
+    [[nodiscard]] std::string store(const Change& rejected) const override;
+
+    Catalog& catalog_;
+    SentTable table_;
+    std::vector<std::string_view> key_;
+    std::vector<Cell> cells_;  ///< How each column's text is to be read.
+    std::vector<bool> is_identity_;
+    std::vector<RawField> before_;
+    std::vector<RawField> after_;
+    RawChange raw_;
+};
+
+/// Throws RHLIMIT for a row of more than `limits: {record_size}`.
+void require_within_limit(std::size_t bytes, const Limits& limits, const TableName& table);
+
+}  // namespace rh::postgres

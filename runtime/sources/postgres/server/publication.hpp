@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sources/postgres/server/server.hpp"
+#include "sources/postgres/stream/pgoutput.hpp"
+
+/// What the source's own catalog says about its tables.
+namespace rh::postgres {
+
+struct TableName {
+    std::string schema;
+    std::string name;
+
+    auto operator<=>(const TableName&) const = default;
+    [[nodiscard]] std::string qualified() const { return schema + "." + name; }
+    [[nodiscard]] std::string quoted() const { return quote_name(schema) + "." + quote_name(name); }
+};
+
+/// A table under the name by which the stream sends its changes.
+struct SentTable {
+    std::uint32_t id = 0;
+    /// Its own name, then those of the partitioned tables that it is part of, with the root last.
+    std::vector<TableName> lineage;
+    std::vector<Column> columns;  ///< Those that are sent.
+    std::vector<std::string> key;
+
+    [[nodiscard]] const TableName& name() const { return lineage.front(); }
+};
+
+struct PublishedTable : SentTable {
+    enum class Identity { Nothing, Key, Full };
+
+    bool is_partitioned = false;
+    Identity identity = Identity::Nothing;
+    std::string row_filter;  ///< An SQL condition; empty for none.
+    double estimated_rows = 0;
+
+    /// For the place after FROM: its own rows, and not those of tables that inherit from it.
+    [[nodiscard]] std::string from() const { return (is_partitioned ? "" : "ONLY ") + name().quoted(); }
+};
+
+/// The tables that a runtime keeps in a target, which may be this database. They are never replicated.
+inline bool is_runtime_table(std::string_view name) {
+    return name.starts_with("rowhook_");
+}
+
+std::vector<PublishedTable> published_tables(Connection& connection, const SourceConfig& config);
+
+/// Adds to a relation what the stream does not tell: its types' names, its parents, and its key under full identity.
+SentTable describe_relation(Connection& connection, const pgoutput::Relation& relation);
+
+}  // namespace rh::postgres

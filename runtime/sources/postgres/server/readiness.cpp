@@ -1,0 +1,148 @@
+#include "sources/postgres/server/readiness.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sources/postgres/server/slot.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace rh::postgres {
+namespace {
+
+constexpr int oldest_version = 13;
+
+Failure finding(const std::string& place, std::string cause, std::string advice) {
+    return {Fault::Usage, code::config, std::move(cause), std::move(advice), place};
+}
+
+std::string with_restart(std::string_view setting) {
+    return fmt::format("run `ALTER SYSTEM SET {};` on the source and restart it", setting);
+}
+
+void check_settings(Connection& connection, const SourceConfig& config, Problems& problems) {
+    // Hosted services grant replication through a role of their own.
+    const Result facts = connection.run(
+        "SELECT current_setting('wal_level'), pg_is_in_recovery(), quote_ident(current_user), rolsuper OR "
+        "rolreplication"
+        " OR EXISTS (SELECT FROM pg_roles g WHERE g.rolname = 'rds_replication' AND pg_has_role(g.oid, 'member')),"
+        " current_setting('max_wal_senders') FROM pg_roles WHERE rolname = current_user");
+    const auto add = [&](std::string cause, std::string advice) {
+        problems.errors.push_back(finding(config.place, std::move(cause), std::move(advice)));
+    };
+    if (facts.text(0, 0) != "logical") {
+        add(fmt::format("the source's wal_level is {}, not logical", facts.text(0, 0)),
+            with_restart("wal_level = logical"));
+    }
+    if (facts.text(0, 1) == "t") add("the source is a standby", "name the primary in `url`");
+    if (facts.text(0, 3) != "t") {
+        add(fmt::format("the user {} may not replicate", facts.text(0, 2)),
+            fmt::format("run `ALTER ROLE {} REPLICATION;` on the source", facts.text(0, 2)));
+    }
+    if (facts.text(0, 4) == "0") add("the source's max_wal_senders is 0", with_restart("max_wal_senders = 10"));
+}
+
+void check_room_for_slot(Connection& connection, const SourceConfig& config, Problems& problems) {
+    if (find_slot(connection, config)) return;
+    const Result slots =
+        connection.run("SELECT count(*), current_setting('max_replication_slots') FROM pg_replication_slots");
+    const int most = to_number<int>(slots.text(0, 1));
+    if (to_number<int>(slots.text(0, 0)) < most) return;
+    problems.errors.push_back(
+        finding(config.place,
+                fmt::format("the slot {} cannot be created: all {} of the source's slots are taken", config.slot, most),
+                "drop one that is unused with `SELECT pg_drop_replication_slot('NAME');`, or " +
+                    with_restart(fmt::format("max_replication_slots = {}", most + 10))));
+}
+
+bool has_publication(Connection& connection, const SourceConfig& config) {
+    return connection.run("SELECT FROM pg_publication WHERE pubname = $1", {config.publication}).rows() > 0;
+}
+
+/// The tables of the database that a rule names, as SQL.
+std::vector<std::string> tables_named(Connection& connection, const std::string& source) {
+    const Result found = connection.run(
+        "SELECT format('%I.%I', nspname, relname) FROM pg_class JOIN pg_namespace s ON s.oid = relnamespace"
+        " WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND $1 IN (relname::text, nspname || '.' || relname)"
+        " ORDER BY nspname <> 'public', nspname",
+        {source});
+    std::vector<std::string> names;
+    for (int row = 0; row < found.rows(); ++row) names.emplace_back(found.text(row, 0));
+    return names;
+}
+
+Failure missing_publication(Connection& connection, const PipelineConfig& pipeline) {
+    std::vector<std::string> tables;
+    for (const TableRule& rule : pipeline.tables) {
+        const std::vector<std::string> names = tables_named(connection, rule.source);
+        if (names.empty()) {
+            tables.clear();
+            break;
+        }
+        if (std::find(tables.begin(), tables.end(), names.front()) == tables.end()) tables.push_back(names.front());
+    }
+    const SourceConfig& config = *pipeline.source;
+    return finding(
+        config.place, fmt::format("the source has no publication {}", config.publication),
+        fmt::format("run `CREATE PUBLICATION {} FOR {};` on the source", sql_name(connection, config.publication),
+                    tables.empty() ? "ALL TABLES" : "TABLE " + join(tables)));
+}
+
+void report_unpublished(Connection& connection, const SourceConfig& config, const TableRule& rule, Problems& problems) {
+    const std::vector<std::string> names = tables_named(connection, rule.source);
+    if (names.empty()) {
+        problems.warnings.push_back(finding(
+            rule.place, fmt::format("the publication {} has no table that matches {}", config.publication, rule.source),
+            "correct `source`, unless the table is still to be created"));
+        return;
+    }
+    const Result partitions =
+        connection.run("SELECT FROM pg_partition_tree($1::regclass) HAVING NOT bool_or(isleaf)", {names.front()});
+    // A partitioned table shows in a publication only through its partitions.
+    if (partitions.rows() > 0) return;
+    problems.errors.push_back(
+        finding(rule.place, fmt::format("the table {} is not in the publication {}", rule.source, config.publication),
+                fmt::format("run `ALTER PUBLICATION {} ADD TABLE {};` on the source",
+                            sql_name(connection, config.publication), names.front())));
+}
+
+}  // namespace
+
+void check_server(Connection& connection, const PipelineConfig& pipeline, Problems& problems) {
+    const SourceConfig& config = *pipeline.source;
+    if (PQserverVersion(connection.handle()) / 10'000 < oldest_version) {
+        fail_usage(config.place, fmt::format("the source is older than PostgreSQL {}", oldest_version),
+                   "upgrade it, or capture its changes with wal2json");
+    }
+    check_settings(connection, config, problems);
+    check_room_for_slot(connection, config, problems);
+    if (!has_publication(connection, config)) problems.errors.push_back(missing_publication(connection, pipeline));
+}
+
+void check_entries(Connection& connection, const PipelineConfig& pipeline, const std::vector<RoutedTable*>& routed,
+                   Problems& problems) {
+    if (!has_publication(connection, *pipeline.source)) return;
+    std::vector<bool> is_fed(pipeline.tables.size());
+    for (const RoutedTable* table : routed) {
+        for (const TableSync& sync : table->syncs) is_fed[sync.rule] = true;
+    }
+    for (std::size_t rule = 0; rule < pipeline.tables.size(); ++rule) {
+        if (!is_fed[rule]) report_unpublished(connection, *pipeline.source, pipeline.tables[rule], problems);
+    }
+}
+
+void require_none(const Problems& problems) {
+    if (!problems.errors.empty()) throw Error(problems.errors.front());
+    for (const Failure& warning : problems.warnings) log::warning(describe(warning));
+}
+
+std::string sql_name(Connection& connection, const std::string& name) {
+    return std::string(connection.run("SELECT quote_ident($1)", {name}).text(0, 0));
+}
+
+std::string sql_name(Connection& connection, const TableName& table) {
+    return sql_name(connection, table.schema) + "." + sql_name(connection, table.name);
+}
+
+}  // namespace rh::postgres

@@ -1,0 +1,94 @@
+#include "sources/postgres/server/server.hpp"
+
+#include <poll.h>
+
+namespace rh::postgres {
+namespace {
+
+Connection open(const SourceConfig& config, bool replication) {
+    Connection connection({config.url, config.place, replication, code::source});
+    connection.run(
+        "SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN ('statement_timeout', 'lock_timeout', "
+        "'idle_session_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout', 'row_security', 'jit')");
+    return connection;
+}
+
+[[noreturn]] void fail_for_gap() {
+    throw Error(
+        broken_stream("the publication was dropped or renamed, so the source cannot send the changes of that time"));
+}
+
+std::string quoted(std::string_view text, char mark) {
+    std::string out(1, mark);
+    for (const char c : text) out.append(c == mark ? 2 : 1, c);
+    return out += mark;
+}
+
+}  // namespace
+
+Connection connect(const SourceConfig& config) {
+    Connection connection = open(config, false);
+    // Waiting for a table's lock for longer would keep the runtime from stopping.
+    connection.run("SET lock_timeout = '5s'");
+    return connection;
+}
+
+Connection connect_for_replication(const SourceConfig& config) {
+    return open(config, true);
+}
+
+Failure broken_stream(std::string cause) {
+    return {Fault::Fatal, code::source, std::move(cause),
+            "run `rowhook reset --drop-slot`, then load the tables again with `existing: replace` on the source"};
+}
+
+std::string quote_name(std::string_view name) {
+    return quoted(name, '"');
+}
+
+std::string quote_text(std::string_view text) {
+    return quoted(text, '\'');
+}
+
+Lsn flushed_position(Connection& connection) {
+    return parse_lsn(connection.run("SELECT pg_current_wal_flush_lsn()").text(0, 0));
+}
+
+Lsn present_position(Connection& connection) {
+    const Lsn inserted = parse_lsn(connection.run("SELECT pg_current_wal_insert_lsn()").text(0, 0));
+    // The server flushes the tail of its log only for a commit, so this makes an empty one.
+    if (flushed_position(connection) < inserted) connection.run("SELECT txid_current()");
+    return inserted;
+}
+
+void await_input(int socket, Duration wait) {
+    pollfd watched{socket, POLLIN, 0};
+    poll(&watched, 1, static_cast<int>(wait.count()));
+}
+
+CopyReader::Got CopyReader::next() {
+    PGconn* const handle = connection_.handle();
+    char* bytes = nullptr;
+    int size = PQgetCopyData(handle, &bytes, 1);
+    if (size == 0) {
+        if (PQconsumeInput(handle) == 0) connection_.raise();
+        size = PQgetCopyData(handle, &bytes, 1);
+    }
+    buffer_.reset(bytes);
+    if (connection_.has_lacked_publication()) fail_for_gap();
+    if (size == 0) return Got::Nothing;
+    if (size > 0) {
+        size_ = static_cast<std::size_t>(size);
+        return Got::Message;
+    }
+    if (size != -1) connection_.raise();
+    // A server that ends its half of a two-way COPY leaves ours open, and results would never run out.
+    while (const Result result{PQgetResult(handle)}) {
+        if (tells_of_missing_publication(result.handle())) fail_for_gap();
+        if (result.failed()) connection_.raise(result);
+        if (PQresultStatus(result.handle()) != PGRES_COMMAND_OK) break;
+    }
+    return Got::End;
+}
+
+}  // namespace rh::postgres

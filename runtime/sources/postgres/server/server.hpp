@@ -1,0 +1,62 @@
+#pragma once
+
+#include <charconv>
+#include <chrono>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "clients/postgres/connection.hpp"
+#include "config/source_config.hpp"
+#include "sources/postgres/server/lsn.hpp"
+
+/// What every conversation with the source's server needs.
+namespace rh::postgres {
+
+using Clock = std::chrono::steady_clock;
+
+/// A session that no timeout of the server ends, and from which no row policy hides rows.
+Connection connect(const SourceConfig& config);
+Connection connect_for_replication(const SourceConfig& config);
+
+/// The failure of a subscription whose source can no longer send all that it lacks.
+Failure broken_stream(std::string cause);
+
+std::string quote_name(std::string_view name);
+std::string quote_text(std::string_view text);
+
+template <class Number>
+Number to_number(std::string_view text) {
+    Number number = 0;
+    std::from_chars(text.data(), text.data() + text.size(), number);
+    return number;
+}
+
+Lsn flushed_position(Connection& connection);
+/// A position past every commit so far, which the server will have flushed within a moment. It must be called
+/// outside a transaction.
+Lsn present_position(Connection& connection);
+
+/// Returns when the socket has bytes to read, or after `wait`.
+void await_input(int socket, Duration wait);
+
+/// The messages of a COPY that the server is sending.
+class CopyReader {
+public:
+    enum class Got { Message, Nothing, End };
+
+    explicit CopyReader(Connection& connection) : connection_(connection) {}
+
+    /// Never waits. An error that ends the COPY is thrown.
+    Got next();
+    /// It lasts until the next call.
+    [[nodiscard]] std::span<char> message() const { return {buffer_.get(), size_}; }
+
+private:
+    Connection& connection_;
+    std::unique_ptr<char, void (*)(void*)> buffer_{nullptr, PQfreemem};
+    std::size_t size_ = 0;
+};
+
+}  // namespace rh::postgres

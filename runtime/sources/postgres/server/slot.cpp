@@ -1,0 +1,147 @@
+#include "sources/postgres/server/slot.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "sources/postgres/open.hpp"
+#include "sources/postgres/server/canceller.hpp"
+#include "support/log.hpp"
+
+namespace rh::postgres {
+namespace {
+
+constexpr Duration between_tries(50);
+
+[[noreturn]] void fail_ahead(const SourceConfig& config, const Slot& slot, Lsn bookmark) {
+    throw Error(broken_stream(fmt::format(
+        "the slot {} is at {}, ahead of the bookmark at {}, so the changes between are gone: another reader has used "
+        "it, it was made again, or the target was restored from a backup",
+        config.slot, format_lsn(slot.confirmed), format_lsn(bookmark))));
+}
+
+/// With no place in the stream, only `rowhook refresh` can have left bookmarks.
+void require_joins_in_reach(const SourceConfig& config, const Slot& slot, const Bookmarks& bookmarks) {
+    for (const std::vector<Bookmark>& of_target : bookmarks) {
+        for (const Bookmark& table : of_target) {
+            if (table.offset < slot.confirmed) fail_ahead(config, slot, table.offset);
+        }
+    }
+}
+
+void require_same_history(Connection& connection, const StreamPosition& fastest, std::uint64_t system) {
+    if (fastest.system != system) throw Error(broken_stream("the bookmark comes from another PostgreSQL cluster"));
+    if (const Lsn end = flushed_position(connection); fastest.position > end) {
+        throw Error(broken_stream(fmt::format(
+            "the bookmark at {} is past the end of the source's log at {}, as after a restore from a backup",
+            format_lsn(fastest.position), format_lsn(end))));
+    }
+}
+
+}  // namespace
+
+std::optional<Slot> find_slot(Connection& connection, const SourceConfig& config) {
+    const Result found = connection.run(
+        "SELECT confirmed_flush_lsn, active_pid, wal_status = 'lost', plugin = 'pgoutput' AND database = "
+        "current_database() FROM pg_replication_slots WHERE slot_name = $1",
+        {config.slot});
+    if (found.rows() == 0) return std::nullopt;
+    Slot slot{parse_lsn(found.text(0, 0)), std::string(found.text(0, 1))};
+    if (found.text(0, 3) != "t") {
+        slot.defect = {Fault::Usage, code::config,
+                       fmt::format("the slot {} belongs to another database, or does not use pgoutput", config.slot),
+                       "give the source a `slot` of its own", config.place};
+    } else if (found.text(0, 2) == "t") {
+        slot.defect = broken_stream(
+            fmt::format("the slot {} is lost: the server has removed log that it needs, as max_slot_wal_keep_size or "
+                        "idle_replication_slot_timeout allows",
+                        config.slot));
+    }
+    return slot;
+}
+
+SlotCreation::SlotCreation(Connection& replication, const SourceConfig& config)
+    : connection_(replication), config_(config), tell_at_(Clock::now() + std::chrono::seconds(2)) {
+    const std::string command =
+        fmt::format("CREATE_REPLICATION_SLOT {} LOGICAL pgoutput EXPORT_SNAPSHOT", quote_name(config.slot));
+    if (PQsendQuery(connection_.handle(), command.c_str()) != 1) connection_.raise();
+}
+
+SlotCreation::~SlotCreation() {
+    if (is_done_) return;
+    // The server would go on waiting, and then leave a slot that nobody reads.
+    Canceller(connection_).cancel();
+}
+
+std::optional<SlotCreation::Created> SlotCreation::await(Duration wait) {
+    PGconn* const handle = connection_.handle();
+    await_input(PQsocket(handle), wait);
+    if (PQconsumeInput(handle) == 0) connection_.raise();
+    if (PQisBusy(handle) != 0) {
+        if (tell_at_ && Clock::now() >= *tell_at_) {
+            log::info(fmt::format("creating the slot {}: waiting for the server's open transactions", config_.slot));
+            tell_at_.reset();
+        }
+        return std::nullopt;
+    }
+    is_done_ = true;
+    const Result created = connection_.checked(Result(PQgetResult(handle)));
+    while (Result(PQgetResult(handle))) continue;
+    return Created{parse_lsn(created.text(0, 1)), std::string(created.text(0, 2))};
+}
+
+bool is_free_in_time(const Slot& slot, const SourceConfig& config, Clock::time_point deadline) {
+    if (slot.user.empty()) return true;
+    if (Clock::now() < deadline) {
+        std::this_thread::sleep_for(between_tries);
+        return false;
+    }
+    fail(Fault::Fatal, code::locked,
+         fmt::format("the slot {} is in use by the server's process {}", config.slot, slot.user),
+         "stop its other reader, give this source a `slot` of its own, or raise the subscription's `lock_timeout`");
+}
+
+Failure dropped_slot(const SourceConfig& config) {
+    return broken_stream(
+        fmt::format("the slot {} has been dropped, or is on another server, so the changes since the bookmark are gone",
+                    config.slot));
+}
+
+StreamPosition place_to_resume(Connection& connection, const SourceConfig& config, const Slot& slot,
+                               const Bookmarks& bookmarks) {
+    const Result identifier = connection.run("SELECT system_identifier FROM pg_control_system()");
+    const auto system = static_cast<std::uint64_t>(to_number<std::int64_t>(identifier.text(0, 0)));
+    std::optional<StreamPosition> place = slowest_place(bookmarks);
+    if (!place) {
+        require_joins_in_reach(config, slot, bookmarks);
+        return {0, slot.confirmed, slot.confirmed, system};
+    }
+    StreamPosition fastest = *fastest_place(bookmarks);
+    require_same_history(connection, fastest, system);
+    // Nothing has ever been confirmed, so that target is not a new one: it has missed the first commit.
+    if (has_target_without_place(bookmarks) && slot.confirmed <= place->origin) {
+        return {0, place->origin, place->origin, system};
+    }
+    if (slot.confirmed <= place->position) return *place;
+    if (config.scope != Scope::Card) fail_ahead(config, slot, place->position);
+    log::warning(
+        fmt::format("the slot {} is ahead of the bookmark, as `scope: card` allows: changes from {} to {} are lost",
+                    config.slot, format_lsn(place->position), format_lsn(slot.confirmed)));
+    fastest.position = std::max(fastest.position, slot.confirmed);
+    return fastest;
+}
+
+bool drop_slot(const PipelineConfig& pipeline) {
+    const SourceConfig& config = *pipeline.source;
+    Connection connection = connect(config);
+    const Clock::time_point deadline = Clock::now() + pipeline.stream_lock_timeout;
+    while (const std::optional<Slot> slot = find_slot(connection, config)) {
+        if (slot->defect && slot->defect->fault == Fault::Usage) throw Error(*slot->defect);
+        if (!is_free_in_time(*slot, config, deadline)) continue;
+        connection.run("SELECT pg_drop_replication_slot($1)", {config.slot});
+        return true;
+    }
+    return false;
+}
+
+}  // namespace rh::postgres

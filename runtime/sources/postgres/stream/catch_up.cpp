@@ -1,0 +1,136 @@
+#include "sources/postgres/stream/catch_up.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "sources/postgres/server/slot.hpp"
+#include "sources/postgres/stream/replication.hpp"
+#include "support/log.hpp"
+
+namespace rh::postgres {
+namespace {
+
+/// Below this much log, setting up a copy takes longer than it saves.
+constexpr Lsn least_backlog = Lsn{4} << 20;
+
+/// While the copy is drained the stream stays open and unread. It keeps the slot ours and carries the confirmations.
+class CatchUp final : public Transport {
+public:
+    CatchUp(std::unique_ptr<Transport> stream, std::unique_ptr<SlotDrain> drain, const PipelineConfig& pipeline)
+        : pipeline_(pipeline), drain_(std::move(drain)), stream_(std::move(stream)) {}
+
+    std::optional<Frame> next() override {
+        if (caught_up_at_) change_over();
+        if (!drain_) return stream_ ? stream_->next() : std::nullopt;
+        const std::optional<Frame> frame = drain_->next();
+        if (frame && frame->message.empty()) caught_up_at_ = frame->position;
+        return frame;
+    }
+
+    void wait(Duration longest) override {
+        if (drain_) return drain_->wait(longest);
+        if (stream_) stream_->wait(longest);
+    }
+
+    [[nodiscard]] bool has_backlog() const override { return drain_ || (stream_ && stream_->has_backlog()); }
+
+    void confirm(Lsn position) override {
+        const std::lock_guard lock(mutex_);
+        confirmed_ = std::max(confirmed_, position);
+        if (stream_) stream_->confirm(position);
+    }
+
+private:
+    /// The server can take a moment to let go of the slot, so this may need several calls.
+    void change_over() {
+        const SourceConfig& config = *pipeline_.source;
+        if (drain_) {
+            drain_.reset();
+            set_stream(nullptr);
+            deadline_ = Clock::now() + pipeline_.stream_lock_timeout;
+            connection_.emplace(connect(config));
+        }
+        const std::optional<Slot> slot = find_slot(*connection_, config);
+        if (!slot) throw Error(dropped_slot(config));
+        if (!is_free_in_time(*slot, config, deadline_)) return;
+        Connection replication = connect_for_replication(config);
+        std::unique_ptr<Transport> stream = start_replication(replication, config, *caught_up_at_);
+        if (!stream) return;
+        // The server silently starts at the slot's own position where that is later.
+        if (find_slot(*connection_, config).value_or(Slot{}).confirmed > *caught_up_at_) {
+            fail(Fault::Transient, code::restart, "another reader has just moved the slot");
+        }
+        set_stream(std::move(stream));
+        caught_up_at_.reset();
+        connection_.reset();
+    }
+
+    void set_stream(std::unique_ptr<Transport> stream) {
+        const std::lock_guard lock(mutex_);
+        stream_.swap(stream);
+        if (stream_ && confirmed_ != 0) stream_->confirm(confirmed_);
+    }
+
+    const PipelineConfig& pipeline_;
+    std::unique_ptr<SlotDrain> drain_;
+    std::optional<Lsn> caught_up_at_;
+    std::optional<Connection> connection_;
+    Clock::time_point deadline_;
+
+    std::mutex mutex_;  ///< Guards changes of what follows, which only the reading thread makes to the stream.
+    std::unique_ptr<Transport> stream_;
+    Lsn confirmed_ = 0;
+};
+
+bool is_far_behind(Connection& connection, Lsn position) {
+    return flushed_position(connection) >= position + least_backlog;
+}
+
+/// Waits for its copy to go, which may have the server's only spare slot.
+void give_up(std::unique_ptr<SlotDrain> drain, Connection& connection) {
+    constexpr Duration longest_wait(2'000);
+    constexpr Duration between_looks(5);
+    const std::string name = drain->copy_name();
+    drain.reset();
+    const Clock::time_point deadline = Clock::now() + longest_wait;
+    while (connection.run("SELECT FROM pg_replication_slots WHERE slot_name = $1", {name}).rows() != 0 &&
+           Clock::now() < deadline) {
+        std::this_thread::sleep_for(between_looks);
+    }
+}
+
+}  // namespace
+
+std::unique_ptr<SlotDrain> drain_ahead(Connection& connection, const SourceConfig& config, const Limits& limits) {
+    try {
+        const std::optional<Slot> slot = find_slot(connection, config);
+        if (!slot || slot->defect || !slot->user.empty() || !is_far_behind(connection, slot->confirmed)) return nullptr;
+        return std::make_unique<SlotDrain>(connect(config), config, slot->confirmed, limits.read_ahead);
+    } catch (const Error&) {
+        // The checks at the start meet the same trouble, and say what to do about it.
+        return nullptr;
+    }
+}
+
+std::unique_ptr<Transport> with_catch_up(std::unique_ptr<Transport> stream, std::unique_ptr<SlotDrain> ahead,
+                                         Connection& connection, const PipelineConfig& pipeline, const Limits& limits,
+                                         Lsn position) {
+    if (ahead && ahead->start() == position)
+        return std::make_unique<CatchUp>(std::move(stream), std::move(ahead), pipeline);
+    if (ahead) give_up(std::move(ahead), connection);
+    if (!is_far_behind(connection, position)) return stream;
+    std::unique_ptr<SlotDrain> drain;
+    try {
+        drain = std::make_unique<SlotDrain>(connect(*pipeline.source), *pipeline.source, position, limits.read_ahead);
+    } catch (const Error& error) {
+        log::info(
+            fmt::format("subscription {}: the backlog is streamed, which is slower than reading a copy of the slot: {}",
+                        pipeline.name, error.failure().cause));
+        return stream;
+    }
+    return std::make_unique<CatchUp>(std::move(stream), std::move(drain), pipeline);
+}
+
+}  // namespace rh::postgres

@@ -1,0 +1,154 @@
+#include "sources/postgres/table_routing.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <set>
+
+#include "mapping/plan.hpp"
+#include "model/table_name.hpp"
+#include "support/text.hpp"
+
+namespace rh::postgres {
+namespace {
+
+constexpr std::size_t longest_part = 255;
+
+std::string fitted(std::string part) {
+    if (part.size() <= longest_part) return part;
+    const std::string hash = fmt::format(" {:016x}", XXH3_64bits(part.data(), part.size()));
+    return std::string(cut_at_character(part, longest_part - hash.size())) + hash;
+}
+
+void add_after_parents(TableSync* sync, const std::vector<TableSync*>& all, std::set<TableSync*>& seen,
+                       std::vector<TableSync*>& order) {
+    if (!seen.insert(sync).second) return;
+    for (TableSync* other : all) {
+        if (refers_to(*sync, *other)) add_after_parents(other, all, seen, order);
+    }
+    order.push_back(sync);
+}
+
+}  // namespace
+
+RoutedTable& TableRouting::look_up(const TableName& name) {
+    const auto [place, is_new] = tables_.try_emplace(name, RoutedTable{name});
+    RoutedTable& routed = place->second;
+    if (!is_new) return routed;
+    try {
+        for (const SourceTable* table : catalog_.tables_taking(name.schema, name.name)) {
+            routed.syncs.push_back(make_sync(routed, *table));
+            const std::string& source = catalog_.pipeline().tables[table->rule].source;
+            routed.is_named = routed.is_named || source == name.name || source == name.qualified();
+        }
+    } catch (const Error& error) {
+        if (error.failure().code != code::config) throw;
+        routed.clash = error.failure();
+    }
+    return routed;
+}
+
+TableSync TableRouting::make_sync(const RoutedTable& routed, const SourceTable& table) const {
+    const PipelineConfig& pipeline = catalog_.pipeline();
+    const TableRule& rule = pipeline.tables[table.rule];
+    TableSync sync{routed.name, table.rule, rule.into, target_name(rule, table)};
+    const auto twins = std::count_if(routed.syncs.begin(), routed.syncs.end(),
+                                     [&](const TableSync& other) { return other.shares_target_with(sync); });
+    sync.part = fitted(fmt::format("{} into {}.{}{}", routed.name.qualified(), pipeline.targets[rule.into].name,
+                                   sync.target, twins == 0 ? "" : fmt::format(" {}", twins + 1)));
+    if (rule.into >= bookmarks_.size()) return sync;
+    for (const Bookmark& bookmark : bookmarks_[rule.into]) {
+        if (bookmark.part != sync.part) continue;
+        sync.visibility = SnapshotVisibility::of_bookmark(bookmark);
+        sync.is_loaded = !has_lapsed(bookmark);
+    }
+    return sync;
+}
+
+std::vector<RoutedTable*> TableRouting::destinations_of(const SentTable& table) {
+    std::vector<RoutedTable*> destinations;
+    RoutedTable* highest = nullptr;
+    for (const TableName& name : table.lineage) {
+        RoutedTable& routed = look_up(name);
+        if (routed.is_named) destinations.push_back(&routed);
+        if (!routed.syncs.empty() || routed.clash) highest = &routed;
+    }
+    if (destinations.empty() && highest != nullptr) destinations.push_back(highest);
+    if (highest != nullptr && highest->clash) throw Error(*highest->clash);
+    return destinations;
+}
+
+std::vector<RoutedTable*> TableRouting::destinations_of(const std::vector<PublishedTable>& tables) {
+    std::vector<RoutedTable*> all;
+    std::set<RoutedTable*> seen;
+    for (const PublishedTable& table : tables) {
+        for (RoutedTable* destination : destinations_of(table)) {
+            if (seen.insert(destination).second) all.push_back(destination);
+        }
+    }
+    return all;
+}
+
+std::vector<Bookmark> TableRouting::lapse_all_but(const std::vector<RoutedTable*>& current) {
+    std::set<std::string_view> parts{""};
+    for (const RoutedTable* routed : current) {
+        for (const TableSync& sync : routed->syncs) parts.insert(sync.part);
+    }
+    std::vector<Bookmark> changed;
+    for (std::vector<Bookmark>& of_target : bookmarks_) {
+        for (Bookmark& bookmark : of_target) {
+            if (!parts.contains(bookmark.part) && !has_lapsed(bookmark)) changed.push_back(bookmark = lapsed(bookmark));
+        }
+    }
+    return changed;
+}
+
+std::vector<const PublishedTable*> members_of(const TableName& name, const std::vector<PublishedTable>& tables) {
+    std::vector<const PublishedTable*> members;
+    for (const PublishedTable& table : tables) {
+        if (std::find(table.lineage.begin(), table.lineage.end(), name) != table.lineage.end())
+            members.push_back(&table);
+    }
+    return members;
+}
+
+bool refers_to(const TableSync& child, const TableSync& parent) {
+    return child.into == parent.into &&
+           std::any_of(child.references.begin(), child.references.end(),
+                       [&](const std::string& name) { return may_name_one_table(name, parent.target); });
+}
+
+std::vector<TableSync*> parents_first(const std::vector<TableSync*>& syncs) {
+    std::set<TableSync*> seen;
+    std::vector<TableSync*> order;
+    for (TableSync* sync : syncs) add_after_parents(sync, syncs, seen, order);
+    return order;
+}
+
+std::vector<TableSync*> children_first(std::vector<TableSync*> syncs) {
+    std::reverse(syncs.begin(), syncs.end());
+    syncs = parents_first(syncs);
+    std::reverse(syncs.begin(), syncs.end());
+    return syncs;
+}
+
+std::vector<std::vector<TableSync*>> linked_groups(std::vector<TableSync*> syncs) {
+    std::vector<std::vector<TableSync*>> groups;
+    while (!syncs.empty()) {
+        std::vector<TableSync*> group{syncs.front()};
+        syncs.erase(syncs.begin());
+        for (std::size_t next = 0; next < group.size(); ++next) {
+            const TableSync& member = *group[next];
+            const auto linked = std::stable_partition(syncs.begin(), syncs.end(), [&](const TableSync* other) {
+                return !member.shares_target_with(*other) && !refers_to(member, *other) && !refers_to(*other, member);
+            });
+            group.insert(group.end(), linked, syncs.end());
+            syncs.erase(linked, syncs.end());
+        }
+        groups.push_back(parents_first(group));
+    }
+    return groups;
+}
+
+}  // namespace rh::postgres

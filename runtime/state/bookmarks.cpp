@@ -1,0 +1,68 @@
+#include "state/bookmarks.hpp"
+
+#include <array>
+
+#include "state/own_table.hpp"
+
+namespace rh::state {
+namespace {
+
+enum Field { subscription, part, sequence, offset, line, digest, epoch, state, saved_at, field_count };
+using BookmarkRow = std::array<Value, field_count>;
+
+Table definition() {
+    return {.name = "rowhook_bookmarks",
+            .columns = {name_column("subscription"), name_column("part"), number_column("sequence"),
+                        number_column("source_offset"), number_column("line"), number_column("digest"),
+                        number_column("epoch"), text_column("state"), text_column("saved_at")},
+            .key = {"subscription", "part"}};
+}
+
+[[noreturn]] void fail_overtaken() {
+    fail(Fault::Transient, code::restart, "another runtime has moved or claimed the bookmark");
+}
+
+}  // namespace
+
+void BookmarkTable::create(Target& target) {
+    create_if_missing(target, definition());
+}
+
+BookmarkTable::BookmarkTable(Target& target, std::string subscription)
+    : table_(open_if_present(target, definition())), subscription_(std::move(subscription)) {}
+
+std::vector<Bookmark> BookmarkTable::load() {
+    std::vector<Bookmark> bookmarks;
+    if (!table_) return bookmarks;
+    table_->scan(BookmarkRow{Value::text(subscription_)}, {.column = part}, [&](Row row) {
+        bookmarks.push_back({string_of(row[part]), number_of(row[sequence]), number_of(row[offset]),
+                             number_of(row[line]), number_of(row[digest]), number_of(row[epoch]),
+                             string_of(row[state])});
+    });
+    return bookmarks;
+}
+
+void BookmarkTable::save(const Bookmark& bookmark, const Bookmark* former) {
+    Arena arena;
+    const BookmarkRow row = {Value::text(subscription_), Value::text(bookmark.part),  number(bookmark.sequence),
+                             number(bookmark.offset),    number(bookmark.line),       number(bookmark.digest),
+                             number(bookmark.epoch),     Value::text(bookmark.state), now(arena)};
+    if (former != nullptr) {
+        BookmarkRow match = {row[subscription], row[part], number(former->sequence), number(former->offset)};
+        match[epoch] = number(former->epoch);
+        if (table_->update(match, row, Reach::Key) == 0) fail_overtaken();
+        return;
+    }
+    try {
+        table_->insert(row);
+    } catch (const Error& error) {
+        if (error.failure().code == code::duplicate) fail_overtaken();
+        throw;
+    }
+}
+
+void BookmarkTable::forget() {
+    if (table_) table_->remove(BookmarkRow{Value::text(subscription_)}, Reach::All);
+}
+
+}  // namespace rh::state

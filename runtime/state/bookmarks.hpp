@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/batch.hpp"
+#include "ports/target.hpp"
+
+namespace rh::state {
+
+/// `rowhook_bookmarks`: one row for each part of a subscription's source.
+class BookmarkTable {
+public:
+    static void create(Target& target);
+
+    BookmarkTable(Target& target, std::string subscription);
+
+    /// Empty where the table is missing.
+    std::vector<Bookmark> load();
+
+    /// Replaces `former`, which is null for a new part. Where the stored row is not `former`, someone else has moved
+    /// or claimed it: that throws the transient fault RHAGAIN, so that nothing is applied twice.
+    void save(const Bookmark& bookmark, const Bookmark* former);
+
+    void forget();
+
+private:
+    std::unique_ptr<TargetTable> table_;
+    std::string subscription_;
+};
+
+}  // namespace rh::state

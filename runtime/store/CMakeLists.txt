@@ -1,3 +1,0 @@
-rowhook_folder(store PUBLIC rowhook_ports PRIVATE OpenSSL::Crypto)
-# Each file names its own table's fields, and the tables have names in common.
-set_target_properties(rowhook_store PROPERTIES UNITY_BUILD OFF)

@@ -1,0 +1,177 @@
+#include "targets/mariadb/connection.hpp"
+
+#include <errmsg.h>
+#include <fmt/core.h>
+#include <mysqld_error.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "support/duplicate_error.hpp"
+#include "targets/mariadb/url.hpp"
+
+namespace rh::mariadb {
+namespace {
+
+using Handle = std::unique_ptr<MYSQL, void (*)(MYSQL*)>;
+
+void set_options(MYSQL* handle, const Address& address) {
+    const my_bool yes = 1;
+    const my_bool no = 0;
+    const unsigned off = 0;
+    // Without this, `localhost` would mean the default socket whatever the port.
+    const unsigned protocol = address.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
+    mysql_options(handle, MYSQL_OPT_PROTOCOL, &protocol);
+    mysql_options(handle, MYSQL_OPT_CONNECT_TIMEOUT, &address.connect_timeout);
+    mysql_options(handle, MYSQL_OPT_RECONNECT, &no);
+    mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &off);
+    mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+    mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, address.tls == Address::Tls::Verified ? &yes : &no);
+    if (address.tls == Address::Tls::Disabled) return;
+    mysql_options(handle, MYSQL_OPT_SSL_ENFORCE, &yes);
+    if (!address.ca.empty()) mysql_options(handle, MYSQL_OPT_SSL_CA, address.ca.c_str());
+    if (!address.certificate.empty()) mysql_options(handle, MYSQL_OPT_SSL_CERT, address.certificate.c_str());
+    if (!address.key.empty()) mysql_options(handle, MYSQL_OPT_SSL_KEY, address.key.c_str());
+}
+
+/// The library leaves these to the system, which takes over two hours to notice a server that has vanished.
+void keep_alive(int socket) {
+    const auto set = [&](int level, int option, int value) { setsockopt(socket, level, option, &value, sizeof value); };
+    set(SOL_SOCKET, SO_KEEPALIVE, 1);
+    set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
+    set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
+    set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+    set(IPPROTO_TCP, TCP_USER_TIMEOUT, 60'000);
+}
+
+Handle new_handle() {
+    Handle handle(mysql_init(nullptr), mysql_close);
+    if (!handle) throw std::bad_alloc();
+    return handle;
+}
+
+bool log_in(MYSQL* handle, const Address& address) {
+    set_options(handle, address);
+    const bool by_socket = !address.socket.empty();
+    return mysql_real_connect(handle, by_socket ? nullptr : address.host.c_str(), address.user.c_str(),
+                              address.password.c_str(), address.database.c_str(), address.port,
+                              by_socket ? address.socket.c_str() : nullptr, CLIENT_FOUND_ROWS) != nullptr;
+}
+
+/// The library logs in without TLS where a server offers none, unless it was told to verify the certificate. So a
+/// try that verifies comes first, and what the server offered is read whether that try passes or not.
+bool lacks_tls(Address address) {
+    address.tls = Address::Tls::Verified;
+    const Handle trial = new_handle();
+    log_in(trial.get(), address);
+    return trial->server_capabilities != 0 && (trial->server_capabilities & CLIENT_SSL) == 0;
+}
+
+}  // namespace
+
+Connection::Connection(const TargetConfig& config, Access access) {
+    connect(config);
+    const auto seconds = std::chrono::ceil<std::chrono::seconds>(config.lock_timeout).count();
+    run(
+        fmt::format("SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION,"
+                    "ERROR_FOR_DIVISION_BY_ZERO', time_zone = '+00:00', autocommit = 1, completion_type = 0, "
+                    "sql_notes = 1, sql_safe_updates = 0, sql_auto_is_null = 0, wait_timeout = 31536000, "
+                    "innodb_lock_wait_timeout = {0}, lock_wait_timeout = {0}",
+                    std::max<std::int64_t>(seconds, 1)));
+    // A server can disregard the character set of the login, and its own settings can hide rows and warnings.
+    run("SET NAMES utf8mb4, SESSION sql_select_limit = 18446744073709551615, sql_big_selects = 1, max_error_count = "
+        "64");
+    run(fmt::format("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED{}",
+                    access == Access::ReadOnly ? ", READ ONLY" : ""));
+    packet_limit_ = std::stoull(run("SELECT @@max_allowed_packet").at(0).at(0));
+}
+
+void Connection::connect(const TargetConfig& config) {
+    // The library's start is not safe in two threads at once, and a static's is.
+    [[maybe_unused]] static const int started = mysql_library_init(0, nullptr, nullptr);
+    const Address address = parse_url(config.url, config.place);
+    database_ = address.database;
+    const std::string server =
+        address.socket.empty() ? fmt::format("{}:{}", address.host, address.port) : address.socket;
+    const auto refuse_plain = [&] {
+        fail_usage(config.place, server + " offers no TLS", "turn TLS on in the server, or change ssl-mode in `url`");
+    };
+    if (address.tls == Address::Tls::Required && lacks_tls(address)) refuse_plain();
+    connection_ = new_handle();
+    if (!log_in(handle(), address)) {
+        Failure failure = classify(mysql_errno(handle()), mysql_sqlstate(handle()), "", sql::Author::Runtime);
+        failure.cause =
+            fmt::format("cannot connect to {}@{}/{}: {}", address.user, server, database_, mysql_error(handle()));
+        if (failure.fault == Fault::Transient && mysql_errno(handle()) != CR_SSL_CONNECTION_ERROR) throw Error(failure);
+        fail_usage(config.place, failure.cause, "correct the user, password, database or options in `url`");
+    }
+    if (address.tls >= Address::Tls::Required && mysql_get_ssl_cipher(handle()) == nullptr) refuse_plain();
+    if (address.socket.empty()) keep_alive(mysql_get_socket(handle()));
+}
+
+std::vector<std::vector<std::string>> Connection::run(const std::string& sql) {
+    check_transaction();
+    const bool failed = mysql_real_query(handle(), sql.data(), sql.size()) != 0;
+    const std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> result(failed ? nullptr : mysql_store_result(handle()),
+                                                                  mysql_free_result);
+    if (failed || (!result && mysql_field_count(handle()) != 0)) {
+        raise(mysql_errno(handle()), mysql_sqlstate(handle()), mysql_error(handle()), sql::Author::Runtime);
+    }
+    std::vector<std::vector<std::string>> rows;
+    while (MYSQL_ROW row = result ? mysql_fetch_row(result.get()) : nullptr) {
+        std::vector<std::string>& cells = rows.emplace_back();
+        for (unsigned at = 0; at < mysql_num_fields(result.get()); ++at)
+            cells.emplace_back(row[at] == nullptr ? "" : row[at]);
+    }
+    return rows;
+}
+
+void Connection::begin() {
+    run("START TRANSACTION");
+    in_transaction_ = true;
+}
+
+void Connection::commit() {
+    run("COMMIT");
+    in_transaction_ = false;
+}
+
+void Connection::rollback() {
+    in_transaction_ = false;
+    lost_.reset();
+    run("ROLLBACK");
+}
+
+void Connection::check_transaction() {
+    if (lost_) throw Error(*lost_);
+    unsigned status = 0;
+    mariadb_get_infov(handle(), MARIADB_CONNECTION_SERVER_STATUS, &status);
+    if (!in_transaction_ || (status & SERVER_STATUS_IN_TRANS) != 0) return;
+    fail(Fault::Fatal, code::target, "a procedure ended the transaction, so a part of the burst may be committed",
+         "take COMMIT, ROLLBACK and DDL out of the procedure, then reload the tables with `rowhook refresh`");
+}
+
+void Connection::require_one_packet(std::size_t bytes, std::string_view what) const {
+    if (bytes <= packet_limit_) return;
+    fail(Fault::Row, code::limit,
+         fmt::format("the {} needs {} bytes, and the server takes {}", what, bytes, packet_limit_),
+         "raise the server's max_allowed_packet");
+}
+
+void Connection::check_warnings(sql::Author author) {
+    for (const std::vector<std::string>& warning : run("SHOW WARNINGS")) {
+        Failure failure = classify(std::stoul(warning.at(1)), "", warning.at(2), author);
+        if (failure.code == code::data) throw Error(std::move(failure));
+    }
+}
+
+void Connection::raise(unsigned number, const char* state, const char* message, sql::Author author) {
+    Failure failure = classify(number, state, message, author);
+    if (in_transaction_ && failure.fault != Fault::Row) lost_ = failure;
+    throw_answer(std::move(failure));
+}
+
+}  // namespace rh::mariadb

@@ -1,0 +1,296 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "support/text.hpp"
+#include "targets/mariadb/connection.hpp"
+#include "targets/mariadb/types.hpp"
+#include "targets/sql/drivers.hpp"
+#include "targets/sql/multi_row_insert.hpp"
+#include "targets/sql/sql_target.hpp"
+#include "targets/sql/table_sql.hpp"
+#include "targets/sql/tokens.hpp"
+
+namespace rh::mariadb {
+namespace {
+
+constexpr TargetKind dialect = TargetKind::Mariadb;
+
+struct TableName {
+    std::string database;
+    std::string table;
+};
+
+class MariadbTarget final : public sql::SqlTarget {
+public:
+    MariadbTarget(const TargetConfig& config, Access access)
+        : SqlTarget(dialect), config_(config), access_(access), connection_(config, access) {}
+    ~MariadbTarget() override { drop_statements(); }
+
+    [[nodiscard]] TargetTraits traits() const override { return {.column_names_ignore_case = true, .is_server = true}; }
+
+    bool try_lock_stream(std::string_view subscription) override {
+        // Lock names are short, and shared by all databases of the server.
+        const std::uint64_t hash = sql::stable_hash(fmt::format("{}/{}", connection_.database(), subscription));
+        return connection_.run(fmt::format("SELECT GET_LOCK('rowhook_{:016x}', 0)", hash)).at(0).at(0) == "1";
+    }
+
+    std::vector<std::string> table_names() override {
+        std::vector<std::string> names;
+        for (auto& row : connection_.run("SHOW FULL TABLES WHERE table_type NOT IN ('VIEW', 'SEQUENCE')")) {
+            names.push_back(std::move(row[0]));
+        }
+        return names;
+    }
+
+    std::optional<TableFacts> describe(const std::string& name) override {
+        const TableName place = resolve(name);
+        TableFacts facts;
+        facts.table.name = name;
+        const std::vector<CatalogColumn> columns = columns_of(place);
+        for (const CatalogColumn& catalog : columns) facts.table.columns.push_back(column_of(catalog));
+        if (facts.table.columns.empty()) return std::nullopt;
+        std::map<std::string, std::vector<std::string>> indexes;
+        for (const auto& row :
+             about(place, "index_name, column_name", "statistics", "AND non_unique = 0 ORDER BY seq_in_index")) {
+            indexes[row[0]].push_back(row[1]);
+        }
+        for (const auto& index : indexes) {
+            (index.first == "PRIMARY" ? facts.table.key : facts.unique_keys.emplace_back()) = index.second;
+        }
+        for (const auto& row : about(place, "DISTINCT referenced_table_schema, referenced_table_name",
+                                     "key_column_usage", "AND referenced_table_name IS NOT NULL")) {
+            facts.references.push_back(row[0] == connection_.database() ? row[1] : row[0] + "." + row[1]);
+        }
+        read_constraints(facts, place, columns);
+        return facts;
+    }
+
+    std::unique_ptr<sql::Statement> prepare(const std::string& sql, sql::Author author) override {
+        return make_statement(connection_, sql, author);
+    }
+
+    /// A bulk insert does not know its rows beforehand, so it would leave gaps in an AUTO_INCREMENT.
+    std::unique_ptr<sql::SetStatement> prepare_set(const sql::SqlTableInfo& layout, const std::string& shape) override {
+        if (static_cast<sql::Verb>(shape.back()) != sql::Verb::Insert) {
+            return make_bulk(connection_, sql::write_table_sql(layout, shape).text);
+        }
+        return std::make_unique<sql::MultiRowInsert>(*this, layout, shape,
+                                                     std::initializer_list<std::size_t>{256, 32, 4, 1}, UINT16_MAX);
+    }
+
+    [[nodiscard]] sql::SetLimits set_limits() const override {
+        return {.most_values = 1 << 15, .most_bytes = std::min<std::size_t>(connection_.packet_limit() / 2, 4 << 20)};
+    }
+
+private:
+    void take_step(Step step, const std::string& savepoint) override {
+        switch (step) {
+            case Step::Begin: return connection_.begin();
+            case Step::Commit: return connection_.commit();
+            case Step::Rollback: return connection_.rollback();
+            case Step::Savepoint: connection_.run("SAVEPOINT " + savepoint); return;
+            case Step::Undo: connection_.run("ROLLBACK TO " + savepoint); return;
+            // The next savepoint at this depth has the same name and replaces it, so a round trip is saved.
+            case Step::Release: return connection_.check_transaction();
+        }
+    }
+
+    /// DDL commits, so it never runs in the open transaction.
+    void run_ddl(const std::string& sql, Ddl kind) override {
+        if (!in_transaction()) {
+            connection_.run(sql);
+            return;
+        }
+        if (kind != Ddl::Alter && run_beside(sql, kind)) return;
+        rollback();
+        connection_.run(sql);
+        fail(Fault::Transient, code::restart,
+             "MariaDB cannot alter a table inside a transaction, so that was rolled back",
+             "the table is altered, and the burst can run again");
+    }
+
+    /// False where an index would have to wait, most likely for this target's own transaction.
+    bool run_beside(const std::string& sql, Ddl kind) {
+        Connection second(config_, access_);
+        if (kind == Ddl::CreateIndex) second.run("SET SESSION lock_wait_timeout = 0");
+        try {
+            second.run(sql);
+        } catch (const Error& error) {
+            if (kind == Ddl::CreateIndex && error.failure().code == code::locked) return false;
+            throw;
+        }
+        return true;
+    }
+
+    std::string quote_table(const std::string& name) override {
+        const TableName place = resolve(name);
+        return sql::quote_name(place.database, dialect) + "." + sql::quote_name(place.table, dialect);
+    }
+
+    std::string column_type(const Column& column, const std::vector<std::string>& key) override {
+        const bool in_key = std::find(key.begin(), key.end(), column.name) != key.end();
+        std::string type = declare(column.type, in_key ? key.size() : 0);
+        if (column.generated != Generated::Identity || !column.type.is_integer()) return type;
+        // MariaDB numbers only a column that leads an index.
+        return type + (in_key && key.front() == column.name ? " AUTO_INCREMENT" : " AUTO_INCREMENT UNIQUE");
+    }
+
+    std::string table_options() override {
+        return " ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin";
+    }
+
+    bool has_index(const std::string& table, const std::string& index) override {
+        const TextRows rows = about(resolve(table), "index_name", "statistics");
+        return std::any_of(rows.begin(), rows.end(), [&](const auto& row) { return row[0] == index; });
+    }
+
+    /// Long columns are indexed by their beginning.
+    std::string index_columns(const TableFacts& facts, const std::vector<std::string>& columns) override {
+        const std::size_t room = std::min<std::size_t>(191, 760 / std::max<std::size_t>(columns.size(), 1));
+        const std::vector<CatalogColumn> catalog = columns_of(resolve(facts.table.name));
+        std::vector<std::string> parts;
+        for (const std::string& name : columns) {
+            const CatalogColumn& column = named(catalog, name);
+            const std::size_t width = column.collation.empty() ? 1 : 4;
+            const bool is_long = !column.most_bytes.empty() && std::stoull(column.most_bytes) > room * width;
+            parts.push_back(sql::quote_name(name, dialect) + (is_long ? fmt::format("({})", room) : ""));
+        }
+        return join(parts);
+    }
+
+    void change_type(const std::string& table, const Column& present, const Column& wanted) override {
+        const std::vector<std::string> key = describe(table).value().table.key;
+        const bool in_key = std::find(key.begin(), key.end(), present.name) != key.end();
+        const std::size_t key_columns = in_key ? key.size() : 0;
+        std::string type = declare(wanted.type, key_columns);
+        if (type == declare(present.type, key_columns)) return;
+        // MODIFY forgets whatever it is not told again.
+        const std::vector<CatalogColumn> catalog = columns_of(resolve(table));
+        const CatalogColumn& column = named(catalog, present.name);
+        if (!column.nullable) type += " NOT NULL";
+        if (!column.default_sql.empty()) type += " DEFAULT " + column.default_sql;
+        for (std::string_view extra : {"auto_increment", "INVISIBLE"}) {
+            if (column.extra.find(extra) != std::string::npos) type.append(" ").append(extra);
+        }
+        if (column.extra.find("on update") != std::string::npos) type += " ON UPDATE CURRENT_TIMESTAMP";
+        change_schema(fmt::format("ALTER TABLE {} MODIFY {} {}", quote_table(table),
+                                  sql::quote_name(present.name, dialect), type),
+                      Ddl::Alter);
+    }
+
+    void complete(sql::SqlTableInfo& layout, const Table& definition, const TableFacts& facts) override {
+        const TableName place = resolve(definition.name);
+        const TextRows engines =
+            about(place, "engine", "tables",
+                  "AND engine IN (SELECT engine FROM information_schema.engines WHERE transactions <> 'YES')");
+        if (!engines.empty()) {
+            fail_usage(
+                config_.place,
+                fmt::format("the table {} uses the engine {}, which cannot roll back", definition.name, engines[0][0]),
+                fmt::format("run ALTER TABLE {} ENGINE=InnoDB", layout.quoted_name));
+        }
+        // A value that only the server can judge may draw a mere warning, and the write must then be taken back.
+        layout.may_fail_halfway = facts.has_triggers;
+        const std::vector<CatalogColumn> catalog = columns_of(place);
+        for (const CatalogColumn& entry : catalog) {
+            const Column column = column_of(entry);
+            if (column.type.kind == TypeKind::Other || column.generated == Generated::Computed)
+                layout.may_fail_halfway = true;
+        }
+        const TextRows referring =
+            about(place, "column_name", "key_column_usage", "AND referenced_table_name IS NOT NULL");
+        // A row must fit a packet, and values of up to 255 bytes must fit half a page together.
+        const std::size_t room = (catalog.size() > 30 ? 7000 : connection_.packet_limit() / 4) / catalog.size();
+        for (std::size_t at = 0; at < layout.columns.size(); ++at) {
+            sql::StoredColumn& column = layout.columns[at];
+            const CatalogColumn& entry = named(catalog, column.facts.name);
+            fit_column(column, definition.columns[at], entry);
+            if (std::count(referring.begin(), referring.end(), std::vector{entry.name}) == 0) {
+                column.is_sure = sure_values(entry, room);
+            }
+        }
+    }
+
+    std::unique_ptr<Cursor> open_cursor(const std::string& sql) override { return make_cursor(connection_, sql); }
+
+    TextRows about(const TableName& place, const char* what, const char* view, const char* rest = "") {
+        return ask(fmt::format("SELECT {} FROM information_schema.{} WHERE table_schema = ? AND table_name = ? {}",
+                               what, view, rest),
+                   {place.database, place.table});
+    }
+
+    void read_constraints(TableFacts& facts, const TableName& place, const std::vector<CatalogColumn>& columns) {
+        // A view passes its writes on, and a versioned table keeps every state of a row.
+        const TextRows plain = about(place, "create_options", "tables", "AND table_type = 'BASE TABLE'");
+        if (plain.empty()) return;
+        const Table& table = facts.table;
+        const auto any = [&](const char* query) { return !ask(query, {place.database, place.table}).empty(); };
+        // A user with rights on single tables is shown no constraints, not even those of the keys.
+        const bool hidden =
+            (!table.key.empty() || !facts.unique_keys.empty()) && about(place, "1", "table_constraints").empty();
+        facts.is_referenced =
+            hidden || any("SELECT 1 FROM information_schema.referential_constraints WHERE constraint_schema NOT IN "
+                          "('information_schema', 'performance_schema', 'mysql', 'sys') "
+                          "AND unique_constraint_schema = ? AND referenced_table_name = ?");
+        facts.has_triggers =
+            any("SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?");
+        facts.has_checks = hidden || !about(place, "1", "table_constraints", "AND constraint_type = 'CHECK'").empty() ||
+                           (table.key.empty() && plain[0][0].find("partitioned") != std::string::npos) ||
+                           std::any_of(table.columns.begin(), table.columns.end(),
+                                       [](const Column& column) { return column.generated == Generated::Computed; });
+        facts.has_other_uniqueness =
+            !about(place, "1", "statistics", "AND non_unique = 0 AND (index_name <> 'PRIMARY' OR sub_part > 0)")
+                 .empty() ||
+            std::any_of(table.key.begin(), table.key.end(),
+                        [&](const std::string& name) { return compares_loosely(named(columns, name)); });
+    }
+
+    TableName resolve(const std::string& name) {
+        TableName plain{connection_.database(), name};
+        if (const std::size_t dot = name.find('.'); dot != std::string::npos && dot > 0 && dot + 1 < name.size()) {
+            TableName split{name.substr(0, dot), name.substr(dot + 1)};
+            if (!ask("SELECT 1 FROM information_schema.schemata WHERE schema_name = ?", {split.database}).empty()) {
+                check_name(split.table);
+                if (!about(split, "1", "tables").empty() || about(plain, "1", "tables").empty()) return split;
+            }
+        }
+        check_name(name);
+        return plain;
+    }
+
+    std::vector<CatalogColumn> columns_of(const TableName& place) {
+        std::vector<CatalogColumn> columns;
+        for (const auto& row : about(place,
+                                     "column_name, data_type, column_type, collation_name, column_comment, extra, "
+                                     "column_default, numeric_scale, character_octet_length, is_nullable",
+                                     "columns", "ORDER BY ordinal_position")) {
+            columns.push_back(
+                {row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], row[8], row[9] == "YES"});
+        }
+        return columns;
+    }
+
+    static const CatalogColumn& named(const std::vector<CatalogColumn>& catalog, const std::string& name) {
+        for (const CatalogColumn& column : catalog) {
+            if (equal_ignoring_case(column.name, name)) return column;
+        }
+        fail(Fault::Transient, code::restart, "the column " + name + " was dropped just now", "run again");
+    }
+
+    TargetConfig config_;
+    Access access_;
+    Connection connection_;
+};
+
+}  // namespace
+}  // namespace rh::mariadb
+
+namespace rh {
+
+std::unique_ptr<Target> open_mariadb(const TargetConfig& config, Access access) {
+    return std::make_unique<mariadb::MariadbTarget>(config, access);
+}
+
+}  // namespace rh

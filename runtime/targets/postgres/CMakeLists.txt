@@ -1,0 +1,3 @@
+if(ROWHOOK_WITH_POSTGRES)
+    rowhook_folder(targets/postgres PUBLIC rowhook_targets_sql rowhook_clients_postgres)
+endif()

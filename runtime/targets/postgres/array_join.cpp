@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "support/text.hpp"
+#include "targets/postgres/encode.hpp"
+#include "targets/postgres/sets.hpp"
+#include "targets/sql/table_sql.hpp"
+#include "targets/sql/tokens.hpp"
+
+namespace rh::postgres {
+namespace {
+
+/// The statistics of a table that is being filled can be far off, and a plan made from them can read the whole table
+/// for each row of the set. So the planner is left one way, which is to look each key up. These settings rule out a
+/// scan of the table, and keys are compared with `= ANY`, which no merge join can serve with a scan of a whole index.
+constexpr const char* other_plans[] = {"enable_seqscan", "enable_bitmapscan"};
+
+class ArrayJoin final : public sql::SetStatement {
+public:
+    ArrayJoin(Session& session, std::string sql, std::vector<Format> formats)
+        : session_(session), statement_(session, std::move(sql), Author::Runtime), formats_(std::move(formats)) {}
+
+    std::optional<std::uint64_t> run(Row parameters, std::size_t width) override {
+        Wire& wire = session_.wire();
+        wire.cut_to(0);
+        Arguments arguments;
+        for (std::size_t column = 0; column < width; ++column) {
+            const std::size_t start = wire.size();
+            if (!put_array(parameters, column, wire)) return std::nullopt;
+            arguments.binary_lengths.push_back(static_cast<int>(wire.size() - start));
+        }
+        const char* next = wire.data();
+        for (const int length : arguments.binary_lengths)
+            arguments.values.push_back(std::exchange(next, next + length));
+
+        const std::string& name = statement_.name();
+        if (!std::exchange(is_under_way_, true)) {
+            for (const char* plan : other_plans) session_.defer(fmt::format("SET LOCAL {} = off", plan));
+        }
+        const std::size_t rows = parameters.size() / width;
+        return session_.queue(name, arguments, rows) ? rows : 0;
+    }
+
+    bool finish() override {
+        if (!std::exchange(is_under_way_, false)) return true;
+        const bool went_well = session_.finish_queued();
+        for (const char* plan : other_plans) session_.defer(fmt::format("SET LOCAL {} TO DEFAULT", plan));
+        return went_well;
+    }
+
+private:
+    bool put_array(Row parameters, std::size_t column, Wire& wire) const {
+        const Format& format = formats_[column];
+        const auto rows = static_cast<std::uint32_t>(parameters.size() / formats_.size());
+        // One dimension, perhaps with NULLs, counted from 1.
+        for (const std::uint32_t word : {1U, 1U, format.oid, rows, 1U}) wire.put32(word);
+        for (std::size_t at = column; at < parameters.size(); at += formats_.size()) {
+            if (!format.put(parameters[at], wire)) return false;
+        }
+        return true;
+    }
+
+    Session& session_;
+    PreparedName statement_;
+    std::vector<Format> formats_;
+    bool is_under_way_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<sql::SetStatement> make_array_join(Session& session, const sql::SqlTableInfo& layout,
+                                                   const std::string& shape) {
+    // The rows of a set change in the server's order, and foreign keys are checked after the last.
+    const bool updates = static_cast<sql::Verb>(shape.back()) == sql::Verb::Update;
+    const TableFacts& facts = layout.facts;
+    if (updates ? facts.has_other_uniqueness : facts.is_referenced && !facts.references.empty()) return nullptr;
+
+    std::vector<Format> formats;
+    std::vector<std::string> arrays;
+    std::vector<std::string> assignments;
+    std::vector<std::string> conditions;
+    for (const sql::Parameter parameter : sql::write_table_sql(layout, shape).parameters) {
+        const sql::StoredColumn& column = layout.columns[parameter.column];
+        formats.push_back(format_of(column.facts.type));
+        arrays.push_back(fmt::format("unnest(${0}::pg_catalog.{1}[]) AS c{0}", formats.size(), formats.back().name));
+        const std::string name = sql::quote_name(column.facts.name, TargetKind::Postgres);
+        const std::string value = fmt::format("CAST(u.c{} AS {})", formats.size(), column.bare_type);
+        if (parameter.from == sql::Parameter::From::Values) {
+            assignments.push_back(fmt::format("{} = {}", name, value));
+        } else if (column.equals == sql::StoredColumn().equals) {
+            conditions.push_back(fmt::format("t.{} = ANY (ARRAY[{}])", name, value));
+        } else {
+            return nullptr;
+        }
+    }
+    const std::string head = updates ? fmt::format("UPDATE {} AS t SET {} FROM", layout.quoted_name, join(assignments))
+                                     : fmt::format("DELETE FROM {} AS t USING", layout.quoted_name);
+    return std::make_unique<ArrayJoin>(
+        session, fmt::format("{} (SELECT {}) AS u WHERE {}", head, join(arrays), join(conditions, " AND ")),
+        std::move(formats));
+}
+
+}  // namespace rh::postgres

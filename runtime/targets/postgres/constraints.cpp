@@ -1,0 +1,103 @@
+#include "targets/postgres/constraints.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "support/text.hpp"
+#include "targets/postgres/encode.hpp"
+
+namespace rh::postgres {
+namespace {
+
+constexpr const char* references_sql = R"(
+    SELECT DISTINCT CASE WHEN pg_table_is_visible(c.oid) THEN relname::text ELSE nspname || '.' || relname END
+    FROM pg_constraint k JOIN pg_class c ON c.oid = confrelid JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE contype = 'f' AND conrelid IN (
+        SELECT to_regclass($1) UNION SELECT relid FROM pg_partition_tree(to_regclass($1))
+        UNION SELECT relid FROM pg_partition_ancestors(to_regclass($1))))";
+
+// A view, a foreign table and a parent of plain inheritance pass a write on, as a trigger would.
+// A row of more than 250 columns can outgrow a page, and an index can fail to compute its expression.
+constexpr const char* constraints_sql = R"(
+    WITH t AS (
+        SELECT oid AS id, oid = to_regclass($1) AS is_root, relkind, relhasrules, relrowsecurity, relhassubclass,
+               relispartition, relnatts
+        FROM pg_class WHERE oid = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree(to_regclass($1)))
+                                       || to_regclass($1)::oid)),
+    a AS (SELECT * FROM t JOIN pg_attribute ON attrelid = id AND attnum > 0 AND NOT attisdropped),
+    i AS (SELECT * FROM t JOIN pg_index ON indrelid = id),
+    k AS (SELECT * FROM i WHERE is_root AND indisprimary)
+    SELECT
+        EXISTS (SELECT FROM t JOIN pg_constraint ON confrelid = id),
+        EXISTS (SELECT FROM t WHERE relkind NOT IN ('r', 'p') OR relhasrules OR relrowsecurity
+                                    OR (relkind = 'r' AND relhassubclass))
+        OR EXISTS (SELECT FROM t JOIN pg_trigger ON tgrelid = id WHERE NOT tgisinternal OR NOT EXISTS (
+            SELECT FROM pg_constraint c WHERE c.oid = tgconstraint AND contype IN ('f', 'p', 'u', 'x'))),
+        EXISTS (SELECT FROM t WHERE relkind NOT IN ('r', 'p') OR (is_root AND relispartition) OR relnatts > 250
+                                    OR (relkind = 'p' AND NOT EXISTS (SELECT FROM k)))
+        OR EXISTS (SELECT FROM t JOIN pg_constraint ON conrelid = id AND contype = 'c')
+        OR EXISTS (SELECT FROM a JOIN pg_type y ON y.oid = atttypid WHERE typtype = 'd' OR attgenerated <> '')
+        OR EXISTS (SELECT FROM a GROUP BY attname HAVING bool_or(attnotnull) <> bool_and(attnotnull))
+        OR EXISTS (SELECT FROM i WHERE indexprs IS NOT NULL OR indpred IS NOT NULL),
+        EXISTS (SELECT FROM t WHERE relkind NOT IN ('r', 'p'))
+        OR EXISTS (SELECT FROM i WHERE indisexclusion OR (indisunique AND NOT (
+            indisprimary AND indimmediate AND EXISTS (SELECT FROM k))))
+        OR EXISTS (SELECT FROM k JOIN a ON a.is_root AND attnum = ANY (indkey) WHERE atttypid = 'bpchar'::regtype)
+        OR EXISTS (SELECT FROM k JOIN pg_collation l ON l.oid = ANY (indcollation) WHERE NOT collisdeterministic))";
+
+// The bytes that a column is sure to have room for, which is none where a foreign key judges it.
+// An entry of an index takes about 2,700.
+constexpr const char* room_sql = R"(
+    SELECT attname, min(room) FROM (
+        SELECT indrelid, indkey::int2[], 2600 / indnatts - 16 FROM pg_index
+        UNION ALL SELECT conrelid, conkey, 0 FROM pg_constraint WHERE contype = 'f') AS k (id, numbers, room)
+    JOIN pg_attribute ON attrelid = id AND attnum = ANY (numbers)
+    WHERE id = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree(to_regclass($1))) || to_regclass($1)::oid)
+    GROUP BY 1)";
+/// A whole row must stay under 1 GiB, also in hex.
+constexpr std::size_t usual_room = 1 << 20;
+
+/// Whether values that differ can be equal: 0 and -0, 1.0 and 1.00, text with and without blanks.
+bool compares_loosely(const Type& type) {
+    return type.is_float() || type.kind == TypeKind::Json || type.kind == TypeKind::Other ||
+           type.kind == TypeKind::Char || (type.kind == TypeKind::Decimal && type.scale == Type::unset);
+}
+
+}  // namespace
+
+void read_constraints(Session& session, const std::string& quoted_name, TableFacts& facts) {
+    const Result references = session.look_up(references_sql, {quoted_name});
+    for (int row = 0; row < references.rows(); ++row) facts.references.emplace_back(references.text(row, 0));
+
+    const Table& table = facts.table;
+    const Result found = session.look_up(constraints_sql, {quoted_name});
+    facts.is_referenced = found.text(0, 0) == "t";
+    facts.has_triggers = found.text(0, 1) == "t";
+    facts.has_checks = found.text(0, 2) == "t";
+    facts.has_other_uniqueness =
+        found.text(0, 3) == "t" || std::any_of(table.key.begin(), table.key.end(), [&](const std::string& name) {
+            return compares_loosely(table.columns[table.find(name).value()].type);
+        });
+}
+
+void mark_sure_values(Session& session, sql::SqlTableInfo& layout) {
+    std::map<std::string_view, std::size_t> rooms;
+    const Result found = session.look_up(room_sql, {layout.quoted_name});
+    for (int row = 0; row < found.rows(); ++row)
+        rooms[found.text(row, 0)] = std::stoul(std::string(found.text(row, 1)));
+    const char* const encoding = PQparameterStatus(session.settled().handle(), "server_encoding");
+    const bool has_unicode = encoding != nullptr && std::string_view(encoding) == "UTF8";
+    for (sql::StoredColumn& column : layout.columns) {
+        const TypeKind kind = column.facts.type.kind;
+        const std::size_t room = rooms.try_emplace(column.facts.name, usual_room).first->second;
+        if (room == 0 || kind == TypeKind::Json || kind == TypeKind::Other) continue;
+        column.is_sure = [=](Value value) {
+            if (!value.is_string()) return true;
+            const std::string_view text = value.as_string();
+            return text.size() <= room && is_ordinary(value, kind) &&
+                   (has_unicode || count_characters(text) == text.size());
+        };
+    }
+}
+
+}  // namespace rh::postgres

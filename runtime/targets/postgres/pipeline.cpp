@@ -1,0 +1,65 @@
+// The part of Session that sends writes without waiting for their results.
+//
+// Full buffers cannot lock both ends up: while libpq waits to send, it reads what the server has sent.
+
+#include <cstdlib>
+#include <optional>
+
+#include "targets/postgres/session.hpp"
+
+namespace rh::postgres {
+namespace {
+
+/// Results that have come are read this often, so that they take little memory and a failure stops the rest.
+constexpr std::size_t writes_between_reads = 256;
+
+}  // namespace
+
+bool Session::queue(const std::string& name, const Arguments& arguments, std::uint64_t rows) {
+    if (PQpipelineStatus(connection_.handle()) == PQ_PIPELINE_OFF) {
+        unread_commands_ = start_pipeline();
+    }
+    send(name, arguments);
+    unread_writes_.push_back(rows);
+    if (unread_writes_.size() % writes_between_reads != 0) return true;
+    if (PQconsumeInput(connection_.handle()) != 1) connection_.raise();
+    while (!unread_writes_.empty() && PQisBusy(connection_.handle()) == 0) read_queued();
+    return !miscounted_ && !refusal_;
+}
+
+void Session::read_queued() {
+    Result result = receive();
+    std::optional<std::uint64_t> expected;
+    if (unread_commands_ > 0) {
+        --unread_commands_;
+    } else {
+        expected = unread_writes_.front();
+        unread_writes_.pop_front();
+    }
+    if (result.failed()) {
+        if (!refusal_) refusal_ = std::move(result);
+    } else if (expected && std::strtoull(PQcmdTuples(result.handle()), nullptr, 10) != *expected) {
+        miscounted_ = true;
+    }
+}
+
+void Session::drain() {
+    PGconn* const handle = connection_.handle();
+    if (PQpipelineStatus(handle) == PQ_PIPELINE_OFF) return;
+    if (PQpipelineSync(handle) != 1) connection_.raise();
+    while (unread_commands_ > 0 || !unread_writes_.empty()) read_queued();
+    end_pipeline();
+    if (refusal_ || PQstatus(handle) != CONNECTION_OK) connection_.raise(std::exchange(refusal_, Result()));
+}
+
+bool Session::finish_queued() {
+    try {
+        drain();
+    } catch (const Error&) {
+        miscounted_ = false;
+        throw;
+    }
+    return !std::exchange(miscounted_, false);
+}
+
+}  // namespace rh::postgres

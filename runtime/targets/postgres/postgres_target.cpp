@@ -1,0 +1,317 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include "clients/postgres/types.hpp"
+#include "model/types/conform.hpp"
+#include "model/types/time.hpp"
+#include "support/text.hpp"
+#include "targets/postgres/constraints.hpp"
+#include "targets/postgres/session.hpp"
+#include "targets/postgres/sets.hpp"
+#include "targets/sql/drivers.hpp"
+#include "targets/sql/fit.hpp"
+#include "targets/sql/sql_target.hpp"
+#include "targets/sql/table_sql.hpp"
+#include "targets/sql/tokens.hpp"
+
+namespace rh::postgres {
+namespace {
+
+constexpr TargetKind dialect = TargetKind::Postgres;
+
+struct CatalogColumn {
+    Column column;
+    std::string bare_type;  ///< With no length, so that a cast to it cuts nothing.
+    bool always_numbered = false;
+    bool compares_loosely = false;
+};
+
+struct UniqueIndex {
+    bool is_primary = false;
+    std::vector<std::string> columns;
+};
+
+/// Refuses what the server has no way to store, with the setting that deals with it.
+sql::Adapter with_limits(sql::Adapter fit, const Column& column) {
+    const Type& type = column.type;
+    if (type.kind <= TypeKind::Decimal || type.kind == TypeKind::Binary) return fit;
+    return sql::chain(std::move(fit), [column](Value value, Arena& /*arena*/) {
+        if (value.kind() != Value::Kind::Text) return value;
+        if (!column.type.is_time() && value.as_string().find('\0') != std::string_view::npos) {
+            refuse_value(column, value, "holds a NUL, which PostgreSQL cannot store",
+                         "set `nul_in_text: strip` on the table");
+        }
+        if (column.type.is_time() && column.type.kind != TypeKind::Time && time::is_zero_date(value.as_string())) {
+            refuse_value(column, value, "has a month or a day of 0, which PostgreSQL cannot store",
+                         "set `zero_dates: null` on the table");
+        }
+        return value;
+    });
+}
+
+/// Types such as json and point have no `=`, and those of citext or box are not exact, so their text is compared.
+std::string equality_of(const CatalogColumn& catalog, bool in_key) {
+    const TypeKind kind = catalog.column.type.kind;
+    if (kind != TypeKind::Json && kind != TypeKind::Other && !catalog.compares_loosely) return "@ = ?";
+    const bool can_name_type = catalog.bare_type.find_first_of("@?") == std::string::npos;
+    std::string same_text =
+        fmt::format("@::text = CAST(? AS {})::text COLLATE \"C\"", can_name_type ? catalog.bare_type : "text");
+    return in_key && catalog.bare_type != "json" ? "@ = ? AND " + same_text : same_text;
+}
+
+class PostgresTarget final : public sql::SqlTarget {
+public:
+    PostgresTarget(const TargetConfig& config, Access access) : SqlTarget(dialect), session_(config, access) {}
+    ~PostgresTarget() override { drop_statements(); }
+
+    [[nodiscard]] TargetTraits traits() const override {
+        return {.refusal_aborts_transaction = true, .is_server = true};
+    }
+
+    bool try_lock_stream(std::string_view subscription) override {
+        // Bookmarks are kept in the current schema, so one name in two schemas is two subscriptions.
+        const std::string name =
+            fmt::format("rowhook {} {}", look_up("SELECT current_schema()").text(0, 0), subscription);
+        const std::string key = std::to_string(static_cast<std::int64_t>(sql::stable_hash(name)));
+        return look_up("SELECT pg_try_advisory_lock($1::bigint)", {key}).text(0, 0) == "t";
+    }
+
+    std::vector<std::string> table_names() override {
+        return first_column(
+            look_up("SELECT relname FROM pg_class WHERE relkind IN ('r', 'p') AND NOT relispartition AND "
+                    "pg_table_is_visible(oid) AND relnamespace <> 'pg_catalog'::regnamespace ORDER BY 1"));
+    }
+
+    std::optional<TableFacts> describe(const std::string& name) override {
+        const std::string table = quote_table(name);
+        if (!is_table(table)) return std::nullopt;
+        TableFacts facts;
+        facts.table.name = name;
+        for (CatalogColumn& catalog : columns_of(table)) facts.table.columns.push_back(std::move(catalog.column));
+        for (auto& entry : unique_indexes_of(table)) {
+            (entry.second.is_primary ? facts.table.key : facts.unique_keys.emplace_back()) = entry.second.columns;
+        }
+        read_constraints(session_, table, facts);
+        return facts;
+    }
+
+    bool has_table(const std::string& name) override { return is_table(quote_table(name)); }
+
+    std::unique_ptr<sql::Statement> prepare(const std::string& sql, sql::Author author) override {
+        return make_statement(session_, sql, author);
+    }
+
+    std::unique_ptr<sql::SetStatement> prepare_set(const sql::SqlTableInfo& layout, const std::string& shape) override {
+        const bool inserts = static_cast<sql::Verb>(shape.back()) == sql::Verb::Insert;
+        return inserts ? make_copy(session_, layout, shape) : make_array_join(session_, layout, shape);
+    }
+
+    [[nodiscard]] sql::SetLimits set_limits() const override {
+        // The server works on one run while the next is gathered.
+        return {.fewest_rows = 16, .most_values = 1 << 14, .most_bytes = 4 << 20};
+    }
+
+private:
+    bool finish_queued() override { return session_.finish_queued(); }
+
+    void take_step(Step step, const std::string& savepoint) override {
+        switch (step) {
+            case Step::Begin: session_.settled().run("BEGIN"); return;
+            case Step::Commit: return session_.commit();
+            case Step::Rollback: return session_.rollback();
+            case Step::Savepoint: return session_.savepoint(savepoint);
+            case Step::Release: return session_.release(savepoint);
+            case Step::Undo: return session_.undo(savepoint);
+        }
+    }
+
+    /// Runs a statement so that its failure leaves the transaction usable.
+    template <class Action>
+    std::optional<Failure> attempt(Action action) {
+        const bool guarded = in_transaction();
+        if (guarded) savepoint();
+        try {
+            action();
+        } catch (const Error& error) {
+            if (error.failure().fault == Fault::Transient) throw;
+            if (guarded) undo();
+            return error.failure();
+        }
+        if (guarded) release();
+        return std::nullopt;
+    }
+
+    void run_ddl(const std::string& sql, Ddl kind) override {
+        // IF NOT EXISTS does not see what another session has yet to commit. A second try does.
+        const std::optional<Failure> failure = attempt([&] { session_.settled().run(sql); });
+        if (!failure) return;
+        if (kind == Ddl::Alter) throw Error(*failure);
+        session_.settled().run(sql);
+    }
+
+    std::string quote_table(const std::string& name) override {
+        const std::size_t dot = name.find('.');
+        if (dot != std::string::npos && dot > 0 && dot + 1 < name.size() && name.find('\0') == std::string::npos) {
+            const std::string schema = name.substr(0, dot);
+            const std::string table = name.substr(dot + 1);
+            if (look_up("SELECT 1 FROM pg_namespace WHERE nspname::text = $1", {schema}).rows() > 0) {
+                check_name(table);
+                std::string qualified = sql::quote_name(schema, dialect) + "." + sql::quote_name(table, dialect);
+                if (is_table(qualified) || !is_table(sql::quote_name(name, dialect))) return qualified;
+            }
+        }
+        check_name(name);
+        return sql::quote_name(name, dialect);
+    }
+
+    std::string column_type(const Column& column, const std::vector<std::string>& /*key*/) override {
+        if (column.type.kind == TypeKind::Other && knows_type(column.type.spelling)) return column.type.spelling;
+        const bool numbered = column.generated == Generated::Identity && column.type.is_integer();
+        return declare(column.type) + (numbered ? " GENERATED BY DEFAULT AS IDENTITY" : "");
+    }
+
+    /// The spelling comes from a stream, so it goes into DDL only if the server reads all of it as one type's name.
+    bool knows_type(const std::string& spelling) {
+        const auto is_plain = [](char c) {
+            return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+                   std::string_view("_ .,()[]").find(c) != std::string_view::npos;
+        };
+        if (spelling.empty() || !std::all_of(spelling.begin(), spelling.end(), is_plain)) return false;
+        // Streams spell these without their length or in another notation, and the last two depend on the server.
+        for (const char* unsafe : {"bit", "money", "reg"}) {
+            if (lower(spelling).starts_with(unsafe)) return false;
+        }
+        bool known = false;
+        attempt([&] {
+            known =
+                look_up("SELECT 1 FROM pg_type WHERE oid = to_regtype($1) AND typtype NOT IN ('p', 'c')", {spelling})
+                    .rows() > 0;
+        });
+        return known;
+    }
+
+    bool has_index(const std::string& table, const std::string& index) override {
+        return look_up(
+                   "SELECT 1 FROM pg_index JOIN pg_class c ON c.oid = indexrelid "
+                   "WHERE indrelid = to_regclass($1) AND relname = $2",
+                   {quote_table(table), index})
+                   .rows() > 0;
+    }
+
+    void change_type(const std::string& table, const Column& present, const Column& wanted) override {
+        if (declare(present.type) == declare(wanted.type)) return;
+        const std::string name = sql::quote_name(present.name, dialect);
+        change_schema(
+            fmt::format("ALTER TABLE {} ALTER COLUMN {} TYPE {}{}", quote_table(table), name, declare(wanted.type),
+                        present.type.kind == TypeKind::Boolean ? " USING " + name + "::integer" : ""),
+            Ddl::Alter);
+    }
+
+    void complete(sql::SqlTableInfo& layout, const Table& definition, const TableFacts& facts) override {
+        const std::vector<CatalogColumn> catalog = columns_of(layout.quoted_name);
+        for (std::size_t at = 0; at < layout.columns.size(); ++at) {
+            sql::StoredColumn& column = layout.columns[at];
+            const CatalogColumn& entry = catalog.at(facts.table.find(column.facts.name).value());
+            column.adapt = with_limits(sql::fit_adapter(definition.columns[at], column.facts), column.facts);
+            column.equals = equality_of(entry, column.in_key);
+            column.frozen = entry.always_numbered;
+            column.bare_type = entry.bare_type;
+        }
+        mark_sure_values(session_, layout);
+        layout.before_values = "OVERRIDING SYSTEM VALUE ";
+        // Each partition numbers its rows on its own.
+        layout.row_id = "tableoid, ctid";
+        // 3 stands for BEFORE and FOR EACH ROW.
+        layout.may_skip_rows =
+            look_up(
+                "WITH t AS (SELECT to_regclass($1) AS id UNION SELECT relid FROM pg_partition_tree(to_regclass($1))) "
+                "SELECT 1 FROM t JOIN pg_class c ON c.oid = id WHERE relhasrules OR relrowsecurity OR "
+                "EXISTS (SELECT FROM pg_trigger WHERE tgrelid = id AND tgtype & 3 = 3)",
+                {layout.quoted_name})
+                .rows() > 0;
+        for (const auto& entry : unique_indexes_of(layout.quoted_name)) {
+            if (!entry.second.is_primary && !sql::same_columns(entry.second.columns, definition.key)) continue;
+            for (std::string& name : first_column(look_up(
+                     "SELECT relname FROM pg_class WHERE oid = $1 OR oid IN (SELECT relid FROM pg_partition_tree($1))",
+                     {entry.first}))) {
+                layout.key_constraints.push_back(std::move(name));
+            }
+        }
+    }
+
+    std::unique_ptr<Cursor> open_cursor(const std::string& sql) override { return make_cursor(session_, sql); }
+
+    Result look_up(const std::string& sql, std::initializer_list<std::string> parameters = {}) {
+        return session_.look_up(sql, parameters);
+    }
+
+    static std::vector<std::string> first_column(const Result& result) {
+        std::vector<std::string> cells;
+        for (int row = 0; row < result.rows(); ++row) cells.emplace_back(result.text(row, 0));
+        return cells;
+    }
+
+    bool is_table(const std::string& quoted) {
+        return look_up("SELECT 1 FROM pg_class WHERE oid = to_regclass($1) AND relkind IN ('r', 'p', 'f', 'v')",
+                       {quoted})
+                   .rows() > 0;
+    }
+
+    /// A domain counts as its base type.
+    std::vector<CatalogColumn> columns_of(const std::string& quoted) {
+        const Result result = look_up(
+            "WITH RECURSIVE a AS (SELECT attnum, atttypid AS base, atttypmod AS modifier FROM pg_attribute "
+            "  WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped "
+            "  UNION ALL SELECT attnum, typbasetype, typtypmod FROM a JOIN pg_type t ON t.oid = base AND typtype = "
+            "'d') "
+            "SELECT attname, base, modifier, format_type(base, modifier), format_type(base, -1), attnotnull, "
+            "  attidentity, attgenerated, pg_get_expr(adbin, adrelid) LIKE 'nextval(%', collisdeterministic "
+            "FROM a JOIN pg_type t ON t.oid = base AND typtype <> 'd' "
+            "JOIN pg_attribute c ON attrelid = to_regclass($1) AND c.attnum = a.attnum "
+            "LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = a.attnum "
+            "LEFT JOIN pg_collation l ON l.oid = attcollation ORDER BY a.attnum",
+            {quoted});
+        std::vector<CatalogColumn> columns;
+        for (int row = 0; row < result.rows(); ++row) {
+            const auto cell = [&](int column) { return std::string(result.text(row, column)); };
+            Column column{cell(0), type_of(std::stoul(cell(1)), std::stoi(cell(2)), cell(3)), cell(5) == "f"};
+            if (!cell(6).empty() || cell(8) == "t") column.generated = Generated::Identity;
+            if (!cell(7).empty()) column.generated = Generated::Computed;
+            columns.push_back({std::move(column), cell(4), cell(6) == "a", cell(9) == "f"});
+        }
+        return columns;
+    }
+
+    /// By OID. Partial indexes and those on expressions are left out.
+    std::map<std::string, UniqueIndex> unique_indexes_of(const std::string& quoted) {
+        const Result result = look_up(
+            "SELECT indexrelid, indisprimary, attname FROM pg_index "
+            "CROSS JOIN unnest(indkey) WITH ORDINALITY AS k (number, place) "
+            "JOIN pg_attribute ON attrelid = indrelid AND attnum = number WHERE indrelid = to_regclass($1) "
+            "AND indisunique AND indpred IS NULL AND indexprs IS NULL AND place <= indnkeyatts ORDER BY 1, place",
+            {quoted});
+        std::map<std::string, UniqueIndex> indexes;
+        for (int row = 0; row < result.rows(); ++row) {
+            UniqueIndex& index = indexes[std::string(result.text(row, 0))];
+            index.is_primary = result.text(row, 1) == "t";
+            index.columns.emplace_back(result.text(row, 2));
+        }
+        return indexes;
+    }
+
+    Session session_;
+};
+
+}  // namespace
+}  // namespace rh::postgres
+
+namespace rh {
+
+std::unique_ptr<Target> open_postgres(const TargetConfig& config, Access access) {
+    return std::make_unique<postgres::PostgresTarget>(config, access);
+}
+
+}  // namespace rh

@@ -1,0 +1,155 @@
+#include "targets/postgres/session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <climits>
+
+#include "support/text.hpp"
+
+namespace rh::postgres {
+
+Session::Session(const TargetConfig& config, Access access) : connection_({config.url, config.place}) {
+    const auto timeout = std::chrono::duration_cast<std::chrono::milliseconds>(config.lock_timeout);
+    // The source is acknowledged after a commit, so that must be durable. A stronger setting is kept.
+    // JIT would compile for longer than the statements of a burst run.
+    connection_.run(fmt::format(
+        "SET lock_timeout = {}; SET default_transaction_isolation = 'read committed'; SET jit = off; {}"
+        "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
+        std::clamp<std::int64_t>(timeout.count(), 1, INT_MAX),
+        access == Access::ReadOnly ? "SET default_transaction_read_only = on; " : ""));
+}
+
+Connection& Session::send_after_waiting(const std::string& sql) {
+    drain();
+    defer(sql);
+    if (PQsendQuery(connection_.handle(), join(std::exchange(waiting_, {}), "; ").c_str()) != 1) connection_.raise();
+    return connection_;
+}
+
+Connection& Session::settled() {
+    drain();
+    if (!waiting_.empty()) connection_.run(join(std::exchange(waiting_, {}), "; "));
+    return connection_;
+}
+
+Result Session::look_up(const std::string& sql, std::initializer_list<std::string> parameters) {
+    std::string& name = look_ups_[sql];
+    if (name.empty()) name = prepare(sql, Author::Runtime);
+    Arguments arguments;
+    for (const std::string& parameter : parameters) arguments.values.push_back(parameter.c_str());
+    defer("SELECT set_config('plan_cache_mode', 'force_generic_plan', true)");
+    Result result = run(name, arguments, Author::Runtime, {});
+    if (PQtransactionStatus(connection_.handle()) == PQTRANS_INTRANS) defer("SET LOCAL plan_cache_mode TO DEFAULT");
+    return result;
+}
+
+void Session::release(const std::string& name) {
+    if (!waiting_.empty() && waiting_.back() == "SAVEPOINT " + name) return waiting_.pop_back();
+    waiting_.push_back("RELEASE " + name);
+}
+
+void Session::undo(const std::string& name) {
+    const auto unsent = std::find(waiting_.rbegin(), waiting_.rend(), "SAVEPOINT " + name);
+    if (unsent != waiting_.rend()) {
+        waiting_.erase(std::prev(unsent.base()), waiting_.end());
+        return;
+    }
+    waiting_.clear();
+    connection_.run(fmt::format("ROLLBACK TO {0}; RELEASE {0}", name));
+}
+
+void Session::commit() {
+    waiting_.clear();
+    const Result result = connection_.run("COMMIT");
+    if (std::string_view(PQcmdStatus(result.handle())) == "COMMIT") return;
+    fail(Fault::Fatal, code::target, "PostgreSQL rolled the transaction back, because a statement in it had failed",
+         "let an exit fail when one of its statements fails");
+}
+
+void Session::rollback() {
+    waiting_.clear();
+    connection_.run("ROLLBACK");
+}
+
+std::string Session::prepare(const std::string& sql, Author author) {
+    settled();
+    if (!discarded_.empty() && PQtransactionStatus(connection_.handle()) != PQTRANS_INERROR) {
+        connection_.run(join(std::exchange(discarded_, {}), "; "));
+    }
+    std::string name = "rowhook_" + std::to_string(++statements_);
+    const Result result(PQprepare(connection_.handle(), name.c_str(), sql.c_str(), 0, nullptr));
+    if (result.failed()) connection_.raise(result, author);
+    return name;
+}
+
+/// Reads the results of one statement to their end, whatever `take` throws, so that the connection stays usable.
+Result Session::receive(const std::function<void(const Result&)>& take, std::exception_ptr& thrown) {
+    Result last;
+    while (Result result{PQgetResult(connection_.handle())}) {
+        try {
+            if (take && !thrown && !result.failed()) take(result);
+        } catch (...) {
+            thrown = std::current_exception();
+        }
+        if (!last || !last.failed()) last = std::move(result);
+    }
+    return last;
+}
+
+Result Session::receive() {
+    std::exception_ptr none;
+    return receive({}, none);
+}
+
+std::size_t Session::start_pipeline() {
+    PGconn* const handle = connection_.handle();
+    const std::vector<std::string> commands = std::exchange(waiting_, {});
+    bool sent = PQenterPipelineMode(handle) == 1;
+    for (const std::string& command : commands) {
+        sent = sent && PQsendQueryParams(handle, command.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0) == 1;
+    }
+    if (!sent) connection_.raise();
+    return commands.size();
+}
+
+void Session::end_pipeline() {
+    const Result sync(PQgetResult(connection_.handle()));
+    PQexitPipelineMode(connection_.handle());
+}
+
+void Session::send(const std::string& name, const Arguments& arguments) {
+    const std::vector<int> formats(arguments.binary_lengths.size(), 1);
+    if (PQsendQueryPrepared(connection_.handle(), name.c_str(), static_cast<int>(arguments.values.size()),
+                            arguments.values.data(), arguments.binary_lengths.data(),
+                            formats.empty() ? nullptr : formats.data(), 0) != 1) {
+        connection_.raise();
+    }
+}
+
+Result Session::run(const std::string& name, const Arguments& arguments, Author author,
+                    const std::function<void(const Result&)>& take) {
+    drain();
+    PGconn* const handle = connection_.handle();
+    const bool piped = !waiting_.empty();
+    const std::size_t commands = piped ? start_pipeline() : 0;
+    send(name, arguments);
+    if (piped && PQpipelineSync(handle) != 1) connection_.raise();
+
+    std::exception_ptr thrown;
+    Result refusal;
+    for (std::size_t at = 0; at < commands; ++at) {
+        Result result = receive();
+        if (result.failed() && !refusal) refusal = std::move(result);
+    }
+    if (take) PQsetSingleRowMode(handle);
+    Result result = receive(take, thrown);
+    if (piped) end_pipeline();
+    if (refusal) connection_.raise(refusal);
+    if (result.failed()) connection_.raise(result, author);
+    if (thrown) std::rethrow_exception(thrown);
+    return result;
+}
+
+}  // namespace rh::postgres

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "clients/postgres/connection.hpp"
+#include "config/target_config.hpp"
+#include "ports/target.hpp"
+#include "targets/postgres/encode.hpp"
+#include "targets/sql/statement.hpp"
+
+namespace rh::postgres {
+
+struct Arguments {
+    std::vector<const char*> values;
+    std::vector<int> binary_lengths;  ///< Empty where the values are text.
+};
+
+/// A target's connection. Savepoints wait and travel with the next statement, so they cost no round trip.
+class Session {
+public:
+    Session(const TargetConfig& config, Access access);
+
+    /// The connection, with nothing waiting.
+    Connection& settled();
+
+    /// Asks the catalog, with text for `$1` and so on. Planning such a query takes many times as long as running it, so
+    /// each is planned once.
+    Result look_up(const std::string& sql, std::initializer_list<std::string> parameters = {});
+
+    /// Sends the commands that wait and then `sql`, as one query. The caller reads all the results.
+    Connection& send_after_waiting(const std::string& sql);
+    /// Reads the results of one statement, and returns the first that failed or else the last.
+    Result receive();
+    /// Room to encode a set in, which all statements share.
+    Wire& wire() { return wire_; }
+
+    /// Has a command run before the next statement.
+    void defer(std::string command) { waiting_.push_back(std::move(command)); }
+    void savepoint(const std::string& name) { defer("SAVEPOINT " + name); }
+    void release(const std::string& name);
+    void undo(const std::string& name);
+    void commit();
+    void rollback();
+
+    /// Returns the name of the prepared statement.
+    std::string prepare(const std::string& sql, Author author);
+    /// Has a statement or a cursor closed when that is next possible.
+    void discard(std::string command) { discarded_.push_back(std::move(command)); }
+
+    /// Runs a prepared statement. With `take`, rows are handed over one at a time; the last result has none.
+    Result run(const std::string& name, const Arguments& arguments, Author author,
+               const std::function<void(const Result&)>& take);
+
+    /// As `sql::Statement::queue` and `SqlTarget::finish_queued`. Any other statement waits for those queued.
+    bool queue(const std::string& name, const Arguments& arguments, std::uint64_t rows = 1);
+    bool finish_queued();
+
+private:
+    /// Sends the commands that wait, and returns their number.
+    std::size_t start_pipeline();
+    void end_pipeline();
+    void send(const std::string& name, const Arguments& arguments);
+    void read_queued();
+    /// Reads the results of all queued writes, and throws the first failure.
+    void drain();
+    Result receive(const std::function<void(const Result&)>& take, std::exception_ptr& thrown);
+
+    Connection connection_;
+    std::vector<std::string> waiting_;
+    std::vector<std::string> discarded_;
+    std::uint64_t statements_ = 0;
+    std::map<std::string, std::string> look_ups_;  ///< Their prepared names.
+    Wire wire_;
+    std::size_t unread_commands_ = 0;
+    std::deque<std::uint64_t> unread_writes_;  ///< The rows that each should change.
+    bool miscounted_ = false;
+    Result refusal_;  ///< The first among the queued writes.
+};
+
+/// A statement that the server prepares at its first use, and forgets with this object.
+class PreparedName {
+public:
+    PreparedName(Session& session, std::string sql, Author author)
+        : session_(session), sql_(std::move(sql)), author_(author) {}
+    PreparedName(const PreparedName&) = delete;
+    PreparedName& operator=(const PreparedName&) = delete;
+    ~PreparedName() { forget(); }
+
+    const std::string& name() {
+        if (name_.empty()) name_ = session_.prepare(sql_, author_);
+        return name_;
+    }
+
+    void forget() {
+        if (!name_.empty()) session_.discard("DEALLOCATE " + std::exchange(name_, ""));
+    }
+
+private:
+    Session& session_;
+    std::string sql_;
+    Author author_;
+    std::string name_;
+};
+
+std::unique_ptr<sql::Statement> make_statement(Session& session, const std::string& sql, sql::Author author);
+std::unique_ptr<Cursor> make_cursor(Session& session, const std::string& sql);
+
+}  // namespace rh::postgres

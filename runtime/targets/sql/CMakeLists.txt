@@ -1,0 +1,1 @@
+rowhook_folder(targets/sql PUBLIC rowhook_ports PRIVATE PkgConfig::xxhash)

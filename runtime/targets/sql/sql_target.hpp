@@ -1,0 +1,113 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ports/target.hpp"
+#include "targets/sql/exit_sql.hpp"
+#include "targets/sql/statement.hpp"
+#include "targets/sql/statement_cache.hpp"
+#include "targets/sql/table_info.hpp"
+
+namespace rh::sql {
+
+/// What the three databases have in common. A driver adds its connection, its catalog and its types.
+class SqlTarget : public Target {
+public:
+    void begin() final;
+    void commit() final;
+    void rollback() noexcept final;
+    void savepoint() final;
+    void release() final;
+    void undo() final;
+
+    void create_table(const Table& table) final;
+    void create_index(const std::string& table, const std::vector<std::string>& columns) final;
+    void add_column(const std::string& table, const Column& column) final;
+    void widen_column(const std::string& table, const Column& column) final;
+    std::string sql_to_widen(const std::string& table, const Column& column) final;
+    std::string sql_for_unique_index(const std::string& table, const std::vector<std::string>& columns) final;
+
+    std::unique_ptr<TargetTable> open_table(const Table& definition) final;
+    bool write_in_order(std::span<const QueuedWrite> writes) final;
+    bool write_as_set(std::span<const QueuedWrite> writes) final;
+    std::uint64_t execute(std::string_view sql, Row parameters, RowSink* rows) final;
+    void execute_script(std::string_view sql) final;
+    std::unique_ptr<Cursor> query(std::string_view sql) final;
+
+    virtual std::unique_ptr<Statement> prepare(const std::string& sql, Author author) = 0;
+    /// Null where the driver has no quicker way that does just what the single statements of this shape would.
+    virtual std::unique_ptr<SetStatement> prepare_set(const SqlTableInfo& layout, const std::string& shape) = 0;
+    [[nodiscard]] virtual SetLimits set_limits() const = 0;
+    /// Room for the parameters of a set, which all tables share.
+    std::vector<Value>& set_parameters() { return set_parameters_; }
+    SqlTableInfo lay_out(const Table& definition);
+    /// Grows whenever a table may have changed, so that layouts and statements are made again.
+    [[nodiscard]] std::uint64_t schema_version() const { return schema_version_; }
+    [[nodiscard]] bool in_transaction() const { return in_transaction_; }
+
+protected:
+    enum class Step { Begin, Commit, Rollback, Savepoint, Release, Undo };
+    enum class Ddl { CreateTable, CreateIndex, Alter };
+    using TextRows = std::vector<std::vector<std::string>>;
+
+    explicit SqlTarget(TargetKind dialect) : dialect_(dialect) {}
+
+    /// `savepoint` names the one that the step is about.
+    virtual void take_step(Step step, const std::string& savepoint) = 0;
+    /// Waits for the writes that statements have queued. False where one did not touch just one row.
+    virtual bool finish_queued() { return true; }
+    virtual void run_ddl(const std::string& sql, Ddl kind) = 0;
+    /// The quoted name of a table that exists, or under which it would be created.
+    virtual std::string quote_table(const std::string& name) = 0;
+    /// What follows a column's name in CREATE TABLE, but for NOT NULL. `key` is the table's.
+    virtual std::string column_type(const Column& column, const std::vector<std::string>& key) = 0;
+    virtual std::string table_options() { return ""; }
+    virtual bool has_index(const std::string& table, const std::string& index) = 0;
+    virtual std::string index_columns(const TableFacts& facts, const std::vector<std::string>& columns);
+    virtual void change_type(const std::string& table, const Column& present, const Column& wanted) = 0;
+    /// Adds what is special to the database to a layout whose columns have their facts.
+    virtual void complete(SqlTableInfo& layout, const Table& definition, const TableFacts& facts) = 0;
+    virtual std::unique_ptr<Cursor> open_cursor(const std::string& sql) = 0;
+
+    /// The rows of one of the runtime's own queries, with NULL as empty text.
+    TextRows ask(const std::string& sql, std::initializer_list<std::string_view> parameters = {});
+    /// Throws a usage fault for a name that the database would cut or cannot hold.
+    void check_name(const std::string& name) const;
+    /// Calls `run_ddl`. What fails there is never the fault of a row.
+    void change_schema(const std::string& sql, Ddl kind);
+    void note_schema_change();
+    /// A driver calls it before it closes its connection.
+    void drop_statements() { exit_statements_.clear(); }
+
+private:
+    struct ExitStatement {
+        ExitSql sql;
+        std::unique_ptr<Statement> statement;
+    };
+
+    TableFacts existing(const std::string& table);
+    const Column* find_column(const Table& table, const std::string& name) const;
+    const Column& existing_column(const Table& table, const std::string& name) const;
+    std::string pop_savepoint();
+
+    TargetKind dialect_;
+    bool in_transaction_ = false;
+    bool schema_changed_ = false;            ///< In this transaction.
+    std::optional<std::string> suggestion_;  ///< While it is set, DDL is written here instead of being run.
+    std::size_t savepoints_ = 0;
+    std::uint64_t schema_version_ = 0;
+    std::uint64_t exit_statements_version_ = 0;
+    StatementCache<ExitStatement> exit_statements_;
+    std::string exit_key_;
+    std::vector<Value> set_parameters_;
+};
+
+/// Whether two lists name the same columns, in any order.
+bool same_columns(const std::vector<std::string>& a, const std::vector<std::string>& b);
+
+/// A number that stands for `text` in the name of a lock or an index. It is the same in every release.
+std::uint64_t stable_hash(std::string_view text);
+
+}  // namespace rh::sql

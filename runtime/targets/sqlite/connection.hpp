@@ -1,0 +1,73 @@
+#pragma once
+
+#include <sqlite3.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/target_config.hpp"
+#include "ports/target.hpp"
+#include "support/error.hpp"
+#include "targets/sql/statement.hpp"
+
+namespace rh::sqlite {
+
+class Connection {
+public:
+    Connection(const TargetConfig& config, Access access);
+
+    [[nodiscard]] sqlite3* handle() const { return database_.get(); }
+    void run(const std::string& sql);
+
+    void begin();
+    void commit();
+    void rollback();
+    /// Throws where SQLite has rolled the transaction back on its own: a write would then commit by itself.
+    void check_transaction() const {
+        if (lost_) throw Error(*lost_);
+    }
+
+    /// Throws the connection's last error.
+    [[noreturn]] void raise(sql::Author author);
+
+private:
+    void configure(const TargetConfig& config, Access access);
+
+    std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, sqlite3_close_v2};
+    bool read_only_;
+    bool in_transaction_ = false;
+    std::optional<Failure> lost_;
+};
+
+class Statement final : public sql::Statement {
+public:
+    Statement(Connection& connection, const std::string& sql, sql::Author author);
+
+    std::uint64_t run(Row parameters, RowSink* rows) override;
+    /// Runs a write of the runtime's with rows of `width` parameters, each less the one at `left_out`.
+    std::uint64_t run_without(std::size_t left_out, Row rows, std::size_t width);
+
+    [[nodiscard]] sqlite3_stmt* handle() const { return statement_.get(); }
+    /// False at the end.
+    bool step();
+    /// The row that `step` reached.
+    Row read();
+
+private:
+    void bind(int number, const Value& value);
+
+    Connection& connection_;
+    sql::Author author_;
+    std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_{nullptr, sqlite3_finalize};
+    std::vector<Value> row_;
+};
+
+/// Decides whose fault an error is. `status` is an extended result code.
+Failure classify(int status, const std::string& message, sql::Author author);
+
+/// Gives a connection `rh_add`.
+void add_functions(sqlite3* database);
+
+}  // namespace rh::sqlite

@@ -1,0 +1,8 @@
+rowhook_test_exit(exit_modes libraries/modes.cpp)
+rowhook_test_exit(exit_modes_after libraries/modes.cpp)
+rowhook_test_exit(exit_modes_both libraries/modes.cpp)
+rowhook_test_exit(exit_modes_idle libraries/idle.c)
+target_compile_definitions(exit_modes PRIVATE BEFORE=1 AFTER=0)
+target_compile_definitions(exit_modes_after PRIVATE BEFORE=0 AFTER=1)
+target_compile_definitions(exit_modes_both PRIVATE BEFORE=1 AFTER=1)
+rowhook_test(apply_batch LINK rowhook_servers NEEDS rowhook exit_modes exit_modes_after exit_modes_both exit_modes_idle)

@@ -1,5 +1,0 @@
-rowhook_test_exit(authoring_ledger exits/ledger.cpp)
-rowhook_test_exit(authoring_watch exits/watch.c)
-rowhook_test(authoring LINK rowhook_testing rowhook_servers
-                       NEEDS rowhook_installed authoring_ledger authoring_watch)
-target_compile_definitions(test_authoring PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}" CXX_FLAGS="${CMAKE_CXX_FLAGS}")

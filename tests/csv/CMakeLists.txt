@@ -1,1 +1,0 @@
-rowhook_test(csv LINK rowhook_source rowhook_format rowhook_target ZLIB::ZLIB)

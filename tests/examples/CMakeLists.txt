@@ -1,1 +1,0 @@
-rowhook_test(examples NEEDS rowhook rowhook-exit-host rowhook_exits)

@@ -1,6 +1,0 @@
-rowhook_test_exit(pipeline_script libraries/script.cpp)
-rowhook_test_exit(pipeline_witness libraries/witness.c)
-rowhook_test_exit(pipeline_future libraries/future.c)
-
-rowhook_test(pipeline LINK rowhook_servers rowhook_wiring Threads::Threads
-                      NEEDS rowhook rowhook_exits exit_prices pipeline_script pipeline_witness pipeline_future)

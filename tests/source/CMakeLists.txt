@@ -1,1 +1,0 @@
-rowhook_test(source LINK rowhook_source_rig ZLIB::ZLIB)

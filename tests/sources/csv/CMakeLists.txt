@@ -1,0 +1,1 @@
+rowhook_test(sources_csv LINK rowhook_sources_csv rowhook_sources_query rowhook_formats rowhook_drivers ZLIB::ZLIB)

@@ -1,0 +1,6 @@
+if(ROWHOOK_WITH_POSTGRES)
+    rowhook_test_exit(postgres_classic libraries/classic.c)
+    rowhook_test_exit(postgres_gate libraries/gate.cpp)
+    rowhook_test_exit(postgres_totals libraries/totals.cpp)
+    rowhook_test(sources_postgres LINK rowhook_servers rowhook_clients_postgres NEEDS rowhook postgres_classic postgres_gate postgres_totals)
+endif()

@@ -1,1 +1,0 @@
-rowhook_test(target LINK rowhook_target rowhook_servers)

@@ -1,0 +1,1 @@
+rowhook_test(targets LINK rowhook_drivers rowhook_servers)
