@@ -232,18 +232,4 @@ std::uint64_t Statement::run(Row parameters, RowSink* rows) {
     return static_cast<std::uint64_t>(sqlite3_changes64(database));
 }
 
-std::uint64_t Statement::run_without(std::size_t left_out, Row rows, std::size_t width) {
-    connection_.check_transaction();
-    int number = 0;
-    for (std::size_t at = 0; at < rows.size(); ++at) {
-        if (at == left_out) {
-            left_out += width;
-        } else {
-            bind(++number, rows[at]);
-        }
-    }
-    step();
-    return static_cast<std::uint64_t>(sqlite3_changes64(connection_.handle()));
-}
-
 }  // namespace rh::sqlite

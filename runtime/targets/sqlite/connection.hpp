@@ -46,8 +46,6 @@ public:
     Statement(Connection& connection, const std::string& sql, sql::Author author);
 
     std::uint64_t run(Row parameters, RowSink* rows) override;
-    /// Runs a write of the runtime's with rows of `width` parameters, each less the one at `left_out`.
-    std::uint64_t run_without(std::size_t left_out, Row rows, std::size_t width);
 
     [[nodiscard]] sqlite3_stmt* handle() const { return statement_.get(); }
     /// False at the end.

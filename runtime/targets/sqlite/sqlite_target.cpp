@@ -9,7 +9,6 @@
 #include "targets/sql/sql_target.hpp"
 #include "targets/sql/table_sql.hpp"
 #include "targets/sql/tokens.hpp"
-#include "targets/sqlite/appending_insert.hpp"
 #include "targets/sqlite/connection.hpp"
 #include "targets/sqlite/schema.hpp"
 #include "targets/sqlite/stream_lock.hpp"
@@ -117,15 +116,8 @@ public:
         sql::SqlTableInfo failing = layout;
         failing.on_conflict = "OR FAIL ";
         const std::size_t most_parameters = sqlite3_limit(connection_.handle(), SQLITE_LIMIT_VARIABLE_NUMBER, -1);
-        auto with_keys = std::make_unique<sql::MultiRowInsert>(
-            *this, failing, shape, std::initializer_list<std::size_t>{AppendingInsert::rows_a_statement, 1},
-            most_parameters);
-        const std::string created = creation_of(layout.facts.table.name);
-        if (created.starts_with("CREATE VIRTUAL") || sql::has_word(created, "autoincrement", dialect) ||
-            !AppendingInsert::suits(layout, shape, most_parameters)) {
-            return with_keys;
-        }
-        return std::make_unique<AppendingInsert>(connection_, failing, shape, std::move(with_keys));
+        return std::make_unique<sql::MultiRowInsert>(*this, failing, shape, std::initializer_list<std::size_t>{50, 1},
+                                                     most_parameters);
     }
 
     [[nodiscard]] sql::SetLimits set_limits() const override {
