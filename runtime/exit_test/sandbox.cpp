@@ -14,17 +14,16 @@
 namespace rh::exit_test {
 namespace {
 
-/// The table that a statement of MariaDB creates, or alters with an index, a trigger or ALTER TABLE.
+/// The table that a statement creates, or alters with an index, a trigger or ALTER TABLE.
 struct DdlSubject {
     std::string table;
     bool is_created = false;
 };
 
-std::optional<DdlSubject> subject_of(std::string_view statement) {
-    std::vector<sql::Token> words = sql::tokenize(statement, TargetKind::Mariadb);
+std::optional<DdlSubject> subject_of(std::string_view statement, const SqlDialect& dialect) {
+    std::vector<sql::Token> words = sql::tokenize(statement, dialect);
     std::erase_if(words, [](const sql::Token& token) {
-        return token.kind == sql::Token::Kind::Blank || token.is("if") || token.is("not") || token.is("exists") ||
-               token.is("unique");
+        return token.kind == sql::Token::Kind::Blank || token.is_one_of({"if", "not", "exists", "unique"});
     });
     const auto position_of = [&](std::string_view word) {
         return std::find_if(words.begin(), words.end(), [&](const sql::Token& token) { return token.is(word); });
@@ -38,7 +37,7 @@ std::optional<DdlSubject> subject_of(std::string_view statement) {
     if (words.end() - before_name < 3 || before_name[2].is(".")) return std::nullopt;
     std::string_view name = before_name[1].text;
     if (before_name[1].kind == sql::Token::Kind::Quoted) name = name.substr(1, name.size() - 2);
-    if (name.find_first_of("`.") != std::string_view::npos) return std::nullopt;
+    if (name.find_first_of(std::string{dialect.name_quote(), '.'}) != std::string_view::npos) return std::nullopt;
     return DdlSubject{std::string(name), creates && names_table};
 }
 
@@ -50,6 +49,7 @@ public:
     ~Connection() override { Connection::rollback(); }
 
     [[nodiscard]] TargetTraits traits() const override { return real_.traits(); }
+    [[nodiscard]] const SqlDialect& dialect() const override { return real_.dialect(); }
     bool try_lock_stream(std::string_view /*subscription*/) override { return true; }
 
     void begin() override { savepoint(); }
@@ -89,8 +89,7 @@ public:
     }
     void create_index(const std::string& table, const std::vector<std::string>& columns) override {
         // The runtime's indexes only make it faster.
-        if (sandbox_.dialect() != TargetKind::Mariadb && !sandbox_.leaves_out(table))
-            real_.create_index(table, columns);
+        if (!dialect().ddl_commits() && !sandbox_.leaves_out(table)) real_.create_index(table, columns);
     }
     void add_column(const std::string& table, const Column& column) override {
         sandbox_.allow_altering(table);
@@ -123,8 +122,7 @@ private:
     std::size_t depth_ = 0;
 };
 
-Sandbox::Sandbox(const TargetConfig& config)
-    : dialect_(config.kind), database_(open_target(config, Access::ReadWrite)) {
+Sandbox::Sandbox(const TargetConfig& config) : database_(open_target(config, Access::ReadWrite)) {
     database_->begin();
 }
 
@@ -133,10 +131,11 @@ Sandbox::~Sandbox() {
     for (auto table = created_.rbegin(); table != created_.rend(); ++table) {
         try {
             // The driver reads `a.b` as a table of the database `a` where there is one.
-            std::string name = sql::quote_name(*table, dialect_);
+            std::string name = dialect().quote_name(*table);
+            const char mark = dialect().name_quote();
             database_->execute("DROP TABLE IF EXISTS " + name, {}, nullptr);
             if (const std::size_t dot = name.find('.'); dot != std::string::npos && database_->describe(*table))
-                database_->execute("DROP TABLE " + name.replace(dot, 1, "`.`"), {}, nullptr);
+                database_->execute("DROP TABLE " + name.replace(dot, 1, std::string{mark, '.', mark}), {}, nullptr);
         } catch (const Error& error) {
             log::warning(fmt::format("the table {} is left behind: {}", *table, error.failure().cause));
         }
@@ -148,7 +147,7 @@ std::unique_ptr<Target> Sandbox::connect() {
 }
 
 void Sandbox::run_setup(std::string_view statement) {
-    if (sql::translate_exit_sql(statement, dialect_).commits) return run_committing(statement);
+    if (sql::translate_exit_sql(statement, dialect()).commits) return run_committing(statement);
     Connection connection(*this);
     connection.begin();
     connection.execute(statement, {}, nullptr);
@@ -157,9 +156,9 @@ void Sandbox::run_setup(std::string_view statement) {
 
 void Sandbox::run_committing(std::string_view statement) {
     if (committed_statements_.contains(statement)) return;
-    const std::optional<DdlSubject> subject = subject_of(statement);
+    const std::optional<DdlSubject> subject = subject_of(statement, dialect());
     if (!subject) {
-        fail_usage({}, "MariaDB cannot take this statement back",
+        fail_usage({}, fmt::format("{} cannot take this statement back", dialect().name()),
                    "run it beforehand; `setup` may create tables of this database, and indexes and triggers on those");
     }
     if (subject->is_created) {
@@ -176,7 +175,8 @@ void Sandbox::run_committing(std::string_view statement) {
         fail_usage({}, error.failure().cause, error.failure().advice);
     }
     committed_statements_.emplace(statement);
-    fail(Fault::Transient, code::restart, "MariaDB changes tables only outside a transaction");
+    fail(Fault::Transient, code::restart,
+         fmt::format("{} changes tables only outside a transaction", dialect().name()));
 }
 
 void Sandbox::restart() {
@@ -190,12 +190,12 @@ bool Sandbox::leaves_out(std::string_view table) const {
 }
 
 void Sandbox::note_creation(const std::string& table) {
-    if (dialect_ == TargetKind::Mariadb && !database_->describe(table)) created_.push_back(table);
+    if (dialect().ddl_commits() && !database_->describe(table)) created_.push_back(table);
 }
 
 void Sandbox::allow_altering(const std::string& table) const {
-    if (dialect_ != TargetKind::Mariadb || std::count(created_.begin(), created_.end(), table) > 0) return;
-    fail_usage({}, fmt::format("the table {} would be altered, and MariaDB cannot take that back", table),
+    if (!dialect().ddl_commits() || std::count(created_.begin(), created_.end(), table) > 0) return;
+    fail_usage({}, fmt::format("the table {} would be altered, and {} cannot take that back", table, dialect().name()),
                "alter it beforehand, or use a database that does not have it");
 }
 

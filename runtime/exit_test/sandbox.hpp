@@ -10,10 +10,10 @@
 
 namespace rh::exit_test {
 
-/// A database in which nothing lasts: all work is done in one transaction that is rolled back. MariaDB cannot roll a
-/// table's creation back, so there those are dropped, and a table that was there before is never altered.
+/// A database in which nothing lasts: all work is done in one transaction that is rolled back. Where DDL commits, the
+/// tables that were created are dropped, and a table that was there before is never altered.
 ///
-/// MariaDB also loses the transaction to most DDL. That throws RHAGAIN, and the caller starts over after `restart`.
+/// Such DDL also ends the transaction. That throws RHAGAIN, and the caller starts over after `restart`.
 class Sandbox {
 public:
     explicit Sandbox(const TargetConfig& config);
@@ -21,7 +21,7 @@ public:
     Sandbox(const Sandbox&) = delete;
     Sandbox& operator=(const Sandbox&) = delete;
 
-    [[nodiscard]] TargetKind dialect() const { return dialect_; }
+    [[nodiscard]] const SqlDialect& dialect() const { return database_->dialect(); }
     /// For looking at tables and filling them.
     Target& database() { return *database_; }
     /// For the pipeline: its transactions are savepoints here. It must not outlive the sandbox.
@@ -45,7 +45,6 @@ private:
 
     [[nodiscard]] bool leaves_out(std::string_view table) const;
 
-    TargetKind dialect_;
     bool keeps_books_ = true;
     std::unique_ptr<Target> database_;
     std::vector<std::string> created_;

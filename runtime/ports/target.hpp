@@ -120,11 +120,15 @@ struct TargetTraits {
     bool is_server = false;
 };
 
+class SqlDialect;
+
 class Target {
 public:
     virtual ~Target() = default;
 
     [[nodiscard]] virtual TargetTraits traits() const = 0;
+    /// It lasts as long as the program.
+    [[nodiscard]] virtual const SqlDialect& dialect() const = 0;
 
     /// Takes the stream lock of a subscription without waiting. It lasts as long as this object and its process.
     virtual bool try_lock_stream(std::string_view subscription) = 0;

@@ -34,15 +34,12 @@ bool is_own(std::string_view table) {
 }
 
 /// A query that locks rows or draws a number counts as a write. Behind this guess stands the read-only connection.
-bool only_reads(std::string_view statement, TargetKind dialect) {
+bool only_reads(std::string_view statement, const SqlDialect& dialect) {
     std::vector<sql::Token> words = sql::tokenize(statement, dialect);
     std::erase_if(words, [](const sql::Token& token) { return token.kind != sql::Token::Kind::Word; });
-    const auto is_any = [](const sql::Token& token, std::initializer_list<std::string_view> these) {
-        return std::any_of(these.begin(), these.end(), [&](std::string_view word) { return token.is(word); });
-    };
-    return !words.empty() && is_any(words.front(), {"select", "with", "values", "table", "show"}) &&
+    return !words.empty() && words.front().is_one_of({"select", "with", "values", "table", "show"}) &&
            std::none_of(words.begin(), words.end(), [&](const sql::Token& token) {
-               return is_any(token, {"insert", "update", "delete", "into", "nextval", "setval", "pg_notify"});
+               return token.is_one_of({"insert", "update", "delete", "into", "nextval", "setval", "pg_notify"});
            });
 }
 
@@ -78,7 +75,7 @@ private:
 };
 
 DryTarget::DryTarget(const TargetConfig& config, Listener listener)
-    : dialect_(config.kind), listener_(std::move(listener)), real_(open_target(config, Access::ReadOnly)) {
+    : listener_(std::move(listener)), real_(open_target(config, Access::ReadOnly)) {
     state::State::check_version(*real_);
 }
 
@@ -123,11 +120,11 @@ std::unique_ptr<TargetTable> DryTarget::end_keeping() {
 std::uint64_t DryTarget::execute(std::string_view sql, Row parameters, RowSink* rows) {
     auto known = only_reads_.find(sql);
     if (known == only_reads_.end()) {
-        sql::translate_exit_sql(sql, dialect_);
+        sql::translate_exit_sql(sql, dialect());
         // An exit that writes its values into the text has no end of statements.
         constexpr std::size_t most_remembered = 256;
         if (only_reads_.size() == most_remembered) only_reads_.clear();
-        known = only_reads_.emplace(sql, only_reads(sql, dialect_)).first;
+        known = only_reads_.emplace(sql, only_reads(sql, dialect())).first;
     }
     if (!known->second) {
         listener_.on_write(sql, parameters);
@@ -145,7 +142,7 @@ std::uint64_t DryTarget::execute(std::string_view sql, Row parameters, RowSink* 
 }
 
 void DryTarget::execute_script(std::string_view sql) {
-    for (const std::string_view statement : sql::split_statements(sql, dialect_)) execute(statement, {}, nullptr);
+    for (const std::string_view statement : sql::split_statements(sql, dialect())) execute(statement, {}, nullptr);
 }
 
 }  // namespace rh::comparison

@@ -33,6 +33,7 @@ public:
     std::unique_ptr<TargetTable> end_keeping();
 
     [[nodiscard]] TargetTraits traits() const override { return real_->traits(); }
+    [[nodiscard]] const SqlDialect& dialect() const override { return real_->dialect(); }
     bool try_lock_stream(std::string_view /*subscription*/) override { return true; }
 
     void begin() override {}
@@ -66,7 +67,6 @@ private:
 
     Table& altered(const std::string& name);
 
-    TargetKind dialect_;
     Listener listener_;
     std::unique_ptr<Target> real_;
     std::map<std::string, TableFacts> made_up_;

@@ -30,10 +30,9 @@ bool is_the_one(const Change& change, const state::Stop& stop) {
            failed_at_end == (change.operation == Operation::RefreshEnd);
 }
 
-/// Opening a SQLite file that no run has made yet would make it.
+/// Opening a database file that no run has made yet would make it.
 TargetConfig real_unless_missing(const TargetConfig& connection) {
-    return connection.kind == TargetKind::Sqlite && ::access(connection.path.c_str(), F_OK) != 0 ? in_memory()
-                                                                                                 : connection;
+    return !connection.path.empty() && ::access(connection.path.c_str(), F_OK) != 0 ? in_memory() : connection;
 }
 
 /// Leaves the tables as the failed change found them.

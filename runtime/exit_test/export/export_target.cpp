@@ -9,6 +9,7 @@
 #include "model/types/conform.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
+#include "targets/sql/dialect.hpp"
 #include "targets/sql/tokens.hpp"
 
 namespace rh::exit_test {
@@ -24,11 +25,10 @@ constexpr std::size_t most_rows = 10'000;
 /// Which of a table's rows a case needs, from the least to the most.
 enum class Need { None, ByKey, Related };
 
-/// The statements that make a table of a SQLite database, with its indexes and triggers.
-std::vector<std::string> statements_for(Target& sqlite, const std::string& table) {
+/// The statements that made a table, with its indexes and triggers, where the database keeps them.
+std::vector<std::string> statements_for(Target& database, const std::string& table) {
     std::vector<std::string> statements;
-    const std::unique_ptr<Cursor> cursor =
-        sqlite.query("SELECT tbl_name, sql FROM sqlite_master WHERE sql IS NOT NULL ORDER BY rowid");
+    const std::unique_ptr<Cursor> cursor = database.query(database.dialect().stored_ddl_query());
     while (const std::optional<Row> row = cursor->next()) {
         if (equal_ignoring_case((*row)[0].as_string(), table)) statements.emplace_back((*row)[1].as_string());
     }
@@ -54,7 +54,6 @@ class TargetCopy {
 public:
     TargetCopy(Sandbox& sandbox, const Trial& trial)
         : database_(sandbox.database()),
-          dialect_(sandbox.dialect()),
           trial_(trial),
           own_name_(target_name(trial.rule, *trial.change.table)),
           names_(database_.table_names()) {
@@ -94,7 +93,7 @@ private:
     }
 
     void need_tables_in(const std::string& statement) {
-        for (const sql::Token& token : sql::tokenize(statement, dialect_)) {
+        for (const sql::Token& token : sql::tokenize(statement, database_.dialect())) {
             const bool is_quoted = token.kind == sql::Token::Kind::Quoted && !token.text.starts_with('\'');
             const std::string_view word = is_quoted ? token.text.substr(1, token.text.size() - 2) : token.text;
             for (const std::string& name : names_) {
@@ -117,11 +116,11 @@ private:
 
     [[nodiscard]] std::string setup_as_yaml() const {
         const bool is_refusal = trial_.seen.failure && trial_.seen.failure->code == code::refused;
+        const bool keeps_ddl = !database_.dialect().stored_ddl_query().empty();
         std::string text = "setup:\n";
         for (const Needed& table : tables_) {
-            for (const std::string& statement : dialect_ == TargetKind::Sqlite
-                                                    ? statements_for(database_, table.facts.table.name)
-                                                    : statements_like(table.facts, is_refusal)) {
+            for (const std::string& statement : keeps_ddl ? statements_for(database_, table.facts.table.name)
+                                                          : statements_like(table.facts, is_refusal)) {
                 const bool is_plain = printable(statement) == statement && statement.find('\'') == std::string::npos;
                 text += fmt::format("  - {}\n", is_plain ? "'" + statement + "'" : json_string(statement));
             }
@@ -226,7 +225,6 @@ private:
     }
 
     Target& database_;
-    TargetKind dialect_;
     const Trial& trial_;
     std::string own_name_;
     std::vector<std::string> names_;

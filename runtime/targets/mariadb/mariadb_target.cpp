@@ -5,17 +5,15 @@
 
 #include "support/text.hpp"
 #include "targets/mariadb/connection.hpp"
+#include "targets/mariadb/dialect.hpp"
 #include "targets/mariadb/types.hpp"
 #include "targets/sql/drivers.hpp"
 #include "targets/sql/multi_row_insert.hpp"
 #include "targets/sql/sql_target.hpp"
 #include "targets/sql/table_sql.hpp"
-#include "targets/sql/tokens.hpp"
 
 namespace rh::mariadb {
 namespace {
-
-constexpr TargetKind dialect = TargetKind::Mariadb;
 
 struct TableName {
     std::string database;
@@ -25,7 +23,7 @@ struct TableName {
 class MariadbTarget final : public sql::SqlTarget {
 public:
     MariadbTarget(const TargetConfig& config, Access access)
-        : SqlTarget(dialect), config_(config), access_(access), connection_(config, access) {}
+        : SqlTarget(sql_dialect()), config_(config), access_(access), connection_(config, access) {}
     ~MariadbTarget() override { drop_statements(); }
 
     [[nodiscard]] TargetTraits traits() const override { return {.column_names_ignore_case = true, .is_server = true}; }
@@ -126,7 +124,7 @@ private:
 
     std::string quote_table(const std::string& name) override {
         const TableName place = resolve(name);
-        return sql::quote_name(place.database, dialect) + "." + sql::quote_name(place.table, dialect);
+        return dialect().quote_name(place.database) + "." + dialect().quote_name(place.table);
     }
 
     std::string column_type(const Column& column, const std::vector<std::string>& key) override {
@@ -155,7 +153,7 @@ private:
             const CatalogColumn& column = named(catalog, name);
             const std::size_t width = column.collation.empty() ? 1 : 4;
             const bool is_long = !column.most_bytes.empty() && std::stoull(column.most_bytes) > room * width;
-            parts.push_back(sql::quote_name(name, dialect) + (is_long ? fmt::format("({})", room) : ""));
+            parts.push_back(dialect().quote_name(name) + (is_long ? fmt::format("({})", room) : ""));
         }
         return join(parts);
     }
@@ -175,9 +173,9 @@ private:
             if (column.extra.find(extra) != std::string::npos) type.append(" ").append(extra);
         }
         if (column.extra.find("on update") != std::string::npos) type += " ON UPDATE CURRENT_TIMESTAMP";
-        change_schema(fmt::format("ALTER TABLE {} MODIFY {} {}", quote_table(table),
-                                  sql::quote_name(present.name, dialect), type),
-                      Ddl::Alter);
+        change_schema(
+            fmt::format("ALTER TABLE {} MODIFY {} {}", quote_table(table), dialect().quote_name(present.name), type),
+            Ddl::Alter);
     }
 
     void complete(sql::SqlTableInfo& layout, const Table& definition, const TableFacts& facts) override {

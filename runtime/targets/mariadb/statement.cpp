@@ -5,8 +5,8 @@
 
 #include "model/types/conform.hpp"
 #include "targets/mariadb/connection.hpp"
+#include "targets/mariadb/dialect.hpp"
 #include "targets/mariadb/types.hpp"
-#include "targets/sql/exit_sql.hpp"
 #include "targets/sql/tokens.hpp"
 
 namespace rh::mariadb {
@@ -168,7 +168,7 @@ private:
             const Type& type = columns_.emplace_back(Column{field.name, type_of(field)}).type;
             Cell& cell = cells_[at];
             cell.is_bit = field.type == MYSQL_TYPE_BIT;
-            cell.is_padded = type.kind == TypeKind::Decimal && field.decimals >= sql::mariadb_sum_scale;
+            cell.is_padded = type.kind == TypeKind::Decimal && field.decimals >= sum_scale;
             MYSQL_BIND& output = outputs_[at];
             output = {.length = &cell.length, .is_null = &cell.is_null, .buffer = cell.text.data()};
             output.buffer_type = MYSQL_TYPE_STRING;
@@ -245,7 +245,7 @@ private:
 
 std::unique_ptr<sql::Statement> make_statement(Connection& connection, const std::string& sql, sql::Author author) {
     auto statement = std::make_unique<Statement>(connection, sql, author);
-    if (sql::has_word(sql, "returning", TargetKind::Mariadb)) statement->count_rows_as_changes();
+    if (sql::has_word(sql, "returning", sql_dialect())) statement->count_rows_as_changes();
     return statement;
 }
 

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "support/text.hpp"
+#include "targets/postgres/dialect.hpp"
 #include "targets/postgres/encode.hpp"
 #include "targets/postgres/sets.hpp"
 #include "targets/sql/table_sql.hpp"
-#include "targets/sql/tokens.hpp"
 
 namespace rh::postgres {
 namespace {
@@ -84,7 +84,7 @@ std::unique_ptr<sql::SetStatement> make_array_join(Session& session, const sql::
         const sql::StoredColumn& column = layout.columns[parameter.column];
         formats.push_back(format_of(column.facts.type));
         arrays.push_back(fmt::format("unnest(${0}::pg_catalog.{1}[]) AS c{0}", formats.size(), formats.back().name));
-        const std::string name = sql::quote_name(column.facts.name, TargetKind::Postgres);
+        const std::string name = sql_dialect().quote_name(column.facts.name);
         const std::string value = fmt::format("CAST(u.c{} AS {})", formats.size(), column.bare_type);
         if (parameter.from == sql::Parameter::From::Values) {
             assignments.push_back(fmt::format("{} = {}", name, value));

@@ -5,10 +5,10 @@
 
 #include "clients/postgres/types.hpp"
 #include "support/text.hpp"
+#include "targets/postgres/dialect.hpp"
 #include "targets/postgres/encode.hpp"
 #include "targets/postgres/sets.hpp"
 #include "targets/sql/table_sql.hpp"
-#include "targets/sql/tokens.hpp"
 
 namespace rh::postgres {
 namespace {
@@ -34,7 +34,7 @@ public:
         std::vector<std::string> names;
         std::vector<std::string> fields;
         for (const Column& column : columns) {
-            names.push_back(sql::quote_name(column.name, TargetKind::Postgres));
+            names.push_back(sql_dialect().quote_name(column.name));
             fields.push_back(fmt::format("(NULL::{}).{}", found.text(0, 0), names.back()));
             formats_.push_back(format_of(column.type));
             has_formats_ = has_formats_ && column.type.kind != TypeKind::Other;

@@ -9,18 +9,16 @@
 #include "model/types/time.hpp"
 #include "support/text.hpp"
 #include "targets/postgres/constraints.hpp"
+#include "targets/postgres/dialect.hpp"
 #include "targets/postgres/session.hpp"
 #include "targets/postgres/sets.hpp"
 #include "targets/sql/drivers.hpp"
 #include "targets/sql/fit.hpp"
 #include "targets/sql/sql_target.hpp"
 #include "targets/sql/table_sql.hpp"
-#include "targets/sql/tokens.hpp"
 
 namespace rh::postgres {
 namespace {
-
-constexpr TargetKind dialect = TargetKind::Postgres;
 
 struct CatalogColumn {
     Column column;
@@ -64,7 +62,7 @@ std::string equality_of(const CatalogColumn& catalog, bool in_key) {
 
 class PostgresTarget final : public sql::SqlTarget {
 public:
-    PostgresTarget(const TargetConfig& config, Access access) : SqlTarget(dialect), session_(config, access) {}
+    PostgresTarget(const TargetConfig& config, Access access) : SqlTarget(sql_dialect()), session_(config, access) {}
     ~PostgresTarget() override { drop_statements(); }
 
     [[nodiscard]] TargetTraits traits() const override {
@@ -159,12 +157,12 @@ private:
             const std::string table = name.substr(dot + 1);
             if (look_up("SELECT 1 FROM pg_namespace WHERE nspname::text = $1", {schema}).rows() > 0) {
                 check_name(table);
-                std::string qualified = sql::quote_name(schema, dialect) + "." + sql::quote_name(table, dialect);
-                if (is_table(qualified) || !is_table(sql::quote_name(name, dialect))) return qualified;
+                std::string qualified = dialect().quote_name(schema) + "." + dialect().quote_name(table);
+                if (is_table(qualified) || !is_table(dialect().quote_name(name))) return qualified;
             }
         }
         check_name(name);
-        return sql::quote_name(name, dialect);
+        return dialect().quote_name(name);
     }
 
     std::string column_type(const Column& column, const std::vector<std::string>& /*key*/) override {
@@ -203,7 +201,7 @@ private:
 
     void change_type(const std::string& table, const Column& present, const Column& wanted) override {
         if (declare(present.type) == declare(wanted.type)) return;
-        const std::string name = sql::quote_name(present.name, dialect);
+        const std::string name = dialect().quote_name(present.name);
         change_schema(
             fmt::format("ALTER TABLE {} ALTER COLUMN {} TYPE {}{}", quote_table(table), name, declare(wanted.type),
                         present.type.kind == TypeKind::Boolean ? " USING " + name + "::integer" : ""),

@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cctype>
-#include <cstdint>
 #include <utility>
 
 #include "support/error.hpp"
@@ -19,10 +17,6 @@ using Tokens = std::vector<Token>;
     fail(Fault::Row, code::sql, std::move(cause), std::move(advice));
 }
 
-bool is_one_of(const Token& token, std::initializer_list<std::string_view> words) {
-    return std::any_of(words.begin(), words.end(), [&](std::string_view word) { return token.is(word); });
-}
-
 /// The first token after `at` that is not blank; an empty one at the end.
 Token token_after(const Tokens& tokens, std::size_t at) {
     while (++at < tokens.size()) {
@@ -31,37 +25,28 @@ Token token_after(const Tokens& tokens, std::size_t at) {
     return {};
 }
 
-void guard(const Token& first, const Token& second, TargetKind dialect) {
-    if (is_one_of(first, {"begin", "start", "commit", "end", "rollback", "abort", "savepoint", "release", "xa"})) {
+void guard(const Token& first, const Token& second, const SqlDialect& dialect) {
+    if (first.is_one_of({"begin", "start", "commit", "end", "rollback", "abort", "savepoint", "release", "xa"})) {
         refuse(fmt::format("{} is not allowed: the runtime owns the transaction", first.text),
                "leave it out, and return a failure to undo the change");
     }
-    const bool harmless_set =
-        dialect == TargetKind::Postgres ? is_one_of(second, {"constraints", "local"}) : second.is("@");
-    if (is_one_of(first, {"prepare", "execute", "deallocate", "discard", "reset", "use", "copy", "attach", "/*"}) ||
-        (first.is("set") && !harmless_set)) {
+    if (first.is_one_of({"prepare", "execute", "deallocate", "discard", "reset", "use", "copy", "attach", "/*"}) ||
+        (first.is("set") && !dialect.is_harmless_set(second))) {
         refuse(fmt::format("a statement that starts with {} is not allowed: it could change the runtime's connection",
                            first.text),
                "leave it out");
     }
 }
 
-bool commits_on_mariadb(const Token& first, const Token& second) {
-    if (is_one_of(first, {"create", "drop"})) return !second.is("temporary");
-    return is_one_of(
-        first, {"alter",  "rename",   "truncate", "lock",  "unlock", "grant",   "revoke",    "analyze", "optimize",
-                "repair", "check",    "flush",    "cache", "load",   "install", "uninstall", "backup",  "change",
-                "stop",   "shutdown", "if",       "case",  "loop",   "while",   "repeat",    "for",     "declare"});
-}
-
 /// Follows parentheses, and turns `rh_add(a, b)` into a sum of two exact casts.
 class SumRewriter {
 public:
-    explicit SumRewriter(TargetKind dialect)
-        : type_(dialect == TargetKind::Postgres ? "numeric" : fmt::format("DECIMAL(65,{})", mariadb_sum_scale)) {}
+    /// With no `type` the text stays as it is.
+    explicit SumRewriter(std::string type) : type_(std::move(type)) {}
 
     std::string rewrite(const Tokens& tokens, std::size_t at) {
         const Token& token = tokens[at];
+        if (type_.empty()) return std::string(token.text);
         if (token.is("rh_add") && token_after(tokens, at).is("(")) {
             sum_opens_ = true;
             return "";
@@ -98,7 +83,7 @@ bool is_numbered_parameter(const Tokens& tokens, std::size_t at) {
 
 }  // namespace
 
-ExitSql translate_exit_sql(std::string_view sql, TargetKind dialect) {
+ExitSql translate_exit_sql(std::string_view sql, const SqlDialect& dialect) {
     if (sql.find('\0') != std::string_view::npos) refuse("the statement holds a NUL", "pass the value as a parameter");
     const std::vector<std::string_view> statements = split_statements(sql, dialect);
     if (statements.size() != 1) {
@@ -109,9 +94,9 @@ ExitSql translate_exit_sql(std::string_view sql, TargetKind dialect) {
     guard(tokens.front(), second, dialect);
 
     ExitSql result;
-    result.changes_schema = is_one_of(tokens.front(), {"create", "alter", "drop", "rename"});
-    result.commits = dialect == TargetKind::Mariadb && commits_on_mariadb(tokens.front(), second);
-    SumRewriter sums(dialect);
+    result.changes_schema = tokens.front().is_one_of({"create", "alter", "drop", "rename"});
+    result.commits = dialect.commits_before(tokens.front(), second);
+    SumRewriter sums(dialect.exact_sum_type());
     for (std::size_t at = 0; at < tokens.size(); ++at) {
         const Token& token = tokens[at];
         if (is_numbered_parameter(tokens, at)) refuse("the statement numbers a parameter", "write each one as ?");
@@ -120,22 +105,20 @@ ExitSql translate_exit_sql(std::string_view sql, TargetKind dialect) {
         }
         if (token.is("?")) {
             // The blanks keep `$1` apart from a word beside it, as in `LIMIT?`.
-            const std::string mark = placeholder(++result.parameters, dialect);
-            result.text += dialect == TargetKind::Postgres ? " " + mark + " " : mark;
+            const std::string mark = dialect.placeholder(++result.parameters);
+            result.text += mark == "?" ? mark : " " + mark + " ";
         } else if (token.is("??")) {
-            if (dialect != TargetKind::Postgres) {
+            if (!dialect.has_question_mark_operator()) {
                 refuse("this database has no ? operator", "write a single ? for a parameter");
             }
             result.text += '?';
-        } else if (dialect == TargetKind::Sqlite) {
-            result.text += token.text;
         } else {
             result.text += sums.rewrite(tokens, at);
         }
     }
-    // Both servers' protocols count them in 16 bits.
-    if (dialect != TargetKind::Sqlite && result.parameters > UINT16_MAX)
-        refuse("the statement has more than 65535 parameters", "split it into several");
+    if (result.parameters > dialect.most_parameters())
+        refuse(fmt::format("the statement has more than {} parameters", dialect.most_parameters()),
+               "split it into several");
     return result;
 }
 

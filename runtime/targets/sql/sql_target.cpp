@@ -115,16 +115,9 @@ void SqlTarget::note_schema_change() {
 }
 
 void SqlTarget::check_name(const std::string& name) const {
-    std::string complaint;
-    if (name.empty() || name.find('\0') != std::string::npos) {
-        complaint = "is empty or holds a NUL";
-    } else if (dialect_ == TargetKind::Postgres && name.size() > 63) {
-        complaint = "is longer than the 63 bytes that PostgreSQL keeps";
-    } else if (dialect_ == TargetKind::Mariadb && count_characters(name) > 64) {
-        complaint = "is longer than the 64 characters that MariaDB allows";
-    } else {
-        return;
-    }
+    const bool is_malformed = name.empty() || name.find('\0') != std::string::npos;
+    const std::string complaint = is_malformed ? "is empty or holds a NUL" : dialect_.name_too_long(name);
+    if (complaint.empty()) return;
     fail_usage("", fmt::format("the name '{}' {}", printable(name), complaint),
                "give it another name with the table's `target` or `columns`");
 }
@@ -137,9 +130,9 @@ void SqlTarget::create_table(const Table& table) {
         const std::string type = column_type(column, table.key);
         has_key = has_key || has_word(type, "primary", dialect_);
         const bool required = !column.nullable || lists(table.key, column.name);
-        parts.push_back(quote_name(column.name, dialect_) + " " + type + (required ? " NOT NULL" : ""));
+        parts.push_back(dialect_.quote_name(column.name) + " " + type + (required ? " NOT NULL" : ""));
     }
-    if (!has_key) parts.push_back("PRIMARY KEY (" + quote_names(table.key, dialect_) + ")");
+    if (!has_key) parts.push_back("PRIMARY KEY (" + dialect_.quote_names(table.key) + ")");
     if (has_table(table.name)) return;
     note_schema_change();
     change_schema(
@@ -148,13 +141,13 @@ void SqlTarget::create_table(const Table& table) {
 }
 
 std::string SqlTarget::index_columns(const TableFacts& /*facts*/, const std::vector<std::string>& columns) {
-    return quote_names(columns, dialect_);
+    return dialect_.quote_names(columns);
 }
 
 void SqlTarget::create_index(const std::string& table, const std::vector<std::string>& columns) {
     const TableFacts facts = existing(table);
     for (const std::string& column : columns) existing_column(facts.table, column);
-    const std::string name = fmt::format("rowhook_{:016x}", stable_hash(table + quote_names(columns, dialect_)));
+    const std::string name = fmt::format("rowhook_{:016x}", stable_hash(table + dialect_.quote_names(columns)));
     // IF NOT EXISTS alone would still wait for a lock on the table.
     if (has_index(table, name)) return;
     change_schema(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})", name, quote_table(table),
@@ -168,8 +161,8 @@ void SqlTarget::add_column(const std::string& table, const Column& column) {
     note_schema_change();
     // The rows that are there have no value for it, so it takes NULL whatever the definition says.
     change_schema(fmt::format("ALTER TABLE {} ADD COLUMN {}{} {}", quote_table(table),
-                              dialect_ == TargetKind::Sqlite ? "" : "IF NOT EXISTS ", quote_name(column.name, dialect_),
-                              column_type(column, {})),
+                              dialect_.has_add_column_if_not_exists() ? "IF NOT EXISTS " : "",
+                              dialect_.quote_name(column.name), column_type(column, {})),
                   Ddl::Alter);
 }
 
@@ -195,8 +188,8 @@ std::string SqlTarget::sql_to_widen(const std::string& table, const Column& colu
 }
 
 std::string SqlTarget::sql_for_unique_index(const std::string& table, const std::vector<std::string>& columns) {
-    return fmt::format("CREATE UNIQUE INDEX {} ON {} ({});", quote_name(table + "_key", dialect_), quote_table(table),
-                       quote_names(columns, dialect_));
+    return fmt::format("CREATE UNIQUE INDEX {} ON {} ({});", dialect_.quote_name(table + "_key"), quote_table(table),
+                       dialect_.quote_names(columns));
 }
 
 void SqlTarget::change_schema(const std::string& sql, Ddl kind) {
@@ -238,7 +231,7 @@ const Column& SqlTarget::existing_column(const Table& table, const std::string& 
 
 SqlTableInfo SqlTarget::lay_out(const Table& definition) {
     const TableFacts facts = existing(definition.name);
-    SqlTableInfo layout{dialect_, quote_table(definition.name), facts};
+    SqlTableInfo layout{&dialect_, quote_table(definition.name), facts};
     std::vector<std::string> key;
     for (const std::string& name : definition.key) key.push_back(existing_column(facts.table, name).name);
     for (const Column& column : definition.columns) {
@@ -282,7 +275,8 @@ std::uint64_t SqlTarget::execute(std::string_view sql, Row parameters, RowSink* 
     ExitStatement& entry =
         exit_statements_.get(exit_key_, [&] { return ExitStatement{translate_exit_sql(sql, dialect_)}; });
     if (entry.sql.commits && in_transaction_) {
-        fail(Fault::Row, code::sql, "MariaDB would commit the open transaction before this statement",
+        fail(Fault::Row, code::sql,
+             fmt::format("{} would commit the open transaction before this statement", dialect_.name()),
              "run it beforehand, or declare the table in the exit's setup");
     }
     if (parameters.size() != entry.sql.parameters) {

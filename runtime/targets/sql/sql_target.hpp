@@ -12,9 +12,11 @@
 
 namespace rh::sql {
 
-/// What the three databases have in common. A driver adds its connection, its catalog and its types.
+/// What all databases have in common. A driver adds its connection, its catalog and its types.
 class SqlTarget : public Target {
 public:
+    [[nodiscard]] const SqlDialect& dialect() const final { return dialect_; }
+
     void begin() final;
     void commit() final;
     void rollback() noexcept final;
@@ -52,7 +54,7 @@ protected:
     enum class Ddl { CreateTable, CreateIndex, Alter };
     using TextRows = std::vector<std::vector<std::string>>;
 
-    explicit SqlTarget(TargetKind dialect) : dialect_(dialect) {}
+    explicit SqlTarget(const SqlDialect& dialect) : dialect_(dialect) {}
 
     /// `savepoint` names the one that the step is about.
     virtual void take_step(Step step, const std::string& savepoint) = 0;
@@ -92,7 +94,7 @@ private:
     const Column& existing_column(const Table& table, const std::string& name) const;
     std::string pop_savepoint();
 
-    TargetKind dialect_;
+    const SqlDialect& dialect_;
     bool in_transaction_ = false;
     bool schema_changed_ = false;            ///< In this transaction.
     std::optional<std::string> suggestion_;  ///< While it is set, DDL is written here instead of being run.

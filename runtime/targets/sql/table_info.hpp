@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "config/target_config.hpp"
 #include "ports/target.hpp"
+#include "targets/sql/dialect.hpp"
 
 namespace rh::sql {
 
@@ -29,7 +29,7 @@ struct StoredColumn {
 
 /// All that is needed to write SQL for one table.
 struct SqlTableInfo {
-    TargetKind dialect = TargetKind::Sqlite;
+    const SqlDialect* dialect = nullptr;
     std::string quoted_name;
     TableFacts facts;
     std::vector<StoredColumn> columns;                  ///< In the definition's order.

@@ -1,6 +1,6 @@
 #include "targets/sql/table_sql.hpp"
 
-#include "targets/sql/tokens.hpp"
+#include <utility>
 
 namespace rh::sql {
 namespace {
@@ -39,13 +39,13 @@ private:
     void add(std::string_view pattern, std::size_t column, From from = From::Match) {
         for (const char c : pattern) {
             if (c == '@') {
-                // SQLite would take a bare quoted name for a string once its column has been dropped.
-                if (from != From::Values && layout_.dialect == TargetKind::Sqlite)
+                // The column may have been dropped since.
+                if (from != From::Values && layout_.dialect->mistakes_names_for_strings())
                     sql_.text += layout_.quoted_name + ".";
-                sql_.text += quote_name(layout_.columns[column].facts.name, layout_.dialect);
+                sql_.text += layout_.dialect->quote_name(layout_.columns[column].facts.name);
             } else if (c == '?') {
                 sql_.parameters.push_back({from, static_cast<std::uint32_t>(column)});
-                sql_.text += placeholder(sql_.parameters.size(), layout_.dialect);
+                sql_.text += layout_.dialect->placeholder(sql_.parameters.size());
             } else {
                 sql_.text += c;
             }
@@ -67,7 +67,7 @@ private:
     void insert(std::size_t rows) {
         sql_.text = "INSERT " + layout_.on_conflict + "INTO " + layout_.quoted_name;
         if (!list_written(" (", "@", false)) {
-            sql_.text += layout_.dialect == TargetKind::Mariadb ? " () VALUES ()" : " DEFAULT VALUES";
+            sql_.text += layout_.dialect->default_row();
             return;
         }
         sql_.text += ") " + layout_.before_values;
@@ -87,8 +87,7 @@ private:
         if (!id.empty()) sql_.text += " WHERE (" + id + ") = (SELECT " + id + " FROM " + layout_.quoted_name;
         where();
         sql_.text += " LIMIT 1";
-        if (layout_.dialect == TargetKind::Postgres) sql_.text += " FOR UPDATE";
-        if (!id.empty()) sql_.text += ')';
+        if (!id.empty()) sql_.text.append(layout_.dialect->lock_clause(false)) += ')';
     }
 
     void where() {
@@ -126,9 +125,7 @@ private:
             return add(" LIMIT ?", 0, From::Limit);
         }
         sql_.text += " LIMIT 1";
-        if (verb_ == Verb::Find || layout_.dialect == TargetKind::Sqlite) return;
-        const char* shared = layout_.dialect == TargetKind::Postgres ? " FOR SHARE" : " LOCK IN SHARE MODE";
-        sql_.text += verb_ == Verb::FindShared ? shared : " FOR UPDATE";
+        if (verb_ != Verb::Find) sql_.text += layout_.dialect->lock_clause(verb_ == Verb::FindShared);
     }
 
     const SqlTableInfo& layout_;

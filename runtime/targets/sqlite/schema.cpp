@@ -4,6 +4,7 @@
 
 #include "support/text.hpp"
 #include "targets/sql/tokens.hpp"
+#include "targets/sqlite/dialect.hpp"
 
 namespace rh::sqlite {
 namespace {
@@ -15,7 +16,7 @@ void each_row(Connection& connection, const char* query, Row parameters, Take ta
 }
 
 bool has_word(Value statement, std::string_view word) {
-    return sql::has_word(statement.as_string(), word, TargetKind::Sqlite);
+    return sql::has_word(statement.as_string(), word, sql_dialect());
 }
 
 }  // namespace

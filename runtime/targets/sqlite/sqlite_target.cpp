@@ -10,14 +10,13 @@
 #include "targets/sql/table_sql.hpp"
 #include "targets/sql/tokens.hpp"
 #include "targets/sqlite/connection.hpp"
+#include "targets/sqlite/dialect.hpp"
 #include "targets/sqlite/schema.hpp"
 #include "targets/sqlite/stream_lock.hpp"
 #include "targets/sqlite/types.hpp"
 
 namespace rh::sqlite {
 namespace {
-
-constexpr TargetKind dialect = TargetKind::Sqlite;
 
 /// SQL for the values of a column as a wider type stores them.
 std::string converted(const std::string& column, const Type& type) {
@@ -57,7 +56,7 @@ private:
 class SqliteTarget final : public sql::SqlTarget {
 public:
     SqliteTarget(const TargetConfig& config, Access access)
-        : SqlTarget(dialect), connection_(config, access), access_(access) {}
+        : SqlTarget(sql_dialect()), connection_(config, access), access_(access) {}
     ~SqliteTarget() override { drop_statements(); }
 
     [[nodiscard]] TargetTraits traits() const override {
@@ -92,7 +91,8 @@ public:
             Column column{row[0], type_of(row[1]), row[2] == "0" && row[3] == "0"};
             if (row[4] != "0") column.generated = Generated::Computed;
             // A plain key is created with NOT NULL, which tells it from one that is meant to be numbered.
-            if (key_is_rowid && row[3] != "0" && (row[2] == "0" || sql::has_word(created, "autoincrement", dialect))) {
+            if (key_is_rowid && row[3] != "0" &&
+                (row[2] == "0" || sql::has_word(created, "autoincrement", dialect()))) {
                 column.generated = Generated::Identity;
             }
             facts.table.columns.push_back(std::move(column));
@@ -151,7 +151,7 @@ private:
 
     std::string quote_table(const std::string& name) override {
         check_name(name);
-        return sql::quote_name(name, dialect);
+        return dialect().quote_name(name);
     }
 
     std::string column_type(const Column& column, const std::vector<std::string>& key) override {
@@ -165,7 +165,7 @@ private:
         const Affinity needed = affinity_of(declare(wanted.type), false);
         if (now != Affinity::Numeric && now != Affinity::Real && wanted.type.scale > std::max(present.type.scale, 0)) {
             // Decimals are matched as text, so the old ones need the new number of digits.
-            const std::string name = sql::quote_name(present.name, dialect);
+            const std::string name = dialect().quote_name(present.name);
             return change_schema(fmt::format("UPDATE {0} SET {1} = {2} WHERE {1} <> {2}", quote_table(table), name,
                                              converted(name, wanted.type)),
                                  Ddl::Alter);
@@ -179,14 +179,15 @@ private:
                 {table, present.name});
         const std::string created = creation_of(table);
         // The column stays as it is then, and a value that it would change is refused with the advice that mends it.
-        if (!ties.empty() || sql::has_word(created, "check", dialect) || sql::has_word(created, "as", dialect)) return;
+        if (!ties.empty() || sql::has_word(created, "check", dialect()) || sql::has_word(created, "as", dialect()))
+            return;
         replace_column(table, present, wanted);
     }
 
     void replace_column(const std::string& table, const Column& present, const Column& wanted) {
         std::string type = is_strict(table) ? "ANY" : declare(wanted.type);
         if (!present.nullable) type += " NOT NULL DEFAULT ''";
-        const std::string name = sql::quote_name(present.name, dialect);
+        const std::string name = dialect().quote_name(present.name);
         connection_.run("SAVEPOINT rowhook_widen");
         try {
             connection_.run(
@@ -223,7 +224,7 @@ private:
         }
         layout.row_id = row_id_of(facts.table);
         // Only where it is needed, since OR ABORT also overrides the conflict clauses inside triggers.
-        if (sql::has_word(creation_of(name), "conflict", dialect)) layout.on_conflict = "OR ABORT ";
+        if (sql::has_word(creation_of(name), "conflict", dialect())) layout.on_conflict = "OR ABORT ";
         const Schema::Ties& ties = schema_.ties(schema_version());
         layout.may_skip_rows = ties.any_trigger_ignores;
         layout.may_fail_halfway = ties.anything_fails;
@@ -258,7 +259,7 @@ private:
         facts.is_referenced = ties.referenced.contains(lower(table.name));
         facts.has_triggers = ties.with_triggers.contains(lower(table.name));
         // An index can fail to compute its expression, which has the column number -2.
-        facts.has_checks = sql::has_word(created, "check", dialect) ||
+        facts.has_checks = sql::has_word(created, "check", dialect()) ||
                            any("SELECT 1 FROM pragma_table_xinfo(?1) WHERE hidden UNION ALL SELECT 1 FROM "
                                "pragma_index_list(?1) l, pragma_index_xinfo(l.name) i WHERE partial OR cid = -2");
         facts.has_other_uniqueness =
@@ -273,7 +274,7 @@ private:
     }
 
     bool is_strict(const std::string& table) {
-        return sql::has_word(creation_of(table), "strict", dialect) &&
+        return sql::has_word(creation_of(table), "strict", dialect()) &&
                !ask("SELECT 1 FROM pragma_table_list(?) WHERE strict", {table}).empty();
     }
 
@@ -284,7 +285,7 @@ private:
     }
 
     std::string row_id_of(const Table& table) {
-        if (!sql::has_word(creation_of(table.name), "without", dialect) ||
+        if (!sql::has_word(creation_of(table.name), "without", dialect()) ||
             ask("SELECT 1 FROM pragma_table_list(?) WHERE wr", {table.name}).empty()) {
             for (const char* alias : {"rowid", "_rowid_", "oid"}) {
                 if (std::none_of(table.columns.begin(), table.columns.end(),
@@ -293,7 +294,7 @@ private:
                 }
             }
         }
-        return sql::quote_names(table.key, dialect);
+        return dialect().quote_names(table.key);
     }
 
     std::vector<std::vector<std::string>> unique_keys_of(const std::string& table) {

@@ -122,6 +122,7 @@ public:
         : target_(std::move(target)), line_(*target_, faults), flaw_(flaw) {}
 
     [[nodiscard]] rh::TargetTraits traits() const override { return target_->traits(); }
+    [[nodiscard]] const rh::SqlDialect& dialect() const override { return target_->dialect(); }
     bool try_lock_stream(std::string_view subscription) override { return reading().try_lock_stream(subscription); }
 
     void begin() override { reading().begin(); }

@@ -232,6 +232,7 @@ public:
     [[nodiscard]] rh::TargetTraits traits() const override {
         return {.enforces_types = is_server_, .refusal_aborts_transaction = is_server_, .is_server = is_server_};
     }
+    [[nodiscard]] const rh::SqlDialect& dialect() const override { unexpected(); }
     bool try_lock_stream(std::string_view /*subscription*/) override { return true; }
 
     void begin() override { transaction_.begin(); }

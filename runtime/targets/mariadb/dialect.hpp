@@ -1,0 +1,12 @@
+#pragma once
+
+#include "targets/sql/dialect.hpp"
+
+namespace rh::mariadb {
+
+/// The digits after the point in which `rh_add` is computed; 38 are left for before it.
+constexpr unsigned sum_scale = 27;
+
+const SqlDialect& sql_dialect();
+
+}  // namespace rh::mariadb
