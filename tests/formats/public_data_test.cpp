@@ -21,7 +21,7 @@ TEST_CASE("every public file decodes under the definitions that a survey finds")
     if (!folder) return;
     int files = 0;
     for (const auto& item : std::filesystem::recursive_directory_iterator(*folder)) {
-        if (item.path().extension() != ".txt" && item.path().extension() != ".json") continue;
+        if (!harness::is_event_file(item.path())) continue;
         ++files;
         Rig rig("");
         rig.source_config().path = item.path().string();

@@ -40,6 +40,10 @@ std::optional<std::string> public_data(std::string_view relative) {
     return std::nullopt;
 }
 
+bool is_event_file(const std::string& path) {
+    return (path.ends_with(".txt") || path.ends_with(".json")) && !path.ends_with("LICENSE.txt");
+}
+
 std::string read_file(const std::string& path) {
     std::ifstream file(path, std::ios::binary);
     if (!file) throw std::runtime_error("cannot read " + path);

@@ -12,6 +12,8 @@ std::string build_path(std::string_view relative);
 std::string exit_library(std::string_view name);
 /// A file under `../shared/public-data`. Where that folder is missing it says that the test is skipped.
 std::optional<std::string> public_data(std::string_view relative);
+/// Whether a file of the public data holds change events.
+bool is_event_file(const std::string& path);
 
 std::string read_file(const std::string& path);
 

@@ -168,7 +168,7 @@ TEST_CASE("every public file gives its stated result") {
         covered.insert(test.files.begin(), test.files.end());
     }
     for (const auto& item : std::filesystem::recursive_directory_iterator(*folder)) {
-        if (item.path().extension() != ".txt" && item.path().extension() != ".json") continue;
+        if (!harness::is_event_file(item.path())) continue;
         CHECK_MESSAGE(covered.contains(std::filesystem::relative(item.path(), *folder)), item.path().string());
     }
 }
