@@ -21,14 +21,14 @@ void Session::lock_stream() {
 }
 
 void Session::set_up() {
-    for (const std::unique_ptr<TargetTransaction>& target : targets_) target->set_up(false);
+    for (const std::unique_ptr<TargetTransaction>& target : targets_) target->set_up();
     applier_.prepare_declared();
     for (const std::unique_ptr<TargetTransaction>& target : targets_) target->commit();
 }
 
 void Session::set_up_own_tables() {
     for (const std::unique_ptr<TargetTransaction>& target : targets_) {
-        target->set_up(false);
+        target->set_up();
         target->commit();
     }
 }

@@ -20,7 +20,7 @@ void fail_if_reading_failed(BurstRunner& bursts, const ReadAhead::Item& item) {
 }
 
 void settle_doubt(const ApplyContext& context, const Bookmarks& stored) {
-    const std::optional<CommitInDoubt> doubt = std::exchange(context.notify_events.doubt, std::nullopt);
+    const std::optional<CommitInDoubt> doubt = std::exchange(context.memory.doubt, std::nullopt);
     if (!doubt || !is_among(stored[doubt->target], doubt->bookmark)) return;
     Summary& summary = context.applier.summary();
     for (std::size_t table = 0; table < doubt->counts.size(); ++table)
@@ -35,8 +35,10 @@ void settle_doubt(const ApplyContext& context, const Bookmarks& stored) {
 
 bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch) {
     std::deque<std::unique_ptr<Batch>> in_use;
-    const std::unique_ptr<BurstRunner, void (*)(BurstRunner*)> before_they_are_freed(
-        &bursts, [](BurstRunner* user) { user->drop_batches(); });
+    struct DropsBatchesFirst {
+        BurstRunner& user;
+        ~DropsBatchesFirst() { user.drop_batches(); }
+    } const before_they_are_freed{bursts};
     constexpr Clock::time_point never = Clock::time_point::max();
     Clock::time_point due = never;
     BurstObserver* const observer = bursts.observer();
@@ -56,12 +58,12 @@ bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::f
             }
             if (bursts.finished() != bursts_before) due = never;
             if (item->state == Source::State::Dry && bursts.can_finish())
-                due = std::min(due, Clock::now() + bursts.latency());
+                due = std::min(due, Clock::now() + bursts.sizer().latency());
         }
         // What has come during the last commit shares the next, or each batch would wait for one of its own.
         if (bursts.can_finish() && Clock::now() >= due && !reader.has_trickle()) {
             bursts.finish(false);
-            bursts.shrink();
+            bursts.sizer().shrink();
             due = never;
         }
         if (observer != nullptr) {
@@ -75,7 +77,7 @@ bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::f
     return false;
 }
 
-bool stream(const ApplyContext& context, Source& source, const BurstRunner::Committed& acknowledge,
+bool stream(const ApplyContext& context, Source& source, const CommitCoordinator::Committed& acknowledge,
             const std::function<void()>& while_settled) {
     const PipelineConfig& pipeline = context.applier.pipeline();
     Runtime& runtime = context.applier.runtime();

@@ -13,7 +13,7 @@ bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::f
 
 /// Applies a pipeline's source from its bookmarks. `acknowledge` is called when the source's scope says so, and
 /// `while_settled` often, at moments when the targets can be queried. It returns as `feed` does.
-bool stream(const ApplyContext& context, Source& source, const BurstRunner::Committed& acknowledge,
+bool stream(const ApplyContext& context, Source& source, const CommitCoordinator::Committed& acknowledge,
             const std::function<void()>& while_settled = {});
 
 }  // namespace rh

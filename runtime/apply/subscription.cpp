@@ -129,7 +129,8 @@ void Subscription::announce_statistics() {
     std::uint64_t rows = 0;
     for (const std::unique_ptr<TargetTransaction>& target : session_->targets()) {
         if (target->is_aborted()) return;
-        rows += target->errors().count(state::ErrorState::Held) + target->errors().count(state::ErrorState::Waiting);
+        rows += target->quarantine().table().count(state::ErrorState::Held) +
+                target->quarantine().table().count(state::ErrorState::Waiting);
     }
     if (rows > 0 || can_hold(pipeline_)) notify_events_->notifier().error_table(state::ErrorTable::name, rows);
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "apply/commit/puts.hpp"
+#include "apply/commit/pending_effects.hpp"
 #include "apply/report/exit_tracer.hpp"
 
 namespace rh::exit_test {

@@ -8,46 +8,51 @@ namespace {
 class Audit : public Mapping {
 public:
     explicit Audit(const MappingParts& parts)
-        : rows_(parts),
-          images_(parts.images),
-          table_(parts.table),
-          entry_type_(*images_.table().find(audit_entry_type)) {}
+        : rows_(parts), images_(parts.images), entry_type_(*images_.table().find(audit_entry_type)) {}
 
-    Written write(const Write& write) override {
+    [[nodiscard]] bool needs_answers(const Write& write) const override {
+        return lacks_before_image(write) && rows_.is_ambiguous(write.old_row);
+    }
+
+    WantedWrite first(Write& write) override {
         const Operation operation = write.change.operation;
         if (deletes(write.kind)) {
             // This refuses a delete that names no row.
-            if (operation == Operation::Delete && write.change.before.empty()) rows_.match(write.old_row);
-            append(write.old_row, operation == Operation::Delete ? nullptr : "DL");
-            return {Written::Kind::Inserted};
+            if (lacks_before_image(write)) rows_.match(write.old_row);
+            return append(write.old_row, operation == Operation::Delete ? nullptr : "DL");
         }
         rows_.require_whole(write);
-        const bool has_two_images = operation == Operation::Update && write.kind != WriteKind::Insert;
-        if (has_two_images) append(write.old_row, nullptr);
-        append(write.new_row, operation == Operation::Update && !has_two_images ? "PT" : nullptr);
-        return {Written::Kind::Inserted, has_two_images ? 2U : 1U};
+        if (operation != Operation::Update) return append(write.new_row, nullptr);
+        if (write.kind == WriteKind::Insert) return append(write.new_row, "PT");
+        return {.verb = WantedWrite::Verb::Insert, .values = write.old_row, .is_last = false};
     }
 
-    Written clear(const Change& change, Arena& arena) override {
+    WantedWrite next(Write& write, std::uint64_t /*rows*/) override {
+        return insert_of(write.new_row, {Written::Kind::Inserted, 2});
+    }
+
+    WantedWrite clear(const Change& change, Arena& arena) override {
         const std::size_t width = images_.table().columns.size();
         const MutableRow row(arena.make_array<Value>(width), width);
         images_.map_without_source(change, false, row, arena);
-        table_.insert(row);
-        return {Written::Kind::Inserted};
+        return append(row, nullptr);
     }
 
     [[nodiscard]] bool is_atomic() const override { return false; }
 
 private:
+    static bool lacks_before_image(const Write& write) {
+        return write.change.operation == Operation::Delete && write.change.before.empty();
+    }
+
     /// `entry_type` is given where an exit has made another operation of the change.
-    void append(MutableRow row, const char* entry_type) {
+    WantedWrite append(MutableRow row, const char* entry_type) const {
         if (entry_type != nullptr) row[entry_type_] = Value::text(entry_type);
-        table_.insert(row);
+        return insert_of(row, {Written::Kind::Inserted});
     }
 
     Rows rows_;
     const ImageMapper& images_;
-    TargetTable& table_;
     std::size_t entry_type_;
 };
 

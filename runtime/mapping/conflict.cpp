@@ -22,12 +22,14 @@ public:
           compared_(images_.table().find(parts.rule.conflict.column).value_or(0)),
           current_(images_.table().columns.size()) {}
 
-    Written write(const Write& write) override {
-        if (write.kind == WriteKind::Upsert || write.kind == WriteKind::DeleteIfPresent) return RowCopy::write(write);
+    [[nodiscard]] bool needs_answers(const Write& /*write*/) const override { return true; }
+
+    WantedWrite first(Write& write) override {
+        if (write.kind == WriteKind::Upsert || write.kind == WriteKind::DeleteIfPresent) return RowCopy::first(write);
         const bool inserts = write.kind == WriteKind::Insert;
         const MutableRow finder = inserts ? write.new_row : write.old_row;
         const bool found = rows_.find(finder, current_, write.arena);
-        if (inserts ? !found : found && !differs(write)) return RowCopy::write(write);
+        if (inserts ? !found : found && !differs(write)) return RowCopy::first(write);
 
         const ConflictKind kind = !found    ? ConflictKind::Missing
                                   : inserts ? ConflictKind::Present
@@ -36,8 +38,9 @@ public:
         const bool source_won = source_wins(write, kind, current);
         host_.record(kind, source_won, current);
         if (!source_won) return {};
-        const WriteKind forgiving = deletes(write.kind) ? WriteKind::DeleteIfPresent : WriteKind::Upsert;
-        return RowCopy::write({write.change, forgiving, finder, write.new_row, write.arena});
+        write.kind = deletes(write.kind) ? WriteKind::DeleteIfPresent : WriteKind::Upsert;
+        write.old_row = finder;
+        return RowCopy::first(write);
     }
 
     [[nodiscard]] bool is_atomic() const override { return false; }

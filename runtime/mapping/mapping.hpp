@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "mapping/images.hpp"
 #include "mapping/sharing.hpp"
@@ -27,6 +28,20 @@ struct Write {
     Arena& arena;
 };
 
+/// One write that a mapping wants made. Its rows last until the mapping is called again.
+struct WantedWrite {
+    enum class Verb : std::uint8_t { None, Insert, Update, Remove, Clear };
+
+    Verb verb = Verb::None;
+    Reach reach = Reach::Key;
+    Row match;
+    Row values;
+    /// Nothing where any number will do; `outcome` then takes the number that it was.
+    std::optional<std::uint64_t> expected_rows = 1;
+    Written outcome;  ///< What the change has done, once its last write has touched the rows expected.
+    bool is_last = true;
+};
+
 /// What the `conflict` rules need from the pipeline.
 class ConflictHost {
 public:
@@ -35,13 +50,19 @@ public:
     virtual void record(ConflictKind kind, bool source_won, Row current) = 0;
 };
 
-/// One way of writing final images to a table.
+/// One way of turning final images into writes. A mapping may read its table, but never writes to it: the caller runs
+/// or queues each write that is returned.
 class Mapping {
 public:
     virtual ~Mapping() = default;
 
-    virtual Written write(const Write& write) = 0;
-    virtual Written clear(const Change& change, Arena& arena) = 0;
+    /// Whether this change reads the table, or has a write that may well miss. If so, its writes cannot be queued.
+    [[nodiscard]] virtual bool needs_answers(const Write& /*write*/) const { return true; }
+    virtual WantedWrite first(Write& write) = 0;
+    /// Follows a write that was not the last, or that touched other `rows` than expected. It throws where that fails
+    /// the change.
+    virtual WantedWrite next(Write& write, std::uint64_t rows) = 0;
+    virtual WantedWrite clear(const Change& change, Arena& arena) = 0;
     virtual void begin_snapshot() {}
     /// A write that fails has changed nothing, so it needs no savepoint.
     [[nodiscard]] virtual bool is_atomic() const = 0;
@@ -52,7 +73,7 @@ struct MappingParts {
     const TableRule& rule;
     const TargetMapping& shape;
     const ImageMapper& images;
-    TargetTable& table;
+    TargetTable& table;  ///< Only read.
     ConflictHost& conflicts;
     Sharing sharing;
 };

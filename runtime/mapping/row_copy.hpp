@@ -11,15 +11,21 @@ public:
     explicit RowCopy(const MappingParts& parts)
         : rows_(parts), is_adaptive_(parts.rule.mapping == MappingKind::Adaptive) {}
 
-    Written write(const Write& write) override;
-    Written clear(const Change& change, Arena& arena) override;
+    [[nodiscard]] bool needs_answers(const Write& write) const override;
+    WantedWrite first(Write& write) override;
+    WantedWrite next(Write& write, std::uint64_t rows) override;
+    WantedWrite clear(const Change& /*change*/, Arena& /*arena*/) override { return rows_.remove_own(); }
     [[nodiscard]] bool is_atomic() const override { return rows_.is_atomic(); }
 
 protected:
     Rows rows_;
 
 private:
+    [[nodiscard]] bool upserts(const Write& write) const { return is_adaptive_ || write.kind == WriteKind::Upsert; }
+    [[nodiscard]] Written outcome(Written::Kind kind) const { return {is_adaptive_ ? Written::Kind::Merged : kind}; }
+
     bool is_adaptive_;
+    bool has_tried_new_key_ = false;
 };
 
 }  // namespace rh

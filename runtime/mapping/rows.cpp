@@ -38,19 +38,26 @@ Row Rows::match(Row image) {
 }
 
 Row Rows::match_whole_image(Row image) {
-    std::size_t present = 0;
-    for (const ImageMapper::Copy& copy : images_.copies()) {
-        match_[copy.to] = image[copy.to];
-        present += image[copy.to].is_absent() ? 0 : 1;
-    }
+    for (const ImageMapper::Copy& copy : images_.copies()) match_[copy.to] = image[copy.to];
     for (const ImageMapper::Constant& constant : images_.constants()) match_[constant.to] = image[constant.to];
-    if (present == 0)
+    if (copies_present(image) == 0)
         fail(Fault::Row, code::no_key, "the change names no row: it has no key and no before image", send_more);
     // Equal rows can stand in for each other, but rows that are equal only in part cannot.
-    if (present < images_.copies().size() && table_.count(match_) > 1) {
+    if (is_ambiguous(image) && table_.count(match_) > 1) {
         fail_on_match(code::no_key, "the table has no key, and the partial before image fits several rows", send_more);
     }
     return match_;
+}
+
+std::size_t Rows::copies_present(Row image) const {
+    return std::count_if(images_.copies().begin(), images_.copies().end(),
+                         [&](const ImageMapper::Copy& copy) { return !image[copy.to].is_absent(); });
+}
+
+bool Rows::is_ambiguous(Row image) const {
+    if (has_key()) return false;
+    const std::size_t present = copies_present(image);
+    return present > 0 && present < images_.copies().size();
 }
 
 bool Rows::same_key(Row a, Row b) const {
@@ -62,54 +69,45 @@ bool Rows::find(Row image, MutableRow out, Arena& arena) {
     return table_.find(match(image), out, arena, RowLock::Exclusive);
 }
 
-void Rows::create(const Write& write) {
+bool Rows::is_empty() {
+    return table_.count(std::vector<Value>(match_.size())) == 0;
+}
+
+WantedWrite Rows::create(const Write& write, Written outcome) {
     require_whole(write);
     if (!is_atomic() && table_.count(match(write.new_row)) > 0) {
         fail_on_match(code::duplicate, "a row with this key is already in the target",
                       "remove that row, or use `mapping: adaptive`");
     }
-    table_.insert(write.new_row);
+    return insert_of(write.new_row, outcome);
 }
 
-bool Rows::update(Row image, Row values) {
-    if (!is_one(table_.update(match(image), values, reach()))) return false;
-    if (!is_atomic() && !same_key(image, values)) {
-        for (const std::size_t index : key_) {
-            if (!values[index].is_absent()) match_[index] = values[index];
-        }
-        if (table_.count(match_) > 1) {
-            fail_on_match(code::duplicate, "a row with the new key is already in the target", "remove that row");
-        }
+WantedWrite Rows::update(Row image, Row values, Written outcome) {
+    return {
+        WantedWrite::Verb::Update, reach(), match(image), values, 1, outcome, is_atomic() || same_key(image, values)};
+}
+
+void Rows::require_unique_key(Row values) {
+    for (const std::size_t index : key_) {
+        if (!values[index].is_absent()) match_[index] = values[index];
     }
-    return true;
+    if (table_.count(match_) > 1)
+        fail_on_match(code::duplicate, "a row with the new key is already in the target", "remove that row");
 }
 
-bool Rows::remove(Row image) {
-    return is_one(table_.remove(match(image), reach()));
+WantedWrite Rows::remove(Row image) {
+    return {WantedWrite::Verb::Remove, reach(), match(image), {}, 1, {Written::Kind::Deleted}};
 }
 
-bool Rows::upsert(const Write& write) {
-    // With no key, nothing says that an inserted row is one that is there already.
-    const bool may_exist = !key_.empty() || write.change.operation != Operation::Insert;
-    if (may_exist && update(write.old_row, write.new_row)) return false;
-    if (!same_key(write.old_row, write.new_row) && update(write.new_row, write.new_row)) return false;
-    create(write);
-    return true;
-}
-
-void Rows::remove_own() {
-    std::vector<Value> own(match_.size());
-    bool is_marked = false;
+WantedWrite Rows::remove_own() {
+    own_.assign(match_.size(), Value());
+    WantedWrite::Verb verb = WantedWrite::Verb::Clear;
     for (const ImageMapper::Constant& constant : images_.constants()) {
         if (sharing_ != Sharing::ByRows && std::count(key_.begin(), key_.end(), constant.to) == 0) continue;
-        own[constant.to] = constant.value;
-        is_marked = true;
+        own_[constant.to] = constant.value;
+        verb = WantedWrite::Verb::Remove;
     }
-    if (is_marked) {
-        table_.remove(own, Reach::All);
-    } else {
-        table_.clear();
-    }
+    return {verb, Reach::All, own_, {}, std::nullopt, {Written::Kind::Cleared}};
 }
 
 void Rows::require_whole(const Write& write) const {

@@ -15,16 +15,22 @@ public:
     Row match(Row image);
     [[nodiscard]] bool same_key(Row a, Row b) const;
 
+    /// Whether `match` must ask the table: there is no key, and the image has only some of its columns.
+    [[nodiscard]] bool is_ambiguous(Row image) const;
+    [[nodiscard]] bool has_key() const { return !key_.empty(); }
     bool find(Row image, MutableRow out, Arena& arena);
-    void create(const Write& write);
-    /// These are false where no row matches.
-    bool update(Row image, Row values);
-    bool remove(Row image);
-    /// True where it had to create the row.
-    bool upsert(const Write& write);
-    /// Removes all rows, or only those with this rule's constants where they set its rows apart.
-    void remove_own();
+    [[nodiscard]] bool is_empty();
 
+    WantedWrite create(const Write& write, Written outcome);
+    /// Where the target does not guard a key that moves, this is not the last: `require_unique_key` must follow.
+    WantedWrite update(Row image, Row values, Written outcome);
+    WantedWrite remove(Row image);
+    /// Removes all rows, or only those with this rule's constants where they set its rows apart.
+    WantedWrite remove_own();
+
+    /// False where a write by key matched no row. More than one is refused.
+    bool is_one(std::uint64_t rows);
+    void require_unique_key(Row values);
     /// Refuses to make a row out of an image that lacks values which the source has.
     void require_whole(const Write& write) const;
     [[noreturn]] void fail_missing(Row image);
@@ -33,8 +39,8 @@ public:
 
 private:
     Row match_whole_image(Row image);
+    [[nodiscard]] std::size_t copies_present(Row image) const;
     [[nodiscard]] Reach reach() const;
-    bool is_one(std::uint64_t rows);
     [[noreturn]] void fail_on_match(const char* code, std::string cause, std::string advice) const;
 
     const TableRule& rule_;
@@ -44,6 +50,16 @@ private:
     Sharing sharing_;
     bool key_is_enforced_;
     std::vector<Value> match_;
+    std::vector<Value> own_;
 };
+
+inline WantedWrite insert_of(Row values, Written outcome) {
+    return {.verb = WantedWrite::Verb::Insert, .values = values, .outcome = outcome};
+}
+
+/// A `match` that is all absent means every row.
+inline WantedWrite update_of_all(Row match, Row values, Written outcome) {
+    return {WantedWrite::Verb::Update, Reach::All, match, values, std::nullopt, outcome};
+}
 
 }  // namespace rh

@@ -37,7 +37,6 @@ public:
         : rows_(parts),
           final_(parts.shape.final),
           needed_(parts.images.key()),
-          table_(parts.table),
           sharing_(parts.sharing),
           stored_(final_.columns.size()),
           next_(final_.columns.size()) {
@@ -48,34 +47,30 @@ public:
         if (!parts.rule.count.empty()) totals_.push_back({*final_.find(parts.rule.count), false, true});
     }
 
-    Written write(const Write& write) override {
-        const bool is_update = write.change.operation == Operation::Update;
-        if (deletes(write.kind) || (is_update && write.kind != WriteKind::Insert)) {
-            require_terms(write.old_row, "before");
-            post(write.old_row, true, write.arena);
-        }
-        if (!deletes(write.kind)) {
-            if (is_update) carry_over_unchanged(write);
-            if (is_update || write.change.has_placeholder) require_terms(write.new_row, "after");
-            post(write.new_row, false, write.arena);
-        }
-        return {Written::Kind::Merged, 1, next_};
+    WantedWrite first(Write& write) override {
+        is_yet_to_add_ = !deletes(write.kind);
+        const bool is_update = write.change.operation == Operation::Update && write.kind != WriteKind::Insert;
+        if (is_yet_to_add_ && !is_update) return add(write);
+        require_terms(write.old_row, "before");
+        return post(write.old_row, true, write.arena);
     }
 
-    Written clear(const Change& /*change*/, Arena& arena) override {
-        if (sharing_ != Sharing::ByColumns) {
-            rows_.remove_own();
-            return {Written::Kind::Cleared};
-        }
-        std::fill(next_.begin(), next_.end(), Value());
+    WantedWrite next(Write& write, std::uint64_t rows) override {
+        rows_.is_one(rows);
+        return is_yet_to_add_ ? add(write) : WantedWrite{.outcome = merged()};
+    }
+
+    WantedWrite clear(const Change& /*change*/, Arena& arena) override {
+        if (sharing_ != Sharing::ByColumns) return rows_.remove_own();
+        std::fill(stored_.begin(), stored_.end(), Value());
+        next_ = stored_;
         for (const Total& total : totals_)
             next_[total.column] = conform(Value::integer(0), final_.columns[total.column], arena);
-        table_.update(std::vector<Value>(next_.size()), next_, Reach::All);
-        return {Written::Kind::Cleared};
+        return update_of_all(stored_, next_, {Written::Kind::Cleared});
     }
 
     void begin_snapshot() override {
-        if (table_.count(std::vector<Value>(next_.size())) == 0) return;
+        if (rows_.is_empty()) return;
         fail(Fault::Fatal, code::duplicate,
              fmt::format("a snapshot would add its rows a second time to the sums in {}", final_.name),
              "empty that table first, and let the snapshot fill it");
@@ -106,7 +101,17 @@ private:
         }
     }
 
-    void post(Row terms, bool takes_away, Arena& arena) {
+    Written merged() { return {Written::Kind::Merged, 1, next_}; }
+
+    WantedWrite add(const Write& write) {
+        is_yet_to_add_ = false;
+        const bool is_update = write.change.operation == Operation::Update;
+        if (is_update) carry_over_unchanged(write);
+        if (is_update || write.change.has_placeholder) require_terms(write.new_row, "after");
+        return post(write.new_row, false, write.arena);
+    }
+
+    WantedWrite post(Row terms, bool takes_away, Arena& arena) {
         const bool found = rows_.find(terms, stored_, arena);
         if (!found && takes_away) rows_.fail_missing(terms);
         std::copy(terms.begin(), terms.end(), next_.begin());
@@ -116,21 +121,19 @@ private:
             next_[total.column] =
                 combine(found ? stored_[total.column] : Value(), term, total.deducts != takes_away, column, arena);
         }
-        if (found) {
-            rows_.update(terms, next_);
-        } else {
-            table_.insert(next_);
-        }
+        WantedWrite wanted = found ? rows_.update(terms, next_, merged()) : insert_of(next_, merged());
+        wanted.is_last = !is_yet_to_add_;
+        return wanted;
     }
 
     Rows rows_;
     const Table& final_;
     std::vector<std::size_t> needed_;  ///< The group's key and the summed columns.
-    TargetTable& table_;
     Sharing sharing_;
     std::vector<Total> totals_;
     std::vector<Value> stored_;
     std::vector<Value> next_;
+    bool is_yet_to_add_ = false;
 };
 
 }  // namespace

@@ -118,6 +118,8 @@ struct TargetTraits {
     bool column_names_ignore_case = false;
     /// Each statement is a round trip to another process.
     bool is_server = false;
+    /// It reclaims no version of a row that the open transaction has replaced, so a long one fills its pages.
+    bool keeps_dead_rows = false;
 };
 
 class SqlDialect;

@@ -13,7 +13,11 @@ constexpr std::size_t most_bytes_for_server = std::size_t{48} << 20;
 constexpr std::size_t most_bytes_for_updates = std::size_t{16} << 20;
 /// Where inserts go to many tables in turn, each table needs several to be worth bringing into the cache.
 constexpr std::size_t most_bytes_for_several_tables = std::size_t{8} << 20;
-constexpr std::size_t longest_rest = 65'536;
+
+/// A row's failure, or the end of an exit's call whose `sql` could not be given the target as `row` mode has it.
+bool is_mended_by_redoing(const Error& error, const WriteQueue& queue) {
+    return error.failure().fault == Fault::Row || (queue.is_out_of_step() && error.failure().code == code::restart);
+}
 
 }  // namespace
 
@@ -21,9 +25,9 @@ OptimisticBatch::Added OptimisticBatch::add(const Numbered& numbered, TableAppli
                                             std::optional<Failure>& failure) {
     if (!savepoint_) {
         savepoint_.emplace(applier_.savepoints());
-        for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) target->remember_counts();
+        for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) target->effects().remember_counts();
     }
-    TargetTransaction& target = *applier_.targets()[table.rule().into];
+    TargetTransaction& target = table.target();
     WriteQueue& queue = target.queue();
     if (target.traits().is_server) {
         most_bytes_ = most_bytes_for_server;
@@ -32,23 +36,22 @@ OptimisticBatch::Added OptimisticBatch::add(const Numbered& numbered, TableAppli
     } else if (!changes_.empty() && changes_.back().change->table != numbered.change->table) {
         most_bytes_ = std::max(most_bytes_, most_bytes_for_several_tables);
     }
-    target.ensure_savepoint();
-    queue.set_behind(!after_calls_.empty());
-    queue.start_taking(arena_);
+    target.savepoints().ensure();
+    queue.start_taking(arena_, deferred_.empty() ? WriteQueue::Order::InStep : WriteQueue::Order::Behind);
     try {
-        table.apply_queued(*numbered.change, arena_, after_calls_);
+        table.apply(*numbered.change, arena_, savepoint_->level(), &deferred_);
     } catch (const Error& error) {
-        if (error.failure().fault != Fault::Row)
-            applier_.throw_with_place(error.failure(), applier_.place_of(*numbered.change, table.failed_exit()));
+        if (!is_mended_by_redoing(error, queue))
+            applier_.throw_with_place(error.failure(),
+                                      applier_.place_of(*numbered.change, table.exits().failed_exit()));
         failure = error.failure();
     }
     const bool was_all_queued = queue.stop_taking();
-    if (!was_all_queued) table.stop_queueing();
-    if (failure && table.failed_exit() && !table.has_left_work() && after_calls_.empty()) return Added::Failed;
+    if (!was_all_queued) applier_.batch_policy().note_needed_answer(*numbered.change->table);
+    if (failure && table.exits().failed_exit() && !table.has_left_work() && deferred_.empty()) return Added::Failed;
     changes_.push_back(numbered);
-    is_aborted_ = failure.has_value();
-    if (is_aborted_) return Added::Spoilt;
-    return was_all_queued ? Added::Queued : Added::Last;
+    must_redo_ = failure || queue.is_out_of_step();
+    return was_all_queued && !must_redo_ ? Added::Queued : Added::Last;
 }
 
 bool OptimisticBatch::is_full_with(std::size_t batch_bytes) {
@@ -58,18 +61,18 @@ bool OptimisticBatch::is_full_with(std::size_t batch_bytes) {
 
 std::vector<Numbered> OptimisticBatch::close() {
     std::vector<Numbered> again;
-    if (!is_aborted_ && finish_work()) {
+    if (!must_redo_ && finish_work()) {
         savepoint_->keep();
-        last_rest_ -= std::min(last_rest_, changes_.size());
+        applier_.batch_policy().note_batch_kept(changes_.size());
     } else {
         for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) target->queue().wait();
         savepoint_->undo();
         for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) {
-            target->restore_counts();
-            target->tell_of_rollback();
+            target->effects().restore_counts();
+            target->effects().tell_of_rollback();
         }
         applier_.drop_previews();
-        rest_ = last_rest_ = std::min(2 * std::max(last_rest_, changes_.size()), longest_rest);
+        applier_.batch_policy().note_batch_undone(changes_.size());
         again.swap(changes_);
     }
     clear();
@@ -82,20 +85,21 @@ bool OptimisticBatch::finish_work() {
                            [](const std::unique_ptr<TargetTransaction>& target) { return target->queue().flush(); });
     };
     if (!flush_all()) return false;
-    for (const TableApplier::AfterCall& call : after_calls_) {
-        WriteQueue& queue = applier_.targets()[call.table->rule().into]->queue();
-        // The target has later changes in it already, which an exit's SQL must not see.
-        queue.start_taking_late(arena_);
+    for (const DeferredCall& deferred : deferred_) {
+        WriteQueue& queue = deferred.table->target().queue();
+        queue.start_taking(arena_, WriteQueue::Order::Late);
+        bool has_failed = false;
         try {
-            call.table->call_after(call, arena_);
+            deferred.table->finish(deferred);
         } catch (const Error& error) {
-            if (error.failure().fault != Fault::Row) throw;
-            if (!queue.is_taking()) call.table->stop_queueing();
-            return false;
+            if (!is_mended_by_redoing(error, queue)) throw;
+            has_failed = true;
         }
-        queue.stop_taking();
+        const bool was_all_queued = queue.stop_taking();
+        if (!was_all_queued) applier_.batch_policy().note_needed_answer(*deferred.call.change->table);
+        if (has_failed || !was_all_queued) return false;
     }
-    return after_calls_.empty() || flush_all();
+    return deferred_.empty() || flush_all();
 }
 
 void OptimisticBatch::discard() noexcept {
@@ -108,8 +112,8 @@ void OptimisticBatch::clear() noexcept {
     savepoint_.reset();
     arena_.clear();
     changes_.clear();
-    after_calls_.clear();
-    is_aborted_ = false;
+    deferred_.clear();
+    must_redo_ = false;
     batch_bytes_ = most_bytes_ = 0;
 }
 

@@ -3,10 +3,11 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <bit>
 #include <map>
 #include <tuple>
 #include <utility>
+
+#include "support/text.hpp"
 
 namespace rh {
 namespace {
@@ -22,49 +23,91 @@ Row key_row(const QueuedWrite& write) {
     return write.verb == Verb::Insert ? write.values : write.match;
 }
 
+std::uint64_t absent_columns_of(Row values) {
+    std::uint64_t columns = 0;
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        if (values[index].is_absent()) columns = mix(columns + index + 1);
+    }
+    return columns;
+}
+
+/// The key, where two of its values are equal in the target only if they are equal here, and where the order of inserts
+/// does not show in a column that the target numbers.
+std::vector<std::size_t> comparable_key(const Table& table) {
+    for (const Column& column : table.columns) {
+        if (column.generated == Generated::Identity && std::count(table.key.begin(), table.key.end(), column.name) == 0)
+            return {};
+    }
+    std::vector<std::size_t> key;
+    for (const std::string& name : table.key) {
+        const std::size_t index = table.find(name).value();
+        const Type& type = table.columns[index].type;
+        const bool has_other_spellings = type.is_float() || type.kind == TypeKind::Char ||
+                                         type.kind == TypeKind::Json || type.kind == TypeKind::Other ||
+                                         (type.kind == TypeKind::Decimal && type.scale == Type::unset);
+        if (has_other_spellings) return {};
+        key.push_back(index);
+    }
+    return key;
+}
+
 }  // namespace
 
-bool TableWriteBuffer::add(Queued queued) {
-    const QueuedWrite& write = queued.write;
+TableWriteBuffer::TableWriteBuffer(const Table& definition, const TableFacts& facts, ApplyMode mode)
+    : name_(lower(definition.name)),
+      has_triggers_(facts.has_triggers),
+      // In one statement, a row could point to one that comes after it.
+      inserts_as_set_(mode != ApplyMode::Row && !facts.has_triggers &&
+                      std::count(facts.references.begin(), facts.references.end(), facts.table.name) == 0),
+      is_independent_(inserts_as_set_ && !facts.is_referenced && facts.references.empty()),
+      key_(facts.has_other_uniqueness ? std::vector<std::size_t>() : comparable_key(definition)),
+      coalesces_(mode == ApplyMode::Net) {}
+
+BufferedWrite TableWriteBuffer::describe(const QueuedWrite& write, MutableRow values) const {
+    return {write, values.data(), absent_columns_of(values), write.verb == Verb::Insert && inserts_as_set_};
+}
+
+bool TableWriteBuffer::add(BufferedWrite buffered) {
+    const QueuedWrite& write = buffered.write;
     keeps_order_ = keeps_order_ || key_.empty() || !has_whole_key(key_row(write));
     if (!keeps_order_ && (is_indexed_ || write.verb != Verb::Insert)) {
         if (!is_indexed_) index_inserts();
         const std::uint64_t old_key = hash(key_row(write), {});
-        queued.can_join_set = keeps_key(write);
-        if (merges_ && write.verb == Verb::Update && queued.can_join_set) {
-            const std::uint32_t earlier = slot_of(old_key).write;
-            if (earlier != 0 && merge(writes_[earlier - 1], queued)) return false;
+        buffered.can_join_set = keeps_key(write);
+        if (coalesces_ && write.verb == Verb::Update && buffered.can_join_set) {
+            const auto earlier = last_write_.find(old_key);
+            if (earlier != last_write_.end() && coalesce(writes_[earlier->second], buffered)) return false;
         }
-        queued.wave = follow(old_key);
-        if (!queued.can_join_set) {
+        buffered.generation = follow(old_key);
+        if (!buffered.can_join_set) {
             const std::uint64_t new_key = hash(write.values, write.match);
-            if (new_key != old_key) queued.wave = std::max(queued.wave, follow(new_key));
+            if (new_key != old_key) buffered.generation = std::max(buffered.generation, follow(new_key));
         }
     }
     if (writes_.empty()) writes_.reserve(last_count_);
-    writes_.push_back(queued);
+    writes_.push_back(buffered);
     return true;
 }
 
-void TableWriteBuffer::move_to(std::vector<Queued>& round) {
+void TableWriteBuffer::move_to(std::vector<BufferedWrite>& pending) {
     last_count_ = writes_.size();
     if (keeps_order_) {
         // Neighbours can have one key, which only inserts may share in a set.
-        for (Queued& queued : writes_) queued.can_join_set = queued.write.verb == Verb::Insert;
+        for (BufferedWrite& buffered : writes_) buffered.can_join_set = buffered.write.verb == Verb::Insert;
     }
     if (!keeps_order_ && is_indexed_) {
-        append_in_waves(round);
-    } else if (round.empty()) {
-        round.swap(writes_);
+        append_by_generation(pending);
+    } else if (pending.empty()) {
+        pending.swap(writes_);
     } else {
-        round.insert(round.end(), writes_.begin(), writes_.end());
+        pending.insert(pending.end(), writes_.begin(), writes_.end());
     }
     writes_.clear();
     keeps_order_ = is_indexed_ = false;
 }
 
 /// Inserts keep their order. Other writes of a set go by rising key, which visits the target's pages in turn.
-void TableWriteBuffer::append_in_waves(std::vector<Queued>& round) const {
+void TableWriteBuffer::append_by_generation(std::vector<BufferedWrite>& pending) const {
     struct Place {
         std::int64_t key = 0;
         std::uint32_t write = 0;
@@ -72,18 +115,18 @@ void TableWriteBuffer::append_in_waves(std::vector<Queued>& round) const {
     using Set = std::tuple<std::uint32_t, Verb, bool, std::uint64_t>;
     std::map<Set, std::vector<Place>> sets;
     for (std::uint32_t index = 0; index < writes_.size(); ++index) {
-        const Queued& queued = writes_[index];
-        const bool inserts = queued.write.verb == Verb::Insert;
-        const Value key = inserts || !queued.can_join_set ? Value() : queued.write.match[key_.front()];
-        sets[{queued.wave, queued.write.verb, queued.can_join_set, inserts ? 0 : queued.shape}].push_back(
-            {key.kind() == Value::Kind::Integer ? key.as_integer() : 0, index});
+        const BufferedWrite& buffered = writes_[index];
+        const bool inserts = buffered.write.verb == Verb::Insert;
+        const Value key = inserts || !buffered.can_join_set ? Value() : buffered.write.match[key_.front()];
+        sets[{buffered.generation, buffered.write.verb, buffered.can_join_set, inserts ? 0 : buffered.columns}]
+            .push_back({key.kind() == Value::Kind::Integer ? key.as_integer() : 0, index});
     }
-    round.reserve(round.size() + writes_.size());
+    pending.reserve(pending.size() + writes_.size());
     const auto by_key = [](const Place& a, const Place& b) { return a.key < b.key; };
     for (auto& [set, places] : sets) {
         if (!std::is_sorted(places.begin(), places.end(), by_key))
             std::stable_sort(places.begin(), places.end(), by_key);
-        for (const Place& place : places) round.push_back(writes_[place.write]);
+        for (const Place& place : places) pending.push_back(writes_[place.write]);
     }
 }
 
@@ -107,41 +150,23 @@ std::uint64_t TableWriteBuffer::hash(Row row, Row otherwise) const {
     return hashed;
 }
 
-TableWriteBuffer::Slot& TableWriteBuffer::slot_of(std::uint64_t hash) {
-    const std::size_t mask = slots_.size() - 1;
-    std::size_t at = hash & mask;
-    while (slots_[at].write != 0 && slots_[at].hash != hash) at = (at + 1) & mask;
-    return slots_[at];
-}
-
 void TableWriteBuffer::index_inserts() {
-    constexpr std::size_t least_slots = 256;
     is_indexed_ = true;
-    slots_.assign(
-        std::max(least_slots, std::bit_ceil(std::max(writes_.size(), std::exchange(keys_, writes_.size())) * 2 + 2)),
-        {});
-    for (std::uint32_t index = 0; index < writes_.size(); ++index) {
-        const std::uint64_t key = hash(writes_[index].write.values, {});
-        slot_of(key) = {key, index + 1};
-    }
+    last_write_ = decltype(last_write_)(2 * std::max(last_write_.size(), writes_.size()));
+    for (std::uint32_t index = 0; index < writes_.size(); ++index)
+        last_write_[hash(writes_[index].write.values, {})] = index;
 }
 
-/// Notes that the next write is the last to a key, and returns the first wave in which it can go.
-std::uint32_t TableWriteBuffer::follow(std::uint64_t hash) {
-    const std::uint32_t earlier =
-        std::exchange(slot_of(hash), {hash, static_cast<std::uint32_t>(writes_.size()) + 1}).write;
-    if (earlier != 0) return writes_[earlier - 1].wave + 1;
-    if (++keys_ * 2 >= slots_.size()) {
-        for (const Slot& kept : std::exchange(slots_, std::vector<Slot>(slots_.size() * 2))) {
-            if (kept.write != 0) slot_of(kept.hash) = kept;
-        }
-    }
-    return 0;
+/// Notes that the next write is the last to a key, and returns the first generation in which it can go.
+std::uint32_t TableWriteBuffer::follow(std::uint64_t key) {
+    const auto next = static_cast<std::uint32_t>(writes_.size());
+    auto [last, is_first] = last_write_.try_emplace(key, next);
+    return is_first ? 0 : writes_[std::exchange(last.value(), next)].generation + 1;
 }
 
 /// The earlier write stays what it was, so the target still says whether the key was there. A value is dropped only if
 /// the target is sure to have taken it, or a failure would be hidden.
-bool TableWriteBuffer::merge(Queued& earlier, const Queued& update) const {
+bool TableWriteBuffer::coalesce(BufferedWrite& earlier, const BufferedWrite& update) const {
     const QueuedWrite& first = earlier.write;
     const Row next = update.write.values;
     if (first.verb == Verb::Remove || !earlier.can_join_set) return false;
@@ -153,20 +178,11 @@ bool TableWriteBuffer::merge(Queued& earlier, const Queued& update) const {
         if (next[index].is_absent() || dropped == next[index]) continue;
         if (dropped.is_absent() ? first.verb == Verb::Insert : !first.table->surely_takes(index, dropped)) return false;
     }
-    auto* const values = const_cast<Value*>(first.values.data());
     for (std::size_t index = 0; index < next.size(); ++index) {
-        if (!next[index].is_absent()) values[index] = next[index];
+        if (!next[index].is_absent()) earlier.values[index] = next[index];
     }
-    if (earlier.shape != update.shape) earlier.shape = shape_of(first.values);
+    if (earlier.columns != update.columns) earlier.columns = absent_columns_of(first.values);
     return true;
-}
-
-std::uint64_t shape_of(Row values) {
-    std::uint64_t shape = 0;
-    for (std::size_t index = 0; index < values.size(); ++index) {
-        if (values[index].is_absent()) shape = mix(shape + index + 1);
-    }
-    return shape;
 }
 
 }  // namespace rh

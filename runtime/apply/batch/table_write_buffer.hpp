@@ -1,58 +1,72 @@
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <cstdint>
+#include <string>
 #include <vector>
 
+#include "config/table_rule.hpp"
 #include "ports/target.hpp"
 
 namespace rh {
 
-struct Queued {
+struct BufferedWrite {
     QueuedWrite write;
-    std::uint64_t shape = 0;  ///< A hash of which columns it has.
+    Value* values = nullptr;    ///< The write's own, for a later update to be coalesced into.
+    std::uint64_t columns = 0;  ///< A hash of which of them are absent.
     bool can_join_set = false;
-    std::uint32_t wave = 0;
+    std::uint32_t generation = 0;
 };
 
-/// The waiting writes to a table that nothing ties to another. Writes to different keys can go in any order, so they
-/// are dealt into waves: each has a key at most once, and goes to the target as a few sets.
+/// The pending writes to one table. Where nothing ties it to another table, writes to different keys can go in any
+/// order. They are then dealt into generations, each of which has a key at most once, and goes to the target as a few
+/// sets. In `net` mode an update is also coalesced into the write before it:
+///
+///     changes:  insert 1, update 2, update 1, delete 2, insert 3
+///     batch:    {insert 1, 3} {update 2}  then  {update 1} {delete 2}
+///     net:      {insert 1 as updated, 3} {update 2}  then  {delete 2}
 class TableWriteBuffer {
 public:
-    /// With no key the writes keep their order. With `merges`, an update is folded into the write before it.
-    TableWriteBuffer(std::vector<std::size_t> key, bool merges) : key_(std::move(key)), merges_(merges) {}
+    /// With no key in `definition`, the writes keep their order.
+    TableWriteBuffer(const Table& definition, const TableFacts& facts, ApplyMode mode);
 
-    [[nodiscard]] bool empty() const { return writes_.empty(); }
-    /// False where it was merged. Its values must be the lane's to change.
-    bool add(Queued queued);
+    /// In lower case.
+    [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] bool has_triggers() const { return has_triggers_; }
+    /// Whether its writes may pass those to other tables. Only then are they added here.
+    [[nodiscard]] bool is_independent() const { return is_independent_; }
+    [[nodiscard]] BufferedWrite describe(const QueuedWrite& write, MutableRow values) const;
+
+    /// False where it was coalesced.
+    bool add(BufferedWrite buffered);
     /// Appends the writes in the order in which they are to be made, and starts afresh.
-    void move_to(std::vector<Queued>& round);
+    void move_to(std::vector<BufferedWrite>& pending);
+
+    bool is_enlisted = false;  ///< In its queue's next flush.
 
 private:
-    struct Slot {
-        std::uint64_t hash = 0;
-        std::uint32_t write = 0;  ///< The last one to this key, from 1.
-    };
-
-    void append_in_waves(std::vector<Queued>& round) const;
+    void append_by_generation(std::vector<BufferedWrite>& pending) const;
     [[nodiscard]] bool has_whole_key(Row row) const;
     [[nodiscard]] bool keeps_key(const QueuedWrite& write) const;
     [[nodiscard]] std::uint64_t hash(Row row, Row otherwise) const;
-    Slot& slot_of(std::uint64_t hash);
     void index_inserts();
-    std::uint32_t follow(std::uint64_t hash);
-    bool merge(Queued& earlier, const Queued& update) const;
+    std::uint32_t follow(std::uint64_t key);
+    bool coalesce(BufferedWrite& earlier, const BufferedWrite& update) const;
 
+    std::string name_;
+    bool has_triggers_;
+    bool inserts_as_set_;
+    bool is_independent_;
     std::vector<std::size_t> key_;
-    bool merges_;
-    std::vector<Queued> writes_;
-    std::size_t last_count_ = 0;  ///< The next round is likely to have as many.
+    bool coalesces_;
+
+    std::vector<BufferedWrite> writes_;
+    std::size_t last_count_ = 0;  ///< The next flush is likely to have as many.
     bool keeps_order_ = false;
     /// While there are only inserts, no key is looked up: two with one key fail in a set as they do alone.
     bool is_indexed_ = false;
-    std::vector<Slot> slots_;
-    std::size_t keys_ = 0;
+    tsl::robin_map<std::uint64_t, std::uint32_t> last_write_;  ///< By the hash of its key.
 };
-
-std::uint64_t shape_of(Row values);
 
 }  // namespace rh

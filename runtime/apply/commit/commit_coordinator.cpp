@@ -1,9 +1,7 @@
-// How the targets of a burst commit and fail, by their scope and `on_failure`.
+#include "apply/commit/commit_coordinator.hpp"
 
 #include <algorithm>
 #include <utility>
-
-#include "apply/commit/burst_runner.hpp"
 
 namespace rh {
 namespace {
@@ -17,63 +15,88 @@ bool leaves_target_sound(const Failure& failure) {
 
 }  // namespace
 
-void BurstRunner::commit_targets(bool ends_input) {
+CommitCoordinator::CommitCoordinator(const ApplyContext& context, Progress& progress, ChangeDispatcher& dispatcher,
+                                     OpenBurst& burst, Committed committed)
+    : context_(context),
+      targets_(context.applier.targets()),
+      progress_(progress),
+      dispatcher_(dispatcher),
+      burst_(burst),
+      committed_(std::move(committed)) {
+    for (const std::unique_ptr<TargetTransaction>& target : targets_) target->set_closed(false);
+}
+
+void CommitCoordinator::keep_bookmark() {
+    if (reached_ == nullptr) return;
+    progress_.reach(*reached_);
+    if (committed_) {
+        latest_ = kept_copy(*reached_);
+        unacknowledged_[latest_->part] = *latest_;
+    }
+    reached_ = nullptr;
+}
+
+void CommitCoordinator::commit(bool ends_input) {
+    keep_bookmark();
+    if (burst_.has_work || ends_input) commit_targets(ends_input);
+    if (failure_) throw Error(*failure_);
+    acknowledge(ends_input);
+}
+
+void CommitCoordinator::commit_targets(bool ends_input) {
     // The input was cut short, and the record that says so went to a target that had been closed.
-    if (failure_ && is_in_transaction_) throw Error(*failure_);
+    if (failure_ && burst_.is_in_transaction) throw Error(*failure_);
     const auto is_due = [&](const TargetTransaction& target) {
-        return !target.is_closed() && !commit_hooks_.defers(target) &&
-               (target.config().scope != Scope::Map || ends_input) && (has_work_ || target.is_open());
+        return !target.is_closed() && !context_.commit_hooks.defers(target) &&
+               (target.config().scope != Scope::Map || ends_input) && (burst_.has_work || target.is_open());
     };
     const auto commit_all = [&](Scope scope) {
         for (std::size_t index = 0; index < targets_.size(); ++index) {
-            if (targets_[index]->config().scope == scope && is_due(*targets_[index])) commit(index);
+            if (targets_[index]->config().scope == scope && is_due(*targets_[index])) commit_target(index);
         }
     };
     const bool any_is_due =
         std::any_of(targets_.begin(), targets_.end(), [&](const auto& target) { return is_due(*target); });
     // A burst of nothing but heartbeats moves the bookmark, and is not worth telling of.
-    const bool is_checkpoint = any_is_due && reads_.read > 0;
-    if (is_checkpoint) notify_events_.notifier().checkpoint_begin(notify_events_.record(reads_.read));
+    const bool is_checkpoint = any_is_due && burst_.reads.read > 0;
+    if (is_checkpoint)
+        context_.notify_events.notifier().checkpoint_begin(context_.notify_events.record(burst_.reads.read));
 
     commit_all(Scope::Card);
-    // All that can still fail is done for each of the other targets before the first of them commits.
     for (std::size_t index = 0; index < targets_.size(); ++index) {
         TargetTransaction& target = *targets_[index];
-        if (is_due(target) || (!target.is_closed() && commit_hooks_.defers(target))) progress_.save(index);
+        if (is_due(target) || (!target.is_closed() && context_.commit_hooks.defers(target))) progress_.save(index);
     }
     for (const std::unique_ptr<TargetTransaction>& target : targets_) {
-        if (!target->is_closed()) target->flush_puts();
+        if (!target->is_closed()) target->effects().flush_puts();
     }
     commit_all(Scope::Burst);
     commit_all(Scope::Map);
 
-    // The nest takes this back if the deferred commit does not come.
-    if (!any_is_due && commit_hooks_.defers(*targets_.front())) applier_.summary().reads += std::exchange(reads_, {});
-    if (any_is_due) commit_hooks_.after_commit();
+    // `NestedMapRunner::roll_back` restores these counts if the caller rolls back.
+    if (!any_is_due && context_.commit_hooks.defers(*targets_.front()))
+        context_.applier.summary().reads += std::exchange(burst_.reads, {});
+    if (any_is_due) context_.commit_hooks.after_commit();
     if (!is_checkpoint) return;
-    ++applier_.summary().bursts;
-    notify_events_.after_checkpoint();
+    ++context_.applier.summary().bursts;
+    context_.notify_events.after_checkpoint();
 }
 
-void BurstRunner::commit(std::size_t index) {
+void CommitCoordinator::commit_target(std::size_t index) {
     TargetTransaction& target = *targets_[index];
-    Summary& summary = applier_.summary();
     progress_.save(index);
     if (target.is_open() || target.is_aborted()) {
-        commit_hooks_.before_commit();
-        if (const Bookmark* saved = progress_.last_saved(index); saved != nullptr && target.traits().is_server) {
-            notify_events_.doubt = {index, *saved, reads_};
-            for (std::size_t table = 0; table < summary.tables.size(); ++table)
-                notify_events_.doubt->counts.push_back(target.counts(table));
-        }
+        context_.commit_hooks.before_commit();
+        if (const Bookmark* saved = progress_.last_saved(index); saved != nullptr && target.traits().is_server)
+            context_.memory.doubt = {index, *saved, burst_.reads, target.effects().counts()};
         target.commit();
-        notify_events_.doubt.reset();
+        context_.memory.doubt.reset();
     }
-    summary.reads += std::exchange(reads_, {});
-    memory_.uncommitted_skips = 0;
+    context_.applier.summary().reads += std::exchange(burst_.reads, {});
+    context_.memory.uncommitted_skips = 0;
 }
 
-void BurstRunner::acknowledge(bool ends_input) {
+void CommitCoordinator::acknowledge(bool ends_input) {
     const bool all_have_committed =
         std::none_of(targets_.begin(), targets_.end(), [&](const std::unique_ptr<TargetTransaction>& target) {
             return target->config().scope == Scope::Map && !ends_input;
@@ -84,20 +107,25 @@ void BurstRunner::acknowledge(bool ends_input) {
     }
     // The last burst may have been full, and so have committed before the input was known to end.
     if (ends_input && latest_) committed_(*std::exchange(latest_, std::nullopt), true);
-    if (progress_.last_saved(0) != nullptr) commit_hooks_.after_checkpoint();
+    if (progress_.last_saved(0) != nullptr) context_.commit_hooks.after_checkpoint();
 }
 
-void BurstRunner::fail_with(const Error& error) {
+bool CommitCoordinator::survives(const Error& error, std::size_t at_target) {
+    close_targets(error, at_target);
+    return !has_acted_on_failure_;
+}
+
+void CommitCoordinator::fail_with(const Error& error) {
     if (!has_acted_on_failure_) close_targets(error, std::nullopt);
     throw Error(*failure_);
 }
 
 /// A target with `scope: card` that is listed before the one at fault goes on to the end of the burst.
-void BurstRunner::close_targets(const Error& error, std::optional<std::size_t> at_target) {
+void CommitCoordinator::close_targets(const Error& error, std::optional<std::size_t> at_target) {
     const bool is_sound = leaves_target_sound(error.failure());
     if (!failure_) failure_ = error;
-    applier_.drop_previews();
-    keep_last_bookmark();
+    context_.applier.drop_previews();
+    keep_bookmark();
 
     std::vector<std::size_t> closing;
     bool any_goes_on = false;
@@ -112,7 +140,10 @@ void BurstRunner::close_targets(const Error& error, std::optional<std::size_t> a
         }
     }
     try {
-        if (!any_goes_on) dispatcher_.abandon_transaction();
+        if (!any_goes_on) {
+            dispatcher_.discard();
+            dispatcher_.errors().abandon_transaction();
+        }
         for (const std::size_t index : closing) act_on_failure(index);
     } catch (const Error&) {
         // The first failure is the one to report, and a rollback loses nothing.
@@ -121,19 +152,19 @@ void BurstRunner::close_targets(const Error& error, std::optional<std::size_t> a
     }
     if (any_goes_on) return;
     has_acted_on_failure_ = true;
-    commit_hooks_.after_failure(is_sound);
+    context_.commit_hooks.after_failure(is_sound);
 }
 
-void BurstRunner::act_on_failure(std::size_t index) {
+void CommitCoordinator::act_on_failure(std::size_t index) {
     TargetTransaction& target = *targets_[index];
     if (target.config().commit_on_failure && !target.is_aborted()) {
-        dispatcher_.abandon_transaction(target);
-        if (commit_hooks_.defers(target)) {
+        dispatcher_.errors().abandon_transaction(target);
+        if (context_.commit_hooks.defers(target)) {
             progress_.save(index);
         } else {
-            commit(index);
+            commit_target(index);
         }
-    } else if (!commit_hooks_.defers(target)) {
+    } else if (!context_.commit_hooks.defers(target)) {
         target.rollback();
     }
     target.set_closed(true);

@@ -1,4 +1,4 @@
-#include "apply/commit/puts.hpp"
+#include "apply/commit/pending_effects.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -13,9 +13,18 @@
 
 namespace rh {
 
-void write_puts(const std::vector<Put>& puts) {
+void PendingEffects::tell_of_rollback() noexcept {
+    for (Exit* exit : exits_) exit->on_rollback();
+}
+
+void PendingEffects::tell_of_commit(Summary& summary) {
+    for (std::size_t table = 0; table < counts_.size(); ++table) summary.tables[table].counts += counts_[table];
+    for (Exit* exit : exits_) exit->on_commit();
+}
+
+void PendingEffects::flush_puts() {
     std::map<std::string_view, std::string> by_path;
-    for (const Put& put : puts) by_path[put.path] += put.bytes;
+    for (const Put& put : puts_) by_path[put.path] += put.bytes;
     for (const auto& [path, bytes] : by_path) {
         const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(std::string(path).c_str(), "ae"),
                                                                    std::fclose);
@@ -27,6 +36,8 @@ void write_puts(const std::vector<Put>& puts) {
              fmt::format("an exit's put cannot append to {}: {}", path, std::strerror(errno)),
              "see that the folder exists, can be written and has room");
     }
+    puts_flushed_ += puts_.size();
+    puts_.clear();
 }
 
 }  // namespace rh

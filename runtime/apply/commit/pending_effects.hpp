@@ -3,6 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "apply/report/summary.hpp"
+#include "ports/exit.hpp"
+
 namespace rh {
 
 /// Bytes that an exit wants appended to a file once its burst has succeeded.
@@ -11,7 +14,38 @@ struct Put {
     std::string bytes;
 };
 
-/// Appends them and waits for the disk. It comes before the commit: after it, a crash would lose them.
-void write_puts(const std::vector<Put>& puts);
+/// What an open transaction owes outside its database: the exits' callbacks, their puts, and the summary's counts.
+class PendingEffects {
+public:
+    /// The exit is told how the transaction ends.
+    void enlist(Exit& exit) { exits_.push_back(&exit); }
+    void tell_of_rollback() noexcept;
+
+    void put(Put put) { puts_.push_back(std::move(put)); }
+    /// Appends the puts and waits for the disk. It comes before the commit: after it, a crash would lose them.
+    void flush_puts();
+    [[nodiscard]] std::size_t puts_made() const { return puts_flushed_ + puts_.size(); }
+    void drop_puts_after(std::size_t made) {
+        puts_.resize(std::min(puts_.size(), made - std::min(made, puts_flushed_)));
+    }
+
+    /// Those of a table of the summary.
+    Counts& counts(std::size_t table) {
+        if (table >= counts_.size()) counts_.resize(table + 1);
+        return counts_[table];
+    }
+    std::vector<Counts>& counts() { return counts_; }
+    void remember_counts() { remembered_counts_ = counts_; }
+    void restore_counts() { counts_ = remembered_counts_; }
+
+    void tell_of_commit(Summary& summary);
+
+private:
+    std::vector<Exit*> exits_;
+    std::vector<Put> puts_;
+    std::size_t puts_flushed_ = 0;
+    std::vector<Counts> counts_;
+    std::vector<Counts> remembered_counts_;
+};
 
 }  // namespace rh

@@ -57,7 +57,7 @@ void BookmarkProgress::save(std::size_t target) {
         const Bookmark* former = stored != keeper.stored.end() ? &stored->second : nullptr;
         if (former != nullptr && former->sequence > bookmark.sequence) continue;
         targets_[target]->ensure_begun();
-        targets_[target]->ensure_savepoint();
+        targets_[target]->savepoints().ensure();
         keeper.table.save(bookmark, former);
         keeper.last_saved = &(keeper.stored[part] = std::move(bookmark));
     }

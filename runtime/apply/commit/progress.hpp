@@ -9,7 +9,21 @@
 
 namespace rh {
 
-/// How each target remembers what it has taken. The base class remembers nothing, as for standard input.
+/// How each target remembers what it has taken, which is what makes every change count exactly once.
+///
+///  1. A source gives each change a sequence, the same at every delivery, and each transaction's end a bookmark.
+///  2. The bookmark is written in the target's own transaction, beside the rows, so both commit or neither does.
+///  3. Only then is the source acknowledged, and allowed to forget.
+///  4. A start reads the bookmarks from the targets, and the source begins at the one that is furthest behind.
+///  5. A target that is ahead is not given the changes that its bookmark covers.
+///
+///     rows 1-100, bookmark 100, COMMIT, acknowledge | rows 101-200, bookmark 200  x  COMMIT  y  acknowledge
+///
+/// After a crash at x the target has 100, and 101 comes again. After one at y it has 200, so the source skips to 201,
+/// although it was last told 100. A commit whose answer is lost is one or the other, and the stored bookmark says
+/// which.
+///
+/// The base class remembers nothing, as for standard input.
 class Progress {
 public:
     virtual ~Progress() = default;

@@ -1,17 +1,40 @@
 #include "apply/commit/savepoints.hpp"
 
+#include <algorithm>
+
 #include "apply/commit/target_transaction.hpp"
 
 namespace rh {
 
-void Savepoint::end_savepoints(End how) {
-    for (TargetTransaction* target : savepoints_.armed_) {
-        if (!target->has_savepoint(level_)) continue;
-        if (how == End::Keep) target->keep(level_);
-        if (how == End::Undo) target->undo(level_);
-        if (how == End::Abort) target->abort();
+void Savepoint::end(End how) {
+    if (!stack_.in_use_.empty()) {
+        for (SqlSavepoints* savepoints : stack_.in_use_) savepoints->end(level_, how);
+        std::erase_if(stack_.in_use_, [](const SqlSavepoints* savepoints) { return !savepoints->has(0); });
     }
-    std::erase_if(savepoints_.armed_, [](TargetTransaction* target) { return target->stop_being_watched_if_idle(); });
+    stack_.depth_ = level_ - 1;
+}
+
+void SqlSavepoints::set(std::size_t level) {
+    transaction_.ensure_begun();
+    transaction_.connection().savepoint();
+    set_.push_back({level, transaction_.undo_point()});
+    if (std::count(stack_.in_use_.begin(), stack_.in_use_.end(), this) == 0) stack_.in_use_.push_back(this);
+}
+
+void SqlSavepoints::end(std::size_t level, Savepoint::End how) {
+    if (!has(level)) return;
+    const std::size_t outer = level - 1;
+    if (how == Savepoint::End::Abort) {
+        transaction_.abort();
+    } else if (how == Savepoint::End::Undo) {
+        for (; has(level); set_.pop_back()) transaction_.undo_to(set_.back().point);
+    } else if (outer <= floor_ || (set_.size() > 1 && set_.end()[-2].level == outer)) {
+        transaction_.connection().release();
+        set_.pop_back();
+    } else {
+        // Nothing was written between the two levels, so this savepoint serves the outer one as well.
+        set_.back().level = outer;
+    }
 }
 
 }  // namespace rh

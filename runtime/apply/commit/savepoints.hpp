@@ -1,33 +1,37 @@
 #pragma once
 
-#include <cstddef>
+#include <optional>
 #include <vector>
+
+#include "apply/report/summary.hpp"
 
 namespace rh {
 
+class SqlSavepoints;
 class TargetTransaction;
 
-/// A stack of places to which work can be taken back, across all the targets of a subscription and its nested maps.
-/// A savepoint costs nothing until a target writes under it: only then does that target set a savepoint.
+/// The places to which work can be taken back, across all the targets of a subscription and its nested maps. A
+/// savepoint is lazy: it costs nothing until a target writes under it, and only that target then sets one in SQL.
 class SavepointStack {
 public:
     [[nodiscard]] std::size_t depth() const { return depth_; }
-    /// A target has set its first savepoint.
-    void watch(TargetTransaction& target) { armed_.push_back(&target); }
 
 private:
     friend class Savepoint;
+    friend class SqlSavepoints;
 
     std::size_t depth_ = 0;
-    std::vector<TargetTransaction*> armed_;
+    std::vector<SqlSavepoints*> in_use_;
 };
 
 /// One place on that stack. If it is neither kept nor undone, every target that wrote under it is aborted.
 class Savepoint {
 public:
-    explicit Savepoint(SavepointStack& savepoints) : savepoints_(savepoints), level_(++savepoints.depth_) {}
+    enum class End { Keep, Undo, Abort };
+
+    explicit Savepoint(SavepointStack& stack) : stack_(stack), level_(++stack.depth_) {}
     ~Savepoint() {
-        if (savepoints_.depth_ >= level_) end(End::Abort);
+        if (stack_.depth_ >= level_) end(End::Abort);
     }
     Savepoint(const Savepoint&) = delete;
     Savepoint& operator=(const Savepoint&) = delete;
@@ -37,16 +41,49 @@ public:
     void undo() { end(End::Undo); }
 
 private:
-    enum class End { Keep, Undo, Abort };
+    void end(End how);
 
-    void end(End how) {
-        if (!savepoints_.armed_.empty()) end_savepoints(how);
-        savepoints_.depth_ = level_ - 1;
-    }
-    void end_savepoints(End how);
-
-    SavepointStack& savepoints_;
+    SavepointStack& stack_;
     std::size_t level_;
+};
+
+/// What a transaction had done outside its database when a savepoint was set.
+struct UndoPoint {
+    std::size_t puts = 0;
+    std::uint64_t held = 0;
+    std::uint64_t ddl_made = 0;
+    std::optional<std::vector<Counts>> counts;  ///< Only in a nested map, whose changes a caller can undo.
+};
+
+/// The savepoints that one target has really set, each for a level of the stack.
+class SqlSavepoints {
+public:
+    SqlSavepoints(TargetTransaction& transaction, SavepointStack& stack) : transaction_(transaction), stack_(stack) {}
+
+    /// Must come before a write, so that the levels up to `level` can take it back.
+    void ensure(std::size_t level) {
+        if (level > floor_ && !has(level)) set(level);
+    }
+    void ensure() { ensure(stack_.depth()); }
+    /// The levels that are open now will not take back what the target writes from here on.
+    void ignore_open_levels() { floor_ = stack_.depth(); }
+    [[nodiscard]] bool has(std::size_t level) const { return !set_.empty() && set_.back().level >= level; }
+    void end(std::size_t level, Savepoint::End how);
+    /// The transaction has ended, and they with it.
+    void forget() { set_.clear(); }
+
+private:
+    struct Set {
+        std::size_t level = 0;
+        UndoPoint point;
+    };
+
+    void set(std::size_t level);
+
+    TargetTransaction& transaction_;
+    SavepointStack& stack_;
+    std::vector<Set> set_;
+    std::size_t floor_ = 0;
 };
 
 }  // namespace rh

@@ -1,4 +1,4 @@
-#include "apply/errors/change_dispatcher.hpp"
+#include "apply/errors/error_policy.hpp"
 
 #include <fmt/core.h>
 
@@ -19,59 +19,29 @@ std::string table_name_of(const Change& change) {
     return change.table != nullptr ? change.table->qualified_name() : "";
 }
 
-/// What the other changes of a source transaction are blamed with.
-ChangeFailure shared_failure(const ChangeFailure& failed, const Change& failed_exit) {
+/// What the other changes of a source transaction fail with.
+ChangeFailure shared_failure(const ChangeFailure& failed, const Change& first) {
     return {.failure = {.fault = Fault::Row,
                         .code = failed.failure.code,
-                        .cause = fmt::format("its source transaction failed at {}", failed_exit.origin.position)},
+                        .cause = fmt::format("its source transaction failed at {}", first.origin.position)},
             .action = failed.action};
 }
 
 }  // namespace
 
-ChangeDispatcher::ChangeDispatcher(ChangeApplier& applier, NotifyEvents& notify_events, FailureMemory& memory)
-    : applier_(applier),
-      pipeline_(applier.pipeline()),
-      notify_events_(notify_events),
-      memory_(memory),
+ErrorPolicy::ErrorPolicy(const ApplyContext& context)
+    : applier_(context.applier),
+      pipeline_(applier_.pipeline()),
+      notify_events_(context.notify_events),
+      memory_(context.memory),
       guards_transactions_(pipeline_.whole_transactions ||
                            any_target(pipeline_, [](const TargetConfig& target) { return target.commit_on_failure; })),
       // Such a target goes on after a later one has failed, and must not keep what that failure ran in nested maps.
-      guards_changes_(any_target(pipeline_, [](const TargetConfig& target) { return target.scope == Scope::Card; })),
-      queues_(applier.savepoints().depth() == 0 && memory.holds.empty()),
-      chunk_(applier) {}
+      guards_changes_(any_target(pipeline_, [](const TargetConfig& target) { return target.scope == Scope::Card; })) {}
 
-void ChangeDispatcher::take(const Change& change, std::uint64_t record) {
-    if (!keeps_changes()) batches_kept_ = 0;
-    if (queues_ && queue(change, record)) return;
-    close_chunk();
-    settle(change, record);
-}
-
-bool ChangeDispatcher::queue(const Change& change, std::uint64_t record) {
-    TableApplier* const table = applier_.ready_table(change);
-    if (table == nullptr || !table->can_queue(change) || !chunk_.is_worth_trying()) return false;
-    applier_.targets()[table->rule().into]->ensure_begun();
-    if (must_wait(change, *table)) return false;
-
-    std::optional<Failure> failure;
-    const OptimisticBatch::Added added = chunk_.add({&change, record}, *table, failure);
-    if (added == OptimisticBatch::Added::Queued) return true;
-    const std::vector<Numbered> again = chunk_.close();
-    for (const Numbered& numbered : again) settle(*numbered.change, numbered.record);
-    if (added != OptimisticBatch::Added::Failed) return true;
-    // Where an earlier change has failed too, this one may have to wait behind it.
-    if (again.empty()) table->tell_of_rollback();
-    settle(change, record, again.empty() ? std::move(failure) : std::nullopt);
-    return true;
-}
-
-void ChangeDispatcher::close_chunk() {
-    if (chunk_.empty()) return;
-    for (const Numbered& numbered : chunk_.close()) settle(*numbered.change, numbered.record);
-}
-
-void ChangeDispatcher::settle(const Change& change, std::uint64_t record, std::optional<Failure> first_try) {
+void ErrorPolicy::apply(const Numbered& numbered, std::optional<Failure> first_try) {
+    const Change& change = *numbered.change;
+    const std::uint64_t record = numbered.record;
     if (guards_transactions_ && !is_in_transaction_) open_transaction(change);
     TableApplier* const table = applier_.table_for(change);
     if (is_set_aside_) return set_aside(change, record, failure_of_the_rest_);
@@ -94,37 +64,36 @@ void ChangeDispatcher::settle(const Change& change, std::uint64_t record, std::o
     set_aside_with_transaction(change, record, failed);
 }
 
-void ChangeDispatcher::open_transaction(const Change& first) {
+void ErrorPolicy::open_transaction(const Change& first) {
     is_in_transaction_ = true;
     transaction_.emplace(applier_.savepoints());
     unit_ = pipeline_.whole_transactions ? (first.origin.digest + first.origin.sequence) | 1 : 0;
-    for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) target->remember_counts();
+    for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) target->effects().remember_counts();
 }
 
-void ChangeDispatcher::close_transaction() {
+void ErrorPolicy::close_transaction() {
     transaction_->keep();
     transaction_.reset();
     taken_.clear();
     is_in_transaction_ = is_set_aside_ = is_too_large_to_keep_ = false;
 }
 
-void ChangeDispatcher::abandon_transaction(TargetTransaction& target) {
+void ErrorPolicy::abandon_transaction(TargetTransaction& target) {
     if (!transaction_) return;
-    if (target.has_savepoint(transaction_->level())) target.tell_of_rollback();
-    target.undo(transaction_->level());
-    target.restore_counts();
+    if (target.savepoints().has(transaction_->level())) target.effects().tell_of_rollback();
+    target.savepoints().end(transaction_->level(), Savepoint::End::Undo);
+    target.effects().restore_counts();
 }
 
-void ChangeDispatcher::abandon_transaction() {
-    chunk_.discard();
+void ErrorPolicy::abandon_transaction() {
     if (!transaction_) return;
     for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) abandon_transaction(*target);
     transaction_->undo();
     transaction_.reset();
 }
 
-bool ChangeDispatcher::must_wait(const Change& change, const TableApplier& table) {
-    const HeldKeys& held = applier_.targets()[table.rule().into]->held_keys();
+bool ErrorPolicy::must_wait(const Change& change, TableApplier& table) {
+    const HeldKeys& held = table.target().held_keys();
     if (held.empty()) return false;
     const state::HeldKey held_key = table.held_key_maker().held_key(change, applier_.cipher());
     const bool writes = is_about_a_row(change.operation) || change.operation == Operation::Clear;
@@ -133,15 +102,15 @@ bool ChangeDispatcher::must_wait(const Change& change, const TableApplier& table
     return writes ? held.blocks(held_key) : held.holds_table(held_key);
 }
 
-bool ChangeDispatcher::may_be_held(const Change& change, const TableApplier* table) const {
+bool ErrorPolicy::may_be_held(const Change& change, const TableApplier* table) const {
     const std::string id = change_id(pipeline_.source_id, change.origin);
     return std::any_of(memory_.holds.begin(), memory_.holds.end(), [&](const state::Stop& stop) {
         return stop.change_id == id && stop.target_table == (table != nullptr ? table->target_name() : "");
     });
 }
 
-void ChangeDispatcher::set_aside_with_transaction(const Change& change, std::uint64_t record,
-                                                  const std::optional<ChangeFailure>& failed) {
+void ErrorPolicy::set_aside_with_transaction(const Change& change, std::uint64_t record,
+                                             const std::optional<ChangeFailure>& failed) {
     if (pipeline_.whole_transactions) {
         if (is_too_large_to_keep_)
             fail_at_limit(change, "would be set aside with this source transaction", "mend the cause");
@@ -155,8 +124,7 @@ void ChangeDispatcher::set_aside_with_transaction(const Change& change, std::uin
     set_aside(change, record, failed);
 }
 
-void ChangeDispatcher::set_aside(const Change& change, std::uint64_t record,
-                                 const std::optional<ChangeFailure>& failed) {
+void ErrorPolicy::set_aside(const Change& change, std::uint64_t record, const std::optional<ChangeFailure>& failed) {
     TargetTransaction& target = *applier_.targets()[applier_.target_index(change)];
     if (target.is_closed()) return;
     TableApplier* const table = applier_.table_for(change);
@@ -168,8 +136,9 @@ void ChangeDispatcher::set_aside(const Change& change, std::uint64_t record,
         count_skip(change);
     }
 
-    Counts& counts =
-        table != nullptr ? table->counts() : target.counts(applier_.summary().index_of("", "", target.config().name));
+    Counts& counts = table != nullptr
+                         ? table->counts()
+                         : target.effects().counts(applier_.summary().index_of("", "", target.config().name));
     ++(!failed ? counts.waiting : is_held ? counts.held : counts.failed);
     if (!failed) return;
     counts.refused += failed->is_refusal ? 1 : 0;
@@ -180,21 +149,22 @@ void ChangeDispatcher::set_aside(const Change& change, std::uint64_t record,
         fmt::format("{}: {}", is_held ? "held" : "skipped", describe(failure, applier_.runtime().options.log_values)));
 }
 
-bool ChangeDispatcher::notify_lets_it_in(const Change& change, std::uint64_t record, const ChangeFailure& failed) {
+bool ErrorPolicy::notify_lets_it_in(const Change& change, std::uint64_t record, const ChangeFailure& failed) {
     if (!notify_events_.is_heard()) return true;
     const std::size_t rule = change.table != nullptr ? change.table->rule + 1 : 0;
     return notify_events_.notifier().dml_error(
         {notify_events_.import(), failed.failure, record, rule, failed.exit, change_as_json(change)});
 }
 
-void ChangeDispatcher::hold(const Change& change, TableApplier* table, const std::optional<ChangeFailure>& failed) {
+void ErrorPolicy::hold(const Change& change, TableApplier* table, const std::optional<ChangeFailure>& failed) {
     TargetTransaction& target = *applier_.targets()[applier_.target_index(change)];
-    if (target.open_errors() >= pipeline_.error_limit) {
+    if (target.quarantine().size() >= pipeline_.error_limit) {
         fail_at_limit(
             change, "would be held",
             fmt::format("mend the cause and run `{}`, or discard them", applier_.runtime().command("errors replay")));
     }
-    target.hold(
+    target.savepoints().ensure();
+    target.quarantine().hold(
         {.table_name = table_name_of(change),
          .target_table = table != nullptr ? table->target_name() : "",
          .operation = std::string(table != nullptr ? name_of(change.operation) : ""),
@@ -207,7 +177,7 @@ void ChangeDispatcher::hold(const Change& change, TableApplier* table, const std
          .payload = applier_.cipher().encrypt(store_change(change))});
 }
 
-void ChangeDispatcher::count_skip(const Change& change) {
+void ErrorPolicy::count_skip(const Change& change) {
     const Clock::time_point now = Clock::now();
     std::deque<Clock::time_point>& skips = memory_.skips;
     const bool follows = applier_.runtime().options.follow;
@@ -220,7 +190,7 @@ void ChangeDispatcher::count_skip(const Change& change) {
     ++memory_.uncommitted_skips;
 }
 
-void ChangeDispatcher::stop(const Change& change, const TableApplier* table, ChangeFailure failed) {
+void ErrorPolicy::stop(const Change& change, const TableApplier* table, ChangeFailure failed) {
     if (!memory_.stop) {
         memory_.stop = {change_id(pipeline_.source_id, change.origin),
                         table_name_of(change),
@@ -232,7 +202,7 @@ void ChangeDispatcher::stop(const Change& change, const TableApplier* table, Cha
     throw Error(std::move(failed.failure));
 }
 
-void ChangeDispatcher::fail_at_limit(const Change& change, std::string_view what, std::string next_step) const {
+void ErrorPolicy::fail_at_limit(const Change& change, std::string_view what, std::string next_step) const {
     throw Error({.fault = Fault::Fatal,
                  .code = code::limit,
                  .cause = fmt::format("more than {} changes {}", pipeline_.error_limit, what),

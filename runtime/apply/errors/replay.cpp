@@ -40,7 +40,8 @@ public:
           edited_(edited) {}
 
     void run() {
-        target_.begin_editing_errors();
+        target_.write_lock().make_exclusive();
+        target_.quarantine().stop_tracking_keys();
         settle_doubts();
         for (std::uint64_t after = 0;;) {
             if (applier_.runtime().is_stopping())
@@ -64,9 +65,9 @@ public:
 
 private:
     std::vector<ErrorRow> next_rows(std::uint64_t after) {
-        std::vector<ErrorRow> rows = target_.errors().page(after, rows_a_turn, true);
+        std::vector<ErrorRow> rows = target_.quarantine().table().page(after, rows_a_turn, true);
         for (bool unit_may_go_on = !rows.empty() && rows.back().unit != 0; unit_may_go_on;) {
-            std::vector<ErrorRow> more = target_.errors().page(rows.back().id, rows_a_turn, true);
+            std::vector<ErrorRow> more = target_.quarantine().table().page(rows.back().id, rows_a_turn, true);
             const auto end = std::find_if_not(more.begin(), more.end(),
                                               [&](const ErrorRow& row) { return in_one_unit(rows.back(), row); });
             unit_may_go_on = !more.empty() && end == more.end();
@@ -88,7 +89,7 @@ private:
     void settle_doubts() {
         for (auto& [place, row] : edited_) {
             if (place.first != target_index_ || !row.is_open()) continue;
-            row = target_.errors().find(row.id).value_or(row);
+            row = target_.quarantine().table().find(row.id).value_or(row);
             row.payload.clear();
         }
     }
@@ -97,7 +98,7 @@ private:
         if (edit_.dry_run || turn_.empty()) {
             session_.roll_back();
         } else {
-            target_.publish_error_edits();
+            target_.write_lock().publish_error_edits();
             for (const std::unique_ptr<TargetTransaction>& target : session_.targets()) {
                 if (target.get() != &target_ && target->is_open()) session_.commit(*target);
             }
@@ -162,14 +163,15 @@ private:
     }
 
     bool apply(Unit unit) {
-        for (const std::unique_ptr<TargetTransaction>& target : session_.targets()) target->remember_counts();
+        for (const std::unique_ptr<TargetTransaction>& target : session_.targets()) target->effects().remember_counts();
         Savepoint savepoint(applier_.savepoints());
         for (ErrorRow& row : unit) {
             const std::optional<Failure> failure = apply(row);
             if (!failure) continue;
-            if (&row != &unit.front()) target_.tell_of_rollback();
+            if (&row != &unit.front()) target_.effects().tell_of_rollback();
             savepoint.undo();
-            for (const std::unique_ptr<TargetTransaction>& target : session_.targets()) target->restore_counts();
+            for (const std::unique_ptr<TargetTransaction>& target : session_.targets())
+                target->effects().restore_counts();
             row.code = failure->code;
             row.message = describe(*failure);
             return false;
@@ -204,7 +206,7 @@ private:
 
     void store(ErrorRow& row, ErrorState state) {
         row.state = state;
-        if (!edit_.dry_run) target_.errors().update(row);
+        if (!edit_.dry_run) target_.quarantine().table().update(row);
         note(row);
     }
 

@@ -19,8 +19,8 @@ struct Reload {
 };
 using Reloads = std::vector<Reload>;
 
-bool references(const TableFacts* child, const std::string& parent) {
-    return child != nullptr && child->table.name != parent &&
+bool references(const std::optional<TableFacts>& child, const std::string& parent) {
+    return child && child->table.name != parent &&
            std::count(child->references.begin(), child->references.end(), parent) > 0;
 }
 
@@ -36,7 +36,7 @@ Reloads in_loading_order(Reloads unordered) {
     while (!unordered.empty()) {
         auto next = std::find_if(unordered.begin(), unordered.end(), [&](const Reload& child) {
             return std::none_of(unordered.begin(), unordered.end(), [&](const Reload& parent) {
-                return references(child.table->facts(), parent.table->target_name()) ||
+                return references(child.table->plan().existing, parent.table->target_name()) ||
                        fills_rows_of(*child.table, *parent.table);
             });
         });
@@ -75,8 +75,8 @@ private:
         const auto is_its = [&](const state::ErrorRow& row) {
             return row.target_table == table.target_name() && row.table_name.ends_with("." + source.name);
         };
-        for (auto rows = target.errors().page(0, page_rows, true); !rows.empty();
-             rows = target.errors().page(rows.back().id, page_rows, true)) {
+        for (auto rows = target.quarantine().table().page(0, page_rows, true); !rows.empty();
+             rows = target.quarantine().table().page(rows.back().id, page_rows, true)) {
             if (std::any_of(rows.begin(), rows.end(), is_its)) return true;
         }
         return false;
@@ -210,7 +210,7 @@ void save_bookmarks(ChangeApplier& applier, const Reloads& reloads) {
     for (std::size_t target = 0; has_any && target < applier.targets().size(); ++target) {
         if (applier.targets()[target]->is_closed()) continue;
         progress.save(target);
-        applier.targets()[target]->publish_new_bookmarks();
+        applier.targets()[target]->write_lock().publish_new_bookmarks();
     }
 }
 
@@ -221,7 +221,7 @@ bool refresh(const ApplyContext& context, const RefreshRequest& request) {
     Runtime& runtime = applier.runtime();
     runtime.drivers.prepare_refresh(applier.pipeline());
     for (const std::unique_ptr<TargetTransaction>& target : applier.targets()) {
-        target->lock_exclusively();
+        target->write_lock().make_exclusive();
         target->ensure_begun();
     }
     Reloads reloads;

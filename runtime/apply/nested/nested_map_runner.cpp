@@ -104,7 +104,7 @@ public:
     void save(std::size_t target) override {
         if (!is_whole_ || stored_[target]) return;
         pipeline_.targets[target]->ensure_begun();
-        pipeline_.targets[target]->ensure_savepoint();
+        pipeline_.targets[target]->savepoints().ensure();
         pipeline_.calls[target].add(call_id_, run_.reader->name, run_.follow_ups);
         stored_[target].emplace();
     }
@@ -159,7 +159,7 @@ NestedMapRunner::Map& NestedMapRunner::open(std::string_view name) {
         if (config.name != name) continue;
         auto pipeline = std::make_unique<Map>(runtime_, config, savepoints_, report_.nested[config.name]);
         for (const std::unique_ptr<TargetTransaction>& target : pipeline->targets) {
-            target->set_up(true);
+            target->set_up();
             target->commit();
             pipeline->calls.emplace_back(target->connection(), config.name);
         }
@@ -183,7 +183,7 @@ std::optional<Failure> NestedMapRunner::enter(Map& pipeline, Work work) {
     Savepoint savepoint(savepoints_);
     for (const std::unique_ptr<TargetTransaction>& target : pipeline.targets) {
         const bool follows_callers = target->config().scope == Scope::Map && !target->config().commit_on_failure;
-        if (pipeline.running == 0 && !follows_callers) target->ignore_open_savepoints();
+        if (pipeline.running == 0 && !follows_callers) target->savepoints().ignore_open_levels();
     }
     if (!pipeline.committed_reads) pipeline.committed_reads = pipeline.summary.reads;
     Within within(*this, pipeline);
@@ -221,7 +221,7 @@ void NestedMapRunner::take_source(Map& pipeline, const ApplyContext& context) {
              "pass a row, or give the map a `source`");
     }
     runs_.back().reader = &pipeline.config;
-    // A bookmark has no room for the runs that its changes made, so those are made to last before it is.
+    // The maps that this one has run commit first: once its bookmark moves, nothing would repeat their calls.
     struct CommittingFollowUps final : CommitHooks {
         CommittingFollowUps(NestedMapRunner& its_nest, CommitHooks& its_base) : nest(its_nest), base(its_base) {}
         [[nodiscard]] bool defers(const TargetTransaction& target) const override { return base.defers(target); }

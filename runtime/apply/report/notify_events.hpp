@@ -1,22 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <vector>
 
 #include "apply/report/summary.hpp"
-#include "model/batch.hpp"
 #include "ports/notifier.hpp"
 
 namespace rh {
-
-/// A commit that was sent and not answered, with what it adds to the summary if its bookmark is found stored.
-struct CommitInDoubt {
-    std::size_t target = 0;
-    Bookmark bookmark;
-    ReadCounts reads;
-    std::vector<Counts> counts;
-};
 
 /// Tells a notify exit how a pipeline is going, in counts of the import at hand.
 class NotifyEvents {
@@ -36,9 +25,6 @@ public:
     [[nodiscard]] std::uint64_t record(std::uint64_t uncommitted) const;
     void after_checkpoint();
     void table_statistics();
-
-    /// The checkpoint whose end is not known until the next connection.
-    std::optional<CommitInDoubt> doubt;
 
 private:
     [[nodiscard]] ImportCounts counts() const;

@@ -44,7 +44,7 @@ struct TableSummary {
     Counts counts;
 };
 
-/// Records that no table was given.
+/// The records that were read, and those of them that were resent or not listed.
 struct ReadCounts {
     std::uint64_t read = 0;
     std::uint64_t resent = 0;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "support/log.hpp"
@@ -32,8 +33,15 @@ Policy policy_for(const Failure& failure, const PipelineConfig& pipeline, const 
 }
 
 Policy policy_for(const Failure& failure, const PipelineConfig& pipeline, const TableApplier& table) {
-    const std::optional<TableApplier::FailedExit> failed_exit = table.failed_exit();
+    const std::optional<FailedExit> failed_exit = table.exits().failed_exit();
     return policy_for(failure, pipeline, &table.rule(), failed_exit ? &table.rule().exits[failed_exit->exit] : nullptr);
+}
+
+bool any_policy_goes_on(const TableRule& rule) {
+    return rule.on_error != OnError::Stop || rule.on_absent == OnAbsent::Fetch ||
+           std::any_of(rule.exits.begin(), rule.exits.end(), [](const ExitConfig& exit) {
+               return exit.on_error.value_or(OnError::Stop) != OnError::Stop || !exit.on_code.empty();
+           });
 }
 
 OnError last_action(const Policy& policy) {
@@ -51,7 +59,9 @@ ChangeApplier::ChangeApplier(Runtime& runtime, const PipelineConfig& pipeline, T
       nested_(nested),
       summary_(summary),
       cipher_(pipeline.error_key.value_or("")),
-      catalog_(pipeline, target_tables(pipeline, targets)) {}
+      catalog_(pipeline, target_tables(pipeline, targets)) {
+    for (const TableRule& rule : pipeline.tables) goes_on_.push_back(any_policy_goes_on(rule));
+}
 
 void ChangeApplier::prepare_declared() {
     for (const SourceTable* source : catalog_.declared()) {
@@ -78,8 +88,8 @@ TableApplier& ChangeApplier::table_for(const SourceTable& source) {
     std::unique_ptr<TableApplier>& table = tables_[source.slot];
     if (!table) table = std::make_unique<TableApplier>(runtime_, pipeline_, target, nested_, source, summary_);
     if (!table->fits(source)) {
-        table->fit(source);
-        works_ahead_ = works_ahead_ || table->works_ahead();
+        batch_policy_.plan(source, table->rule(), table->fit(source));
+        works_ahead_ = works_ahead_ || table->exits().works_ahead();
     }
     return *table;
 }
@@ -107,7 +117,7 @@ std::optional<ChangeFailure> ChangeApplier::attempt(const Change& change, TableA
         failure.place = place_of(change);
         return ChangeFailure{std::move(failure), last_action(policy)};
     }
-    guarded = guarded || table->can_go_on() || runtime_.guards_every_change;
+    guarded = guarded || goes_on_[change.table->rule] || runtime_.guards_every_change;
     Duration delay{};
     for (int tries = 1;; ++tries) {
         std::optional<Failure> failure =
@@ -115,7 +125,7 @@ std::optional<ChangeFailure> ChangeApplier::attempt(const Change& change, TableA
         if (!failure) return std::nullopt;
         const Policy policy = policy_for(*failure, pipeline_, *table);
         const bool wants_retry = policy.action == OnError::Retry || failure->code == code::retry;
-        if (!wants_retry || tries >= policy.retry.attempts) return failed(change, std::move(*failure), table);
+        if (!wants_retry || tries >= policy.retry.attempts) return decide(change, std::move(*failure), table);
         if (!guarded && table->has_left_work()) {
             runtime_.guards_every_change = true;
             fail(Fault::Transient, code::restart, "an exit asks for a retry of a change that has no savepoint");
@@ -123,8 +133,8 @@ std::optional<ChangeFailure> ChangeApplier::attempt(const Change& change, TableA
         constexpr Duration longest_delay = std::chrono::minutes(1);
         delay = tries == 1 ? policy.retry.delay : std::max(delay, std::min(delay * 2, longest_delay));
         log::info(fmt::format("{}: {}: try {} of {} failed; the next is in {} ms",
-                              place_of(change, table->failed_exit()), failure->code, tries, policy.retry.attempts,
-                              delay.count()));
+                              place_of(change, table->exits().failed_exit()), failure->code, tries,
+                              policy.retry.attempts, delay.count()));
         runtime_.sleep_until(Clock::now() + delay);
         if (runtime_.is_stopping()) fail(Fault::Transient, code::restart, "stopped between two tries");
     }
@@ -146,29 +156,31 @@ std::optional<Failure> ChangeApplier::apply_once(const Change& change, TableAppl
     const std::size_t outer_level = savepoints_.depth();
     std::optional<Savepoint> savepoint;
     if (guarded) savepoint.emplace(savepoints_);
+    arena_.clear();
+    batch_policy_.note_applied_alone(*change.table);
     try {
-        table.apply(change, outer_level);
+        table.apply(change, arena_, outer_level);
     } catch (const Error& error) {
         if (error.failure().fault != Fault::Row)
-            throw_with_place(error.failure(), place_of(change, table.failed_exit()));
+            throw_with_place(error.failure(), place_of(change, table.exits().failed_exit()));
         if (savepoint) savepoint->undo();
-        if (savepoint || error.failure().code == code::retry) table.tell_of_rollback();
+        if (savepoint || error.failure().code == code::retry) table.exits().tell_of_rollback();
         return error.failure();
     }
     if (savepoint) savepoint->keep();
+    if (table.has_asked_target()) batch_policy_.note_needed_answer(*change.table);
     return std::nullopt;
 }
 
-ChangeFailure ChangeApplier::failed(const Change& change, Failure failure, const TableApplier* table) const {
-    const std::optional<TableApplier::FailedExit> failed_exit = table->failed_exit();
+ChangeFailure ChangeApplier::decide(const Change& change, Failure failure, const TableApplier* table) const {
+    const std::optional<FailedExit> failed_exit = table->exits().failed_exit();
     const OnError action = last_action(policy_for(failure, pipeline_, *table));
     failure.place = place_of(change, failed_exit);
-    if (failed_exit) table->count_failure(failed_exit->exit);
+    if (failed_exit) table->exits().count_failure(failed_exit->exit);
     return {std::move(failure), action, failed_exit ? failed_exit->exit + 1 : 0, !failed_exit};
 }
 
-std::string ChangeApplier::place_of(const Change& change,
-                                    const std::optional<TableApplier::FailedExit>& failed_exit) const {
+std::string ChangeApplier::place_of(const Change& change, const std::optional<FailedExit>& failed_exit) const {
     std::string place = fmt::format("{} {}", pipeline_.is_nested ? "map" : "subscription", pipeline_.name);
     if (change.table != nullptr) {
         const TableRule& rule = pipeline_.tables[change.table->rule];
@@ -198,11 +210,12 @@ TableApplier* ChangeApplier::ready_table(const Change& change) const {
 
 void ChangeApplier::preview(const Change& change) {
     TableApplier* const table = ready_table(change);
-    if (table == nullptr || !table->works_ahead()) return;
+    if (table == nullptr || !table->exits().works_ahead()) return;
     const HeldKeys& held = targets_[target_index(change)]->held_keys();
     if (!held.empty() && held.blocks(table->held_key_maker().held_key(change, cipher_))) return;
+    arena_.clear();
     try {
-        table->preview(change);
+        table->preview(change, arena_);
     } catch (const Error& error) {
         // The change meets the same failure at its turn, where the policy decides.
         if (error.failure().fault != Fault::Row) throw;
@@ -212,7 +225,7 @@ void ChangeApplier::preview(const Change& change) {
 void ChangeApplier::drop_previews() noexcept {
     if (!works_ahead_) return;
     for (const std::unique_ptr<TableApplier>& table : tables_) {
-        if (table) table->drop_previews();
+        if (table) table->exits().drop_previews();
     }
 }
 

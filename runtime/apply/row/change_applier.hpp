@@ -17,7 +17,14 @@ struct ChangeFailure {
     bool is_refusal = false;         ///< The target refused the write.
 };
 
-/// Applies single changes of a map: finds their routes, tries again where that is the policy, and undoes what fails.
+/// A change with its number in the import.
+struct Numbered {
+    const Change* change = nullptr;
+    std::uint64_t record = 0;
+};
+
+/// Applies single changes of a pipeline: finds their tables, tries again where that is the policy, and undoes what
+/// fails.
 class ChangeApplier {
 public:
     ChangeApplier(Runtime& runtime, const PipelineConfig& pipeline, Targets& targets, SavepointStack& savepoints,
@@ -29,6 +36,7 @@ public:
     SavepointStack& savepoints() { return savepoints_; }
     Summary& summary() { return summary_; }
     Catalog& catalog() { return catalog_; }
+    BatchPolicy& batch_policy() { return batch_policy_; }
     state::PayloadCipher& cipher() { return cipher_; }
 
     /// Sets up the tables that have a definition, so that what is wrong with them shows before any change.
@@ -44,16 +52,15 @@ public:
 
     /// Nothing on success. A failed change has been undone, unless the action is Stop and `guarded` is false.
     /// A fault that is not about the row is thrown.
-    /// `first_try` is the failure of a try that has been made already, and was the route's last.
+    /// `first_try` is the failure of a try that has been made already, and was the table's last.
     std::optional<ChangeFailure> attempt(const Change& change, TableApplier* table, bool guarded,
                                          std::optional<Failure> first_try = {});
 
-    /// The route of a change if it is set up ; else null.
+    /// The table of a change if it is set up; else null.
     [[nodiscard]] TableApplier* ready_table(const Change& change) const;
     [[noreturn]] void throw_with_place(Failure failure, const std::string& place) const;
 
-    [[nodiscard]] std::string place_of(const Change& change,
-                                       const std::optional<TableApplier::FailedExit>& failed_exit = {}) const;
+    [[nodiscard]] std::string place_of(const Change& change, const std::optional<FailedExit>& failed_exit = {}) const;
 
     /// Where `on_absent: fetch` reads from.
     void fetch_from(Source* source) { source_ = source; }
@@ -66,7 +73,7 @@ public:
 private:
     std::optional<Failure> apply_or_fetch(const Change& change, TableApplier& table, bool guarded);
     std::optional<Failure> apply_once(const Change& change, TableApplier& table, bool guarded);
-    [[nodiscard]] ChangeFailure failed(const Change& change, Failure failure, const TableApplier* table) const;
+    [[nodiscard]] ChangeFailure decide(const Change& change, Failure failure, const TableApplier* table) const;
 
     Runtime& runtime_;
     const PipelineConfig& pipeline_;
@@ -77,6 +84,9 @@ private:
     state::PayloadCipher cipher_;
     Catalog catalog_;
     std::vector<std::unique_ptr<TableApplier>> tables_;  ///< By the slot of their source table.
+    std::vector<bool> goes_on_;  ///< For each rule, whether a failure can be followed by anything but a stop.
+    BatchPolicy batch_policy_;
+    Arena arena_;  ///< Of the change at hand.
     Source* source_ = nullptr;
     bool works_ahead_ = false;
 };

@@ -84,7 +84,7 @@ CallServices::EmitTable& CallServices::emit_table(std::string_view name) {
     if (const auto known = emit_tables_.find(name); known != emit_tables_.end()) return known->second;
 
     // A queued write that has failed on a server leaves the connection unable to answer.
-    if (target_.queue().is_taking() && !target_.queue().flush()) target_.queue().catch_up();
+    if (target_.queue().is_taking() && !target_.queue().flush()) catch_up();
     std::optional<TableFacts> facts = target_.connection().describe(std::string(name));
     if (!facts) {
         fail(
@@ -99,19 +99,31 @@ CallServices::EmitTable& CallServices::emit_table(std::string_view name) {
             if (index) definition.columns[*index].type = column.type;
         }
     }
-    auto opened = std::make_unique<QueuedTable>(target_.queue(), target_.connection().open_table(definition),
-                                                Table{.name = definition.name}, *facts, ApplyMode::Batch);
-    return emit_tables_[std::string(name)] = {std::move(definition), std::move(opened)};
+    TableWriteBuffer buffer({.name = definition.name}, *facts, ApplyMode::Batch);
+    std::unique_ptr<TargetTable> opened = target_.connection().open_table(definition);
+    return emit_tables_.emplace(name, EmitTable{std::move(definition), std::move(opened), std::move(buffer)})
+        .first->second;
+}
+
+/// Where the target cannot be shown as `row` mode has it, the exit's call is broken off, and its batch is redone.
+void CallServices::catch_up() {
+    if (!target_.queue().catch_up())
+        fail(Fault::Transient, code::restart, "the changes before this one are applied again, one by one");
 }
 
 void CallServices::write_emitted() {
     if (emitted_.empty()) return;
-    target_.ensure_savepoint();
+    target_.savepoints().ensure();
     const std::size_t running = caller_;
     for (const Emitted& emitted : emitted_) {
         caller_ = emitted.caller;
         try {
-            emitted.into->table->insert(emitted.row);
+            EmitTable& into = *emitted.into;
+            if (target_.queue().is_taking()) {
+                target_.queue().add(into.buffer, {.table = into.table.get(), .values = emitted.row});
+            } else {
+                into.table->insert(emitted.row);
+            }
         } catch (const Error& error) {
             Failure failure = error.failure();
             failure.cause = fmt::format("a row emitted to {}: {}", emitted.into->definition.name, failure.cause);
@@ -127,9 +139,9 @@ void CallServices::write_emitted() {
 std::uint64_t CallServices::sql(std::string_view statement, Row parameters, RowSink* rows) {
     return serve([&] {
         has_asked_target_ = true;
-        target_.queue().catch_up();
+        catch_up();
         write_emitted();
-        target_.ensure_savepoint();
+        target_.savepoints().ensure();
         return target_.connection().execute(statement, parameters, rows);
     });
 }
@@ -138,7 +150,7 @@ std::optional<Failure> CallServices::run(std::string_view pipeline, std::optiona
     return serve([&] {
         require_stack_room();
         has_asked_target_ = true;
-        target_.queue().catch_up();
+        catch_up();
         // Ordinals count for each pipeline and table, so a call keeps its id when an exit gains calls to other
         // pipelines.
         const std::string place = fmt::format("{} {} {} {} {}", pipeline, target_.config().name, call_.target->name,
@@ -155,8 +167,9 @@ void CallServices::put(std::string_view path, std::string_view bytes) {
             fail(Fault::Row, code::misuse, "put: the path is empty or has a NUL in it", "name a file");
         }
         const bool stands_alone = path.starts_with('/') || runtime_.config.folder.empty();
-        target_.put({stands_alone ? std::string(path) : fmt::format("{}/{}", runtime_.config.folder, path),
-                     std::string(bytes)});
+        target_.savepoints().ensure();
+        target_.effects().put({stands_alone ? std::string(path) : fmt::format("{}/{}", runtime_.config.folder, path),
+                               std::string(bytes)});
     });
 }
 

@@ -57,6 +57,7 @@ private:
     struct EmitTable {
         Table definition;
         std::unique_ptr<TargetTable> table;
+        TableWriteBuffer buffer;
     };
     struct Emitted {
         EmitTable* into;
@@ -67,6 +68,7 @@ private:
     template <class Service>
     auto serve(Service service);
     EmitTable& emit_table(std::string_view name);
+    void catch_up();
     void forget_change();
     [[noreturn]] void throw_failure() const;
 

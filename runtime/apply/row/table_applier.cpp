@@ -1,6 +1,6 @@
 #include "apply/row/table_applier.hpp"
 
-#include "apply/report/exit_meter.hpp"
+#include "apply/row/table_setup.hpp"
 #include "model/types/conform.hpp"
 
 namespace rh {
@@ -18,192 +18,139 @@ Point first_point(Operation operation) {
     return Point::AfterRefresh;
 }
 
-Point after(Point before) {
-    return static_cast<Point>(static_cast<int>(before) + 1);
+Point after_point(const Change& change) {
+    return static_cast<Point>(static_cast<int>(first_point(change.operation)) + 1);
 }
 
-std::string_view name_of(Verdict verdict) {
-    if (verdict == Verdict::Ok) return "ok";
-    return verdict == Verdict::Skip ? "skip" : "handled";
+bool is_suppressed(const Suppress& suppress, Operation operation) {
+    if (operation == Operation::Insert) return suppress.insert;
+    if (operation == Operation::Update) return suppress.update;
+    return operation == Operation::Delete ? suppress.remove : suppress.clear;
+}
+
+WriteKind mapped_kind(const TableRule& rule, const Change& change) {
+    if (change.operation == Operation::Update) return WriteKind::Update;
+    if (change.operation == Operation::Delete) return WriteKind::Delete;
+    const bool may_be_there =
+        change.delivery == Delivery::Snapshot || (change.delivery == Delivery::Refresh && rule.suppress.clear);
+    return may_be_there ? WriteKind::Upsert : WriteKind::Insert;
+}
+
+/// The source columns by which changes to one row are kept in order.
+std::vector<std::size_t> ordering_key(const Table& source, const ImageMapper& images) {
+    std::vector<std::size_t> key;
+    for (const ImageMapper::Copy& copy : images.key_copies()) key.push_back(copy.from);
+    if (!key.empty()) return key;
+    for (const std::string& name : source.key) key.push_back(source.find(name).value());
+    return key;
 }
 
 }  // namespace
 
-void TableApplier::apply(const Change& change, std::size_t safe_level) {
-    arena_.clear();
-    begin_change(change, arena_);
-    if (warm_up_ > 0) --warm_up_;
+TableApplier::TableApplier(Runtime& runtime, const PipelineConfig& pipeline, TargetTransaction& target,
+                           NestedMaps& nested, const SourceTable& source, Summary& summary)
+    : runtime_(runtime),
+      pipeline_(pipeline),
+      rule_(pipeline.tables[source.rule]),
+      target_(target),
+      target_name_(rh::target_name(rule_, source)),
+      summary_index_(summary.index_of(source.qualified_name(), target_name_, target.config().name)),
+      call_{.services = &services_},
+      services_(runtime, target, nested, call_),
+      exits_(runtime.options, pipeline, source, call_, services_) {}
 
-    const Point point = first_point(change.operation);
-    const bool is_refresh_mark = point >= Point::BeforeRefresh;
-    if (point == Point::BeforeRefresh && change.delivery == Delivery::Snapshot) mapping_->begin_snapshot();
-    Verdict verdict = call_exits(point);
-    Written written;
-    if (!is_refresh_mark && verdict != Verdict::Skip) {
-        if (is_suppressed(change.operation)) verdict = Verdict::Handled;
-        if (verdict == Verdict::Ok) {
-            const bool is_last_step =
-                write_is_atomic_ && !services_.has_unwritten_rows() && steps_at(after(point), change).empty();
-            if (is_last_step) {
-                target_.ensure_savepoint(safe_level);
-            } else {
-                target_.ensure_savepoint();
-                has_written_ = true;
-            }
-            written = write(change);
-        }
-        const bool target_won = verdict == Verdict::Ok && written.kind == Written::Kind::Nothing;
-        if (!target_won && written.row.empty()) call_exits(after(point));
-        if (!target_won && !written.row.empty()) call_after_exits(after(point), written.row);
-    }
-    end_change(verdict);
-    if (!is_refresh_mark) count(change, verdict, written);
+ModeChoice TableApplier::fit(const SourceTable& source) {
+    exits_.drop_previews();
+    const TablePlan* previous = plans_.empty() ? nullptr : &plans_.back();
+    const TablePlan& plan =
+        plans_.emplace_back(runtime_, pipeline_, source, target_.connection(), exits_.exits(), previous);
+    for (const Table& table : set_up_tables(target_, rule_, plan, exits_.exits())) services_.declare(table);
+    if (rule_.conflict.kind != ConflictRule::Kind::None) conflicts_.emplace(target_.connection(), pipeline_);
+    exits_.list_steps();
+
+    ModeChoice choice = choose_mode(pipeline_, rule_, plan, exits_.exits(), target_.traits());
+    writer_.emplace(target_, rule_, plan, choice, static_cast<ConflictHost&>(*this),
+                    sharing_with(rule_, rules_sharing(runtime_.config, pipeline_, rule_, target_name_)));
+    images_ = &*plan.images;
+    held_key_maker_.emplace(source, target_name_, ordering_key(source, *images_));
+    final_.resize(plan.shape.final.columns.size());
+    old_final_.resize(final_.size());
+    call_.target = &plan.shape.final;
+    source_ = &source;
+    ddl_undone_ = target_.ddl_undone();
+    return choice;
 }
 
-void TableApplier::apply_queued(const Change& change, Arena& arena, std::vector<AfterCall>& after_calls) {
-    begin_change(change, arena);
+void TableApplier::apply(const Change& change, Arena& arena, std::size_t safe_level,
+                         std::vector<DeferredCall>* deferred) {
+    has_written_ = had_conflict_ = false;
+    exits_.begin_change(target_);
+    map_images(change, arena);
+
     const Point point = first_point(change.operation);
-    Verdict verdict = call_exits(point);
-    if (verdict == Verdict::Ok && is_suppressed(change.operation)) verdict = Verdict::Handled;
-    Written written;
-    if (verdict == Verdict::Ok) {
-        has_written_ = true;
-        const WriteKind kind = write_kind(change);
-        if (kind == WriteKind::Upsert || kind == WriteKind::DeleteIfPresent) target_.queue().catch_up();
-        written = write(change);
-    }
-    const bool calls_after = verdict != Verdict::Skip && !steps_at(after(point), change).empty();
+    if (point == Point::BeforeRefresh && change.delivery == Delivery::Snapshot) writer_->begin_snapshot();
+    Verdict verdict = exits_.call(point);
+    if (point >= Point::BeforeRefresh) return end_change(verdict);
+    if (verdict == Verdict::Ok && is_suppressed(rule_.suppress, change.operation)) verdict = Verdict::Handled;
+
+    const std::optional<Written> written = verdict == Verdict::Ok ? write(change, safe_level) : Written();
+    if (!written) return;
+
+    const bool target_won = verdict == Verdict::Ok && written->kind == Written::Kind::Nothing;
+    const bool calls_after = verdict != Verdict::Skip && !target_won && exits_.has_any(after_point(change));
     if (calls_after && target_.queue().is_taking()) {
-        write_what_exits_asked();
-        after_calls.push_back({this, &change, copy_row(call_.final, arena), copy_row(call_.old_final, arena),
-                               call_.write_as, verdict, call_.pass});
+        write_emitted();
+        Call& later = deferred->emplace_back(DeferredCall{this, call_, verdict}).call;
+        later.final = copy_row(call_.final, arena);
+        later.old_final = copy_row(call_.old_final, arena);
     } else {
-        if (calls_after) call_exits(after(point));
+        if (calls_after) exits_.call(after_point(change), written->row);
         end_change(verdict);
     }
-    count(change, verdict, written);
+    count(change, verdict, *written);
 }
 
-void TableApplier::call_after(const AfterCall& call, Arena& arena) {
-    services_.begin_change();
-    call_ = {Point{},       call.change, call_.target, call.final, call.old_final,
-             call.write_as, call.pass,   &arena,       &services_};
-    call_exits(after(first_point(call.change->operation)));
-    end_change(call.verdict);
+void TableApplier::finish(const DeferredCall& deferred) {
+    exits_.begin_change(target_);
+    call_ = deferred.call;
+    exits_.call(after_point(*call_.change));
+    end_change(deferred.verdict);
 }
 
-void TableApplier::begin_change(const Change& change, Arena& arena) {
-    if (enlisted_in_ != target_.transaction_number()) {
-        enlisted_in_ = target_.transaction_number();
-        for (const std::unique_ptr<Exit>& exit : exits_) target_.enlist(*exit);
-    }
-    is_in_exit_ = has_written_ = had_conflict_ = false;
-    services_.begin_change();
-    begin_call(change, arena);
-}
-
-void TableApplier::end_change(Verdict verdict) {
-    write_what_exits_asked();
-    if (runtime_.options.tracer != nullptr) runtime_.options.tracer->finished(call_, verdict);
-}
-
-void TableApplier::write_what_exits_asked() {
-    if (!services_.is_used()) return;
-    is_in_exit_ = true;
-    if (services_.has_asked_target()) stop_queueing();
-    services_.write_emitted();
-    services_.add_counters_to(counts());
-}
-
-void TableApplier::begin_call(const Change& change, Arena& arena) {
+void TableApplier::map_images(const Change& change, Arena& arena) {
     call_.arena = &arena;
     call_.pass = ++passes_;
     call_.change = &change;
     call_.write_as = WriteKind::Mapped;
     call_.final = is_about_a_row(change.operation) ? MutableRow(final_) : MutableRow();
     call_.old_final = change.operation == Operation::Update ? MutableRow(old_final_) : MutableRow();
-    if (!call_.final.empty()) images_->map(change, call_.final, call_.old_final, *call_.arena);
+    if (!call_.final.empty()) images_->map(change, call_.final, call_.old_final, arena);
 }
 
-template <class Invoke>
-[[gnu::noinline]] Verdict TableApplier::watch_call(std::size_t index, Invoke invoke) {
-    ExitTracer* const tracer = runtime_.options.tracer;
-    if (tracer != nullptr) tracer->exit_called(rule_.exits[index], call_);
-    Verdict verdict = Verdict::Ok;
-    ExitMeter* const meter = meters_[index];
-    const bool is_timed = meter != nullptr && meter->begin_call();
-    try {
-        verdict = invoke();
-        services_.rethrow();
-    } catch (const Error& error) {
-        if (is_timed) meter->end_timed_call();
-        if (tracer != nullptr) tracer->exit_returned(rule_.exits[index], call_, error.failure().code);
-        throw;
+std::optional<Written> TableApplier::write(const Change& change, std::size_t safe_level) {
+    const bool is_only_step = writer_->is_atomic() && !target_.queue().is_taking() && !services_.has_unwritten_rows() &&
+                              !exits_.has_any(after_point(change));
+    if (is_only_step) {
+        target_.savepoints().ensure(safe_level);
+    } else {
+        target_.savepoints().ensure();
+        has_written_ = true;
     }
-    if (is_timed) meter->end_timed_call();
-    is_in_exit_ = false;
-    if (tracer != nullptr) tracer->exit_returned(rule_.exits[index], call_, name_of(verdict));
-    return verdict;
-}
-
-template <class Invoke>
-[[gnu::always_inline]] inline Verdict TableApplier::call_exit(std::size_t index, Invoke invoke) {
-    is_in_exit_ = true;
-    services_.set_caller(index);
-    Verdict verdict = Verdict::Ok;
-    try {
-        verdict = is_watched_ ? watch_call(index, invoke) : invoke();
-    } catch (const Error&) {
-        services_.rethrow();
-        throw;
-    }
-    services_.rethrow();
-    is_in_exit_ = false;
-    return verdict;
-}
-
-[[gnu::always_inline]] inline Verdict TableApplier::call_exits(Point point) {
-    call_.point = point;
-    for (const Step& step : steps_at(point, *call_.change)) {
-        const Verdict verdict = call_exit(step.index, [this, exit = step.exit] { return exit->call(call_); });
-        if (verdict != Verdict::Ok && (bit_of(point) & before_points) != 0) return verdict;
-    }
-    return Verdict::Ok;
-}
-
-/// A classic exit is shown the row as it was written, where that is not the final image.
-void TableApplier::call_after_exits(Point point, MutableRow as_written) {
-    const MutableRow mapped = call_.final;
-    call_.point = point;
-    for (const Step& step : steps_at(point, *call_.change)) {
-        if (step.is_classic) call_.final = as_written;
-        call_exit(step.index, [&] { return step.exit->call(call_); });
-        call_.final = mapped;
-    }
-}
-
-bool TableApplier::is_suppressed(Operation operation) const {
-    const Suppress& suppress = rule_.suppress;
-    if (operation == Operation::Insert) return suppress.insert;
-    if (operation == Operation::Update) return suppress.update;
-    return operation == Operation::Delete ? suppress.remove : suppress.clear;
-}
-
-WriteKind TableApplier::write_kind(const Change& change) const {
-    if (call_.write_as != WriteKind::Mapped) return call_.write_as;
-    if (change.operation == Operation::Update) return WriteKind::Update;
-    if (change.operation == Operation::Delete) return WriteKind::Delete;
-    const bool may_be_there =
-        change.delivery == Delivery::Snapshot || (change.delivery == Delivery::Refresh && rule_.suppress.clear);
-    return may_be_there ? WriteKind::Upsert : WriteKind::Insert;
-}
-
-Written TableApplier::write(const Change& change) {
-    if (change.operation == Operation::Clear) return mapping_->clear(change, *call_.arena);
+    if (change.operation == Operation::Clear) return writer_->clear(change, *call_.arena);
     images_->require_fit(call_.final, *call_.arena);
     images_->require_fit(call_.old_final, *call_.arena);
+    const WriteKind kind = call_.write_as == WriteKind::Mapped ? mapped_kind(rule_, change) : call_.write_as;
     const MutableRow finder = call_.old_final.empty() ? call_.final : call_.old_final;
-    return mapping_->write({change, write_kind(change), finder, call_.final, *call_.arena});
+    return writer_->write({change, kind, finder, call_.final, *call_.arena});
+}
+
+void TableApplier::write_emitted() {
+    if (services_.is_used()) exits_.finish_services(counts());
+}
+
+void TableApplier::end_change(Verdict verdict) {
+    write_emitted();
+    if (runtime_.options.tracer != nullptr) runtime_.options.tracer->finished(call_, verdict);
 }
 
 void TableApplier::count(const Change& change, Verdict verdict, const Written& written) {
@@ -226,50 +173,20 @@ void TableApplier::count(const Change& change, Verdict verdict, const Written& w
     }
 }
 
-bool TableApplier::exit_lets_source_win(ConflictKind kind, Row current) {
-    for (std::size_t index = 0; index < exits_.size(); ++index) {
-        Exit& exit = *exits_[index];
-        if (!exit.settles_conflicts()) continue;
-        if (call_exit(index, [&] { return exit.on_conflict(call_, kind, current); }) != Verdict::Ok) return false;
-    }
-    return true;
-}
-
 void TableApplier::record(ConflictKind kind, bool source_won, Row current) {
     conflicts_->add(call_, kind, source_won, current);
     had_conflict_ = true;
 }
 
-std::optional<TableApplier::FailedExit> TableApplier::failed_exit() const {
-    if (!is_in_exit_) return std::nullopt;
-    return FailedExit{services_.caller(), call_.point};
-}
-
-void TableApplier::tell_of_rollback() noexcept {
-    for (const std::unique_ptr<Exit>& exit : exits_) exit->on_rollback();
-}
-
-void TableApplier::count_failure(std::size_t exit) const {
-    if (meters_[exit] != nullptr) meters_[exit]->count_failure();
-}
-
-void TableApplier::preview(const Change& change) {
-    if (!is_about_a_row(change.operation)) return;
+void TableApplier::preview(const Change& change, Arena& arena) {
     const Point point = first_point(change.operation);
-    const Steps& steps = steps_at(point, change);
-    // What a later exit will be given is not known until those before it have run.
-    if (steps.empty() || !steps.front().exit->works_ahead()) return;
-    arena_.clear();
-    begin_call(change, arena_);
+    Exit* const exit = is_about_a_row(change.operation) ? exits_.previewer(point, change) : nullptr;
+    if (exit == nullptr) return;
+    map_images(change, arena);
     call_.point = point;
     Call expected = call_;
     expected.services = nullptr;
-    steps.front().exit->preview(expected);
-}
-
-void TableApplier::drop_previews() noexcept {
-    if (!works_ahead_) return;
-    for (const std::unique_ptr<Exit>& exit : exits_) exit->drop_previews();
+    exit->preview(expected);
 }
 
 }  // namespace rh

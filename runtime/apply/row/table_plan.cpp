@@ -7,7 +7,7 @@
 namespace rh {
 
 TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source, Target& target,
-                     ExitChain& exits, const TablePlan* previous) {
+                     Exits& exits, const TablePlan* previous) {
     const TableRule& rule = pipeline.tables[source.rule];
     const Plan plan = plan_target(rule, source);
     if (plan.name.starts_with("rowhook_")) {
@@ -19,7 +19,7 @@ TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const Sou
                           previous != nullptr ? &previous->shape.final : nullptr);
 
     if (exits.empty() && !rule.exits.empty()) {
-        ExitChain created;
+        Exits created;
         const ExitSetup setup{pipeline, rule, source, shape.final, classic_tables(rule)};
         for (const ExitConfig& exit : rule.exits) created.push_back(runtime.library(exit).create(setup));
         exits = std::move(created);
@@ -32,6 +32,17 @@ TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const Sou
     }
     check_mapping(rule, shape.final);
     images.emplace(rule, source, shape, pipeline.source_id);
+}
+
+TableFacts TablePlan::facts() const {
+    if (existing) return *existing;
+    return {.is_referenced = false, .has_triggers = false, .has_checks = false, .has_other_uniqueness = false};
+}
+
+Table TablePlan::stored_table(const TableRule& rule) const {
+    Table stored = shape.final;
+    if (!has_one_row_a_key(rule.mapping)) stored.key.clear();
+    return stored;
 }
 
 }  // namespace rh

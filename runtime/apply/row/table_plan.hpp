@@ -10,15 +10,20 @@
 namespace rh {
 
 /// The exits of one table, in the order in which they are called.
-using ExitChain = std::vector<std::unique_ptr<Exit>>;
+using Exits = std::vector<std::unique_ptr<Exit>>;
 
 /// How one version of a source table goes into its target. Working it out changes nothing, so `check` does it too.
 struct TablePlan {
     /// With an empty `exits` it creates them, and they can add columns. `previous` is that of the version before.
-    TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source, Target& target,
-              ExitChain& exits, const TablePlan* previous);
+    TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source, Target& target, Exits& exits,
+              const TablePlan* previous);
     TablePlan(const TablePlan&) = delete;
     TablePlan& operator=(const TablePlan&) = delete;
+
+    /// What the catalog says of the table, or will once it has been created.
+    [[nodiscard]] TableFacts facts() const;
+    /// The final image, with its key only where the target has one row for each.
+    [[nodiscard]] Table stored_table(const TableRule& rule) const;
 
     std::optional<TableFacts> existing;
     TargetMapping shape;

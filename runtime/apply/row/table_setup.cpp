@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "mapping/target_mapping.hpp"
+#include "state/conflicts.hpp"
 #include "support/log.hpp"
 
 namespace rh {
@@ -23,10 +24,25 @@ void create_or_extend(TargetTransaction& target, const Table& wanted, const std:
     }
 }
 
-void widen(TargetTransaction& target, const std::string& table, const Column& column) {
-    target.prepare_for_ddl();
-    target.connection().widen_column(table, column);
-    log::info(fmt::format("widened the column {} of {} to {}", column.name, table, to_string(column.type)));
+std::vector<Table> set_up_tables(TargetTransaction& target, const TableRule& rule, const TablePlan& plan,
+                                 const Exits& exits) {
+    const Table own = plan.stored_table(rule);
+    create_or_extend(target, own, plan.existing);
+    for (const std::size_t index : plan.shape.widened) {
+        const Column& column = own.columns[index];
+        target.prepare_for_ddl();
+        target.connection().widen_column(own.name, column);
+        log::info(fmt::format("widened the column {} of {} to {}", column.name, own.name, to_string(column.type)));
+    }
+    const auto ensure = [&](const Table& table) {
+        create_or_extend(target, table, target.connection().describe(table.name));
+    };
+    std::vector<Table> tables{own};
+    for (const std::unique_ptr<Exit>& exit : exits) {
+        for (const Table& table : exit->tables()) ensure(tables.emplace_back(table));
+    }
+    if (rule.conflict.kind != ConflictRule::Kind::None) ensure(state::ConflictTable::definition());
+    return tables;
 }
 
 }  // namespace rh

@@ -3,12 +3,16 @@
 #include <optional>
 
 #include "apply/commit/target_transaction.hpp"
+#include "apply/row/table_plan.hpp"
 
 namespace rh {
 
 /// Makes the target's table hold every column of `wanted`, by creating it or adding to it.
 void create_or_extend(TargetTransaction& target, const Table& wanted, const std::optional<TableFacts>& existing);
 
-void widen(TargetTransaction& target, const std::string& table, const Column& column);
+/// Creates or alters the table of a plan, those that its exits declare, and that of conflicts where it has a rule.
+/// Returns the ones that exits can emit to.
+std::vector<Table> set_up_tables(TargetTransaction& target, const TableRule& rule, const TablePlan& plan,
+                                 const Exits& exits);
 
 }  // namespace rh

@@ -92,7 +92,7 @@ private:
     }
 
     void check_table(const TableRule& rule, const SourceTable& source, Target& target) {
-        ExitChain exits;
+        Exits exits;
         const TablePlan layout(runtime_, pipeline_, source, target, exits, nullptr);
         const Table& final = layout.shape.final;
         TableReading& reading = readings_.emplace_back(TableReading{

@@ -71,9 +71,10 @@ public:
     Turns(const PipelineConfig& pipeline, const TargetConfig& target, std::function<void()> after_locking)
         : target_(BuiltInDrivers().open_target(target), pipeline, target, savepoints_, summary_),
           after_locking_(std::move(after_locking)) {
-        target_.set_up(false);
+        target_.set_up();
         target_.commit();
-        target_.begin_editing_errors();
+        target_.write_lock().make_exclusive();
+        target_.quarantine().stop_tracking_keys();
     }
 
     TargetTransaction& target() { return target_; }
@@ -103,7 +104,7 @@ public:
 
     void end() {
         if (!target_.is_open()) return;
-        target_.publish_error_edits();
+        target_.write_lock().publish_error_edits();
         target_.commit();
         writes_ = 0;
         for (const auto& [report, rows] : std::exchange(uncommitted_, {})) report->repaired += rows;

@@ -66,7 +66,7 @@ public:
     ~PostgresTarget() override { drop_statements(); }
 
     [[nodiscard]] TargetTraits traits() const override {
-        return {.refusal_aborts_transaction = true, .is_server = true};
+        return {.refusal_aborts_transaction = true, .is_server = true, .keeps_dead_rows = true};
     }
 
     bool try_lock_stream(std::string_view subscription) override {

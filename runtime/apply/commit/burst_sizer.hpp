@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+
+#include "apply/runtime.hpp"
+
+namespace rh {
+
+/// Decides where a burst ends. An automatic one doubles in size while there is a backlog.
+class BurstSizer {
+public:
+    BurstSizer(const BurstConfig& config, bool target_keeps_dead_rows)
+        : config_(config), most_updates_(target_keeps_dead_rows ? most_dead_rows : unlimited) {}
+
+    void begin() { began_ = Clock::now(); }
+    void add_update() { ++updates_; }
+    void add_transaction(const Boundary& boundary) {
+        records_ += boundary.records;
+        ended_on_commit_mark_ = boundary.is_commit_mark;
+    }
+
+    [[nodiscard]] bool has_room_after(std::uint64_t more_records) const { return records_ + more_records < size_; }
+    /// Whether an automatic burst should end short of its size.
+    [[nodiscard]] bool is_overdue() const {
+        if (config_.unit != BurstConfig::Unit::Auto) return false;
+        const bool looks_at_clock = records_ < clock_stride || records_ % clock_stride == 0 || config_.rate > 0;
+        return updates_ >= most_updates_ || (looks_at_clock && age() >= longest_auto_burst);
+    }
+    [[nodiscard]] Clock::duration age() const { return Clock::now() - began_; }
+    /// How long this burst waits for more on a dry source.
+    [[nodiscard]] Duration latency() const {
+        return config_.latency.value_or(ended_on_commit_mark_ ? Duration() : default_latency);
+    }
+
+    void end() {
+        if (config_.unit == BurstConfig::Unit::Auto && records_ >= size_)
+            size_ = std::min(size_ * 2, largest_auto_size);
+        records_ = updates_ = 0;
+    }
+    /// The source has run dry, so there is no backlog to make large bursts for.
+    void shrink() { size_ = first_size(); }
+
+private:
+    static constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
+    static constexpr std::uint64_t first_auto_size = 4'096;
+    static constexpr std::uint64_t largest_auto_size = 131'072;
+    static constexpr std::uint64_t most_dead_rows = 40'000;
+    static constexpr std::uint64_t clock_stride = 64;
+    /// Under slow exits a crash then costs little, and others get the write lock.
+    static constexpr Duration longest_auto_burst{1'000};
+    static constexpr Duration default_latency{200};
+
+    [[nodiscard]] std::uint64_t first_size() const {
+        if (config_.unit == BurstConfig::Unit::All) return unlimited;
+        return config_.unit == BurstConfig::Unit::Exact ? config_.fetch_unit : first_auto_size;
+    }
+
+    const BurstConfig& config_;
+    std::uint64_t most_updates_;
+    std::uint64_t size_ = first_size();
+    std::uint64_t records_ = 0;
+    std::uint64_t updates_ = 0;
+    bool ended_on_commit_mark_ = false;
+    Clock::time_point began_;
+};
+
+}  // namespace rh
