@@ -3,14 +3,10 @@
 #include <algorithm>
 
 #include "model/table_name.hpp"
-#include "support/prefetch.hpp"
 #include "targets/sql/sql_table.hpp"
 
 namespace rh::sql {
 namespace {
-
-/// Writes that are sorted by key lie all over memory.
-constexpr std::size_t prefetch_distance = 8;
 
 /// A statement's foreign keys are checked at its end, which would let a row come before its parent.
 bool may_refer_to_itself(const TableFacts& facts) {
@@ -100,10 +96,6 @@ std::size_t SqlTable::gather(std::span<const QueuedWrite> writes, const Prepared
     std::size_t rows = 0;
     for (; rows < most; ++rows) {
         const QueuedWrite& write = writes[rows];
-        if (rows + prefetch_distance < writes.size()) {
-            prefetch<2>(writes[rows + prefetch_distance].match.data());
-            prefetch<2>(writes[rows + prefetch_distance].values.data());
-        }
         const MutableRow values(&gathered[rows * width], width);
         const bool is_whole = inserts_all && write.verb == QueuedWrite::Verb::Insert && write.values.size() == width;
         if (!is_whole || !bind_whole_insert(write.values, values.data())) {
@@ -111,11 +103,7 @@ std::size_t SqlTable::gather(std::span<const QueuedWrite> writes, const Prepared
             bind(set.parameters, write.match, write.values, nullptr, values.data());
         }
         bytes += values.size_bytes();
-        for (const Value& value : values) {
-            if (!value.is_string()) continue;
-            bytes += value.as_string().size();
-            prefetch<1>(value.as_string().data());
-        }
+        for (const Value& value : values) bytes += value.is_string() ? value.as_string().size() : 0;
         if (bytes > limits.most_bytes) break;
     }
     return rows;

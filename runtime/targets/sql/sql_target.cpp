@@ -8,7 +8,6 @@
 
 #include "model/types/conform.hpp"
 #include "support/error.hpp"
-#include "support/prefetch.hpp"
 #include "support/text.hpp"
 #include "targets/sql/sql_table.hpp"
 #include "targets/sql/tokens.hpp"
@@ -31,16 +30,6 @@ void add_unique_key(SqlTableInfo& layout, const std::vector<std::string>& key) {
         if (lists(key, layout.columns[at].facts.name)) indexes.push_back(at);
     }
     if (!key.empty() && indexes.size() == key.size()) layout.unique_keys.push_back(std::move(indexes));
-}
-
-/// Writes that have been sorted by key lie all over memory. Their text can be asked for once their values have come.
-[[gnu::always_inline]] inline void prefetch_ahead_of(std::span<const QueuedWrite> writes, std::size_t present) {
-    if (present + 2 >= writes.size()) return;
-    prefetch<2>(writes[present + 2].match.data());
-    prefetch<3>(writes[present + 2].values.data());
-    for (const Value& value : writes[present + 1].values) {
-        if (value.is_string()) prefetch<1>(value.as_string().data());
-    }
 }
 
 }  // namespace
@@ -255,7 +244,6 @@ bool SqlTarget::write_in_order(std::span<const QueuedWrite> writes) {
     bool went_well = true;
     try {
         for (std::size_t at = 0; went_well && at < writes.size(); ++at) {
-            prefetch_ahead_of(writes, at);
             went_well = static_cast<SqlTable*>(writes[at].table)->queue(writes[at]);
         }
     } catch (...) {
