@@ -58,8 +58,6 @@ private:
     std::uint64_t run_under_savepoint(Row match, Row values);
     /// Checks and adapts the values for `parameters`.
     void bind(std::span<const Parameter> parameters, Row match, Row values, const Page* page, Value* out);
-    /// A short cut past `shape_write` and `bind` for a set of inserts that write every column.
-    bool bind_whole_insert(Row row, Value* out);
     /// Binds as many of the first writes as go into one run of the set, and returns their number.
     std::size_t gather(std::span<const QueuedWrite> writes, const PreparedSet& set, std::vector<Value>& gathered);
     bool run_set(const PreparedSet& set, std::span<const QueuedWrite> writes);

@@ -74,16 +74,6 @@ bool SqlTable::shape_suits_set() const {
     }
 }
 
-[[gnu::always_inline]] inline bool SqlTable::bind_whole_insert(Row row, Value* out) {
-    const StoredColumn* column = layout_.columns.data();
-    for (const Value& value : row) {
-        if (!value.has_value() && (value.is_absent() || column->numbers_null)) return false;
-        *out++ = column->adapt && value.has_value() ? column->adapt(value, scratch_) : value;
-        ++column;
-    }
-    return true;
-}
-
 std::size_t SqlTable::gather(std::span<const QueuedWrite> writes, const PreparedSet& set,
                              std::vector<Value>& gathered) {
     const SetLimits limits = target_.set_limits();
@@ -91,17 +81,13 @@ std::size_t SqlTable::gather(std::span<const QueuedWrite> writes, const Prepared
     const std::size_t most = std::min(writes.size(), std::max<std::size_t>(limits.most_values / width, 1));
     gathered.resize(std::max(gathered.size(), most * width));
     scratch_.clear();
-    const bool inserts_all = static_cast<Verb>(set.shape.back()) == Verb::Insert && width == layout_.columns.size();
     std::size_t bytes = 0;
     std::size_t rows = 0;
     for (; rows < most; ++rows) {
         const QueuedWrite& write = writes[rows];
         const MutableRow values(&gathered[rows * width], width);
-        const bool is_whole = inserts_all && write.verb == QueuedWrite::Verb::Insert && write.values.size() == width;
-        if (!is_whole || !bind_whole_insert(write.values, values.data())) {
-            if (!shape_write(write) || shape_ != set.shape) break;
-            bind(set.parameters, write.match, write.values, nullptr, values.data());
-        }
+        if (!shape_write(write) || shape_ != set.shape) break;
+        bind(set.parameters, write.match, write.values, nullptr, values.data());
         bytes += values.size_bytes();
         for (const Value& value : values) bytes += value.is_string() ? value.as_string().size() : 0;
         if (bytes > limits.most_bytes) break;
