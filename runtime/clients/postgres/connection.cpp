@@ -1,7 +1,5 @@
 #include "clients/postgres/connection.hpp"
 
-#include "support/duplicate_error.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -144,7 +142,7 @@ void Connection::raise(const Result& result, Author author) const {
         failure.fault = Fault::Fatal;
         failure.code = code::source;
     }
-    throw_answer(std::move(failure));
+    throw Error(std::move(failure));
 }
 
 }  // namespace rh::postgres

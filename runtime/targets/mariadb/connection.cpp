@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <chrono>
 
-#include "support/duplicate_error.hpp"
 #include "targets/mariadb/url.hpp"
 
 namespace rh::mariadb {
@@ -171,7 +170,7 @@ void Connection::check_warnings(sql::Author author) {
 void Connection::raise(unsigned number, const char* state, const char* message, sql::Author author) {
     Failure failure = classify(number, state, message, author);
     if (in_transaction_ && failure.fault != Fault::Row) lost_ = failure;
-    throw_answer(std::move(failure));
+    throw Error(std::move(failure));
 }
 
 }  // namespace rh::mariadb

@@ -6,7 +6,6 @@
 
 #include "model/types/conform.hpp"
 #include "ports/as_stored.hpp"
-#include "support/duplicate_error.hpp"
 
 namespace rh::sql {
 namespace {
@@ -97,7 +96,8 @@ std::uint64_t SqlTable::write(Row match, Row values) {
     try {
         const bool guarded = layout_.may_fail_halfway && target_.in_transaction();
         return guarded ? run_under_savepoint(match, values) : run(match, values);
-    } catch (const DuplicateError& error) {
+    } catch (const Error& error) {
+        if (error.failure().code != code::duplicate) throw;
         Failure failure = error.failure();
         if (breaks_key(failure, match, values)) {
             failure.cause = definition_.name + " has a row with this key already";

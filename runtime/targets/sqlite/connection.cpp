@@ -1,7 +1,5 @@
 #include "targets/sqlite/connection.hpp"
 
-#include "support/duplicate_error.hpp"
-
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
@@ -138,7 +136,7 @@ void Connection::raise(sql::Author author) {
         }
         lost_ = failure;
     }
-    throw_answer(std::move(failure));
+    throw Error(std::move(failure));
 }
 
 Statement::Statement(Connection& connection, const std::string& sql, sql::Author author)
