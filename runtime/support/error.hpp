@@ -15,6 +15,9 @@ enum class Fault {
     Fatal,      ///< Not about the row, and waiting does not help: status 12.
 };
 
+/// Who wrote a statement: a wrong one is fatal if it is the runtime's, and the row failure RHSQL if it is a user's.
+enum class Author { Runtime, User };
+
 /// Message IDs of the runtime's own failures.
 namespace code {
 constexpr const char* config = "RHCONFIG";

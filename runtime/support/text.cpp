@@ -99,6 +99,12 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
     return result;
 }
 
+std::string enquote(std::string_view text, char mark) {
+    std::string quoted(1, mark);
+    for (const char c : text) quoted.append(c == mark ? 2 : 1, c);
+    return quoted += mark;
+}
+
 std::string nearest(std::string_view word, std::span<const std::string> known) {
     const std::string folded = lower(word.substr(0, 200));
     std::size_t least = std::max<std::size_t>(2, folded.size() / 2) + 1;

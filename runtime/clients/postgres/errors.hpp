@@ -9,9 +9,6 @@
 
 namespace rh::postgres {
 
-/// Who wrote a statement: a wrong one is fatal if it is the runtime's, and the row failure RHSQL if it is a user's.
-enum class Author { Runtime, User };
-
 /// A SQLSTATE as `Failure::driver_code` holds it: its five characters read in base 36.
 int state_number(std::string_view sqlstate);
 

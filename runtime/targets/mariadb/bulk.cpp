@@ -72,7 +72,7 @@ public:
         check(mysql_stmt_execute(handle()));
         if (mysql_stmt_warning_count(handle()) == 0) return mysql_stmt_affected_rows(handle());
         // As in `Statement::run_many`, no warning is taken to be harmless.
-        connection_.check_warnings(sql::Author::Runtime);
+        connection_.check_warnings(Author::Runtime);
         return 0;
     }
 
@@ -82,7 +82,7 @@ private:
     void check(int failed) {
         if (failed == 0) return;
         connection_.raise(mysql_stmt_errno(handle()), mysql_stmt_sqlstate(handle()), mysql_stmt_error(handle()),
-                          sql::Author::Runtime);
+                          Author::Runtime);
     }
 
     Connection& connection_;

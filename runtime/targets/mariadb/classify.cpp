@@ -15,7 +15,7 @@ std::string tail(const std::string& message, const char* mark) {
 
 }  // namespace
 
-Failure classify(unsigned number, std::string_view state, const std::string& message, sql::Author author) {
+Failure classify(unsigned number, std::string_view state, const std::string& message, Author author) {
     const auto as = [&](Fault fault, const char* id, const char* advice) {
         return Failure{fault, id, "MariaDB: " + message, advice, "", "", static_cast<int>(number)};
     };
@@ -48,7 +48,7 @@ Failure classify(unsigned number, std::string_view state, const std::string& mes
         case ER_NO_PARTITION_FOR_GIVEN_VALUE: return refused();
         case ER_SUBQUERY_NO_1_ROW:
         case ER_TOO_MANY_ROWS:
-            if (author == sql::Author::Runtime) return refused();
+            if (author == Author::Runtime) return refused();
             break;
         // These two have the state of a wrong statement.
         case ER_USER_LIMIT_REACHED:
@@ -117,7 +117,7 @@ Failure classify(unsigned number, std::string_view state, const std::string& mes
                               number == ER_UPDATE_TABLE_USED || number == ER_UNSUPPORTED_PS ||
                               number == ER_NO_TABLES_USED || number == ER_UNKNOWN_SYSTEM_VARIABLE;
     if (!is_wrong_sql) return as(Fault::Fatal, code::target, "see the server's log");
-    if (author == sql::Author::Exit) return as(Fault::Row, code::sql, "correct the statement");
+    if (author == Author::User) return as(Fault::Row, code::sql, "correct the statement");
     return as(Fault::Fatal, code::target, "compare the target's tables with the configuration: `rowhook check`");
 }
 

@@ -101,7 +101,7 @@ void Connection::connect(const TargetConfig& config) {
     if (address.tls == Address::Tls::Required && lacks_tls(address)) refuse_plain();
     connection_ = new_handle();
     if (!log_in(handle(), address)) {
-        Failure failure = classify(mysql_errno(handle()), mysql_sqlstate(handle()), "", sql::Author::Runtime);
+        Failure failure = classify(mysql_errno(handle()), mysql_sqlstate(handle()), "", Author::Runtime);
         failure.cause =
             fmt::format("cannot connect to {}@{}/{}: {}", address.user, server, database_, mysql_error(handle()));
         if (failure.fault == Fault::Transient && mysql_errno(handle()) != CR_SSL_CONNECTION_ERROR) throw Error(failure);
@@ -117,7 +117,7 @@ std::vector<std::vector<std::string>> Connection::run(const std::string& sql) {
     const std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> result(failed ? nullptr : mysql_store_result(handle()),
                                                                   mysql_free_result);
     if (failed || (!result && mysql_field_count(handle()) != 0)) {
-        raise(mysql_errno(handle()), mysql_sqlstate(handle()), mysql_error(handle()), sql::Author::Runtime);
+        raise(mysql_errno(handle()), mysql_sqlstate(handle()), mysql_error(handle()), Author::Runtime);
     }
     std::vector<std::vector<std::string>> rows;
     while (MYSQL_ROW row = result ? mysql_fetch_row(result.get()) : nullptr) {
@@ -160,14 +160,14 @@ void Connection::require_one_packet(std::size_t bytes, std::string_view what) co
          "raise the server's max_allowed_packet");
 }
 
-void Connection::check_warnings(sql::Author author) {
+void Connection::check_warnings(Author author) {
     for (const std::vector<std::string>& warning : run("SHOW WARNINGS")) {
         Failure failure = classify(std::stoul(warning.at(1)), "", warning.at(2), author);
         if (failure.code == code::data) throw Error(std::move(failure));
     }
 }
 
-void Connection::raise(unsigned number, const char* state, const char* message, sql::Author author) {
+void Connection::raise(unsigned number, const char* state, const char* message, Author author) {
     Failure failure = classify(number, state, message, author);
     if (in_transaction_ && failure.fault != Fault::Row) lost_ = failure;
     throw Error(std::move(failure));

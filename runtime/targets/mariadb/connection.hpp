@@ -33,9 +33,9 @@ public:
     /// The server drops a connection that sends more, which looks like a transient fault and would be tried for ever.
     void require_one_packet(std::size_t bytes, std::string_view what) const;
     /// Throws where the last statement cut or rounded a value with no more than a warning.
-    void check_warnings(sql::Author author);
+    void check_warnings(Author author);
 
-    [[noreturn]] void raise(unsigned number, const char* state, const char* message, sql::Author author);
+    [[noreturn]] void raise(unsigned number, const char* state, const char* message, Author author);
 
 private:
     void connect(const TargetConfig& config);
@@ -48,9 +48,9 @@ private:
 };
 
 /// Decides whose fault an error is.
-Failure classify(unsigned number, std::string_view state, const std::string& message, sql::Author author);
+Failure classify(unsigned number, std::string_view state, const std::string& message, Author author);
 
-std::unique_ptr<sql::Statement> make_statement(Connection& connection, const std::string& sql, sql::Author author);
+std::unique_ptr<sql::Statement> make_statement(Connection& connection, const std::string& sql, Author author);
 /// Sends the parameters of many rows at once, and the server runs the statement for each in turn. Null for a server
 /// that cannot.
 std::unique_ptr<sql::SetStatement> make_bulk(Connection& connection, const std::string& sql);

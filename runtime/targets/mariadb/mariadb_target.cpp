@@ -65,7 +65,7 @@ public:
         return facts;
     }
 
-    std::unique_ptr<sql::Statement> prepare(const std::string& sql, sql::Author author) override {
+    std::unique_ptr<sql::Statement> prepare(const std::string& sql, Author author) override {
         return make_statement(connection_, sql, author);
     }
 

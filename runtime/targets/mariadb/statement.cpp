@@ -30,7 +30,7 @@ std::string_view without_padding(std::string_view digits) {
 
 class Statement final : public sql::Statement {
 public:
-    Statement(Connection& connection, const std::string& sql, sql::Author author)
+    Statement(Connection& connection, const std::string& sql, Author author)
         : connection_(connection), author_(author), statement_(mysql_stmt_init(connection.handle()), mysql_stmt_close) {
         if (!statement_) throw std::bad_alloc();
         connection.require_one_packet(sql.size() + 16, "statement");
@@ -42,11 +42,10 @@ public:
         const bool has_rows = !columns_.empty();
         const std::uint64_t changed = has_rows ? 0 : mysql_stmt_affected_rows(handle());
         // The library reads the count of warnings after the last row only when it stores the rows.
-        if (has_rows && author_ == sql::Author::Exit) check(mysql_stmt_store_result(handle()));
+        if (has_rows && author_ == Author::User) check(mysql_stmt_store_result(handle()));
         std::uint64_t returned = 0;
         try {
-            if (rows != nullptr && author_ == sql::Author::Exit)
-                rows->columns(Table{.columns = columns_}.column_names());
+            if (rows != nullptr && author_ == Author::User) rows->columns(Table{.columns = columns_}.column_names());
             for (; has_rows && fetch(); ++returned) {
                 if (rows != nullptr) rows->row(read());
             }
@@ -56,7 +55,7 @@ public:
         }
         check(finish());
         connection_.check_transaction();
-        if (mysql_stmt_warning_count(handle()) != 0 && (!has_rows || author_ == sql::Author::Exit)) {
+        if (mysql_stmt_warning_count(handle()) != 0 && (!has_rows || author_ == Author::User)) {
             connection_.check_warnings(author_);
         }
         return returns_changes_ ? returned : changed;
@@ -208,7 +207,7 @@ private:
     };
 
     Connection& connection_;
-    sql::Author author_;
+    Author author_;
     bool returns_changes_ = false;
     std::vector<MYSQL_BIND> inputs_;
     std::vector<Number> numbers_;
@@ -222,7 +221,7 @@ private:
 
 class MariadbCursor final : public Cursor {
 public:
-    MariadbCursor(Connection& connection, const std::string& sql) : statement_(connection, sql, sql::Author::Exit) {
+    MariadbCursor(Connection& connection, const std::string& sql) : statement_(connection, sql, Author::User) {
         statement_.use_cursor();
         statement_.start({});
         ended_ = columns().empty();
@@ -243,7 +242,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<sql::Statement> make_statement(Connection& connection, const std::string& sql, sql::Author author) {
+std::unique_ptr<sql::Statement> make_statement(Connection& connection, const std::string& sql, Author author) {
     auto statement = std::make_unique<Statement>(connection, sql, author);
     if (sql::has_word(sql, "returning", sql_dialect())) statement->count_rows_as_changes();
     return statement;

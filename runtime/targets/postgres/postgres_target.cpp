@@ -98,7 +98,7 @@ public:
 
     bool has_table(const std::string& name) override { return is_table(quote_table(name)); }
 
-    std::unique_ptr<sql::Statement> prepare(const std::string& sql, sql::Author author) override {
+    std::unique_ptr<sql::Statement> prepare(const std::string& sql, Author author) override {
         return make_statement(session_, sql, author);
     }
 

@@ -106,7 +106,7 @@ private:
     std::string name_;
 };
 
-std::unique_ptr<sql::Statement> make_statement(Session& session, const std::string& sql, sql::Author author);
+std::unique_ptr<sql::Statement> make_statement(Session& session, const std::string& sql, Author author);
 std::unique_ptr<Cursor> make_cursor(Session& session, const std::string& sql);
 
 }  // namespace rh::postgres

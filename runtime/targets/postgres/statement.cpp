@@ -140,8 +140,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<sql::Statement> make_statement(Session& session, const std::string& sql, sql::Author author) {
-    return std::make_unique<Statement>(session, sql, author == sql::Author::Exit ? Author::User : Author::Runtime);
+std::unique_ptr<sql::Statement> make_statement(Session& session, const std::string& sql, Author author) {
+    return std::make_unique<Statement>(session, sql, author);
 }
 
 std::unique_ptr<Cursor> make_cursor(Session& session, const std::string& sql) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/text.hpp"
 #include "targets/sql/tokens.hpp"
 
 namespace rh {
@@ -64,12 +65,7 @@ public:
     /// What the protocol can count. A lower limit that the database reports itself is left to it.
     [[nodiscard]] virtual std::size_t most_parameters() const { return UINT16_MAX; }
 
-    [[nodiscard]] std::string quote_name(std::string_view name) const {
-        const char mark = name_quote();
-        std::string quoted(1, mark);
-        for (const char c : name) quoted.append(c == mark ? 2 : 1, c);
-        return quoted + mark;
-    }
+    [[nodiscard]] std::string quote_name(std::string_view name) const { return enquote(name, name_quote()); }
     /// `"a", "b"`.
     [[nodiscard]] std::string quote_names(const std::vector<std::string>& names) const {
         std::string list;

@@ -278,7 +278,7 @@ std::uint64_t SqlTarget::execute(std::string_view sql, Row parameters, RowSink* 
     }
     if (entry.sql.changes_schema) note_schema_change();
     try {
-        if (!entry.statement) entry.statement = prepare(entry.sql.text, Author::Exit);
+        if (!entry.statement) entry.statement = prepare(entry.sql.text, Author::User);
         return entry.statement->run(parameters, rows);
     } catch (const Error& error) {
         if (error.failure().code != code::duplicate) throw;

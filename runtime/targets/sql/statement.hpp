@@ -6,11 +6,9 @@
 #include <utility>
 
 #include "ports/target.hpp"
+#include "support/error.hpp"
 
 namespace rh::sql {
-
-/// Who wrote a statement, which decides whose fault a wrong one is.
-enum class Author { Runtime, Exit };
 
 /// A prepared statement. It must not outlive its connection.
 class Statement {

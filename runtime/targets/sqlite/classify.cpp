@@ -2,7 +2,7 @@
 
 namespace rh::sqlite {
 
-Failure classify(int status, const std::string& message, sql::Author author) {
+Failure classify(int status, const std::string& message, Author author) {
     const auto as = [&](Fault fault, const char* id, const char* advice) {
         return Failure{fault, id, "SQLite: " + message, advice, "", "", status};
     };
@@ -35,7 +35,7 @@ Failure classify(int status, const std::string& message, sql::Author author) {
         case SQLITE_RANGE: break;
         default: return as(Fault::Fatal, code::target, "check the database and run again");
     }
-    if (author == sql::Author::Exit) {
+    if (author == Author::User) {
         Failure failure = as(Fault::Row, code::sql, "correct the statement");
         // This is the one message that repeats an argument.
         if (message.starts_with("JSON path error")) {

@@ -76,7 +76,7 @@ Connection::Connection(const TargetConfig& config, Access access) : read_only_(a
     const int status = sqlite3_open_v2(path.c_str(), &opened, flags, nullptr);
     database_.reset(opened);
     try {
-        if (status != SQLITE_OK) raise(sql::Author::Runtime);
+        if (status != SQLITE_OK) raise(Author::Runtime);
         configure(config, access);
     } catch (const Error& error) {
         const int primary = error.failure().driver_code & 0xff;
@@ -97,7 +97,7 @@ void Connection::configure(const TargetConfig& config, Access access) {
     const auto deadline = std::chrono::steady_clock::now() + timeout;
     int status = SQLITE_OK;
     while ((status = sqlite3_exec(handle(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr)) != SQLITE_OK) {
-        if (status != SQLITE_BUSY || std::chrono::steady_clock::now() > deadline) raise(sql::Author::Runtime);
+        if (status != SQLITE_BUSY || std::chrono::steady_clock::now() > deadline) raise(Author::Runtime);
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
     run("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 67108864");
@@ -105,7 +105,7 @@ void Connection::configure(const TargetConfig& config, Access access) {
 
 void Connection::run(const std::string& sql) {
     check_transaction();
-    if (sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) raise(sql::Author::Runtime);
+    if (sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) raise(Author::Runtime);
 }
 
 void Connection::begin() {
@@ -125,7 +125,7 @@ void Connection::rollback() {
     if (sqlite3_get_autocommit(handle()) == 0) run("ROLLBACK");
 }
 
-void Connection::raise(sql::Author author) {
+void Connection::raise(Author author) {
     Failure failure = classify(sqlite3_extended_errcode(handle()), sqlite3_errmsg(handle()), author);
     if (in_transaction_ && sqlite3_get_autocommit(handle()) != 0) {
         if (failure.fault == Fault::Row) {
@@ -139,7 +139,7 @@ void Connection::raise(sql::Author author) {
     throw Error(std::move(failure));
 }
 
-Statement::Statement(Connection& connection, const std::string& sql, sql::Author author)
+Statement::Statement(Connection& connection, const std::string& sql, Author author)
     : connection_(connection), author_(author) {
     sqlite3_stmt* prepared = nullptr;
     if (sqlite3_prepare_v3(connection.handle(), sql.c_str(), -1, SQLITE_PREPARE_PERSISTENT, &prepared, nullptr) !=
@@ -204,7 +204,7 @@ Row Statement::read() {
 std::uint64_t Statement::run(Row parameters, RowSink* rows) {
     connection_.check_transaction();
     sqlite3* const database = connection_.handle();
-    const bool by_exit = author_ == sql::Author::Exit;
+    const bool by_exit = author_ == Author::User;
     if (by_exit && static_cast<std::size_t>(sqlite3_bind_parameter_count(handle())) != parameters.size()) {
         fail(Fault::Row, code::sql, "the statement has a named parameter", "write each one as ?");
     }

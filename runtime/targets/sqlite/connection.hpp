@@ -30,7 +30,7 @@ public:
     }
 
     /// Throws the connection's last error.
-    [[noreturn]] void raise(sql::Author author);
+    [[noreturn]] void raise(Author author);
 
 private:
     void configure(const TargetConfig& config, Access access);
@@ -43,7 +43,7 @@ private:
 
 class Statement final : public sql::Statement {
 public:
-    Statement(Connection& connection, const std::string& sql, sql::Author author);
+    Statement(Connection& connection, const std::string& sql, Author author);
 
     std::uint64_t run(Row parameters, RowSink* rows) override;
 
@@ -57,13 +57,13 @@ private:
     void bind(int number, const Value& value);
 
     Connection& connection_;
-    sql::Author author_;
+    Author author_;
     std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_{nullptr, sqlite3_finalize};
     std::vector<Value> row_;
 };
 
 /// Decides whose fault an error is. `status` is an extended result code.
-Failure classify(int status, const std::string& message, sql::Author author);
+Failure classify(int status, const std::string& message, Author author);
 
 /// Gives a connection `rh_add`.
 void add_functions(sqlite3* database);

@@ -12,7 +12,7 @@ namespace {
 template <class Take>
 void each_row(Connection& connection, const char* query, Row parameters, Take take) {
     sql::EachRow sink(std::move(take));
-    Statement(connection, query, sql::Author::Runtime).run(parameters, &sink);
+    Statement(connection, query, Author::Runtime).run(parameters, &sink);
 }
 
 bool has_word(Value statement, std::string_view word) {

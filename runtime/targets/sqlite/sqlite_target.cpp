@@ -28,7 +28,7 @@ std::string converted(const std::string& column, const Type& type) {
 
 class SqliteCursor final : public Cursor {
 public:
-    SqliteCursor(Connection& connection, const std::string& sql) : statement_(connection, sql, sql::Author::Exit) {
+    SqliteCursor(Connection& connection, const std::string& sql) : statement_(connection, sql, Author::User) {
         sqlite3_stmt* const handle = statement_.handle();
         if (sqlite3_stmt_readonly(handle) == 0) {
             fail(Fault::Row, code::sql, "the query would write", "write one SELECT statement");
@@ -105,7 +105,7 @@ public:
         return facts;
     }
 
-    std::unique_ptr<sql::Statement> prepare(const std::string& sql, sql::Author author) override {
+    std::unique_ptr<sql::Statement> prepare(const std::string& sql, Author author) override {
         return std::make_unique<Statement>(connection_, sql, author);
     }
 
@@ -140,7 +140,7 @@ private:
 
     /// A savepoint can come with every change, so its statements are not parsed each time.
     void run_prepared(Steps& steps, const char* verb, const std::string& savepoint) {
-        steps.get(savepoint, [&] { return prepare(verb + savepoint, sql::Author::Runtime); })->run({}, nullptr);
+        steps.get(savepoint, [&] { return prepare(verb + savepoint, Author::Runtime); })->run({}, nullptr);
     }
 
     void run_ddl(const std::string& sql, Ddl /*kind*/) override { connection_.run(sql); }
@@ -244,7 +244,7 @@ private:
         const char* collation = nullptr;
         if (sqlite3_table_column_metadata(connection_.handle(), "main", table.c_str(), column.c_str(), &type,
                                           &collation, nullptr, nullptr, nullptr) != SQLITE_OK) {
-            connection_.raise(sql::Author::Runtime);
+            connection_.raise(Author::Runtime);
         }
         return {type == nullptr ? "" : type, collation};
     }

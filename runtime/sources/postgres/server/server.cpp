@@ -1,6 +1,7 @@
 #include "sources/postgres/server/server.hpp"
 
 #include <poll.h>
+#include "support/text.hpp"
 
 namespace rh::postgres {
 namespace {
@@ -16,12 +17,6 @@ Connection open(const SourceConfig& config, bool replication) {
 [[noreturn]] void fail_for_gap() {
     throw Error(
         broken_stream("the publication was dropped or renamed, so the source cannot send the changes of that time"));
-}
-
-std::string quoted(std::string_view text, char mark) {
-    std::string out(1, mark);
-    for (const char c : text) out.append(c == mark ? 2 : 1, c);
-    return out += mark;
 }
 
 }  // namespace
@@ -43,11 +38,11 @@ Failure broken_stream(std::string cause) {
 }
 
 std::string quote_name(std::string_view name) {
-    return quoted(name, '"');
+    return enquote(name, '"');
 }
 
 std::string quote_text(std::string_view text) {
-    return quoted(text, '\'');
+    return enquote(text, '\'');
 }
 
 Lsn flushed_position(Connection& connection) {
