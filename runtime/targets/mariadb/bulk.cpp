@@ -1,4 +1,4 @@
-#include "targets/mariadb/connection.hpp"
+#include "targets/mariadb/statement.hpp"
 
 namespace rh::mariadb {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "support/text.hpp"
-#include "targets/mariadb/connection.hpp"
 #include "targets/mariadb/dialect.hpp"
+#include "targets/mariadb/statement.hpp"
 #include "targets/mariadb/types.hpp"
 #include "targets/sql/drivers.hpp"
 #include "targets/sql/multi_row_insert.hpp"
@@ -23,7 +23,9 @@ struct TableName {
 class MariadbTarget final : public sql::SqlTarget {
 public:
     MariadbTarget(const TargetConfig& config, Access access)
-        : SqlTarget(sql_dialect()), config_(config), access_(access), connection_(config, access) {}
+        : SqlTarget(sql_dialect()),
+          login_{config.url, config.place, config.lock_timeout, access == Access::ReadOnly},
+          connection_(login_) {}
     ~MariadbTarget() override { drop_statements(); }
 
     [[nodiscard]] TargetTraits traits() const override { return {.column_names_ignore_case = true, .is_server = true}; }
@@ -111,7 +113,7 @@ private:
 
     /// False where an index would have to wait, most likely for this target's own transaction.
     bool run_beside(const std::string& sql, Ddl kind) {
-        Connection second(config_, access_);
+        Connection second(login_);
         if (kind == Ddl::CreateIndex) second.run("SET SESSION lock_wait_timeout = 0");
         try {
             second.run(sql);
@@ -185,7 +187,7 @@ private:
                   "AND engine IN (SELECT engine FROM information_schema.engines WHERE transactions <> 'YES')");
         if (!engines.empty()) {
             fail_usage(
-                config_.place,
+                login_.place,
                 fmt::format("the table {} uses the engine {}, which cannot roll back", definition.name, engines[0][0]),
                 fmt::format("run ALTER TABLE {} ENGINE=InnoDB", layout.quoted_name));
         }
@@ -277,8 +279,7 @@ private:
         fail(Fault::Transient, code::restart, "the column " + name + " was dropped just now", "run again");
     }
 
-    TargetConfig config_;
-    Access access_;
+    Login login_;
     Connection connection_;
 };
 

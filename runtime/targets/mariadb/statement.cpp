@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "model/types/conform.hpp"
-#include "targets/mariadb/connection.hpp"
 #include "targets/mariadb/dialect.hpp"
+#include "targets/mariadb/statement.hpp"
 #include "targets/mariadb/types.hpp"
 #include "targets/sql/tokens.hpp"
 

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <mysqld_error.h>
 
-#include "targets/mariadb/connection.hpp"
+#include "clients/mariadb/connection.hpp"
 
 namespace rh::mariadb {
 namespace {

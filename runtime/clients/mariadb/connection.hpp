@@ -2,21 +2,27 @@
 
 #include <mysql.h>
 
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "config/target_config.hpp"
-#include "ports/target.hpp"
 #include "support/error.hpp"
-#include "targets/sql/statement.hpp"
 
 namespace rh::mariadb {
 
+struct Login {
+    std::string url;
+    std::string place;  ///< Of the URL, for messages.
+    std::chrono::milliseconds lock_timeout;
+    bool is_read_only = false;
+};
+
 class Connection {
 public:
-    Connection(const TargetConfig& config, Access access);
+    explicit Connection(const Login& login);
 
     [[nodiscard]] MYSQL* handle() const { return connection_.get(); }
     [[nodiscard]] const std::string& database() const { return database_; }
@@ -38,7 +44,7 @@ public:
     [[noreturn]] void raise(unsigned number, const char* state, const char* message, Author author);
 
 private:
-    void connect(const TargetConfig& config);
+    void connect(const Login& login);
 
     std::unique_ptr<MYSQL, void (*)(MYSQL*)> connection_{nullptr, mysql_close};
     std::string database_;
@@ -49,11 +55,5 @@ private:
 
 /// Decides whose fault an error is.
 Failure classify(unsigned number, std::string_view state, const std::string& message, Author author);
-
-std::unique_ptr<sql::Statement> make_statement(Connection& connection, const std::string& sql, Author author);
-/// Sends the parameters of many rows at once, and the server runs the statement for each in turn. Null for a server
-/// that cannot.
-std::unique_ptr<sql::SetStatement> make_bulk(Connection& connection, const std::string& sql);
-std::unique_ptr<Cursor> make_cursor(Connection& connection, const std::string& sql);
 
 }  // namespace rh::mariadb

@@ -1,4 +1,4 @@
-#include "targets/mariadb/connection.hpp"
+#include "clients/mariadb/connection.hpp"
 
 #include <errmsg.h>
 #include <fmt/core.h>
@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "targets/mariadb/url.hpp"
+#include "clients/mariadb/url.hpp"
 
 namespace rh::mariadb {
 namespace {
@@ -71,9 +71,9 @@ bool lacks_tls(Address address) {
 
 }  // namespace
 
-Connection::Connection(const TargetConfig& config, Access access) {
-    connect(config);
-    const auto seconds = std::chrono::ceil<std::chrono::seconds>(config.lock_timeout).count();
+Connection::Connection(const Login& login) {
+    connect(login);
+    const auto seconds = std::chrono::ceil<std::chrono::seconds>(login.lock_timeout).count();
     run(
         fmt::format("SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION,"
                     "ERROR_FOR_DIVISION_BY_ZERO', time_zone = '+00:00', autocommit = 1, completion_type = 0, "
@@ -84,19 +84,19 @@ Connection::Connection(const TargetConfig& config, Access access) {
     run("SET NAMES utf8mb4, SESSION sql_select_limit = 18446744073709551615, sql_big_selects = 1, max_error_count = "
         "64");
     run(fmt::format("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED{}",
-                    access == Access::ReadOnly ? ", READ ONLY" : ""));
+                    login.is_read_only ? ", READ ONLY" : ""));
     packet_limit_ = std::stoull(run("SELECT @@max_allowed_packet").at(0).at(0));
 }
 
-void Connection::connect(const TargetConfig& config) {
+void Connection::connect(const Login& login) {
     // The library's start is not safe in two threads at once, and a static's is.
     [[maybe_unused]] static const int started = mysql_library_init(0, nullptr, nullptr);
-    const Address address = parse_url(config.url, config.place);
+    const Address address = parse_url(login.url, login.place);
     database_ = address.database;
     const std::string server =
         address.socket.empty() ? fmt::format("{}:{}", address.host, address.port) : address.socket;
     const auto refuse_plain = [&] {
-        fail_usage(config.place, server + " offers no TLS", "turn TLS on in the server, or change ssl-mode in `url`");
+        fail_usage(login.place, server + " offers no TLS", "turn TLS on in the server, or change ssl-mode in `url`");
     };
     if (address.tls == Address::Tls::Required && lacks_tls(address)) refuse_plain();
     connection_ = new_handle();
@@ -105,7 +105,7 @@ void Connection::connect(const TargetConfig& config) {
         failure.cause =
             fmt::format("cannot connect to {}@{}/{}: {}", address.user, server, database_, mysql_error(handle()));
         if (failure.fault == Fault::Transient && mysql_errno(handle()) != CR_SSL_CONNECTION_ERROR) throw Error(failure);
-        fail_usage(config.place, failure.cause, "correct the user, password, database or options in `url`");
+        fail_usage(login.place, failure.cause, "correct the user, password, database or options in `url`");
     }
     if (address.tls >= Address::Tls::Required && mysql_get_ssl_cipher(handle()) == nullptr) refuse_plain();
     if (address.socket.empty()) keep_alive(mysql_get_socket(handle()));

@@ -1,4 +1,4 @@
-#include "targets/mariadb/url.hpp"
+#include "clients/mariadb/url.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "clients/mariadb/connection.hpp"
+#include "targets/sql/statement.hpp"
+
+namespace rh::mariadb {
+
+std::unique_ptr<sql::Statement> make_statement(Connection& connection, const std::string& sql, Author author);
+/// Sends the parameters of many rows at once, and the server runs the statement for each in turn. Null for a server
+/// that cannot.
+std::unique_ptr<sql::SetStatement> make_bulk(Connection& connection, const std::string& sql);
+std::unique_ptr<Cursor> make_cursor(Connection& connection, const std::string& sql);
+
+}  // namespace rh::mariadb
