@@ -10,8 +10,6 @@
 #include <numeric>
 #include <vector>
 
-#include "support/base64_digits.hpp"
-
 namespace rh {
 namespace {
 
@@ -62,6 +60,22 @@ std::size_t distance(std::string_view a, std::string_view b) {
         previous.swap(current);
     }
     return previous[b.size()];
+}
+
+constexpr std::string_view base64_alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+/// Below 0 for what is no digit.
+int base64_digit(char c) {
+    static constexpr auto digits = [] {
+        std::array<signed char, 256> all{};
+        all.fill(-1);
+        for (signed char digit = 0; const unsigned char letter : base64_alphabet) all[letter] = digit++;
+        // The alphabet for URLs.
+        all['-'] = all['+'];
+        all['_'] = all['/'];
+        return all;
+    }();
+    return digits[static_cast<unsigned char>(c)];
 }
 
 int hex_digit(char c) {

@@ -4,10 +4,7 @@
 #include <string>
 
 #include "harness/check.hpp"
-#include "model/types/decimal.hpp"
 #include "model/types/time.hpp"
-#include "support/base64_digits.hpp"
-#include "support/text.hpp"
 
 TEST_CASE("the quick reader of numbers agrees with the standard one") {
     std::mt19937 random(11);
@@ -20,26 +17,6 @@ TEST_CASE("the quick reader of numbers agrees with the standard one") {
         const std::from_chars_result read = rh::read_leading_number(text, ours);
         const std::from_chars_result expected = std::from_chars(text.data(), text.data() + text.size(), theirs);
         REQUIRE_MESSAGE((read == expected && ours == theirs), text);
-    }
-}
-
-TEST_CASE("the quick reader of base64 numbers takes up to seven bytes, and agrees with the general one") {
-    std::mt19937 random(13);
-    rh::Arena arena;
-    for (int round = 0; round < 20'000; ++round) {
-        std::string bytes(random() % 10, '\0');
-        for (char& c : bytes) c = random() % 2 == 0 ? static_cast<char>(random()) : "\0\x7F\x80\xFF"[random() % 4];
-        std::string text = rh::to_base64(bytes);
-        CAPTURE(text);
-        REQUIRE(rh::small_integer_from_base64(text).has_value() == (!bytes.empty() && bytes.size() <= 7));
-        if (!text.empty() && round % 2 == 0) text[random() % text.size()] = "=AB/_ \xC3"[random() % 7];
-        const std::optional<std::int64_t> units = rh::small_integer_from_base64(text);
-        if (!units) continue;
-        const std::optional<std::string> decoded = rh::from_base64(text);
-        REQUIRE(decoded);
-        const int scale = round % 21;
-        REQUIRE(rh::decimal::from_units(*units, scale, arena) ==
-                rh::decimal::from_twos_complement(*decoded, scale, arena));
     }
 }
 

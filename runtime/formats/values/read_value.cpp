@@ -6,7 +6,6 @@
 #include "formats/values/read_time.hpp"
 #include "model/types/conform.hpp"
 #include "model/types/decimal.hpp"
-#include "support/base64_digits.hpp"
 #include "support/digits.hpp"
 #include "support/text.hpp"
 
@@ -89,18 +88,7 @@ Value from_twos_complement(std::string_view bytes, int scale, const Reading& rea
     return from_kept(decimal::from_twos_complement(bytes, scale, reading.arena), reading);
 }
 
-Value from_units(std::int64_t units, int scale, const Reading& reading) {
-    const std::string_view digits = decimal::from_units(units, scale, reading.arena);
-    // Digits that were just written with the column's scale need not be read again, unless they may be too many.
-    const Type& type = reading.column.type;
-    const bool fits =
-        type.kind == TypeKind::Decimal && scale >= 0 && type.scale == scale && std::ssize(digits) <= type.precision;
-    return fits ? Value::text(digits) : from_kept(digits, reading);
-}
-
 Value read_unscaled(std::string_view text, int scale, const Reading& reading) {
-    if (const std::optional<std::int64_t> units = small_integer_from_base64(text))
-        return from_units(*units, scale, reading);
     const std::string bytes = base64_bytes(text, reading);
     if (bytes.empty()) refuse_value(reading.column, Value::text(text), "is empty, which is no number");
     return from_twos_complement(bytes, scale, reading);
