@@ -1,24 +1,8 @@
-#include "support/digits.hpp"
-
 #include <random>
 #include <string>
 
 #include "harness/check.hpp"
 #include "model/types/time.hpp"
-
-TEST_CASE("the quick reader of numbers agrees with the standard one") {
-    std::mt19937 random(11);
-    const std::string_view rare = "-+/:. e\x80\xB9\xFF";
-    for (int round = 0; round < 20'000; ++round) {
-        std::string text(random() % 23, '0');
-        for (char& c : text) c = random() % 24 == 0 ? rare[random() % rare.size()] : "0123456789"[random() % 10];
-        std::int64_t ours = 0;
-        std::int64_t theirs = 0;
-        const std::from_chars_result read = rh::read_leading_number(text, ours);
-        const std::from_chars_result expected = std::from_chars(text.data(), text.data() + text.size(), theirs);
-        REQUIRE_MESSAGE((read == expected && ours == theirs), text);
-    }
-}
 
 TEST_CASE("a timestamp that looks canonical reads as it does with a T, which takes the long way") {
     std::mt19937 random(12);

@@ -1,5 +1,6 @@
 #include "formats/debezium/debezium_source.hpp"
 
+#include <charconv>
 #include "model/types/time.hpp"
 
 namespace rh {
@@ -49,7 +50,7 @@ LogPosition DebeziumSource::log_position() const {
         return {log_file_number(file), number(Member::Pos), number(Member::Row)};
     std::uint64_t last_commit = 0;
     const std::string_view sequence = text(Member::Sequence);
-    if (is_word(sequence.substr(0, 2), "[\"")) read_leading_number(sequence.substr(2), last_commit);
+    if (sequence.starts_with("[\"")) std::from_chars(sequence.begin() + 2, sequence.end(), last_commit);
     return {last_commit, (*this)[Member::Lsn].kind == Json::Kind::Number ? number(Member::Lsn) : 0, 0};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -65,11 +66,7 @@ struct Json {
     template <class Number = std::int64_t>
     [[nodiscard]] Number number() const {
         Number value = 0;
-        if constexpr (sizeof(Number) == sizeof(std::int64_t)) {
-            read_leading_number(text, value);
-        } else {
-            std::from_chars(text.data(), text.data() + text.size(), value);
-        }
+        std::from_chars(text.data(), text.data() + text.size(), value);
         return value;
     }
 };

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <charconv>
 #include <utility>
 
 #include "formats/values/raw_change.hpp"
 #include "model/arena.hpp"
-#include "support/digits.hpp"
 
 namespace rh {
 
@@ -15,7 +15,7 @@ namespace rh {
     if (field.cell == Cell::Number && type.is_integer()) {
         const std::string_view digits = field.value.as_string();
         std::int64_t number = 0;
-        const std::from_chars_result read = read_leading_number(digits, number);
+        const std::from_chars_result read = std::from_chars(digits.begin(), digits.end(), number);
         const bool fits = type.kind == TypeKind::BigInt || std::in_range<std::int16_t>(number) ||
                           (type.kind == TypeKind::Integer && std::in_range<std::int32_t>(number));
         if (read.ec != std::errc() || read.ptr != digits.end() || !fits) return false;
