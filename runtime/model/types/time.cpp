@@ -252,24 +252,6 @@ std::optional<std::string_view> if_year_fits(std::string_view written) {
     return written.find('-') <= most_year_digits ? std::optional(written) : std::nullopt;
 }
 
-/// Whether `text` is canonical at a glance, as most are. The rest, such as a 29 February, must be read.
-bool is_plain_timestamp(std::string_view text) {
-    constexpr std::string_view pattern = "9999-19-39 29:59:59";
-    constexpr std::size_t longest = pattern.size() + 10;
-    if (text.size() < pattern.size() || text.size() > longest) return false;
-    bool fits = true;
-#pragma GCC unroll 19
-    for (std::size_t at = 0; at < pattern.size(); ++at)
-        fits &= is_digit(pattern[at]) ? text[at] >= '0' && text[at] <= pattern[at] : text[at] == pattern[at];
-    if (!fits) return false;
-    const auto pair_at = [&](std::size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
-    constexpr std::array<int, 20> days_in_month = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    if (pair_at(0) == 0 || pair_at(8) == 0 || pair_at(8) > days_in_month[pair_at(5)] || pair_at(11) > 23) return false;
-    const std::string_view fraction = text.substr(pattern.size());
-    return fraction.empty() || (fraction.size() > 1 && fraction[0] == '.' && fraction.back() != '0' &&
-                                after_digits(fraction.begin() + 1, fraction.end()) == fraction.end());
-}
-
 int infinity_sign(std::string_view text) {
     if (equal_ignoring_case(text, "infinity") || equal_ignoring_case(text, "+infinity")) return 1;
     return equal_ignoring_case(text, "-infinity") ? -1 : 0;
@@ -307,14 +289,6 @@ std::string_view timestamp_from_ticks(std::int64_t ticks, std::int64_t per_secon
 }
 
 std::optional<std::string_view> canonical(std::string_view text, TypeKind kind, Arena& arena) {
-    if (kind == TypeKind::Timestamp && is_plain_timestamp(text)) return text;
-    // As PostgreSQL prints it.
-    if (kind == TypeKind::TimestampTz && text.ends_with("+00") && is_plain_timestamp(text.substr(0, text.size() - 3))) {
-        Writer writer(arena);
-        writer.text(text);
-        writer.text(":00");
-        return writer.finish();
-    }
     const bool zoned = kind == TypeKind::TimestampTz;
     const std::optional<Moment> moment = kind == TypeKind::Time ? Reader(text).time_of_day() : Reader(text).timestamp();
     if (!moment) {

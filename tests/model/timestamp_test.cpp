@@ -4,7 +4,7 @@
 #include "harness/check.hpp"
 #include "model/types/time.hpp"
 
-TEST_CASE("a timestamp that looks canonical reads as it does with a T, which takes the long way") {
+TEST_CASE("a timestamp reads the same with a blank and with a T") {
     std::mt19937 random(12);
     const std::string samples[] = {"2024-02-28 23:59:59.123456", "0100-12-31 00:00:00", "1999-10-30 19:00:09.5+00"};
     rh::Arena arena;
