@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include <xxhash.h>
 #include "schema/stored_form.hpp"
 #include "support/log.hpp"
-#include "support/long_hash.hpp"
 
 namespace rh {
 namespace {

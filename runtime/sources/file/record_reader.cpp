@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include <xxhash.h>
 #include "support/encoding.hpp"
-#include "support/long_hash.hpp"
 #include "support/text.hpp"
 
 namespace rh {
