@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "support/text.hpp"
@@ -13,17 +12,6 @@ namespace {
 
 bool has(const std::vector<std::string>& names, std::string_view name) {
     return std::find(names.begin(), names.end(), name) != names.end();
-}
-
-/// Every field of every record is looked at, and its name is too short to be worth a call of memcmp.
-bool is_same_name(std::string_view a, std::string_view b) {
-    if (a.size() != b.size()) return false;
-    const auto ends_are_same = [&]<std::size_t size>() {
-        return std::memcmp(a.data(), b.data(), size) == 0 && std::memcmp(a.end() - size, b.end() - size, size) == 0;
-    };
-    if (a.size() >= 8) return a.size() <= 16 ? ends_are_same.operator()<8>() : a == b;
-    if (a.size() >= 4) return ends_are_same.operator()<4>();
-    return a.size() >= 2 ? ends_are_same.operator()<2>() : a == b;
 }
 
 bool is_known_type(const Type& type) {
@@ -90,7 +78,7 @@ bool SourceTableState::locate(std::span<const RawField> image, std::uint64_t nam
     bool fits = true;
     std::uint32_t* column = places.columns.data();
     for (const RawField& field : image) {
-        if (*column == no_column || (!has_same_names && !is_same_name(current.columns[*column].name, field.name))) {
+        if (*column == no_column || (!has_same_names && current.columns[*column].name != field.name)) {
             *column = static_cast<std::uint32_t>(current.find(field.name).value_or(no_column));
         }
         fits = fits && (*column == no_column ? can_wait(field) : is_known(field, *column));

@@ -104,7 +104,7 @@ bool DebeziumDecoder::decode_payload(const Json& payload, EventSink& sink) {
     if (!op.exists() && !(source.is_object() && (before.exists() || after.exists()))) {
         return decode_other(payload, sink);
     }
-    if (is_word(op.text, "m")) return true;
+    if (op.text == "m") return true;
 
     const DebeziumSource block(source, source_members_);
     Event event;

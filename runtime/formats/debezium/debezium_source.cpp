@@ -6,15 +6,14 @@
 namespace rh {
 
 [[gnu::always_inline]] inline SnapshotMark DebeziumSource::mark(std::string_view op) const {
-    if (!is_word(op, "r") && !is_word(op, "c")) return SnapshotMark::None;
+    if (op != "r" && op != "c") return SnapshotMark::None;
     const std::string_view snapshot = text(Member::Snapshot);
-    if (snapshot.empty() || is_word(snapshot, "false"))
-        return is_word(op, "r") ? SnapshotMark::Unmarked : SnapshotMark::None;
-    if (is_word(snapshot, "last") || (*this)[Member::LastSnapshotRecord].is_true()) return SnapshotMark::Last;
-    if (is_word(snapshot, "last_in_data_collection")) return SnapshotMark::LastOfTable;
+    if (snapshot.empty() || snapshot == "false") return op == "r" ? SnapshotMark::Unmarked : SnapshotMark::None;
+    if (snapshot == "last" || (*this)[Member::LastSnapshotRecord].is_true()) return SnapshotMark::Last;
+    if (snapshot == "last_in_data_collection") return SnapshotMark::LastOfTable;
     if (snapshot.starts_with("first")) return SnapshotMark::First;
-    if (is_word(snapshot, "true")) return SnapshotMark::Row;
-    return is_word(op, "r") ? SnapshotMark::Unmarked : SnapshotMark::None;
+    if (snapshot == "true") return SnapshotMark::Row;
+    return op == "r" ? SnapshotMark::Unmarked : SnapshotMark::None;
 }
 
 [[gnu::always_inline]] inline std::int64_t DebeziumSource::timestamp() const {
@@ -33,12 +32,12 @@ void DebeziumSource::describe(Event& event, std::string_view op) const {
     event.job_number = text(Member::Thread);
 
     const std::string_view connector = text(Member::Connector);
-    const bool is_mysql = is_word(connector, "mysql") || is_word(connector, "mariadb");
+    const bool is_mysql = connector == "mysql" || connector == "mariadb";
     RawChange& change = event.change;
     change.delivery = event.snapshot == SnapshotMark::None ? Delivery::Streamed : Delivery::Snapshot;
     change.dialect = is_mysql ? Dialect::DebeziumMysql : Dialect::Debezium;
-    change.may_have_fillers = connector.empty() ? (*this)[Member::Lsn].exists() || !text(Member::Schema).empty()
-                                                : is_word(connector, "postgresql");
+    change.may_have_fillers =
+        connector.empty() ? (*this)[Member::Lsn].exists() || !text(Member::Schema).empty() : connector == "postgresql";
     change.schema = text(Member::Schema, Member::Database);
     change.table = (*this)[Member::Table].scalar();
 }

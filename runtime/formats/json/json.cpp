@@ -177,9 +177,9 @@ private:
                 if (unescaped.error()) return false;
                 token = unescaped.value_unsafe();
             }
-        } else if (is_word(token, "null")) {
+        } else if (token == "null") {
             kind = Json::Kind::Null;
-        } else if (is_word(token, "true") || is_word(token, "false")) {
+        } else if (token == "true" || token == "false") {
             kind = Json::Kind::Boolean;
         } else if (end_of_number(token.data()) == token.data() + token.size()) {
             // simdjson checks a number only when it converts it.

@@ -11,11 +11,6 @@
 
 namespace rh {
 
-/// As `==`, but a literal `word` is compared in place, with no call.
-[[gnu::always_inline]] inline bool is_word(std::string_view text, std::string_view word) {
-    return text.size() == word.size() && (word.empty() || std::memcmp(text.data(), word.data(), word.size()) == 0);
-}
-
 /// One value of a parsed document. Its members or items follow it in memory.
 struct Json {
     enum class Kind : std::uint8_t { Missing, Null, Boolean, Number, String, Array, Object };
@@ -42,7 +37,7 @@ struct Json {
     /// A member of an object, or `missing`.
     [[gnu::always_inline]] const Json& operator[](std::string_view name) const {
         for (const Json& member : *this) {
-            if (is_word(member.key, name)) return member;
+            if (member.key == name) return member;
         }
         return missing;
     }

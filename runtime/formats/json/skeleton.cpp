@@ -48,7 +48,7 @@ std::size_t end_of_string(std::string_view text, std::size_t quote) {
                                                     Json& node) {
     node.kind = kind;
     node.text = {next, word.size()};
-    return is_word(node.text, word) ? next + word.size() : nullptr;
+    return node.text == word ? next + word.size() : nullptr;
 }
 
 }  // namespace
