@@ -44,42 +44,6 @@ void poke(char* place, T number) {
         "raise the column's `max_bytes` and rebuild the exit, or leave it out with `columns` on the exit");
 }
 
-/// False where the value has to go the general way.
-[[gnu::always_inline]] inline bool store_quickly(char* place, const ClassicRowTemplate::Slot& slot,
-                                                 const Value& value) {
-    using StoreKind = ClassicRowTemplate::StoreKind;
-    constexpr std::uint32_t short_text = ClassicRowTemplate::short_text;
-    if (!value.has_value()) return false;
-    if (slot.store_kind == StoreKind::ShortText) {
-        const std::string_view text = value.as_string();
-        if (text.size() > short_text || peek<std::uint32_t>(place) > short_text) return false;
-        std::memset(place, 0, ClassicRowTemplate::length_bytes + short_text + 1);
-        poke(place, static_cast<std::uint32_t>(text.size()));
-        copy_text(place + ClassicRowTemplate::length_bytes, text);
-    } else if (slot.store_kind == StoreKind::Int64) {
-        poke(place, value.as_integer());
-    } else if (slot.store_kind == StoreKind::Int32) {
-        poke(place, static_cast<std::int32_t>(value.as_integer()));
-    } else if (slot.store_kind == StoreKind::Units) {
-        poke(place, units_of(value.as_string(), slot.member->column));
-    } else {
-        return false;
-    }
-    return true;
-}
-
-ClassicRowTemplate::StoreKind way_for(const Member& member) {
-    using StoreKind = ClassicRowTemplate::StoreKind;
-    switch (member.shape) {
-        case FieldKind::Int32: return StoreKind::Int32;
-        case FieldKind::Int64: return StoreKind::Int64;
-        case FieldKind::Units: return StoreKind::Units;
-        case FieldKind::Varying:
-            return member.room >= ClassicRowTemplate::short_text ? StoreKind::ShortText : StoreKind::General;
-        default: return StoreKind::General;
-    }
-}
-
 }  // namespace
 
 ClassicRowTemplate::ClassicRowTemplate(const StructLayout& layout)
@@ -96,7 +60,6 @@ void ClassicRowTemplate::match_columns(const Table& table) {
         const std::optional<std::size_t> index = table.find(slot.member->column.name);
         slot.index = index ? static_cast<std::uint32_t>(*index) : Slot{}.index;
         slot.converts = index && !(table.columns[*index].type == slot.member->column.type);
-        slot.store_kind = slot.converts ? StoreKind::General : way_for(*slot.member);
     }
 }
 
@@ -155,26 +118,18 @@ void ClassicRowTemplate::forget_gaps() {
     has_gaps_ = false;
 }
 
-[[gnu::noinline]] void ClassicRowTemplate::store_generally(const Slot& slot, Value value) {
-    if (slot.converts) value = conform(value, slot.member->column, converted_);
-    if (!value.has_value()) {
-        note_gap(slot, value.is_null());
-        value = Value();
-    }
-    store(memory_.data() + slot.offset, slot, value);
-}
-
 void ClassicRowTemplate::build(Row row) {
     converted_.clear();
     if (std::exchange(has_long_values_, false)) long_values_.clear();
     if (has_gaps_) forget_gaps();
-    char* const data = memory_.data();
     for (const Slot& slot : slots_) {
-        if (slot.index >= row.size()) [[unlikely]] {
-            store_generally(slot, Value());
-        } else if (const Value& value = row[slot.index]; !store_quickly(data + slot.offset, slot, value)) [[unlikely]] {
-            store_generally(slot, value);
+        Value value = slot.index < row.size() ? row[slot.index] : Value();
+        if (slot.converts) value = conform(value, slot.member->column, converted_);
+        if (!value.has_value()) {
+            note_gap(slot, value.is_null());
+            value = Value();
         }
+        store(memory_.data() + slot.offset, slot, value);
     }
 }
 

@@ -16,16 +16,12 @@ public:
     /// A varying member with up to this much text takes 32 bytes, with its length and its NUL.
     static constexpr std::uint32_t short_text = 27;
 
-    /// How a value that is there, and has the member's type, is most quickly stored.
-    enum class StoreKind : std::uint8_t { General, Int32, Int64, Units, ShortText };
-
     /// A member, with what is needed for each row close at hand.
     struct Slot {
         const Member* member;
         std::uint32_t offset;
         std::uint32_t room;
         FieldKind shape;
-        StoreKind store_kind = StoreKind::General;
         bool converts = false;                    ///< The table's column has another type than the member.
         std::uint32_t index = ~std::uint32_t{0};  ///< In the table's rows; past their end where it lacks the column.
     };
@@ -59,7 +55,6 @@ public:
 
 private:
     void store(char* place, const Slot& slot, Value value);
-    void store_generally(const Slot& slot, Value value);
     void note_gap(const Slot& slot, bool is_null);
     void forget_gaps();
 
