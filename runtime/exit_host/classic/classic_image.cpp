@@ -37,7 +37,6 @@ void ClassicImage::show_long_values() {
     for (const auto span : leftovers_) std::memcpy(to + span.offset, from + span.offset, span.size);
     leftovers_ = given_->long_values();
     for (const auto span : leftovers_) std::memcpy(to + span.offset, from + span.offset, span.size);
-    has_leftovers_ = !leftovers_.empty();
 }
 
 bool ClassicImage::are_long_values_untouched() const {
@@ -103,7 +102,6 @@ void ClassicImage::write_back(Slots slots, const Table& table, MutableRow row, A
         if (member.shape == FieldKind::Varying) {
             const std::uint32_t length = std::min(peek<std::uint32_t>(data() + member.offset), member.room);
             if (length > short_text) leftovers_.push_back({member.offset + length_bytes, length + 1});
-            has_leftovers_ = !leftovers_.empty();
         }
         const Column& column = member.column;
         if (slot.index >= row.size()) {

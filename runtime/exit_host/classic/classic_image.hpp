@@ -43,7 +43,7 @@ public:
         const char* const given = given_->memory().first();
         Difference difference;
         for (const std::size_t at : lines_) difference.add<GuardedMemory::line_size>(shown_.first() + at, given + at);
-        return difference.is_none() && (!has_leftovers_ || are_long_values_untouched());
+        return difference.is_none() && are_long_values_untouched();
     }
     /// The first member that the exit changed since `show`, or null.
     [[nodiscard]] const Member* first_changed(Slots slots) const;
@@ -67,7 +67,7 @@ private:
 
     [[gnu::always_inline]] void finish_showing(const ClassicRowTemplate& row_template) {
         given_ = &row_template;
-        if (has_leftovers_ || row_template.has_long_values()) [[unlikely]]
+        if (!leftovers_.empty() || !row_template.long_values().empty()) [[unlikely]]
             show_long_values();
     }
 
@@ -81,7 +81,6 @@ private:
     /// Cover the indicators, the fixed members and a short text in each varying one.
     std::vector<std::size_t> lines_;
     std::vector<ClassicRowTemplate::Span> leftovers_;  ///< Where the image has a text that goes past those.
-    bool has_leftovers_ = false;
 };
 
 }  // namespace rh::exits

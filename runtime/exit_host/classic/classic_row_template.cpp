@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "exit_host/classic/copy_text.hpp"
 #include "exit_host/classic/same_bits.hpp"
@@ -96,9 +95,7 @@ bool ClassicRowTemplate::is_like(const ClassicRowTemplate& other) const {
         std::memset(place + length_bytes + length, 0, earlier - length);
     poke(place, length);
     copy_text(place + length_bytes, text);
-    if (length <= short_text) return;
-    long_values_.push_back({slot.offset + length_bytes, length + 1});
-    has_long_values_ = true;
+    if (length > short_text) long_values_.push_back({slot.offset + length_bytes, length + 1});
 }
 
 void ClassicRowTemplate::note_gap(const Slot& slot, bool is_null) {
@@ -120,7 +117,7 @@ void ClassicRowTemplate::forget_gaps() {
 
 void ClassicRowTemplate::build(Row row) {
     converted_.clear();
-    if (std::exchange(has_long_values_, false)) long_values_.clear();
+    long_values_.clear();
     if (has_gaps_) forget_gaps();
     for (const Slot& slot : slots_) {
         Value value = slot.index < row.size() ? row[slot.index] : Value();

@@ -48,7 +48,6 @@ public:
     [[nodiscard]] std::span<const Slot> slots() const { return slots_; }
     /// The texts that are not short.
     [[nodiscard]] const std::vector<Span>& long_values() const { return long_values_; }
-    [[nodiscard]] bool has_long_values() const { return has_long_values_; }
     [[nodiscard]] const std::uint8_t* absent() const { return absent_.data(); }
     /// The first member for which the row has nothing that the struct can show, or null.
     [[nodiscard]] const Member* unshown() const { return unshown_; }
@@ -64,7 +63,6 @@ private:
     std::size_t indicator_count_;
     std::vector<std::uint8_t> absent_;
     const Member* unshown_ = nullptr;
-    bool has_long_values_ = false;
     bool has_gaps_ = false;  ///< Any value is NULL or absent.
     Arena converted_;
 

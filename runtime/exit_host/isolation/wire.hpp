@@ -179,14 +179,8 @@ public:
 
 private:
     [[gnu::always_inline]] char* extend(std::size_t size) {
-        if (size_ + size > room_) [[unlikely]]
-            grow(size);
+        if (size_ + size > bytes_.size()) bytes_.resize(2 * (size_ + size));
         return bytes_.data() + std::exchange(size_, size_ + size);
-    }
-
-    [[gnu::noinline]] void grow(std::size_t size) {
-        bytes_.resize(2 * (size_ + size));
-        room_ = bytes_.size();
     }
 
     /// Looks for room once, for all the items and for `more` bytes, whose place it returns.
@@ -252,7 +246,6 @@ private:
 
     std::vector<char> bytes_;
     std::size_t size_ = 0;
-    std::size_t room_ = 0;  ///< The size of `bytes_`, which takes longer to work out.
 };
 
 /// Text that it gives as a view points into the message, and spans into the arena. It throws `Loss::Garbled`.
