@@ -9,7 +9,6 @@
 #include <cstring>
 #include <limits>
 
-#include "exit_host/classic/copy_text.hpp"
 #include "exit_host/isolation/wire.hpp"
 
 namespace rh::exits {
@@ -118,34 +117,12 @@ void Channel::read(Lane lane, char* data, std::size_t size) {
 void Channel::send(Lane lane, std::string_view message) {
     if (message.size() > std::numeric_limits<Length>::max()) throw Loss::Garbled;
     const auto length = static_cast<Length>(message.size());
-    Cursor& at = cursor(lane);
-    const std::size_t whole = sizeof length + message.size();
-    if (whole <= std::min(capacity - (at.own - at.other), capacity - at.own % capacity)) {
-        char* const place = ring(lane).bytes.data() + at.own % capacity;
-        std::memcpy(place, &length, sizeof length);
-        copy_text(place + sizeof length, message);
-        at.own += whole;
-    } else {
-        write(lane, reinterpret_cast<const char*>(&length), sizeof length);
-        write(lane, message.data(), message.size());
-    }
-    ring(lane).written.store(at.own, std::memory_order_release);
+    write(lane, reinterpret_cast<const char*>(&length), sizeof length);
+    write(lane, message.data(), message.size());
+    ring(lane).written.store(cursor(lane).own, std::memory_order_release);
 }
 
 std::string_view Channel::receive(Lane lane) {
-    Cursor& at = cursor(lane);
-    const std::size_t at_hand = std::min(at.other - at.own, capacity - at.own % capacity);
-    const char* const place = ring(lane).bytes.data() + at.own % capacity;
-    Length length = 0;
-    if (at_hand > sizeof length) std::memcpy(&length, place, sizeof length);
-    if (length == 0 || length > at_hand - sizeof length || length > at.message.size()) return receive_in_pieces(lane);
-    copy_text(at.message.data(), {place + sizeof length, length});
-    at.own += sizeof length + length;
-    ring(lane).taken.store(at.own, std::memory_order_release);
-    return {at.message.data(), length};
-}
-
-[[gnu::noinline]] std::string_view Channel::receive_in_pieces(Lane lane) {
     Length length = 0;
     read(lane, reinterpret_cast<char*>(&length), sizeof length);
     if (length == 0) throw Loss::Garbled;

@@ -77,8 +77,6 @@ private:
     std::size_t backlog(Lane lane);
     void write(Lane lane, const char* data, std::size_t size);
     void read(Lane lane, char* data, std::size_t size);
-    /// For a message that has not all come yet, goes round the end of the ring, or is the longest so far.
-    std::string_view receive_in_pieces(Lane lane);
 
     SharedMemory::Ring& ring(Lane lane) { return shared_->rings[static_cast<std::size_t>(lane)]; }
     Cursor& cursor(Lane lane) { return cursors_[static_cast<std::size_t>(lane)]; }
