@@ -5,11 +5,11 @@
 
 #include "exit_host/classic/classic_image.hpp"
 #include "exit_host/classic/fingerprint.hpp"
-#include "exit_host/classic/same_bits.hpp"
 #include "exit_host/loader/adapters.hpp"
 #include "exit_host/loader/crash.hpp"
 #include "exit_host/native/exit_setup_view.hpp"
 #include "exit_host/native/journal_header.hpp"
+#include "exit_host/native/views.hpp"
 #include "support/text.hpp"
 
 namespace rh::exits {

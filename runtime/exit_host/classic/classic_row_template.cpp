@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "exit_host/classic/copy_text.hpp"
-#include "exit_host/classic/same_bits.hpp"
+#include "exit_host/native/views.hpp"
 #include "model/types/conform.hpp"
 
 namespace rh::exits {
@@ -86,7 +85,7 @@ bool ClassicRowTemplate::is_like(const ClassicRowTemplate& other) const {
     if (text.size() > room) refuse_length(*slot.member, value);
     const auto length = static_cast<std::uint32_t>(text.size());
     if (slot.shape == FieldKind::Padded) {
-        copy_text(place, text);
+        text.copy(place, length);
         if (length < room) std::memset(place + length, ' ', room - length);
         return;
     }
@@ -94,7 +93,7 @@ bool ClassicRowTemplate::is_like(const ClassicRowTemplate& other) const {
     if (const auto earlier = peek<std::uint32_t>(place); earlier > length)
         std::memset(place + length_bytes + length, 0, earlier - length);
     poke(place, length);
-    copy_text(place + length_bytes, text);
+    text.copy(place + length_bytes, length);
     if (length > short_text) long_values_.push_back({slot.offset + length_bytes, length + 1});
 }
 

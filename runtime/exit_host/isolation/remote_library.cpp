@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "exit_host/classic/same_bits.hpp"
 #include "exit_host/native/exit_setup_view.hpp"
+#include "exit_host/native/views.hpp"
 #include "model/types/conform.hpp"
 
 namespace rh::exits {

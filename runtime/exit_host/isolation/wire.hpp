@@ -11,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "exit_host/classic/copy_text.hpp"
 #include "exit_host/loader/shared_library.hpp"
 #include "ports/exit.hpp"
 
@@ -172,28 +171,18 @@ public:
         return put(tag, items...);
     }
 
-    void append(const void* data, std::size_t size) { std::memcpy(extend(size), data, size); }
+    void append(const void* data, std::size_t size) {
+        if (size_ + size > bytes_.size()) bytes_.resize(2 * (size_ + size));
+        std::memcpy(bytes_.data() + std::exchange(size_, size_ + size), data, size);
+    }
 
     void clear() { size_ = 0; }
     [[nodiscard]] std::string_view view() const { return {bytes_.data(), size_}; }
 
 private:
-    [[gnu::always_inline]] char* extend(std::size_t size) {
-        if (size_ + size > bytes_.size()) bytes_.resize(2 * (size_ + size));
-        return bytes_.data() + std::exchange(size_, size_ + size);
-    }
-
-    /// Looks for room once, for all the items and for `more` bytes, whose place it returns.
-    template <Plain... Items>
-    [[gnu::always_inline]] char* write_together(std::size_t more, Items... items) {
-        char* next = extend((sizeof items + ...) + more);
-        ((std::memcpy(next, &items, sizeof items), next += sizeof items), ...);
-        return next;
-    }
-
     template <Plain T>
     [[gnu::always_inline]] void write(const T& item) {
-        write_together(0, item);
+        append(&item, sizeof item);
     }
 
     template <Composite T>
@@ -214,17 +203,10 @@ private:
     }
 
     [[gnu::always_inline]] void write(const Value& value) {
-        const auto kind = static_cast<std::uint8_t>(value.kind());
-        if (value.is_string()) {
-            const std::string_view text = value.as_string();
-            copy_text(write_together(text.size(), kind, static_cast<std::uint32_t>(text.size())), text);
-        } else if (value.kind() == Value::Kind::Integer) {
-            write_together(0, kind, value.as_integer());
-        } else if (value.kind() == Value::Kind::Real) {
-            write_together(0, kind, value.as_real());
-        } else {
-            write(kind);
-        }
+        write(static_cast<std::uint8_t>(value.kind()));
+        if (value.is_string()) write(value.as_string());
+        if (value.kind() == Value::Kind::Integer) write(value.as_integer());
+        if (value.kind() == Value::Kind::Real) write(value.as_real());
     }
 
     template <class T>

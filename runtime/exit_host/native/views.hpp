@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstddef>
+#include <cstring>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,12 @@ inline const rh_value* view_of(Row row) {
 
 inline rh_value view_of(Value value) {
     return std::bit_cast<rh_value>(value);
+}
+
+/// Within a pass, values with the same bits have the same text.
+inline bool have_same_bits(Row a, Row b) {
+    return a.size() == b.size() &&
+           (a.empty() || std::memcmp(std::as_bytes(a).data(), std::as_bytes(b).data(), a.size_bytes()) == 0);
 }
 
 /// A value that an exit made. It points to the exit's text.
