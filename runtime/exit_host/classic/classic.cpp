@@ -22,7 +22,7 @@ bool hides_final(MappingKind mapping) {
     return mapping != MappingKind::Standard && mapping != MappingKind::Audit;
 }
 
-class ClassicExit : public LocalExit, ClassicImages {
+class ClassicExit final : public LocalExit, ClassicImages {
 public:
     ClassicExit(const ExitConfig& config, rh_classic_exit* function, const ExitSetup& setup, ClassicLayouts layouts)
         : config_(config),
@@ -35,12 +35,9 @@ public:
         frame_.classic = this;
     }
 
-    [[nodiscard]] PointSet points() const final { return config_.points != 0 ? config_.points : all_points; }
+    [[nodiscard]] PointSet points() const override { return config_.points != 0 ? config_.points : all_points; }
 
-    Verdict call(Call& call) override { return run(call); }
-
-protected:
-    [[gnu::always_inline]] Verdict run(Call& call) {
+    Verdict call(Call& call) override {
         if (is_running_) fail_misuse("a classic exit cannot run a map that calls it again");
         const bool before = is_before(call.point);
         const OpenFrame frame(frame_, call, before);
@@ -68,14 +65,14 @@ private:
         std::uint64_t number = 0;
         SourceImage before;
         SourceImage after;
-        /// A final image with just these values is a copy of that master. Null where the layouts differ.
+        /// A final image with just these values is a copy of that template. Null where the layouts differ.
         Row twin_row;
         const ClassicRowTemplate* twin = nullptr;
         std::int32_t final_size = 0;
         std::int32_t final_indicator_count = 0;
     };
 
-    void match_tables(const Call& call) final {
+    void match_tables(const Call& call) override {
         pass_.change = nullptr;
         before_row_.match_columns(*call.change->table);
         after_row_.match_columns(*call.change->table);
@@ -121,16 +118,9 @@ private:
     [[gnu::always_inline]] void invoke(const Call& call) {
         JournalHeaders::Pair headers;
         headers_.copy_to(headers, pass_.before.absent, pass_.after.absent);
-        using Showing = ClassicImage::Showing;
-        const Showing final{final_, lay_out_final(call)};
-        const Showing before{before_, *pass_.before.row_template};
-        const Showing after{after_, *pass_.after.row_template};
-        if (is_final_like_source_) {
-            ClassicImage::show_alike(before, after, final);
-        } else {
-            ClassicImage::show_alike(before, after);
-            ClassicImage::show_alike(final);
-        }
+        final_.show(lay_out_final(call));
+        before_.show(*pass_.before.row_template);
+        after_.show(*pass_.after.row_template);
         std::memcpy(return_code_.data(), blank_code, sizeof blank_code);
 
         is_running_ = true;
@@ -150,12 +140,9 @@ private:
     /// Every guard is looked at, however the call ended, so that a later change is not blamed for this one.
     [[gnu::always_inline]] void end_call() {
         is_running_ = false;
-        Difference damage;
-        before_.check_guards(damage);
-        after_.check_guards(damage);
-        final_.check_guards(damage);
-        if (has_old_final_) old_final_.check_guards(damage);
-        if (!damage.is_none()) fail_overrun();
+        if (before_.is_overrun() || after_.is_overrun() || final_.is_overrun() ||
+            (has_old_final_ && old_final_.is_overrun()))
+            fail_overrun();
         frame_.throw_failure();
     }
 
@@ -194,7 +181,7 @@ private:
         }
     }
 
-    void* old_final_image(const Call& call, std::uint8_t** indicators) final {
+    void* old_final_image(const Call& call, std::uint8_t** indicators) override {
         if (call.change->operation != Operation::Update) return nullptr;
         if (!has_old_final_) {
             old_final_row_.build_unless_same(shows_final_ ? call.old_final : MutableRow(), call.pass);
@@ -230,16 +217,6 @@ private:
     bool has_old_final_ = false;
 };
 
-#ifdef __x86_64__
-/// A call is mostly copies and comparisons, which take half the instructions in wider registers.
-class ClassicExitWithAvx2 final : public ClassicExit {
-public:
-    using ClassicExit::ClassicExit;
-
-    [[gnu::target("avx2")]] Verdict call(Call& call) override { return run(call); }
-};
-#endif
-
 class ClassicLibrary final : public ExitLibrary {
 public:
     ClassicLibrary(const ExitConfig& config, rh_classic_exit* function, std::unique_ptr<SharedLibrary> library)
@@ -254,10 +231,6 @@ public:
         }
         ClassicLayouts layouts = lay_out(*setup.classic, setup.rule, &config_);
         if (library_) check_fingerprint(*library_, config_, layouts);
-#ifdef __x86_64__
-        if (__builtin_cpu_supports("avx2"))
-            return std::make_unique<ClassicExitWithAvx2>(config_, function_, setup, std::move(layouts));
-#endif
         return std::make_unique<ClassicExit>(config_, function_, setup, std::move(layouts));
     }
 

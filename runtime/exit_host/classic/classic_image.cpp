@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <cstring>
 #include "exit_host/native/exit_setup_view.hpp"
 #include "model/types/conform.hpp"
 #include "model/types/decimal.hpp"
@@ -31,7 +32,10 @@ ClassicImage::ClassicImage(const StructLayout& layout) : shown_(layout, 0) {
     }
 }
 
-void ClassicImage::show_long_values() {
+void ClassicImage::show(const ClassicRowTemplate& row_template) {
+    given_ = &row_template;
+    for (const std::size_t at : lines_)
+        std::memcpy(shown_.first() + at, given_->memory().first() + at, GuardedMemory::line_size);
     const char* from = given_->memory().data();
     char* to = data();
     for (const auto span : leftovers_) std::memcpy(to + span.offset, from + span.offset, span.size);
@@ -39,10 +43,14 @@ void ClassicImage::show_long_values() {
     for (const auto span : leftovers_) std::memcpy(to + span.offset, from + span.offset, span.size);
 }
 
-bool ClassicImage::are_long_values_untouched() const {
-    return std::ranges::all_of(given_->long_values(), [&](ClassicRowTemplate::Span span) {
-        return std::memcmp(data() + span.offset, given_->memory().data() + span.offset, span.size) == 0;
-    });
+bool ClassicImage::is_untouched() const {
+    const auto is_same_line = [&](std::size_t at) {
+        return std::memcmp(shown_.first() + at, given_->memory().first() + at, GuardedMemory::line_size) == 0;
+    };
+    return std::ranges::all_of(lines_, is_same_line) &&
+           std::ranges::all_of(given_->long_values(), [&](ClassicRowTemplate::Span span) {
+               return std::memcmp(data() + span.offset, given_->memory().data() + span.offset, span.size) == 0;
+           });
 }
 
 bool ClassicImage::is_changed(const Member& member) const {

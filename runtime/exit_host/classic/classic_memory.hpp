@@ -8,42 +8,6 @@
 
 namespace rh::exits {
 
-/// Gathers the bits in which pieces of memory differ, so that many comparisons end in one branch.
-class Difference {
-public:
-    template <std::size_t size>
-    [[gnu::always_inline]] void add(const void* a, const void* b) {
-        if constexpr (size == sizeof narrow_) {
-            gather(narrow_, a, b);
-        } else {
-            static_assert(size % sizeof wide_ == 0);
-#pragma GCC unroll 4
-            for (std::size_t at = 0; at < size; at += sizeof wide_)
-                gather(wide_, static_cast<const char*>(a) + at, static_cast<const char*>(b) + at);
-        }
-    }
-
-    [[nodiscard, gnu::always_inline]] bool is_none() const {
-        const auto halves = __builtin_shufflevector(wide_, wide_, 0, 1) | __builtin_shufflevector(wide_, wide_, 2, 3);
-        return (halves[0] | halves[1] | narrow_) == 0;
-    }
-
-    using Wide = std::uint64_t __attribute__((vector_size(32)));
-
-private:
-    template <class Bits>
-    [[gnu::always_inline]] static void gather(Bits& into, const void* a, const void* b) {
-        Bits first;
-        Bits second;
-        std::memcpy(&first, a, sizeof first);
-        std::memcpy(&second, b, sizeof second);
-        into |= first ^ second;
-    }
-
-    Wide wide_ = {};
-    std::uint64_t narrow_ = 0;
-};
-
 /// The memory of one struct and its indicators, between guards: a short overrun spoils a known pattern, and a long one
 /// hits a page that cannot be written.
 class GuardedMemory {
@@ -62,9 +26,8 @@ public:
     [[nodiscard]] std::uint8_t* indicators() const { return reinterpret_cast<std::uint8_t*>(first_); }
     [[nodiscard]] char* data() const { return data_; }
 
-    [[gnu::always_inline]] void check_guards(Difference& damage) const {
-        damage.add<short_fence>(indicators_end_, pattern);
-        damage.add<fence>(end_, pattern);
+    [[nodiscard]] bool is_intact() const {
+        return std::memcmp(indicators_end_, pattern, short_fence) == 0 && std::memcmp(end_, pattern, fence) == 0;
     }
     /// Zeroes all, and mends the guards.
     void reset();
