@@ -17,7 +17,7 @@ constexpr std::uint32_t short_text = ClassicRowTemplate::short_text;
 
 }  // namespace
 
-ClassicImage::ClassicImage(const StructLayout& layout) : shown_(layout, 0) {
+ClassicImage::ClassicImage(const StructLayout& layout) : shown_(layout) {
     const auto cover = [&](std::size_t begin, std::size_t size) {
         constexpr std::size_t line = GuardedMemory::line_size;
         for (std::size_t at = begin / line * line; at < begin + size; at += line) {

@@ -15,11 +15,11 @@ constexpr std::size_t in_whole(std::size_t unit, std::size_t size) {
 
 }  // namespace
 
-GuardedMemory::GuardedMemory(const StructLayout& layout, std::size_t slack) {
+GuardedMemory::GuardedMemory(const StructLayout& layout) {
     constexpr std::size_t guard = std::size_t{64} * 1024;  // A whole number of pages on every machine.
     const auto count = static_cast<std::size_t>(layout.indicator_count);
     const std::size_t head = in_whole(alignof(std::int64_t), count + short_fence);
-    const std::size_t used = in_whole(line_size, head + layout.size + fence) + slack;
+    const std::size_t used = in_whole(line_size, head + layout.size + fence);
     const std::size_t writable = in_whole(guard, used);
     mapped_ = writable + guard;
     void* pages = ::mmap(nullptr, mapped_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

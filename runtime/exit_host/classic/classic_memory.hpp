@@ -15,8 +15,7 @@ public:
     /// It is made of whole cache lines.
     static constexpr std::size_t line_size = 64;
 
-    /// `slack` bytes, in whole lines, lie between the two guards.
-    GuardedMemory(const StructLayout& layout, std::size_t slack);
+    explicit GuardedMemory(const StructLayout& layout);
     ~GuardedMemory();
     GuardedMemory(const GuardedMemory&) = delete;
     GuardedMemory& operator=(const GuardedMemory&) = delete;

@@ -10,9 +10,6 @@
 namespace rh::exits {
 namespace {
 
-/// A load waits for an earlier store whose address agrees within a page, so a master lies apart from its copy.
-constexpr std::size_t half_a_page = 2048;
-
 template <class T>
 void poke(char* place, T number) {
     std::memcpy(place, &number, sizeof number);
@@ -45,7 +42,7 @@ void poke(char* place, T number) {
 }  // namespace
 
 ClassicRowTemplate::ClassicRowTemplate(const StructLayout& layout)
-    : memory_(layout, half_a_page),
+    : memory_(layout),
       indicator_count_(static_cast<std::size_t>(layout.indicator_count)),
       absent_(layout.members.size() + 1) {
     for (const Member& member : layout.members) slots_.push_back({&member, member.offset, member.room, member.shape});
