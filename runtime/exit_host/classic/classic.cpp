@@ -84,7 +84,6 @@ private:
     [[gnu::always_inline]] void begin_pass(const Call& call) {
         const Change& change = *call.change;
         pass_.change = nullptr;
-        headers_.describe(change, &frame_);
         pass_.before = lay_out_source(before_row_, change.before, Side::Before, change.operation);
         pass_.after = lay_out_source(after_row_, change.after, Side::After, change.operation);
         const bool is_row = is_about_a_row(change.operation);
@@ -116,8 +115,8 @@ private:
 
     /// Every image is copied afresh for every call, so that nothing the exit did to one can reach the next.
     [[gnu::always_inline]] void invoke(const Call& call) {
-        JournalHeaders::Pair headers;
-        headers_.copy_to(headers, pass_.before.absent, pass_.after.absent);
+        rh_journal_header before_header = journal_header(*call.change, Side::Before, pass_.before.absent, &frame_);
+        rh_journal_header after_header = journal_header(*call.change, Side::After, pass_.after.absent, &frame_);
         final_.show(lay_out_final(call));
         before_.show(*pass_.before.row_template);
         after_.show(*pass_.after.row_template);
@@ -128,7 +127,7 @@ private:
             const InExit inside(binding_.label(), call);
             function_(return_code_.data(), binding_.name, frame_.point, before_.data(), after_.data(),
                       pass_.before.indicator_count, pass_.after.indicator_count, before_.indicators(),
-                      after_.indicators(), &headers.before, &headers.after, pass_.final_size, final_.data(),
+                      after_.indicators(), &before_header, &after_header, pass_.final_size, final_.data(),
                       pass_.final_indicator_count, final_.indicators(), binding_.source_id);
         } catch (...) {
             end_call();
@@ -199,7 +198,6 @@ private:
     Frame frame_{binding_};
     ClassicLayouts layouts_;
     Pass pass_;
-    JournalHeaders headers_;
     ClassicRowTemplate no_row_{layouts_.source};
     ClassicRowTemplate before_row_{layouts_.source};
     ClassicRowTemplate after_row_{layouts_.source};

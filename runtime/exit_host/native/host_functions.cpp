@@ -210,7 +210,7 @@ const rh_journal_header* journal(rh_call* call) noexcept {
     auto* absent = frame.scratch().make_array<std::uint8_t>(change.table->columns.size());
     for (std::size_t i = 0; i < row.size(); ++i) absent[i] = row[i].is_absent();
     auto* header = frame.scratch().make_array<rh_journal_header>(1);
-    fill_header(*header, side, change, absent, call);
+    *header = journal_header(change, side, absent, call);
     return frame.header = header;
 }
 

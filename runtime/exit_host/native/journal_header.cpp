@@ -1,28 +1,32 @@
 #include "exit_host/native/journal_header.hpp"
 
 namespace rh::exits {
-namespace {
 
-JournalLead spell(const Change& change, Side side) {
-    JournalLead lead{.code = journal_code(change).front()};
+rh_journal_header journal_header(const Change& change, Side side, const std::uint8_t* absent, rh_call* call) {
+    const Origin& origin = change.origin;
+    rh_journal_header header{.size = sizeof(rh_journal_header),
+                             .code = journal_code(change).front(),
+                             .entry_type = {' ', ' ', '\0'},
+                             .sequence = origin.sequence,
+                             .record_number = origin.record_number,
+                             .timestamp = origin.timestamp,
+                             .library = change.table->schema.c_str(),
+                             .object = change.table->name.c_str(),
+                             .member = origin.member,
+                             .commit_id = origin.commit_id,
+                             .position = origin.position,
+                             .journal = origin.journal,
+                             .system = origin.system,
+                             .user = origin.user,
+                             .job = origin.job,
+                             .job_user = origin.job_user,
+                             .job_number = origin.job_number,
+                             .program = origin.program,
+                             .absent = absent,
+                             .call = call};
     if (change.operation == Operation::Clear || has_image(change.operation, side))
-        entry_type(change, side == Side::Before).copy(lead.entry_type.data(), 2);
-    return lead;
+        entry_type(change, side == Side::Before).copy(header.entry_type, 2);
+    return header;
 }
-
-JournalLeads spell_all() noexcept {
-    JournalLeads leads;
-    for (std::size_t operation = 0; operation < operation_count; ++operation) {
-        for (std::size_t delivery = 0; delivery < delivery_count; ++delivery) {
-            const Change change{static_cast<Operation>(operation), static_cast<Delivery>(delivery)};
-            leads[operation][delivery] = {spell(change, Side::Before), spell(change, Side::After)};
-        }
-    }
-    return leads;
-}
-
-}  // namespace
-
-const JournalLeads journal_leads = spell_all();
 
 }  // namespace rh::exits
