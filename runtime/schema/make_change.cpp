@@ -81,7 +81,7 @@ struct ImageReader {
         return {row, width};
     }
 
-    [[nodiscard, gnu::noinline]] Value read_field(const RawField& field, std::size_t index) const {
+    [[nodiscard]] Value read_field(const RawField& field, std::size_t index) const {
         const Column& column = binding.table().columns[index];
         const bool is_declared = binding.facts(index).source == SourceTableState::TypeSource::Definition;
         const Reading reading{raw, column, is_declared, date_order, arena};

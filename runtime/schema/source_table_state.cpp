@@ -87,7 +87,7 @@ bool SourceTableState::locate(std::span<const RawField> image, std::uint64_t nam
     return fits;
 }
 
-[[gnu::always_inline]] inline bool SourceTableState::is_known(const RawField& field, std::size_t column) const {
+bool SourceTableState::is_known(const RawField& field, std::size_t column) const {
     const ColumnFacts& known = facts_[column];
     if (known.source == TypeSource::Definition) return true;
     if (field.wire) return field.wire == known.wire;

@@ -81,7 +81,7 @@ private:
         is_final_like_source_ = final_row_.is_like(after_row_);
     }
 
-    [[gnu::always_inline]] void begin_pass(const Call& call) {
+    void begin_pass(const Call& call) {
         const Change& change = *call.change;
         pass_.change = nullptr;
         pass_.before = lay_out_source(before_row_, change.before, Side::Before, change.operation);
@@ -98,15 +98,14 @@ private:
         pass_.change = &change;
     }
 
-    [[gnu::always_inline]] SourceImage lay_out_source(ClassicRowTemplate& row_template, Row row, Side side,
-                                                      Operation operation) {
+    SourceImage lay_out_source(ClassicRowTemplate& row_template, Row row, Side side, Operation operation) {
         if (!has_image(operation, side)) return {&no_row_, none_absent_.data(), 0};
         row_template.build(row);
         if (row_template.unshown() != nullptr && !config_.partial_images) refuse_partial(*row_template.unshown(), side);
         return {&row_template, row_template.absent(), layouts_.source.indicator_count};
     }
 
-    [[gnu::always_inline]] const ClassicRowTemplate& lay_out_final(const Call& call) {
+    const ClassicRowTemplate& lay_out_final(const Call& call) {
         const Row row = shows_final_ ? call.final : MutableRow();
         if (pass_.twin != nullptr && have_same_bits(row, pass_.twin_row)) return *pass_.twin;
         final_row_.build_unless_same(row, call.pass);
@@ -114,7 +113,7 @@ private:
     }
 
     /// Every image is copied afresh for every call, so that nothing the exit did to one can reach the next.
-    [[gnu::always_inline]] void invoke(const Call& call) {
+    void invoke(const Call& call) {
         rh_journal_header before_header = journal_header(*call.change, Side::Before, pass_.before.absent, &frame_);
         rh_journal_header after_header = journal_header(*call.change, Side::After, pass_.after.absent, &frame_);
         final_.show(lay_out_final(call));
@@ -137,7 +136,7 @@ private:
     }
 
     /// Every guard is looked at, however the call ended, so that a later change is not blamed for this one.
-    [[gnu::always_inline]] void end_call() {
+    void end_call() {
         is_running_ = false;
         if (before_.is_overrun() || after_.is_overrun() || final_.is_overrun() ||
             (has_old_final_ && old_final_.is_overrun()))

@@ -21,7 +21,7 @@ void poke(char* place, T number) {
 }
 
 /// `digits` conforms to the column, so it has just the column's scale and at most 18 digits.
-[[gnu::always_inline]] inline std::uint64_t units_of(std::string_view digits, const Column& column) {
+std::uint64_t units_of(std::string_view digits, const Column& column) {
     if (digits.empty()) return 0;
     if (digits.back() > '9') refuse_infinite(column, digits);
     std::uint64_t units = 0;
@@ -65,7 +65,7 @@ bool ClassicRowTemplate::is_like(const ClassicRowTemplate& other) const {
     });
 }
 
-[[gnu::always_inline]] inline void ClassicRowTemplate::store(char* place, const Slot& slot, Value value) {
+void ClassicRowTemplate::store(char* place, const Slot& slot, Value value) {
     switch (slot.shape) {
         case FieldKind::Boolean: return poke(place, static_cast<std::uint8_t>(value.as_integer()));
         case FieldKind::Int16: return poke(place, static_cast<std::int16_t>(value.as_integer()));

@@ -181,7 +181,7 @@ public:
 
 private:
     template <Plain T>
-    [[gnu::always_inline]] void write(const T& item) {
+    void write(const T& item) {
         append(&item, sizeof item);
     }
 
@@ -198,11 +198,9 @@ private:
     }
 
     /// With its NUL, so that the reader can point at it.
-    [[gnu::always_inline]] void write(const char* text) {
-        *text == '\0' ? write('\0') : append(text, std::strlen(text) + 1);
-    }
+    void write(const char* text) { *text == '\0' ? write('\0') : append(text, std::strlen(text) + 1); }
 
-    [[gnu::always_inline]] void write(const Value& value) {
+    void write(const Value& value) {
         write(static_cast<std::uint8_t>(value.kind()));
         if (value.is_string()) write(value.as_string());
         if (value.kind() == Value::Kind::Integer) write(value.as_integer());
@@ -250,7 +248,7 @@ public:
     [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
 private:
-    [[gnu::always_inline]] std::string_view bytes(std::size_t size) {
+    std::string_view bytes(std::size_t size) {
         if (size > rest_.size()) throw Loss::Garbled;
         const std::string_view taken(rest_.data(), size);
         rest_.remove_prefix(size);
@@ -285,11 +283,11 @@ private:
 
     void read(std::string_view& text) { text = bytes(read_size()); }
     void read(std::string& text) { text = bytes(read_size()); }
-    [[gnu::always_inline]] void read(const char*& text) {
+    void read(const char*& text) {
         text = bytes(rest_.starts_with('\0') ? 1 : std::min(rest_.find('\0'), rest_.size()) + 1).data();
     }
 
-    [[gnu::always_inline]] void read(Value& value) {
+    void read(Value& value) {
         switch (static_cast<Value::Kind>(take<std::uint8_t>())) {
             case Value::Kind::Absent: value = {}; return;
             case Value::Kind::Null: value = Value::null(); return;

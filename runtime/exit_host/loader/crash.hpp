@@ -24,8 +24,7 @@ public:
 
 private:
     void enter() {
-        if (!thread.is_ready) [[unlikely]]
-            prepare_thread();
+        if (!thread.is_ready) prepare_thread();
         outer_ = std::exchange(thread.current, this);
     }
     static void prepare_thread();

@@ -124,11 +124,9 @@ private:
 /// A frame that was free, while it shows one call.
 class OpenFrame {
 public:
-    [[gnu::always_inline]] OpenFrame(Frame& frame, Call& call, bool can_write) : frame_(frame) {
+    OpenFrame(Frame& frame, Call& call, bool can_write) : frame_(frame) {
         const Change& change = *call.change;
-        if (!frame.source_.is(*change.table) || !frame.target_.is(*call.target)) [[unlikely]] {
-            frame.show_tables(call);
-        }
+        if (!frame.source_.is(*change.table) || !frame.target_.is(*call.target)) frame.show_tables(call);
         frame.images_[0].values = view_of(change.before);
         frame.images_[1].values = view_of(change.after);
         frame.images_[2].values = view_of(call.final);
@@ -141,10 +139,9 @@ public:
         frame.can_write_ = can_write;
         frame.call_ = &call;
     }
-    [[gnu::always_inline]] ~OpenFrame() {
+    ~OpenFrame() {
         frame_.call_ = nullptr;
-        if (frame_.failure_) [[unlikely]]
-            frame_.failure_ = nullptr;
+        frame_.failure_ = nullptr;
         if (frame_.is_outermost_) frame_.scratch().clear();
     }
     OpenFrame(const OpenFrame&) = delete;

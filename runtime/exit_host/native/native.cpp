@@ -72,7 +72,12 @@ public:
     [[nodiscard]] bool hears_commits() const override { return descriptor_.on_commit != nullptr; }
     [[nodiscard]] bool hears_rollbacks() const override { return descriptor_.on_rollback != nullptr; }
 
-    Verdict call(Call& call) override { return frame_.is_open() ? call_again(call) : call_in(frame_, call); }
+    Verdict call(Call& call) override {
+        rh_point_function* function = functions_[static_cast<std::size_t>(call.point)];
+        if (function == nullptr) return Verdict::Ok;
+        const OpenFrame frame(frame_.first_free(), call, is_before(call.point));
+        return judge(*frame, [&] { return function(self_, &*frame); });
+    }
 
     Verdict on_conflict(Call& call, ConflictKind kind, Row current) override {
         if (!settles_conflicts()) return Verdict::Ok;
@@ -85,17 +90,8 @@ public:
     void on_rollback() noexcept override { tell(descriptor_.on_rollback, "in on_rollback"); }
 
 private:
-    [[gnu::always_inline]] Verdict call_in(Frame& free, Call& call) {
-        rh_point_function* function = functions_[static_cast<std::size_t>(call.point)];
-        if (function == nullptr) return Verdict::Ok;
-        const OpenFrame frame(free, call, is_before(call.point));
-        return judge(*frame, [&] { return function(self_, &*frame); });
-    }
-
-    [[gnu::noinline]] Verdict call_again(Call& call) { return call_in(frame_.first_free(), call); }
-
     template <class Action>
-    [[gnu::always_inline]] Verdict judge(Frame& frame, Action action) {
+    Verdict judge(Frame& frame, Action action) {
         std::int32_t result = RH_RESULT_OK;
         try {
             const InExit inside(binding_.label(), frame.pipeline_call());

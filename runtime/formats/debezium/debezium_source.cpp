@@ -5,7 +5,7 @@
 
 namespace rh {
 
-[[gnu::always_inline]] inline SnapshotMark DebeziumSource::mark(std::string_view op) const {
+SnapshotMark DebeziumSource::mark(std::string_view op) const {
     if (op != "r" && op != "c") return SnapshotMark::None;
     const std::string_view snapshot = text(Member::Snapshot);
     if (snapshot.empty() || snapshot == "false") return op == "r" ? SnapshotMark::Unmarked : SnapshotMark::None;
@@ -16,7 +16,7 @@ namespace rh {
     return op == "r" ? SnapshotMark::Unmarked : SnapshotMark::None;
 }
 
-[[gnu::always_inline]] inline std::int64_t DebeziumSource::timestamp() const {
+std::int64_t DebeziumSource::timestamp() const {
     for (const Member member : {Member::Micros, Member::OlderMicros}) {
         if (const Json& micros = (*this)[member]; micros.exists()) return micros.number();
     }

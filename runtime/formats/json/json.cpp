@@ -155,8 +155,7 @@ private:
         return has_escapes_ && text.find('\\') != std::string_view::npos;
     }
 
-    [[gnu::always_inline]] bool walk(od::value& value, std::string_view token, std::string_view key,
-                                     std::size_t depth) {
+    bool walk(od::value& value, std::string_view token, std::string_view key, std::size_t depth) {
         if (token.empty()) return false;
         if (token[0] == '{') {
             od::object object;

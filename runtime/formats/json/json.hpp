@@ -35,7 +35,7 @@ struct Json {
     static const Json missing;
 
     /// A member of an object, or `missing`.
-    [[gnu::always_inline]] const Json& operator[](std::string_view name) const {
+    const Json& operator[](std::string_view name) const {
         for (const Json& member : *this) {
             if (member.key == name) return member;
         }

@@ -10,7 +10,7 @@ namespace rh {
 
 /// A short cut past `read_value` for most values: integers and texts that plainly fit, which no format's habits touch.
 /// False for all others.
-[[gnu::always_inline]] inline bool read_plain(const RawField& field, const Type& type, Arena& arena, Value& value) {
+inline bool read_plain(const RawField& field, const Type& type, Arena& arena, Value& value) {
     if (field.wire != nullptr && field.wire->form != WireType::Form::Plain) return false;
     if (field.cell == Cell::Number && type.is_integer()) {
         const std::string_view digits = field.value.as_string();

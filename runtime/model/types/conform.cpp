@@ -28,7 +28,7 @@ Value checked_integer(std::int64_t number, const Column& column) {
     return Value::integer(number);
 }
 
-[[gnu::noinline]] Value boolean_from(std::string_view text, const Column& column) {
+Value boolean_from(std::string_view text, const Column& column) {
     for (const std::string_view word : {"1", "true", "t", "yes", "y", "on"}) {
         if (equal_ignoring_case(text, word)) return Value::integer(1);
     }
@@ -38,7 +38,7 @@ Value checked_integer(std::int64_t number, const Column& column) {
     refuse(column, text, "is neither true nor false");
 }
 
-[[gnu::noinline]] Value integer_from_any_spelling(std::string_view text, const Column& column) {
+Value integer_from_any_spelling(std::string_view text, const Column& column) {
     const std::optional<std::string> normalized = decimal::normalize(text);
     if (!normalized) refuse(column, text, "is not a number");
     const std::optional<std::string> whole = decimal::rescale(*normalized, 0);
@@ -83,7 +83,7 @@ std::optional<Float> parse_float(std::string_view text) {
     return number;
 }
 
-[[gnu::noinline]] Value float_from(std::string_view text, const Column& column) {
+Value float_from(std::string_view text, const Column& column) {
     const std::optional<double> wide = parse_float<double>(text);
     if (!wide) refuse(column, text, "is not a number");
     if (column.type.kind == TypeKind::Double) {
@@ -110,7 +110,7 @@ bool is_canonical_decimal(std::string_view text, int scale) {
            after_digits(point + 1, text.end()) == text.end();
 }
 
-[[gnu::noinline]] Value decimal_from(std::string_view text, const Column& column, Arena& arena) {
+Value decimal_from(std::string_view text, const Column& column, Arena& arena) {
     const Type& type = column.type;
     std::string_view digits = text;
     if (!is_canonical_decimal(text, type.scale)) {
@@ -129,7 +129,7 @@ bool is_canonical_decimal(std::string_view text, int scale) {
     return Value::text(digits);
 }
 
-[[gnu::noinline]] Value uuid_from(std::string_view text, const Column& column, Arena& arena) {
+Value uuid_from(std::string_view text, const Column& column, Arena& arena) {
     std::string hex = lower(text);
     std::erase(hex, '-');
     if (hex.size() != 32 || !from_hex(hex)) refuse(column, text, "is not a UUID");
@@ -137,7 +137,7 @@ bool is_canonical_decimal(std::string_view text, int scale) {
     return Value::text(hex == text ? text : arena.copy(hex));
 }
 
-[[gnu::noinline]] Value time_from(std::string_view text, const Column& column, Arena& arena) {
+Value time_from(std::string_view text, const Column& column, Arena& arena) {
     const std::optional<std::string_view> canonical = time::canonical(text, column.type.kind, arena);
     if (!canonical) refuse(column, text, "is not of this type, written as ISO 8601 writes it");
     if (column.type.precision == Type::unset) return Value::text(*canonical);
@@ -151,7 +151,7 @@ bool is_canonical_decimal(std::string_view text, int scale) {
     return Value::text(*canonical);
 }
 
-[[gnu::noinline]] Value binary_from(std::string_view bytes, const Column& column) {
+Value binary_from(std::string_view bytes, const Column& column) {
     if (column.type.length != Type::unset && std::ssize(bytes) > column.type.length) {
         refuse_value(column, Value::bytes(bytes), fmt::format("is too long, at {} bytes", bytes.size()));
     }

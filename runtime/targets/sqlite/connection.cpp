@@ -149,7 +149,7 @@ Statement::Statement(Connection& connection, const std::string& sql, Author auth
     statement_.reset(prepared);
 }
 
-[[gnu::always_inline]] inline void Statement::bind(int number, const Value& value) {
+void Statement::bind(int number, const Value& value) {
     sqlite3_stmt* const statement = handle();
     int status = SQLITE_OK;
     if (value.kind() == Value::Kind::Text) {
