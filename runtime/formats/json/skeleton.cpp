@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "formats/json/sixteen_bytes.hpp"
 #include "support/serial.hpp"
-#include "support/sixteen_bytes.hpp"
 #include "support/text.hpp"
 
 namespace rh {
