@@ -1,6 +1,5 @@
 #include "support/posix_file.hpp"
 
-#include <dirent.h>
 #include <fmt/core.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
@@ -8,7 +7,8 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
+#include <cerrno>
+#include <filesystem>
 #include <system_error>
 
 #include "support/error.hpp"
@@ -41,14 +41,15 @@ FileStamp stamp_of(const Descriptor& file) {
 
 std::map<std::string, FileStamp> list_files(const std::string& folder,
                                             const std::function<bool(const std::string&)>& is_wanted) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
-    if (!listing) fail_on_file("list", folder);
     std::map<std::string, FileStamp> files;
-    while (const dirent* entry = readdir(listing.get())) {
-        if (!is_wanted(entry->d_name)) continue;
-        const std::optional<FileStamp> stamp = stamp_of(folder + "/" + entry->d_name);
-        if (stamp && stamp->kind == FileStamp::Kind::Regular) files.emplace(entry->d_name, *stamp);
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+        const std::string name = entry->path().filename();
+        const std::optional<FileStamp> stamp = is_wanted(name) ? stamp_of(entry->path()) : std::nullopt;
+        if (stamp && stamp->kind == FileStamp::Kind::Regular) files.emplace(name, *stamp);
     }
+    errno = error.value();
+    if (error) fail_on_file("list", folder);
     return files;
 }
 

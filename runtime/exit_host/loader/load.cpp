@@ -1,11 +1,11 @@
 #include "exit_host/loader/load.hpp"
 
-#include <dirent.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
 
+#include <filesystem>
 #include "exit_host/isolation/isolated.hpp"
 #include "exit_host/loader/adapters.hpp"
 #include "support/text.hpp"
@@ -21,10 +21,9 @@ std::string& chosen_support_folder() {
 
 std::vector<std::string> libraries_in(const std::string& folder) {
     std::vector<std::string> names;
-    const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);
-    while (const dirent* entry = listing ? ::readdir(listing.get()) : nullptr) {
-        const std::string_view name = entry->d_name;
-        if (name.ends_with(".so")) names.emplace_back(name.substr(0, name.size() - 3));
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+        if (entry.path().extension() == ".so") names.push_back(entry.path().stem());
     }
     std::sort(names.begin(), names.end());
     return names;
