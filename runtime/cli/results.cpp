@@ -7,6 +7,7 @@
 #include "apply/report/summary_json.hpp"
 #include "cli/terminal.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace rh::cli {
 namespace {

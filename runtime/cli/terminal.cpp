@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh::cli {
 

@@ -6,6 +6,8 @@
 
 #include "mapping/plan.hpp"
 #include "model/types/conform.hpp"
+#include "support/codec.hpp"
+#include "support/json_writer.hpp"
 #include "support/text.hpp"
 
 namespace rh::exit_test {

@@ -2,6 +2,7 @@
 
 #include "formats/decoder.hpp"
 #include "model/types/time.hpp"
+#include "support/json_writer.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -99,13 +100,12 @@ public:
 
     [[nodiscard]] std::string record_of_change(std::string_view record) const override {
         if (!row_) return std::string(record);
-        std::string cut;
+        JsonObject cut;
         for (const Json& member : *root_) {
-            cut.append(cut.empty() ? "{" : ",").append(json_string(member.key)).append(":");
             const Json* only = member.key == "data" ? row_ : member.key == "old" ? old_ : nullptr;
-            cut += only ? "[" + written(*only) + "]" : written(member);
+            cut.add_json(member.key, only ? json_array({written(*only)}) : written(member));
         }
-        return cut += '}';
+        return cut.str();
     }
 
 private:

@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include <xxhash.h>
-#include "schema/stored_form.hpp"
 #include "support/log.hpp"
 
 namespace rh {
@@ -237,25 +236,14 @@ void ChangeStream::close(bool is_commit_mark, bool ends_input) {
 std::string_view ChangeStream::state() {
     const auto& tables = catalog_.bare_matches();
     if (snapshots_.take_changed() || is_state_stale_ || bare_matches_ != tables.size()) {
-        state_.assign(state_lead_).append("{");
-        if (!snapshots_.empty()) {
-            stored::append_key(state_, "snapshots");
-            snapshots_.save(state_, sequence_);
-        }
-        if (drops_resent_) {
-            stored::append_key(state_, "logs");
-            resends_.save(state_);
-        }
-        if (rows_mark_commits_) {
-            stored::append_key(state_, "rows_mark_commits");
-            state_ += "true";
-        }
-        for (std::size_t i = 0; i < tables.size(); ++i) {
-            if (i == 0) stored::append_key(state_, "tables");
-            state_ += i == 0 ? '[' : ',';
-            stored::append_names(state_, std::array{tables[i].first, tables[i].second});
-        }
-        state_ += tables.empty() ? "}" : "]}";
+        JsonObject json;
+        if (!snapshots_.empty()) json.add("snapshots", snapshots_.save(sequence_));
+        if (drops_resent_) json.add("logs", resends_.save());
+        if (rows_mark_commits_) json.add("rows_mark_commits", true);
+        std::vector<std::array<std::string, 2>> names;
+        for (const auto& [schema, table] : tables) names.push_back({schema, table});
+        if (!names.empty()) json.add("tables", names);
+        state_.assign(state_lead_).append(json.str());
         is_state_stale_ = false;
         bare_matches_ = tables.size();
         state_in_batch_ = {};

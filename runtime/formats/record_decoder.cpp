@@ -123,14 +123,11 @@ Failure RecordDecoder::unrecognised(const Json& root) {
 }
 
 std::string RecordDecoder::store(const Change& rejected) const {
-    std::string out = stored::head(rejected);
-    if (!key_.empty()) {
-        stored::append_key(out, "key");
-        stored::append_names(out, std::vector<std::string>(key_.begin(), key_.end()));
-    }
-    stored::append_key(out, "record");
-    stored::append_value(out, Value::text(at_work_ ? at_work_->record_of_change(record_) : std::string(record_)));
-    return out += '}';
+    JsonObject out = stored::head(rejected);
+    if (!key_.empty()) out.add("key", key_);
+    stored::add_value(out, "record",
+                      Value::text(at_work_ ? at_work_->record_of_change(record_) : std::string(record_)));
+    return out.str();
 }
 
 }  // namespace rh

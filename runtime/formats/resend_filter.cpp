@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "support/text.hpp"
+#include "support/json_writer.hpp"
 
 namespace rh {
 namespace {
@@ -97,26 +97,17 @@ bool ResendFilter::is_resent(const Event& event, bool has_key) {
     return false;
 }
 
-void ResendFilter::save(std::string& out) const {
-    out += '[';
+std::vector<JsonObject> ResendFilter::save() const {
+    std::vector<JsonObject> saved;
     for (const Log& log : logs_) {
-        out += out.back() == '[' ? R"({"system":)" : R"(,{"system":)";
-        append_json_string(out, log.system);
-        fmt::format_to(std::back_inserter(out),
-                       R"(,"highest":[{},{},{}],"last":[{},{},{}],"latest":{},"resending":{},"contents":[)",
-                       log.highest[0], log.highest[1], log.highest[2], log.last[0], log.last[1], log.last[2],
-                       log.latest, log.is_resending);
-        for (const std::uint64_t content : log.contents) {
-            fmt::format_to(std::back_inserter(out), "{}{}", out.back() == '[' ? "" : ",", content);
-        }
-        out += R"(],"recent":[)";
-        for (const Transaction& seen : log.recent) {
-            out.append(out.back() == '[' ? "[" : ",[").append(std::to_string(seen.id));
-            out.append(",").append(std::to_string(seen.time)).append("]");
-        }
-        out += log.forgotten_until ? fmt::format(R"(],"forgotten_until":{}}})", *log.forgotten_until) : "]}";
+        std::vector<std::string> recent;
+        for (const Transaction& seen : log.recent) recent.push_back(fmt::format("[{},{}]", seen.id, seen.time));
+        JsonObject& item = saved.emplace_back().add("system", log.system).add("highest", log.highest);
+        item.add("last", log.last).add("latest", log.latest).add("resending", log.is_resending);
+        item.add("contents", log.contents).add_json("recent", json_array(recent));
+        if (log.forgotten_until) item.add("forgotten_until", *log.forgotten_until);
     }
-    out += ']';
+    return saved;
 }
 
 void ResendFilter::load(const Json& saved) {

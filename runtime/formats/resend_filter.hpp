@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/decoder.hpp"
+#include "support/json_writer.hpp"
 
 namespace rh {
 
@@ -15,8 +16,7 @@ public:
     /// Notes the change where it is new. `has_key` rules out that the same row is inserted twice.
     bool is_resent(const Event& event, bool has_key);
 
-    /// As a JSON array.
-    void save(std::string& out) const;
+    [[nodiscard]] std::vector<JsonObject> save() const;
     void load(const Json& saved);
 
 private:

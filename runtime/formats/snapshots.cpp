@@ -75,18 +75,18 @@ std::vector<Snapshots::Open> Snapshots::end_unmarked() {
     return take_where([](const Open& open) { return open.opened_by == Mark::Unmarked; });
 }
 
-void Snapshots::save(std::string& out, std::uint64_t sequence) const {
-    out += '[';
+std::vector<JsonObject> Snapshots::save(std::uint64_t sequence) const {
+    std::vector<JsonObject> saved;
     for (const Open& open : open_) {
         std::string_view opened_by;
         for (const auto& [mark, name] : saved_marks) {
             if (mark == open.opened_by) opened_by = name;
         }
-        out += fmt::format(R"({}{{"schema":{},"table":{},"opened_by":"{}","{}":{}}})", out.back() == '[' ? "" : ",",
-                           json_string(open.schema), json_string(open.table), opened_by,
-                           open.is_running ? "after" : "rows", open.is_running ? sequence - open.rows : open.rows);
+        JsonObject& item = saved.emplace_back().add("schema", open.schema).add("table", open.table);
+        item.add("opened_by", opened_by);
+        item.add(open.is_running ? "after" : "rows", open.is_running ? sequence - open.rows : open.rows);
     }
-    out += ']';
+    return saved;
 }
 
 void Snapshots::load(const Json& saved, std::uint64_t sequence) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/decoder.hpp"
+#include "support/json_writer.hpp"
 
 namespace rh {
 
@@ -40,9 +41,9 @@ public:
     /// Whether `save` would give other text than when this was last asked.
     bool take_changed() { return std::exchange(is_changed_, false); }
 
-    /// As a JSON array. A running snapshot's rows are told by their distance from `sequence`, so that the text stays
+    /// A running snapshot's rows are told by their distance from `sequence`, so that the text stays
     /// the same from row to row.
-    void save(std::string& out, std::uint64_t sequence) const;
+    [[nodiscard]] std::vector<JsonObject> save(std::uint64_t sequence) const;
     void load(const Json& saved, std::uint64_t sequence);
 
 private:

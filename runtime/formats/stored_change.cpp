@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include <charconv>
 #include "formats/record_decoder.hpp"
+#include "model/row_json.hpp"
 #include "model/types/conform.hpp"
 #include "schema/stored_form.hpp"
-#include "support/text.hpp"
+#include "support/codec.hpp"
+#include "support/json_writer.hpp"
 
 namespace rh {
 namespace {
@@ -116,37 +118,11 @@ std::vector<RawField> fields_of(const Json& image, const Json& columns, WireType
     return fields;
 }
 
-void append_row(std::string& out, std::string_view name, const Table& table, Row row) {
+void add_row(JsonObject& out, std::string_view name, const Table& table, Row row) {
     if (row.empty()) return;
     std::vector<RawField> fields;
     for (std::size_t i = 0; i < row.size(); ++i) fields.push_back(given_field(table.columns[i].name, row[i]));
-    stored::append_image(out, name, fields);
-}
-
-void append_shown(std::string& out, Value value, TypeKind kind) {
-    if (value.is_null()) {
-        out += "null";
-    } else if (kind == TypeKind::Boolean) {
-        out += value.as_integer() != 0 ? "true" : "false";
-    } else if (value.kind() == Value::Kind::Bytes) {
-        append_json_string(out, to_base64(value.as_string()));
-    } else if (value.is_string() || (value.kind() == Value::Kind::Real && !std::isfinite(value.as_real()))) {
-        append_json_string(out, text_of(value));
-    } else {
-        out += text_of(value);
-    }
-}
-
-void append_shown_row(std::string& out, std::string_view name, const Table& table, Row row) {
-    if (row.empty()) return;
-    stored::append_key(out, name);
-    out += '{';
-    for (std::size_t i = 0; i < row.size(); ++i) {
-        if (row[i].is_absent()) continue;
-        stored::append_key(out, table.columns[i].name);
-        append_shown(out, row[i], table.columns[i].type.kind);
-    }
-    out += '}';
+    stored::add_image(out, name, fields);
 }
 
 /// The bytes of a rejected record, or the values of a rejected row.
@@ -163,11 +139,11 @@ std::string rejected_text(const Rejection& rejection) {
 
 std::string store_change(const Change& change) {
     if (change.rejection) return change.rejection->stored;
-    std::string out = stored::head(change);
-    stored::append_definition(out, change.table->columns, change.table->key, change.has_placeholder);
-    append_row(out, "before", *change.table, change.before);
-    append_row(out, "after", *change.table, change.after);
-    return out += '}';
+    JsonObject out = stored::head(change);
+    stored::add_definition(out, change.table->columns, change.table->key, change.has_placeholder);
+    add_row(out, "before", *change.table, change.before);
+    add_row(out, "after", *change.table, change.after);
+    return out.str();
 }
 
 void restore_change(std::string_view stored_text, Catalog& catalog, Batch& batch, const Limits& limits) {
@@ -200,18 +176,14 @@ void restore_change(std::string_view stored_text, Catalog& catalog, Batch& batch
 }
 
 std::string change_as_json(const Change& change) {
-    std::string out = fmt::format(R"({{"table":{},"operation":{},"position":{})",
-                                  change.table ? json_string(change.table->qualified_name()) : "null",
-                                  change.table ? json_string(name_of(change.operation)) : "null",
-                                  json_string(change.origin.position));
-    if (change.rejection) {
-        stored::append_key(out, "record");
-        append_json_string(out, rejected_text(*change.rejection));
-    } else {
-        append_shown_row(out, "before", *change.table, change.before);
-        append_shown_row(out, "after", *change.table, change.after);
-    }
-    return out += '}';
+    JsonObject out;
+    out.add_json("table", change.table ? json_string(change.table->qualified_name()) : "null")
+        .add_json("operation", change.table ? json_string(name_of(change.operation)) : "null")
+        .add("position", change.origin.position);
+    if (change.rejection) return out.add("record", rejected_text(*change.rejection)).str();
+    if (!change.before.empty()) out.add_json("before", row_as_json(*change.table, change.before, BytesAs::Base64));
+    if (!change.after.empty()) out.add_json("after", row_as_json(*change.table, change.after, BytesAs::Base64));
+    return out.str();
 }
 
 }  // namespace rh

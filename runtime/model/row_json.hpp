@@ -7,7 +7,9 @@
 
 namespace rh {
 
-/// A row as a JSON object for people to read: absent columns are left out, and binary is `\x` and hex digits.
-std::string row_as_json(const Table& table, Row row);
+enum class BytesAs { Hex, Base64 };  ///< Hex digits follow `\x`.
+
+/// A row as a JSON object for people to read. Absent columns are left out.
+std::string row_as_json(const Table& table, Row row, BytesAs bytes_as = BytesAs::Hex);
 
 }  // namespace rh

@@ -2,101 +2,74 @@
 
 #include <fmt/core.h>
 
-#include "model/types/conform.hpp"
 #include "schema/catalog.hpp"
-#include "support/text.hpp"
+#include "support/codec.hpp"
+#include "support/utf8.hpp"
 
 namespace rh {
 
-void stored::append_key(std::string& out, std::string_view name) {
-    if (out.back() != '{') out += ',';
-    append_json_string(out, name);
-    out += ':';
-}
-
-void stored::append_names(std::string& out, std::span<const std::string> names) {
-    out += '[';
-    for (const std::string& name : names) {
-        if (out.back() != '[') out += ',';
-        append_json_string(out, name);
-    }
-    out += ']';
-}
-
-std::string stored::head(const Change& change) {
-    const Origin& origin = change.origin;
-    std::string out = fmt::format(R"({{"version":{},"operation":"{}","delivery":"{}")", version,
-                                  operations.at(static_cast<std::size_t>(change.operation)),
-                                  deliveries.at(static_cast<std::size_t>(change.delivery)));
-    if (change.table) {
-        out += fmt::format(R"(,"schema":{},"table":{})", json_string(change.table->schema),
-                           json_string(change.table->name));
-    }
-    out += fmt::format(R"(,"origin":{{"sequence":{},"digest":{},"record_number":{},"timestamp":{})", origin.sequence,
-                       origin.digest, origin.record_number, origin.timestamp);
+JsonObject stored::head(const Change& change) {
+    JsonObject out;
+    out.add("version", version)
+        .add("operation", operations.at(static_cast<std::size_t>(change.operation)))
+        .add("delivery", deliveries.at(static_cast<std::size_t>(change.delivery)));
+    if (change.table) out.add("schema", change.table->schema).add("table", change.table->name);
+    const Origin& from = change.origin;
+    JsonObject origin;
+    origin.add("sequence", from.sequence).add("digest", from.digest);
+    origin.add("record_number", from.record_number).add("timestamp", from.timestamp);
     for (const auto& [name, member] : origin_strings) {
-        if (*(origin.*member) == '\0') continue;
-        append_key(out, name);
-        append_value(out, Value::text(origin.*member));
+        if (*(from.*member) != '\0') add_value(origin, name, Value::text(from.*member));
     }
-    return out += '}';
+    out.add("origin", origin);
+    return out;
 }
 
-void stored::append_definition(std::string& out, std::span<const Column> columns, std::span<const std::string> key,
-                               bool has_placeholder) {
-    append_key(out, "columns");
-    out += '{';
-    for (const Column& column : columns) {
-        append_key(out, column.name);
-        append_json_string(out, to_string(column.type));
-    }
-    out += '}';
-    append_key(out, "key");
-    append_names(out, key);
-    if (has_placeholder) out += R"(,"has_placeholder":true)";
+void stored::add_definition(JsonObject& out, std::span<const Column> columns, std::span<const std::string> key,
+                            bool has_placeholder) {
+    JsonObject types;
+    for (const Column& column : columns) types.add(column.name, to_string(column.type));
+    out.add("columns", types).add("key", key);
+    if (has_placeholder) out.add("has_placeholder", true);
 }
 
-void stored::append_value(std::string& out, Value value) {
-    switch (value.kind()) {
-        case Value::Kind::Absent:
-        case Value::Kind::Null: out += "null"; break;
-        case Value::Kind::Integer: out += text_of(value); break;
-        case Value::Kind::Real: out += fmt::format(R"({{"real":"{}"}})", value.as_real()); break;
-        case Value::Kind::Bytes: out += fmt::format(R"({{"bytes":"{}"}})", to_base64(value.as_string())); break;
-        case Value::Kind::Text:
-            if (is_utf8(value.as_string())) return append_json_string(out, value.as_string());
-            out += fmt::format(R"({{"text":"{}"}})", to_base64(value.as_string()));
+void stored::add_value(JsonObject& out, std::string_view name, Value value) {
+    if (!value.has_value()) {
+        out.add_json(name, "null");
+    } else if (value.kind() == Value::Kind::Integer) {
+        out.add(name, value.as_integer());
+    } else if (value.kind() == Value::Kind::Real) {
+        out.add(name, JsonObject().add("real", fmt::format("{}", value.as_real())));
+    } else if (value.kind() == Value::Kind::Text && is_utf8(value.as_string())) {
+        out.add(name, value.as_string());
+    } else {
+        out.add(name,
+                JsonObject().add(value.kind() == Value::Kind::Text ? "text" : "bytes", to_base64(value.as_string())));
     }
 }
 
-void stored::append_image(std::string& out, std::string_view name, const RawImage& image) {
+void stored::add_image(JsonObject& out, std::string_view name, const RawImage& image) {
     if (!image) return;
-    append_key(out, name);
-    out += '{';
+    JsonObject values;
     for (const RawField& field : *image) {
-        if (field.cell == Cell::Absent) continue;
-        append_key(out, field.name);
-        append_value(out, field.value);
+        if (field.cell != Cell::Absent) add_value(values, field.name, field.value);
     }
-    out += '}';
+    out.add(name, values);
 }
 
 std::string stored::given_row(const Change& change, const RawImage& before, const RawImage& after) {
-    std::string out = head(change);
-    append_image(out, "before", before);
-    append_image(out, "after", after);
-    return out += '}';
+    JsonObject out = head(change);
+    add_image(out, "before", before);
+    add_image(out, "after", after);
+    return out.str();
 }
 
 std::string stored::whole_line(const Change& change, std::string_view line, const Failure& failure) {
-    std::string out = head(change);
-    for (const auto& [name, text] : {std::pair<std::string_view, std::string_view>{"record", line},
-                                     {"code", failure.code},
-                                     {"cause", failure.cause}}) {
-        append_key(out, name);
-        append_value(out, Value::text(text));
-    }
-    return out += '}';
+    JsonObject out = head(change);
+    add_value(out, "record", Value::text(line));
+    add_value(out, "code", Value::text(failure.code));
+    add_value(out, "cause", Value::text(failure.cause));
+    return out.str();
 }
 
 std::string store_rejected_row(const SourceTable& table, std::span<const std::string> names, Row values,

@@ -7,8 +7,9 @@
 #include <utility>
 
 #include "formats/values/raw_change.hpp"
+#include "support/json_writer.hpp"
 
-/// The pieces of a stored change, which format/stored_change.cpp reads back.
+/// The pieces of a stored change, which formats/stored_change.cpp reads back.
 namespace rh::stored {
 
 constexpr int version = 1;
@@ -32,23 +33,18 @@ constexpr std::array<std::pair<std::string_view, const char * Origin::*>, 11> or
     {"program", &Origin::program},
 }};
 
-/// An open JSON object with the version, operation, table and origin of `change`.
-std::string head(const Change& change);
+/// The version, operation, table and origin of `change`.
+JsonObject head(const Change& change);
 
-/// Appends `,"name":`.
-void append_key(std::string& out, std::string_view name);
+/// Adds the members that let a change stand without the definitions of its day.
+void add_definition(JsonObject& out, std::span<const Column> columns, std::span<const std::string> key,
+                    bool has_placeholder);
 
-void append_names(std::string& out, std::span<const std::string> names);
+/// Adds a value so that its kind and every bit come back: what JSON lacks is an object that names its kind.
+void add_value(JsonObject& out, std::string_view name, Value value);
 
-/// Appends the members that let a change stand without the definitions of its day.
-void append_definition(std::string& out, std::span<const Column> columns, std::span<const std::string> key,
-                       bool has_placeholder);
-
-/// Appends a value so that its kind and every bit come back: what JSON lacks is an object that names its kind.
-void append_value(std::string& out, Value value);
-
-/// Appends the member `name` with the fields that are not absent; nothing where there is no image.
-void append_image(std::string& out, std::string_view name, const RawImage& image);
+/// Adds the fields that are not absent; nothing where there is no image.
+void add_image(JsonObject& out, std::string_view name, const RawImage& image);
 
 /// A change whose values were given by name and refused.
 std::string given_row(const Change& change, const RawImage& before, const RawImage& after);

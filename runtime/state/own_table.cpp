@@ -2,6 +2,7 @@
 
 #include "model/types/time.hpp"
 #include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh::state {
 

@@ -1,1 +1,2 @@
-rowhook_folder(support PUBLIC fmt::fmt PRIVATE spdlog::spdlog)
+rowhook_folder(support PUBLIC fmt::fmt
+               PRIVATE Boost::headers OpenSSL::Crypto PkgConfig::rapidjson simdjson::simdjson spdlog::spdlog)

@@ -3,46 +3,51 @@
 #include <concepts>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
-
-#include "support/text.hpp"
 
 namespace rh {
 
-/// Builds the text of one JSON object.
+/// A byte that is not UTF-8 becomes U+FFFD.
+std::string json_string(std::string_view text);
+/// `items` are JSON already.
+std::string json_array(const std::vector<std::string>& items);
+
+/// Builds the text of one JSON object. All JSON that the runtime prints or stores is written with it.
 class JsonObject {
 public:
-    JsonObject& add(std::string_view key, std::string_view text) { return add_json(key, json_string(text)); }
-    JsonObject& add(std::string_view key, const JsonObject& object) { return add_json(key, object.str()); }
-    /// A list of objects or of strings.
+    /// Takes text, an integer, a boolean, an object, or a range of any of these.
     template <class Item>
-    JsonObject& add(std::string_view key, const std::vector<Item>& items) {
-        std::string list = "[";
-        for (const Item& item : items) list += (list.size() > 1 ? "," : "") + as_json(item);
-        return add_json(key, list + "]");
-    }
-    template <std::integral Number>
-    JsonObject& add(std::string_view key, Number number) {
-        if constexpr (std::same_as<Number, bool>) {
-            return add_json(key, number ? "true" : "false");
-        } else {
-            return add_json(key, std::to_string(number));
-        }
+    JsonObject& add(std::string_view key, const Item& item) {
+        return add_json(key, as_json(item));
     }
     /// `json` is a value that is JSON already.
     JsonObject& add_json(std::string_view key, std::string_view json) {
-        if (!members_.empty()) members_ += ',';
-        members_.append(json_string(key)).append(":").append(json);
+        members_.emplace_back(json_string(key), json);
         return *this;
     }
 
-    [[nodiscard]] std::string str() const { return "{" + members_ + "}"; }
+    [[nodiscard]] std::string str() const;
 
 private:
-    static std::string as_json(const JsonObject& object) { return object.str(); }
-    static std::string as_json(std::string_view text) { return json_string(text); }
+    template <class Item>
+    static std::string as_json(const Item& item) {
+        if constexpr (std::same_as<Item, JsonObject>) {
+            return item.str();
+        } else if constexpr (std::same_as<Item, bool>) {
+            return item ? "true" : "false";
+        } else if constexpr (std::integral<Item>) {
+            return std::to_string(item);
+        } else if constexpr (std::convertible_to<Item, std::string_view>) {
+            return json_string(item);
+        } else {
+            std::vector<std::string> items;
+            for (const auto& each : item) items.push_back(as_json(each));
+            return json_array(items);
+        }
+    }
 
-    std::string members_;
+    std::vector<std::pair<std::string, std::string>> members_;
 };
 
 }  // namespace rh

@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "support/json_writer.hpp"
 #include "support/log_setup.hpp"
 #include "support/text.hpp"
 

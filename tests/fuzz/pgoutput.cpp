@@ -7,7 +7,7 @@
 #include "clients/postgres/types.hpp"
 #include "sources/postgres/row_maker.hpp"
 #include "sources/postgres/stream/wire.hpp"
-#include "support/text.hpp"
+#include "support/utf8.hpp"
 
 using namespace rh;
 using namespace rh::postgres;

@@ -5,7 +5,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "support/text.hpp"
+#include "support/codec.hpp"
 
 namespace harness {
 namespace {

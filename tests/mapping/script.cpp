@@ -6,7 +6,7 @@
 #include <array>
 #include <ctime>
 
-#include "support/text.hpp"
+#include "support/json_writer.hpp"
 
 namespace script {
 namespace {

@@ -6,7 +6,10 @@
 #include "model/types/conform.hpp"
 #include "model/types/decimal.hpp"
 #include "model/types/time.hpp"
+#include "support/codec.hpp"
+#include "support/json_writer.hpp"
 #include "support/text.hpp"
+#include "support/utf8.hpp"
 
 using namespace rh;
 

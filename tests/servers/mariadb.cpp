@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "servers/servers.hpp"
-#include "support/text.hpp"
+#include "support/codec.hpp"
 
 namespace servers {
 namespace {

@@ -9,6 +9,7 @@
 #include "apply/stream.hpp"
 #include "formats/stored_change.hpp"
 #include "state/calls.hpp"
+#include "support/codec.hpp"
 #include "support/text.hpp"
 
 namespace rh {

@@ -7,6 +7,7 @@
 #include "cli/terminal.hpp"
 #include "config/load.hpp"
 #include "config/words.hpp"
+#include "support/text.hpp"
 
 namespace rh::cli {
 namespace {

@@ -8,6 +8,7 @@
 #include "daemon/status/inspector.hpp"
 #include "support/json_writer.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace rh::cli {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/selection.hpp"
+#include "support/text.hpp"
 
 namespace rh::cli {
 namespace {

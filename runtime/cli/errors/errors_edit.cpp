@@ -9,6 +9,7 @@
 #include "config/policy.hpp"
 #include "drivers/drivers.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace rh::cli {
 namespace {

@@ -5,6 +5,7 @@
 #include "cli/terminal.hpp"
 #include "formats/stored_change.hpp"
 #include "state/payload_cipher.hpp"
+#include "support/text.hpp"
 
 namespace rh::cli {
 namespace {

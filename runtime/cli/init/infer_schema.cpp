@@ -10,7 +10,7 @@
 #include "model/types/decimal.hpp"
 #include "model/types/time.hpp"
 #include "sources/file/record_reader.hpp"
-#include "support/text.hpp"
+#include "support/codec.hpp"
 
 namespace rh {
 namespace {

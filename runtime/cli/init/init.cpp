@@ -13,6 +13,8 @@
 #include "config/yaml/yaml_text.hpp"
 #include "support/json_writer.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh::cli {
 namespace {

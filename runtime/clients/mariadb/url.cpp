@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "support/codec.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "model/types/conform.hpp"
-#include "support/text.hpp"
+#include "support/codec.hpp"
 
 namespace rh::postgres {
 namespace {

@@ -12,6 +12,7 @@
 #include "config/yaml/yaml_builder.hpp"
 #include "config/yaml/yaml_text.hpp"
 #include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh {
 namespace {

@@ -12,7 +12,9 @@
 
 #include "support/encoding.hpp"
 #include "support/error.hpp"
+#include "support/json_writer.hpp"
 #include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh {
 namespace {

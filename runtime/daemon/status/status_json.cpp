@@ -3,6 +3,7 @@
 #include "apply/report/summary_json.hpp"
 #include "daemon/status/status_view.hpp"
 #include "model/types/time.hpp"
+#include "support/text.hpp"
 
 namespace rh::daemon {
 namespace {

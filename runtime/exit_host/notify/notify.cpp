@@ -13,7 +13,7 @@
 #include "exit_host/isolation/isolated.hpp"
 #include "exit_host/loader/crash.hpp"
 #include "support/log.hpp"
-#include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh {
 namespace exits {

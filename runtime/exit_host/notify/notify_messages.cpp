@@ -2,6 +2,7 @@
 #include <syslog.h>
 
 #include "exit_host/notify/notify.hpp"
+#include "support/json_writer.hpp"
 #include "support/text.hpp"
 
 namespace rh::exits {

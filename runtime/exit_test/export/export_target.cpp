@@ -7,6 +7,7 @@
 #include "exit_test/export/export_parts.hpp"
 #include "mapping/plan.hpp"
 #include "model/types/conform.hpp"
+#include "support/json_writer.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 #include "targets/sql/dialect.hpp"

@@ -9,6 +9,8 @@
 #include "exit_test/export/export_parts.hpp"
 #include "model/types/conform.hpp"
 #include "model/types/time.hpp"
+#include "support/codec.hpp"
+#include "support/json_writer.hpp"
 #include "support/text.hpp"
 
 namespace rh::exit_test {

@@ -7,7 +7,7 @@
 
 #include "exit_test/read/events.hpp"
 #include "model/types/time.hpp"
-#include "support/text.hpp"
+#include "support/codec.hpp"
 
 namespace rh::exit_test {
 namespace {

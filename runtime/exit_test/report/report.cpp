@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "support/json_writer.hpp"
+#include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh::exit_test {
 namespace {

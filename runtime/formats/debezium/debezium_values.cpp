@@ -7,6 +7,8 @@
 #include <array>
 
 #include "model/types/decimal.hpp"
+#include "support/codec.hpp"
+#include "support/json_writer.hpp"
 #include "support/text.hpp"
 
 namespace rh {

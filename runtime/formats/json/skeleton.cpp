@@ -5,7 +5,7 @@
 
 #include "formats/json/sixteen_bytes.hpp"
 #include "support/serial.hpp"
-#include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh {
 namespace {

@@ -6,7 +6,9 @@
 #include "formats/values/read_time.hpp"
 #include "model/types/conform.hpp"
 #include "model/types/decimal.hpp"
+#include "support/codec.hpp"
 #include "support/digits.hpp"
+#include "support/json_writer.hpp"
 #include "support/text.hpp"
 
 namespace rh {

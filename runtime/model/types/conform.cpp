@@ -9,9 +9,11 @@
 
 #include "model/types/decimal.hpp"
 #include "model/types/time.hpp"
+#include "support/codec.hpp"
 #include "support/digits.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh {
 namespace {

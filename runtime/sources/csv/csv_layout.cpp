@@ -8,6 +8,7 @@
 #include "sources/common/refresh_table.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh {
 namespace {

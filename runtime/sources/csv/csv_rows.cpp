@@ -8,6 +8,7 @@
 #include "sources/csv/csv_values.hpp"
 #include "sources/csv/open.hpp"
 #include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "model/types/conform.hpp"
 #include "model/types/time.hpp"
+#include "support/codec.hpp"
 #include "support/digits.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"

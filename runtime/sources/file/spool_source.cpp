@@ -12,6 +12,7 @@
 #include "sources/file/open.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh {
 namespace {

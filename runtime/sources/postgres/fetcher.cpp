@@ -6,6 +6,7 @@
 
 #include "clients/postgres/types.hpp"
 #include "model/types/conform.hpp"
+#include "support/codec.hpp"
 #include "support/text.hpp"
 
 namespace rh::postgres {

@@ -86,14 +86,14 @@ void RowMaker::add(Batch& batch, const TableName& name, const Origin& origin) {
 
 /// The values are kept in the source's own types, so that a replay reads them under the definitions of its day.
 std::string RowMaker::store(const Change& rejected) const {
-    std::string out = stored::head(rejected);
-    stored::append_definition(out, table_.columns, table_.key, rejected.has_placeholder);
-    append_image(out, "before", raw_.before);
-    append_image(out, "after", raw_.after);
-    return out += '}';
+    JsonObject out = stored::head(rejected);
+    stored::add_definition(out, table_.columns, table_.key, rejected.has_placeholder);
+    add_image(out, "before", raw_.before);
+    add_image(out, "after", raw_.after);
+    return out.str();
 }
 
-void RowMaker::append_image(std::string& out, std::string_view name, const RawImage& image) const {
+void RowMaker::add_image(JsonObject& out, std::string_view name, const RawImage& image) const {
     if (!image) return;
     Arena arena;
     std::vector<RawField> fields(image->begin(), image->end());
@@ -107,7 +107,7 @@ void RowMaker::append_image(std::string& out, std::string_view name, const RawIm
             // What does not even fit its own type is kept as the server printed it.
         }
     }
-    stored::append_image(out, name, fields);
+    stored::add_image(out, name, fields);
 }
 
 void require_within_limit(std::size_t bytes, const Limits& limits, const TableName& table) {

@@ -5,6 +5,7 @@
 
 #include "schema/catalog.hpp"
 #include "sources/postgres/server/publication.hpp"
+#include "support/json_writer.hpp"
 
 namespace rh::postgres {
 
@@ -39,7 +40,7 @@ public:
 
 private:
     void set_field(RawField& field, std::size_t column, const pgoutput::Datum& datum) const;
-    void append_image(std::string& out, std::string_view name, const RawImage& image) const;
+    void add_image(JsonObject& out, std::string_view name, const RawImage& image) const;
     [[nodiscard]] std::string store(const Change& rejected) const override;
 
     Catalog& catalog_;

@@ -8,7 +8,7 @@
 
 #include "mapping/plan.hpp"
 #include "model/table_name.hpp"
-#include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh::postgres {
 namespace {

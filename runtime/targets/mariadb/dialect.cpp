@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace rh::mariadb {
 namespace {

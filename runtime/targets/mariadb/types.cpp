@@ -8,7 +8,7 @@
 #include "model/types/conform.hpp"
 #include "model/types/decimal.hpp"
 #include "model/types/time.hpp"
-#include "support/text.hpp"
+#include "support/utf8.hpp"
 #include "targets/sql/fit.hpp"
 
 namespace rh::mariadb {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "support/text.hpp"
+#include "support/utf8.hpp"
 #include "targets/postgres/encode.hpp"
 
 namespace rh::postgres {

@@ -4,6 +4,7 @@
 
 #include "model/types/conform.hpp"
 #include "sources/file/open.hpp"
+#include "support/codec.hpp"
 #include "support/text.hpp"
 
 using namespace rh;
