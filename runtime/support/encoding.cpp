@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 #include <iconv.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdint>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace rh {
 namespace {
@@ -15,77 +15,67 @@ namespace {
 using namespace std::string_view_literals;
 
 /// Null for an unknown name. A slash would bring in `//IGNORE` or `//TRANSLIT`, which alter text silently.
-iconv_t open_converter(const std::string& name) {
+std::shared_ptr<void> open_converter(const std::string& name) {
     if (name.empty() || name.find('/') != std::string::npos) return nullptr;
     iconv_t converter = iconv_open("UTF-8", name.c_str());
-    return reinterpret_cast<std::intptr_t>(converter) == -1 ? nullptr : converter;
+    if (reinterpret_cast<std::intptr_t>(converter) == -1) return nullptr;
+    return {converter, iconv_close};
+}
+
+bool has_zero_in_first_line(std::string_view head) {
+    const std::size_t end = head.find_first_of("\r\n", head.find_first_not_of("\r\n\0"sv));
+    return head.find('\0') < end;
 }
 
 }  // namespace
 
-EncodingSign detect_encoding(std::string_view head) {
+ByteOrderMark mark_at_start(std::string_view head) {
     // The mark of UTF-32LE starts with that of UTF-16LE, so it comes first.
-    constexpr std::array<std::array<std::string_view, 2>, 5> marks{{{"\xEF\xBB\xBF", "UTF-8"},
-                                                                    {"\xFF\xFE\0\0"sv, "UTF-32LE"},
-                                                                    {"\0\0\xFE\xFF"sv, "UTF-32BE"},
-                                                                    {"\xFF\xFE", "UTF-16LE"},
-                                                                    {"\xFE\xFF", "UTF-16BE"}}};
-    for (const auto& [mark, name] : marks) {
-        if (head.starts_with(mark)) return {name, mark.size()};
+    constexpr ByteOrderMark marks[] = {{"\xEF\xBB\xBF", "UTF-8"},
+                                       {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+                                       {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+                                       {"\xFF\xFE", "UTF-16LE"},
+                                       {"\xFE\xFF", "UTF-16BE"}};
+    for (const ByteOrderMark& mark : marks) {
+        if (head.starts_with(mark.bytes)) return mark;
     }
-    head = head.substr(0, 1024);
-    std::size_t little = 0;
-    std::size_t big = 0;
-    for (std::size_t i = 0; i + 1 < head.size(); i += 2) {
-        little += head[i] != 0 && head[i + 1] == 0 ? 1 : 0;
-        big += head[i] == 0 && head[i + 1] != 0 ? 1 : 0;
-    }
-    const std::size_t enough = 1 + head.size() / 16;
-    if (little > enough && little > 4 * big) return {"UTF-16LE"};
-    if (big > enough && big > 4 * little) return {"UTF-16BE"};
     return {};
 }
 
 bool is_known_encoding(const std::string& name) {
-    iconv_t converter = open_converter(name);
-    if (converter != nullptr) iconv_close(converter);
-    return converter != nullptr;
+    return open_converter(name) != nullptr;
 }
 
-Transcoder::Transcoder(const std::string& encoding) : converter_(open_converter(encoding)) {
-    if (converter_ == nullptr) {
-        fail_usage({}, fmt::format("the encoding `{}` is not known", encoding), "use a name that `iconv -l` lists");
-    }
+void TextDecoder::choose_encoding(std::string_view& head) {
+    const ByteOrderMark mark = mark_at_start(head);
+    head.remove_prefix(mark.bytes.size());
+    if (!mark.bytes.empty()) encoding_ = mark.encoding;
+    if (encoding_.empty() && has_zero_in_first_line(head)) fail_usage(path_, unmarked_utf16, advice_);
+    if (encoding_.empty() || lower(encoding_) == "utf-8" || lower(encoding_) == "utf8") return;
+    converter_ = open_converter(encoding_);
+    if (!converter_)
+        fail_usage({}, fmt::format("the encoding `{}` is not known", encoding_), "use a name that `iconv -l` lists");
 }
 
-Transcoder::~Transcoder() {
-    iconv_close(converter_);
-}
-
-bool Transcoder::convert(std::string_view piece, std::string& out) {
-    pending_.append(piece);
+bool TextDecoder::decode(std::string_view piece, std::string& out) {
+    const bool is_end = piece.empty();
+    if (!std::exchange(has_begun_, true)) choose_encoding(piece);
+    (converter_ ? pending_ : out).append(piece);
+    if (!converter_) return true;
     char* input = pending_.data();
     std::size_t input_left = pending_.size();
     int error = E2BIG;
     while (error == E2BIG) {
-        std::size_t room = input_left * 2 + 16;
+        std::size_t room = input_left * 2 + 32;
         out.resize(out.size() + room);
         char* output = out.data() + out.size() - room;
-        error = iconv(converter_, &input, &input_left, &output, &room) == static_cast<std::size_t>(-1) ? errno : 0;
+        // With no input, iconv gives up a letter that it held back in case an accent followed.
+        const std::size_t result = iconv(converter_.get(), is_end ? nullptr : &input, &input_left, &output, &room);
+        error = result == static_cast<std::size_t>(-1) ? errno : 0;
         out.resize(out.size() - room);
     }
     pending_.erase(0, pending_.size() - input_left);
-    return error != EILSEQ;
-}
-
-bool Transcoder::finish(std::string& out) {
-    // Some encodings hold a letter back until they see that no accent follows it.
-    std::array<char, 32> held{};
-    char* output = held.data();
-    std::size_t room = held.size();
-    iconv(converter_, nullptr, nullptr, &output, &room);
-    out.append(held.data(), output);
-    return pending_.empty();
+    return is_end ? pending_.empty() : error != EILSEQ;
 }
 
 }  // namespace rh

@@ -1,41 +1,48 @@
 #pragma once
 
-#include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace rh {
 
-/// What the first bytes of a file say about its encoding.
-struct EncodingSign {
-    std::string_view name;      ///< `UTF-8`, `UTF-16LE` and so on; empty where they say nothing.
-    std::size_t mark_size = 0;  ///< Bytes of a byte order mark.
+struct ByteOrderMark {
+    std::string_view bytes;     ///< Empty where there is none.
+    std::string_view encoding;  ///< `UTF-8`, `UTF-16LE` and so on.
 };
 
-/// Goes by a byte order mark, or else by the zero bytes that UTF-16 gives to ASCII.
-EncodingSign detect_encoding(std::string_view head);
+ByteOrderMark mark_at_start(std::string_view head);
+
+/// Zero bytes choose this message, never an encoding.
+constexpr const char* unmarked_utf16 = "the text has zero bytes, so it seems to be UTF-16 with no byte order mark";
 
 bool is_known_encoding(const std::string& name);
 
-/// Turns text of another encoding into UTF-8, a piece at a time.
-class Transcoder {
+/// Turns the bytes of a file into UTF-8, a piece at a time. A byte order mark names the encoding, or else the setting
+/// does, or else it is UTF-8. That is passed on unchecked, since only the reader knows which row is at fault.
+class TextDecoder {
 public:
-    /// Throws a usage error for a name that iconv does not know.
-    explicit Transcoder(const std::string& encoding);
-    ~Transcoder();
-    Transcoder(const Transcoder&) = delete;
-    Transcoder& operator=(const Transcoder&) = delete;
+    /// `setting` can be empty. `advice` is for UTF-16 that neither it nor a mark names.
+    TextDecoder(std::string path, std::string setting, const char* advice)
+        : path_(std::move(path)), encoding_(std::move(setting)), advice_(advice) {}
 
-    /// Appends to `out`. A character that the piece cuts in two is finished by the next piece. False at bytes that
-    /// are no character: `out` then holds all that came before them.
-    bool convert(std::string_view piece, std::string& out);
+    /// Appends to `out`. The first piece must hold the whole mark, and an empty one ends the text. False at bytes that
+    /// are no character: `out` then holds all that came before them. Throws a usage error for unnamed UTF-16.
+    bool decode(std::string_view piece, std::string& out);
 
-    /// Ends the text. False where it stops inside a character.
-    bool finish(std::string& out);
+    /// Empty where nothing has named it.
+    [[nodiscard]] const std::string& encoding() const { return encoding_; }
 
 private:
-    void* converter_;
-    std::string pending_;
+    void choose_encoding(std::string_view& head);
+
+    std::string path_;
+    std::string encoding_;
+    const char* advice_;
+    bool has_begun_ = false;
+    std::shared_ptr<void> converter_;  ///< Null for UTF-8.
+    std::string pending_;              ///< The start of a character that a piece has cut in two.
 };
 
 }  // namespace rh

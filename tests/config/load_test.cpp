@@ -156,12 +156,18 @@ TEST_CASE("a file reads the same however it was saved") {
         }
         return text;
     };
-    for (const std::string& text : {clean, "\xEF\xBB\xBF" + with_ends("\r\n"), with_ends("\r"), as_utf16(false),
-                                    "\xFE\xFF" + as_utf16(true), "---\n" + clean + "---\n", clean + "...\n"}) {
+    for (const std::string& text :
+         {clean, "\xEF\xBB\xBF" + with_ends("\r\n"), with_ends("\r"), "\xFF\xFE" + as_utf16(false),
+          "\xFE\xFF" + as_utf16(true), "---\n" + clean + "---\n", clean + "...\n"}) {
         const Loaded loaded(text);
         REQUIRE(loaded.errors == "");
         CHECK(loaded.map().name == "café");
         CHECK(loaded.map().source_id == "a\nb\n");
+    }
+    for (const bool big : {false, true}) {
+        const Loaded unmarked(as_utf16(big));
+        CHECK_CONTAINS(unmarked.errors, "shop.yaml");
+        CHECK_CONTAINS(unmarked.errors, "UTF-16 with no byte order mark; save it as UTF-8");
     }
 }
 

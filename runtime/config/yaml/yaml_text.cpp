@@ -8,7 +8,6 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
-#include <optional>
 
 #include "support/encoding.hpp"
 #include "support/error.hpp"
@@ -56,23 +55,15 @@ std::string read_yaml_text(const std::string& path, std::uint64_t limit) {
     if (!file) refuse_file(path);
     std::string text;
     std::string buffer(std::size_t{64} * 1024, '\0');
-    std::optional<Transcoder> transcoder;
-    for (bool first = true; text.size() <= limit; first = false) {
-        std::string_view piece(buffer.data(), std::fread(buffer.data(), 1, buffer.size(), file.get()));
+    TextDecoder decoder(path, "", "save it as UTF-8, or with a mark");
+    while (text.size() <= limit) {
+        const std::string_view piece(buffer.data(), std::fread(buffer.data(), 1, buffer.size(), file.get()));
         if (std::ferror(file.get()) != 0) refuse_file(path);
-        const bool ended = piece.empty();
-        if (first) {
-            const EncodingSign sign = detect_encoding(piece);
-            piece.remove_prefix(sign.mark_size);
-            if (!sign.name.empty() && sign.name != "UTF-8") transcoder.emplace(std::string(sign.name));
-        }
-        if (!transcoder) {
-            text += piece;
-        } else if (ended ? !transcoder->finish(text) : !transcoder->convert(piece, text)) {
+        if (!decoder.decode(piece, text)) {
             fail_usage(fmt::format("{}:{}", path, 1 + std::count(text.begin(), text.end(), '\n')),
                        "the file starts as UTF-16 or UTF-32, and here it is not", "save it as UTF-8");
         }
-        if (ended) return with_plain_line_ends(text);
+        if (piece.empty()) return with_plain_line_ends(text);
     }
     return text;
 }

@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace rh {
 namespace {
@@ -23,26 +22,24 @@ const std::string& readable_path(const RefreshConfig& config) {
 
 }  // namespace
 
-CsvInput::CsvInput(const RefreshConfig& config) : file_(readable_path(config)) {
+CsvInput::CsvInput(const RefreshConfig& config)
+    : file_(readable_path(config)),
+      decoder_(config.csv, config.dialect.encoding,
+               "save it as UTF-8 or with a mark, or set `encoding` beside `csv` to `UTF-16LE` or `UTF-16BE`") {
     if (const FileStamp stamp = file_.stamp(); stamp.kind == FileStamp::Kind::Regular) size_ = stamp.size;
     read_bytes(unread_);
     if (unread_.starts_with("PK\3\4") || unread_.starts_with("\xD0\xCF\x11\xE0")) {
         fail_usage(config.place, fmt::format("{} is a workbook or a zip archive, not CSV", config.csv),
                    "save the sheet as CSV, or unpack the archive");
     }
-    const EncodingSign sign = detect_encoding(unread_);
-    unread_.erase(0, sign.mark_size);
-    encoding_ = sign.mark_size != 0 || config.dialect.encoding.empty() ? sign.name : config.dialect.encoding;
-    if (!encoding_.empty() && lower(encoding_) != "utf-8" && lower(encoding_) != "utf8") transcoder_.emplace(encoding_);
 }
 
 CsvInput::State CsvInput::read(std::string& out) {
     if (unread_.empty()) read_bytes(unread_);
-    if (unread_.empty()) return !transcoder_ || transcoder_->finish(out) ? State::End : State::BadEncoding;
-    if (!transcoder_) out += unread_;
-    const bool converted = !transcoder_ || transcoder_->convert(unread_, out);
+    const State state = unread_.empty() ? State::End : State::More;
+    const bool is_decoded = decoder_.decode(unread_, out);
     unread_.clear();
-    return converted ? State::More : State::BadEncoding;
+    return is_decoded ? state : State::BadEncoding;
 }
 
 void CsvInput::read_bytes(std::string& out) {

@@ -16,14 +16,14 @@ class CsvInput {
 public:
     enum class State { More, End, BadEncoding };
 
-    /// Throws a usage error where the file cannot be opened or is no text.
+    /// Throws a usage error where the file cannot be opened or is a workbook.
     explicit CsvInput(const RefreshConfig& config);
 
     /// Appends the next piece to `out`.
     State read(std::string& out);
 
     /// Empty where neither a setting nor the file says what it is.
-    [[nodiscard]] const std::string& encoding() const { return encoding_; }
+    [[nodiscard]] const std::string& encoding() const { return decoder_.encoding(); }
     /// False for a pipe.
     [[nodiscard]] bool can_be_read_again() const { return size_.has_value(); }
     [[nodiscard]] std::optional<double> progress() const;
@@ -33,8 +33,7 @@ private:
 
     InputFile file_;
     std::optional<std::uint64_t> size_;
-    std::string encoding_;
-    std::optional<Transcoder> transcoder_;
+    TextDecoder decoder_;
     std::string unread_;
 };
 

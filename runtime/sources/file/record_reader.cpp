@@ -98,10 +98,16 @@ void RecordReader::refuse(const char* code, std::string cause, std::string advic
 }
 
 void RecordReader::check_start() const {
-    const std::string_view encoding = base_ == 0 ? detect_encoding({buffer_.data(), size_}).name : "";
-    if (!encoding.empty() && encoding != "UTF-8") {
+    // Bookmarks count the file's own bytes, so changes are not converted.
+    const std::string_view head(buffer_.data(), base_ == 0 ? size_ : 0);
+    if (const std::string_view encoding = mark_at_start(head).encoding; !encoding.empty() && encoding != "UTF-8") {
         refuse(code::parse, fmt::format("the input is in {}, and changes are read as UTF-8", encoding),
                fmt::format("convert it with `iconv -f {} -t UTF-8`", encoding));
+    }
+    // JSON starts with ASCII. A later zero byte is the fault of one record.
+    if (head.size() >= 2 && (head[0] == '\0') != (head[1] == '\0')) {
+        refuse(code::parse, fmt::format("{}, and changes are read as UTF-8", unmarked_utf16),
+               "convert it with `iconv -f UTF-16LE -t UTF-8`, or from UTF-16BE if its first byte is zero");
     }
     if (!rest().starts_with('[')) return;
     const std::string_view inside = trim(rest().substr(1));

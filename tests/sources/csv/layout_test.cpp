@@ -33,8 +33,7 @@ TEST_CASE("a file gives the same rows however it was saved") {
              gzipped(clean),
              "\xEF\xBB\xBF" + clean + "\x1A",
              "\xFF\xFE" + utf16(latin1, false),
-             utf16(latin1, false),
-             utf16(latin1, true),
+             "\xFE\xFF" + utf16(latin1, true),
              "id;name;unit_price\r1;Zoë;1,50\r2;a,b;\r",
              "id|name|unit_price\r\r\n1|Zoë|1.50\r\r\n2|a,b|",
              "sep=:\nid:name:unit_price\n1:Zoë:1.50\n2:a,b:\n",
@@ -51,6 +50,21 @@ TEST_CASE("a file gives the same rows however it was saved") {
         CHECK(read_csv(people, content).rows == "1|Zoë|1.50; 2|a,b|NULL");
     }
     CHECK(read_csv(people, latin1, {.encoding = "windows-1252"}).rows == "1|Zoë|1.50; 2|a,b|NULL");
+}
+
+TEST_CASE("UTF-16 needs a byte order mark or a setting, and the mark wins") {
+    for (const bool big : {false, true}) {
+        for (const std::string lead : {"", "\n", "\r\n"}) {
+            const std::string text = utf16(lead + "id,name\n1,Zo\xEB\n", big);
+            const rh::Failure failure = harness::failure_of([&] { read_csv(people, text); });
+            CHECK(failure.fault != rh::Fault::Row);
+            CHECK_CONTAINS(failure.place, "t.csv");
+            CHECK_CONTAINS(failure.cause, "UTF-16 with no byte order mark");
+            CHECK_CONTAINS(failure.advice, "`encoding`");
+            CHECK(read_csv(people, text, {.encoding = big ? "UTF-16BE" : "UTF-16LE"}).rows == "1|Zoë|?");
+            CHECK(read_csv(people, (big ? "\xFE\xFF" : "\xFF\xFE") + text, {.encoding = "latin1"}).rows == "1|Zoë|?");
+        }
+    }
 }
 
 TEST_CASE("text is kept as it is") {
@@ -92,7 +106,7 @@ TEST_CASE("a file that cannot be followed stops the refresh with its place and c
         {header + "1,\"a,1\n2,\"b\",2\n", "t.csv:2", "not closed"},
         {header + "1,Zo\xEB,1\n", "t.csv:2", "`encoding`"},
         {header + "1," + std::string(2000, 'x') + ",1\n", "t.csv:2", "limits.record_size"},
-        {utf16(header + "1,a,1\n2", false) + "x", "t.csv:3", "UTF-16LE"},
+        {"\xFF\xFE" + utf16(header + "1,a,1\n2", false) + "x", "t.csv:3", "UTF-16LE"},
         {packed.substr(0, packed.size() - 6), "t.csv", "to its end"},
         {"PK\3\4", "shop.yaml:9", "workbook"},
     };

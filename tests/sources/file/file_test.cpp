@@ -44,6 +44,11 @@ TEST_CASE("a file as people save it gives the same changes and ids") {
 TEST_CASE("a file of another kind is refused with the cause") {
     Rig rig;
     CHECK_CONTAINS(failure_of([&] { rig.run_fresh(std::string("\xFF\xFE{\0}\0\n\0", 8)); }).cause, "UTF-16");
+    for (const char* unmarked : {"{\0}\0\n\0", "\0{\0}\0\n", "\n\0{\0}\0"}) {
+        const rh::Failure failure = failure_of([&] { rig.run_fresh(std::string(unmarked, 6)); });
+        CHECK_CONTAINS(failure.cause, "UTF-16 with no byte order mark");
+        CHECK_CONTAINS(failure.advice, "iconv");
+    }
     CHECK_CONTAINS(failure_of([&] { rig.run_fresh("[\n" + bare(1) + "]"); }).cause, "JSON array");
     rig.limits.record_size = 50;
     const rh::Failure large = failure_of([&] { rig.run_fresh("\n" + inserts(1, 1)); });
