@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
 
 #include <algorithm>
 #include <cctype>
-#include <sstream>
 
 #include "config/yaml/yaml_builder.hpp"
+#include "config/yaml/yaml_quirks.hpp"
 #include "config/yaml/yaml_text.hpp"
 #include "support/text.hpp"
 #include "support/utf8.hpp"
@@ -40,54 +39,16 @@ const char* advice_for(std::string_view complaint, std::string_view line) {
     return "check the indentation and the quotes here and above, and put a value that holds `: ` in quotes";
 }
 
-/// yaml-cpp takes a quote that is never closed as running to the end of the file, if that ends in a line break.
-std::string_view without_last_breaks(std::string_view text) {
-    return text.substr(0, text.find_last_not_of(" \t\n") + 1);
-}
-
-/// yaml-cpp queues every token inside brackets, at a hundred bytes each, before the builder sees the first and can
-/// apply the limits. Text that only looks like brackets cannot be told from them here, so this takes gross cases only.
-void refuse_runaway_brackets(std::string_view text, const std::string& path, const Limits& limits) {
-    constexpr std::uint64_t margin = 10'000;
-    std::uint64_t depth = 0;
-    std::uint64_t items = 0;
-    int line = 1;
-    char closer = '\0';
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const char c = text[at];
-        if (c == '\n') ++line;
-        if (c == '\n' || closer != '\0') {
-            if (c == '\n' || c == closer) closer = '\0';
-            if (c == '\\' && closer == '"' && text.substr(at + 1, 1) != "\n") ++at;
-        } else if (c == '"' || c == '\'' || c == '#') {
-            closer = c == '#' ? '\n' : c;
-        } else if (c == ']' || c == '}') {
-            depth -= depth > 0 ? 1 : 0;
-        } else if ((c == '[' || c == '{') && ++depth > limits.nesting + margin) {
-            refuse_nesting(fmt::format("{}:{}", path, line), limits);
-        } else if (c == ',' && depth > 0 && ++items > limits.config_size / node_size) {
-            refuse_size(fmt::format("{}:{}", path, line), limits);
-        }
-    }
-}
-
 Node parse(std::string_view written, const std::string& path, const Limits& limits, Problems& problems) {
     if (written.size() > limits.config_size) {
         fail_usage(path, fmt::format("the file is larger than {} bytes", limits.config_size),
                    "check that it is the right file, or raise `limits.config_size`");
     }
     check_yaml_text(written, path);
-    refuse_runaway_brackets(written, path, limits);
-    // The comment keeps the last line break for a block scalar, and still lets an open quote meet the end.
-    const std::string text = hide_references(without_last_breaks(written)) + "\n#";
+    const std::string text = text_for_parser(written, path, limits);
     YamlBuilder builder(text, path, limits, problems);
     try {
-        std::istringstream stream(text);
-        YAML::Parser parser(stream);
-        // On a stray comma yaml-cpp gives empty documents without end.
-        for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
-            if (documents == 100) fail_usage(path, "this is not valid YAML", "look for a stray comma or `---`");
-        }
+        parse_documents(text, path, builder);
     } catch (const YAML::DeepRecursion& error) {
         fail_usage(fmt::format("{}:{}", path, error.mark.line + 1), "values are nested deeper than YAML can be read",
                    "flatten them");

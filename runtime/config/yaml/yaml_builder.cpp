@@ -3,35 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "config/yaml/yaml.hpp"
+#include "config/yaml/yaml_quirks.hpp"
 
 namespace rh {
 namespace {
 
-// Unicode sets these two aside for use inside a program.
-constexpr std::string_view hidden_open = "$\xEF\xB7\x90";
-constexpr std::string_view hidden_close = "\xEF\xB7\x91";
-
-std::string restore_references(std::string text) {
-    for (std::size_t at = text.find(hidden_open); at != std::string::npos; at = text.find(hidden_open, at + 1)) {
-        const std::size_t end = text.find(hidden_close, at);
-        if (end == std::string::npos) break;
-        text.replace(end, hidden_close.size(), "}").replace(at, hidden_open.size(), "${");
-    }
-    return text;
-}
-
 bool starts_with_curly_quote(std::string_view text) {
     return text.starts_with("“") || text.starts_with("”") || text.starts_with("„") || text.starts_with("‘") ||
            text.starts_with("’");
-}
-
-/// Inside braces YAML ends `type: decimal(12,2)` at the comma, and makes `2)` a key with no value.
-bool continues_type(const Node& before, const Node& entry) {
-    return before.key == "type" && before.is_scalar() && !before.quoted && entry.is_blank() &&
-           before.text.find('(') != std::string::npos && before.text.find(')') == std::string::npos;
 }
 
 }  // namespace
@@ -46,29 +27,9 @@ void refuse_nesting(const std::string& place, const Limits& limits) {
                "flatten them, or raise `limits.nesting`");
 }
 
-std::string hide_references(std::string_view text) {
-    std::string hidden;
-    for (std::size_t at = text.find("${"); at != std::string_view::npos; at = text.find("${")) {
-        const std::size_t length = reference_length(text.substr(at));
-        if (length == 0) {
-            hidden += text.substr(0, at + 2);
-        } else {
-            hidden.append(text, 0, at).append(hidden_open).append(text, at + 2, length - 3).append(hidden_close);
-        }
-        text.remove_prefix(at + std::max<std::size_t>(length, 2));
-    }
-    return hidden.append(text);
-}
-
 void YamlBuilder::OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) {
-    Node node{.line = mark.line + 1};
-    // The event drops the spelling. Where nothing was written, its mark is at the next token, which can be a key.
-    const std::string_view rest = text_.substr(std::min(static_cast<std::size_t>(mark.pos), text_.size()));
-    const std::string_view word = rest.substr(0, rest.find_first_of(" \t\n,:]}"));
     const bool is_value = !open_.empty() && open_.back().key;
-    const bool is_next_key = is_value && rest.substr(word.size()).starts_with(':');
-    if (!is_next_key && (word == "null" || word == "Null" || word == "NULL" || word == "~")) node.text = word;
-    add_leaf(std::move(node), anchor);
+    add_leaf({.line = mark.line + 1, .text = spelling_of_null(text_, mark, is_value)}, anchor);
 }
 
 void YamlBuilder::OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) {

@@ -21,14 +21,11 @@ constexpr std::uint64_t node_size = 8;
 [[noreturn]] void refuse_size(const std::string& place, const Limits& limits);
 [[noreturn]] void refuse_nesting(const std::string& place, const Limits& limits);
 
-/// Hides the braces of each `${NAME}` from the parser, which would take them for a map inside `{...}`.
-std::string hide_references(std::string_view text);
-
 /// Makes a tree from yaml-cpp's events. yaml-cpp's own tree neither sees a repeated key nor bounds what aliases expand
 /// to. Only this folder can include this header.
 class YamlBuilder : public YAML::EventHandler {
 public:
-    /// `text` is what the parser reads: the result of `hide_references`.
+    /// `text` is what the parser reads: the result of `text_for_parser`.
     YamlBuilder(std::string_view text, const std::string& path, const Limits& limits, Problems& problems)
         : text_(text), path_(path), limits_(limits), problems_(problems) {}
 
