@@ -1,1 +1,1 @@
-rowhook_folder(exit_test PUBLIC rowhook_drivers PRIVATE rowhook_formats)
+rowhook_folder(exit_test PUBLIC rowhook_drivers PRIVATE rowhook_formats yaml-cpp)

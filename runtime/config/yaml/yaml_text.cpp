@@ -39,15 +39,6 @@ bool is_control(char c) {
     return static_cast<unsigned char>(c) < ' ' && c != '\t';
 }
 
-bool reads_as_plain_text(std::string_view text) {
-    if (text.empty() || (std::isalpha(static_cast<unsigned char>(text[0])) == 0 && text[0] != '_')) return false;
-    for (const char* word : {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}) {
-        if (equal_ignoring_case(text, word)) return false;
-    }
-    return std::all_of(text.begin(), text.end(),
-                       [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-'; });
-}
-
 }  // namespace
 
 std::string read_yaml_text(const std::string& path, std::uint64_t limit) {
@@ -93,16 +84,25 @@ void check_yaml_text(std::string_view text, const std::string& path) {
     }
 }
 
-std::string yaml_scalar(std::string_view text) {
-    return reads_as_plain_text(text) ? std::string(text) : json_string(text);
+bool reads_as_plain_text(std::string_view text) {
+    if (text.empty() || (std::isalpha(static_cast<unsigned char>(text[0])) == 0 && text[0] != '_')) return false;
+    for (const char* word : {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}) {
+        if (equal_ignoring_case(text, word)) return false;
+    }
+    return std::all_of(text.begin(), text.end(),
+                       [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-'; });
 }
 
-std::string yaml_setting(std::string_view text) {
+std::string escape_references(std::string_view text) {
     std::string escaped(text);
     for (std::size_t at = escaped.find("${"); at != std::string::npos; at = escaped.find("${", at + 3)) {
         escaped.insert(at, "$");
     }
-    return yaml_scalar(escaped);
+    return escaped;
+}
+
+std::string yaml_setting(std::string_view text) {
+    return reads_as_plain_text(text) ? std::string(text) : json_string(escape_references(text));
 }
 
 }  // namespace rh

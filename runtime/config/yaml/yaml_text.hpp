@@ -14,10 +14,13 @@ std::string read_yaml_text(const std::string& path, std::uint64_t limit);
 /// control characters.
 void check_yaml_text(std::string_view text, const std::string& path);
 
-/// `text` as a scalar that reads back the same in any position, through `Node::text`.
-std::string yaml_scalar(std::string_view text);
+/// Whether `text` needs no quotes in any position, and cannot be taken for a number, a boolean or null.
+bool reads_as_plain_text(std::string_view text);
 
-/// As `yaml_scalar`, for a value that is read through `Reader::text`, which replaces `${NAME}`.
+/// For a value that is read through `Reader::text`, which replaces `${NAME}`.
+std::string escape_references(std::string_view text);
+
+/// `text` as a scalar that `Reader::text` reads back the same in any position.
 std::string yaml_setting(std::string_view text);
 
 }  // namespace rh

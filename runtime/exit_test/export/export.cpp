@@ -85,13 +85,19 @@ std::string write_case(const HarmlessCopy& copy, Sandboxes& sandboxes, const Fai
     Observed seen = setup.recorder.take();
     if (outcome) seen.failure = outcome->failure;
     session->roll_back();
-    return fmt::format(
-        "# It holds rows as the source sent them, before any masking.\n{}{}cases:\n  - name: {}\n{}    expect: "
-        "{{result: ok}}\n",
-        rule_as_yaml(copy.config, *copy.pipeline, *change.table),
-        target_as_yaml(sandboxes.of(copy.pipeline->targets[rule.into]),
-                       {rule, change, seen, outcome && outcome->is_refusal}),
-        yaml_setting(fmt::format("{} at {}", failed.code, change.origin.position)), change_as_yaml(change));
+
+    YAML::Emitter out;
+    out.SetNullFormat(YAML::LowerNull);
+    out << YAML::BeginMap;
+    write_rule(out, copy.config, *copy.pipeline, *change.table);
+    write_target(out, sandboxes.of(copy.pipeline->targets[rule.into]),
+                 {rule, change, seen, outcome && outcome->is_refusal});
+    out << "cases" << YAML::BeginSeq << YAML::BeginMap << "name";
+    write_text(out, escape_references(fmt::format("{} at {}", failed.code, change.origin.position)));
+    write_change(out, change);
+    write_text(out << "expect" << YAML::Flow << YAML::BeginMap << "result", "ok");
+    out << YAML::EndMap << YAML::EndMap << YAML::EndSeq << YAML::EndMap;
+    return fmt::format("# It holds rows as the source sent them, before any masking.\n{}\n", out.c_str());
 }
 
 void warn_unless_it_fails_alike(const std::string& text, const std::string& code) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <yaml-cpp/emitter.h>
+
 #include "exit_test/fixtures.hpp"
 
 namespace rh::exit_test {
@@ -20,16 +22,19 @@ struct Trial {
     bool is_refusal;  ///< The target refused the write.
 };
 
-/// The `setup` and the `given` that stand in for a target.
-std::string target_as_yaml(Sandbox& sandbox, const Trial& trial);
+/// The `setup` and the `given` that stand in for a target, as keys of a case file.
+void write_target(YAML::Emitter& out, Sandbox& sandbox, const Trial& trial);
 
 /// The keys of a case file for a rule. They are copied from the configuration's text, so `${NAME}` stays so.
-std::string rule_as_yaml(const Config& config, const PipelineConfig& pipeline, const SourceTable& table);
-
-/// A row as a case writes it. With `marks_absent`, absent columns are the source's placeholders.
-std::string row_as_yaml(const Table& table, Row row, bool marks_absent = false);
+void write_rule(YAML::Emitter& out, const Config& config, const PipelineConfig& pipeline, const SourceTable& table);
 
 /// The change and its journal header, as keys of a case.
-std::string change_as_yaml(const Change& change);
+void write_change(YAML::Emitter& out, const Change& change);
+
+/// With `marks_absent`, absent columns are the source's placeholders.
+void write_row(YAML::Emitter& out, const Table& table, Row row, bool marks_absent = false);
+
+/// In quotes where it could be taken for anything but text.
+void write_text(YAML::Emitter& out, std::string_view text);
 
 }  // namespace rh::exit_test

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "config/yaml/yaml_text.hpp"
 #include "drivers/open_target.hpp"
 #include "exit_test/export/export_parts.hpp"
 #include "mapping/plan.hpp"
+#include "model/row_json.hpp"
 #include "model/types/conform.hpp"
-#include "support/json_writer.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 #include "targets/sql/dialect.hpp"
@@ -61,7 +60,7 @@ public:
         std::erase_if(names_, [](const std::string& name) { return name.starts_with("rowhook_"); });
     }
 
-    std::string write() {
+    void write(YAML::Emitter& out) {
         note_values(trial_.change.before);
         note_values(trial_.change.after);
         if (trial_.seen.final) note_values(trial_.seen.final->rows.front());
@@ -76,9 +75,21 @@ public:
             if (names_.size() <= most_idle_tables) need(name, Need::None);
         }
         // Children come first here, as their values tell which rows of their parents are needed.
-        std::string given;
-        for (std::size_t index = needed; index-- > 0;) given.insert(0, rows_as_yaml(tables_[index]));
-        return setup_as_yaml() + (given.empty() ? "" : "given:\n" + given);
+        std::vector<KeptRows> given;
+        for (std::size_t index = needed; index-- > 0;) {
+            KeptRows kept = rows_of(tables_[index]);
+            if (!kept.rows.empty() || (is_own(kept.table) && is_key_final())) given.push_back(std::move(kept));
+        }
+        write_setup(out);
+        if (given.empty()) return;
+        out << "given" << YAML::BeginMap;
+        for (auto kept = given.rbegin(); kept != given.rend(); ++kept) {
+            write_text(out, kept->table.name);
+            out << (kept->rows.empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
+            for (const std::vector<Value>& row : kept->rows) write_row(out, kept->table, row);
+            out << YAML::EndSeq;
+        }
+        out << YAML::EndMap;
     }
 
 private:
@@ -115,18 +126,18 @@ private:
         tables_.push_back({std::move(*facts), rows});
     }
 
-    [[nodiscard]] std::string setup_as_yaml() const {
+    void write_setup(YAML::Emitter& out) const {
         const bool is_refusal = trial_.seen.failure && trial_.seen.failure->code == code::refused;
         const bool keeps_ddl = !database_.dialect().stored_ddl_query().empty();
-        std::string text = "setup:\n";
+        out << "setup" << YAML::BeginSeq;
         for (const Needed& table : tables_) {
             for (const std::string& statement : keeps_ddl ? statements_for(database_, table.facts.table.name)
                                                           : statements_like(table.facts, is_refusal)) {
                 const bool is_plain = printable(statement) == statement && statement.find('\'') == std::string::npos;
-                text += fmt::format("  - {}\n", is_plain ? "'" + statement + "'" : json_string(statement));
+                out << (is_plain ? YAML::SingleQuoted : YAML::DoubleQuoted) << statement;
             }
         }
-        return text;
+        out << YAML::EndSeq;
     }
 
     /// The images of the change by the target's names, as mapped and as far as the exits got with them.
@@ -182,11 +193,10 @@ private:
                std::any_of(needed.facts.unique_keys.begin(), needed.facts.unique_keys.end(), is_known_key);
     }
 
-    std::string rows_as_yaml(Needed needed) {
+    KeptRows rows_of(Needed needed) {
         const Table& table = needed.facts.table;
-        const bool is_own = equal_ignoring_case(table.name, own_name_);
         // Another row can be in the way of the write by a second unique key.
-        if (is_own && !needed.facts.unique_keys.empty()) needed.need = std::max(needed.need, Need::ByKey);
+        if (is_own(table) && !needed.facts.unique_keys.empty()) needed.need = std::max(needed.need, Need::ByKey);
         const std::unique_ptr<TargetTable> opened = database_.open_table(table);
         const Page page{.column = sorting_column(table)};
         KeptRows kept{table};
@@ -200,29 +210,27 @@ private:
                 if (is_needed(row, needed, is_small)) keep(row);
             });
         }
-        if (is_own) {
+        if (is_own(table)) {
             for (const std::vector<Value>& match : own_matches(table)) opened->scan(match, page, keep);
         }
         if (kept.rows.size() == most_rows)
             log::warning(
                 fmt::format("the case has only the first {} rows that it may need of {}", most_rows, table.name));
-        return list(kept, is_own);
+        for (const std::vector<Value>& row : kept.rows) note_values(row);
+        // Several scans can find one row.
+        std::set<std::string> listed;
+        if (is_own(table) || !table.key.empty())
+            std::erase_if(kept.rows, [&](Row row) { return !listed.insert(row_as_json(table, row)).second; });
+        return kept;
     }
 
-    std::string list(const KeptRows& kept, bool is_own) {
-        std::string text;
-        std::set<std::string> listed;
-        for (const std::vector<Value>& row : kept.rows) {
-            note_values(row);
-            const std::string line = fmt::format("    - {}\n", row_as_yaml(kept.table, row));
-            if (listed.insert(line).second || (!is_own && kept.table.key.empty())) text += line;
-        }
-        if (!text.empty()) return fmt::format("  {}:\n{}", yaml_scalar(kept.table.name), text);
-        // Where an exit failed before a later one could rewrite the key, the row is not found here: the test makes it.
+    [[nodiscard]] bool is_own(const Table& table) const { return equal_ignoring_case(table.name, own_name_); }
+
+    /// Where an exit failed before a later one could rewrite the key, the row is not found here: the test makes it.
+    [[nodiscard]] bool is_key_final() const {
         const std::vector<ExitCall>& calls = trial_.seen.calls;
-        const bool key_is_final = calls.empty() || calls.back().exit == trial_.rule.exits.back().name ||
-                                  (bit_of(calls.back().point) & after_points) != 0 || trial_.is_refusal;
-        return is_own && key_is_final ? fmt::format("  {}: []\n", yaml_scalar(kept.table.name)) : "";
+        return calls.empty() || calls.back().exit == trial_.rule.exits.back().name ||
+               (bit_of(calls.back().point) & after_points) != 0 || trial_.is_refusal;
     }
 
     Target& database_;
@@ -237,8 +245,8 @@ private:
 
 }  // namespace
 
-std::string target_as_yaml(Sandbox& sandbox, const Trial& trial) {
-    return TargetCopy(sandbox, trial).write();
+void write_target(YAML::Emitter& out, Sandbox& sandbox, const Trial& trial) {
+    TargetCopy(sandbox, trial).write(out);
 }
 
 }  // namespace rh::exit_test

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -10,8 +9,6 @@
 #include "model/types/conform.hpp"
 #include "model/types/time.hpp"
 #include "support/codec.hpp"
-#include "support/json_writer.hpp"
-#include "support/text.hpp"
 
 namespace rh::exit_test {
 namespace {
@@ -20,41 +17,36 @@ bool is_one_of(std::string_view key, std::initializer_list<std::string_view> key
     return std::find(keys.begin(), keys.end(), key) != keys.end();
 }
 
-/// Writes parts of a configuration so that they mean the same in a file anywhere else.
-class NodeWriter {
-public:
-    explicit NodeWriter(const std::string& folder) : folder_(folder) {}
+YAML::Emitter& begin_line_map(YAML::Emitter& out) {
+    return out << YAML::Flow << YAML::BeginMap;
+}
 
-    /// In `is_data`, keys are the user's own and name no path.
-    [[nodiscard]] std::string write(const Node& node, bool is_data = false) const {
-        if (node.is_null()) return "null";
-        if (node.is_scalar()) {
-            const bool is_relative_path =
-                !is_data && is_one_of(node.key, {"library", "schema", "path", "to"}) && !node.text.starts_with("${");
-            return yaml_scalar(is_relative_path ? path_from(folder_, node.text) : node.text);
-        }
-        is_data = is_data || is_one_of(node.key, {"params", "columns", "accumulate", "deduct", "on_code"});
-        std::vector<std::string> items;
+/// Writes a part of a configuration so that it means the same in a file outside `folder`. In `is_data`, keys are the
+/// user's own and name no path.
+void write_node(YAML::Emitter& out, const Node& node, const std::string& folder, bool is_data = false) {
+    is_data = is_data || is_one_of(node.key, {"params", "columns", "accumulate", "deduct", "on_code"});
+    if (node.is_null()) {
+        out << YAML::Null;
+    } else if (node.is_scalar()) {
+        const bool is_relative_path =
+            !is_data && is_one_of(node.key, {"library", "schema", "path", "to"}) && !node.text.starts_with("${");
+        if (node.quoted) out << YAML::DoubleQuoted;
+        out << (is_relative_path ? path_from(folder, node.text) : node.text);
+    } else if (!is_data && node.is_map() && node.find("url") != nullptr) {
+        // A test opens no real target, and a URL can hold a password.
+        write_text(begin_line_map(out) << "type", "sqlite");
+        write_text(out << "path", ":memory:");
+        out << YAML::EndMap;
+    } else {
+        out << (node.flow ? YAML::Flow : YAML::Block) << (node.is_map() ? YAML::BeginMap : YAML::BeginSeq);
         for (const Node& item : node.items()) {
             if (!is_data && is_one_of(item.key, {"error_key", "refresh"})) continue;
-            // A test opens no real target, and a URL can hold a password.
-            if (!is_data && is_one_of(item.key, {"url"})) return "{type: sqlite, path: \":memory:\"}";
-            items.push_back((node.is_map() ? yaml_scalar(item.key) + ": " : "") + write(item, is_data));
+            if (node.is_map()) write_text(out, item.key);
+            write_node(out, item, folder, is_data);
         }
-        return node.is_map() ? "{" + join(items) + "}" : "[" + join(items) + "]";
+        out << (node.is_map() ? YAML::EndMap : YAML::EndSeq);
     }
-
-    /// As a key of the top level, with the items of a list on lines of their own.
-    [[nodiscard]] std::string write_key(const Node& node) const {
-        if (node.key != "exits" || node.items().empty()) return fmt::format("{}: {}\n", node.key, write(node));
-        std::string text = node.key + ":\n";
-        for (const Node& item : node.items()) text += fmt::format("  - {}\n", write(item));
-        return text;
-    }
-
-private:
-    const std::string& folder_;
-};
+}
 
 const Node& item_of(const Node* list, std::size_t index, const Config& config) {
     if (list == nullptr || index >= list->items().size())
@@ -70,80 +62,101 @@ const Node& node_of(const Node& root, const Config& config, const PipelineConfig
                    config);
 }
 
-std::string value_as_yaml(Value value, const Type& type) {
-    if (!value.has_value()) return value.is_null() ? "null" : "{unavailable: true}";
-    if (value.kind() == Value::Kind::Bytes) return fmt::format("{{hex: \"{}\"}}", to_hex(value.as_string()));
-    if (type.kind == TypeKind::Boolean && !value.is_string()) return value.as_integer() != 0 ? "true" : "false";
-    return value.is_string() ? yaml_scalar(value.as_string()) : text_of(value);
+void write_value(YAML::Emitter& out, Value value, const Type& type) {
+    if (value.is_null()) {
+        out << YAML::Null;
+    } else if (value.is_absent()) {
+        begin_line_map(out) << "unavailable" << true << YAML::EndMap;
+    } else if (value.kind() == Value::Kind::Bytes) {
+        begin_line_map(out) << "hex" << YAML::DoubleQuoted << to_hex(value.as_string()) << YAML::EndMap;
+    } else if (value.is_string()) {
+        write_text(out, value.as_string());
+    } else if (type.kind == TypeKind::Boolean) {
+        out << (value.as_integer() != 0);
+    } else {
+        out << text_of(value);
+    }
 }
 
-std::string journal_as_yaml(const Origin& origin) {
+void write_journal(YAML::Emitter& out, const Origin& origin) {
     Arena arena;
-    const std::string timestamp =
-        origin.timestamp == 0 ? "null"
-                              : json_string(time::timestamp_from_ticks(origin.timestamp, time::micros, true, arena));
-    std::string text = fmt::format("{{sequence: {}, timestamp: {}", origin.sequence, timestamp);
+    const std::string_view when = time::timestamp_from_ticks(origin.timestamp, time::micros, true, arena);
+    begin_line_map(out) << "sequence" << origin.sequence << "timestamp";
+    write_value(out, origin.timestamp == 0 ? Value::null() : Value::text(when), {});
     for (const auto& [key, field] : journal_texts) {
-        if (*(origin.*field) != '\0') text += fmt::format(", {}: {}", key, yaml_scalar(origin.*field));
+        if (*(origin.*field) != '\0') write_text(out << std::string(key), origin.*field);
     }
-    return text + "}";
+    out << YAML::EndMap;
 }
 
-std::string operation_as_yaml(const Change& change) {
-    const std::string before = row_as_yaml(*change.table, change.before);
-    const std::string after = row_as_yaml(*change.table, change.after, change.has_placeholder);
+void write_operation(YAML::Emitter& out, const Change& change) {
+    const auto before = [&](YAML::Emitter& to) { write_row(to, *change.table, change.before); };
+    const auto after = [&](YAML::Emitter& to) { write_row(to, *change.table, change.after, change.has_placeholder); };
     const bool is_streamed = change.delivery == Delivery::Streamed;
-    switch (change.operation) {
-        case Operation::Insert: return is_streamed ? "insert: " + after : "snapshot: [" + after + "]";
-        case Operation::Update:
-            return fmt::format("update:\n      before: {}\n      after: {}", change.before.empty() ? "null" : before,
-                               after);
-        case Operation::Delete: return "delete: " + before;
-        case Operation::Clear: return is_streamed ? "clear: true" : "refresh: []";
-        case Operation::RefreshBegin:
-        case Operation::RefreshEnd: break;
+    if (change.operation == Operation::Delete) return before(out << "delete");
+    if (change.operation == Operation::Insert && is_streamed) return after(out << "insert");
+    if (change.operation == Operation::Update) {
+        out << "update" << YAML::BeginMap << "before";
+        change.before.empty() ? write_value(out, Value::null(), {}) : before(out);
+        after(out << "after");
+        out << YAML::EndMap;
+    } else if (change.operation == Operation::Clear && is_streamed) {
+        out << "clear" << true;
+    } else {
+        const bool has_row = change.operation == Operation::Insert;
+        const bool is_refresh =
+            !has_row && (change.operation == Operation::Clear || change.delivery == Delivery::Refresh);
+        out << (is_refresh ? "refresh" : "snapshot") << YAML::Flow << YAML::BeginSeq;
+        if (has_row) after(out);
+        out << YAML::EndSeq;
     }
-    return change.delivery == Delivery::Refresh ? "refresh: []" : "snapshot: []";
 }
 
 }  // namespace
 
-std::string rule_as_yaml(const Config& config, const PipelineConfig& pipeline, const SourceTable& table) {
+void write_text(YAML::Emitter& out, std::string_view text) {
+    if (!reads_as_plain_text(text)) out << YAML::DoubleQuoted;
+    out << std::string(text);
+}
+
+void write_rule(YAML::Emitter& out, const Config& config, const PipelineConfig& pipeline, const SourceTable& table) {
     Problems ignored;
     const Node root = load_yaml(config.path, config.limits, ignored).value_or(Node{});
     const Node& pipeline_node = node_of(root, config, pipeline);
     const Node& rule = item_of(pipeline_node.find("tables"), table.rule, config);
-    const NodeWriter writer(config.folder);
+    const auto write_key = [&](const Node& node) { write_node(out << node.key, node, config.folder); };
 
-    std::string text = fmt::format("source: {}\n", yaml_setting(table.qualified_name()));
+    write_text(out << "source", escape_references(table.qualified_name()));
     const Node* source_id = pipeline_node.find("source_id");
-    text += source_id != nullptr ? writer.write_key(*source_id)
-                                 : fmt::format("source_id: {}\n", yaml_setting(pipeline.source_id));
-    text += "schema:\n" + definition_as_yaml(pipeline.tables[table.rule].schema.value_or(table), "  ");
+    source_id != nullptr ? write_key(*source_id)
+                         : write_text(out << "source_id", escape_references(pipeline.source_id));
+    const std::string definition = definition_as_yaml(pipeline.tables[table.rule].schema.value_or(table));
+    write_node(out << "schema", parse_yaml(definition, config.path, config.limits, ignored).value_or(Node{}), "", true);
     for (const Node& key : pipeline_node.items()) {
         const bool is_handed_down =
             is_one_of(key.key, {"new_columns", "on_absent", "zero_dates", "nul_in_text", "retry"});
-        if (is_handed_down && rule.find(key.key) == nullptr) text += writer.write_key(key);
+        if (is_handed_down && rule.find(key.key) == nullptr) write_key(key);
     }
     for (const Node& key : rule.items()) {
-        if (!is_one_of(key.key, {"source", "schema", "into", "refresh"})) text += writer.write_key(key);
+        if (!is_one_of(key.key, {"source", "schema", "into", "refresh"})) write_key(key);
     }
-    if (const Node* maps = root.find("maps")) text += writer.write_key(*maps);
-    return text;
+    if (const Node* maps = root.find("maps")) write_key(*maps);
 }
 
-std::string row_as_yaml(const Table& table, Row row, bool marks_absent) {
-    std::vector<std::string> cells;
+void write_row(YAML::Emitter& out, const Table& table, Row row, bool marks_absent) {
+    begin_line_map(out);
     for (std::size_t index = 0; index < row.size(); ++index) {
         const Column& column = table.columns[index];
         if ((row[index].is_absent() && !marks_absent) || column.generated == Generated::Computed) continue;
-        cells.push_back(yaml_scalar(column.name) + ": " + value_as_yaml(row[index], column.type));
+        write_text(out, column.name);
+        write_value(out, row[index], column.type);
     }
-    return "{" + join(cells) + "}";
+    out << YAML::EndMap;
 }
 
-std::string change_as_yaml(const Change& change) {
-    return fmt::format("    {}\n    journal: {}\n", operation_as_yaml(change), journal_as_yaml(change.origin));
+void write_change(YAML::Emitter& out, const Change& change) {
+    write_operation(out, change);
+    write_journal(out << "journal", change.origin);
 }
 
 }  // namespace rh::exit_test
