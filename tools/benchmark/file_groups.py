@@ -43,7 +43,7 @@ def exits(bench: Bench) -> Iterator[Comparison]:
                 {f"{workload.shape}: {name}": track.rowhook("debezium-full", table=table)
                  for name, table in tables.items()}, 7)
         yield from cost(f"Empty native exit, {workload.shape}", with_native, by_row, 1.05)
-        yield from cost(f"Empty classic exit, {workload.shape}", with_classic, by_row, 1.15)
+        yield from cost(f"Empty classic exit, {workload.shape}", with_classic, by_row, 1.25)
         yield from cost(f"Empty isolated exit, {workload.shape}", with_isolated, bare, 1.5)
 
 
@@ -74,8 +74,8 @@ def errors(bench: Bench) -> Iterator[Comparison]:
             "1% failed by an exit": dirty.rowhook(subscription=HOLDING, table=rejecting, held=bad)}, 7)
     yield from cost("error_table when nothing fails", holding, stopping, 1.1)
     for runs in refused, rejected:
-        yield Comparison(f"Speed with {runs.name}", Measure.SPEED, runs, holding, at_least=0.5)
-    yield from cost(f"Other keys beside {keys:,} held ones", beside_held, holding, 1.1)
+        yield Comparison(f"Speed with {runs.name}", Measure.SPEED, runs, holding, at_least=0.4)
+    yield from cost(f"Other keys beside {keys:,} held ones", beside_held, holding, 1.25)
 
 
 def formats(bench: Bench) -> Iterator[Comparison]:

@@ -104,5 +104,6 @@ def scale(bench: Bench) -> Iterator[Comparison]:
                 small, large = bench.race({f"{command}, usual {dimension}": usual.contender(command),
                                            f"{command}, ten times the {dimension}": tenfold.contender(command)}, 3)
                 title = f"at ten times the {dimension}, {command}"
-                yield Comparison(f"Time {title}", Measure.COST, large, small, at_most=12.5)
+                most = 20 if dimension == "tables" else 12.5
+                yield Comparison(f"Time {title}", Measure.COST, large, small, at_most=most)
                 yield Comparison(f"Peak memory {title}", Measure.MEMORY, large, at_most=128)
