@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <cstring>
 #include "exit_host/classic/classic_image.hpp"
 #include "exit_host/classic/fingerprint.hpp"
 #include "exit_host/loader/adapters.hpp"
@@ -45,8 +46,7 @@ public:
         has_old_final_ = false;
         if (call.pass != pass_.number || call.change != pass_.change) begin_pass(call);
         invoke(call);
-        const bool is_blank = std::memcmp(return_code_.data(), blank_code, sizeof blank_code) == 0;
-        const Verdict verdict = is_blank ? Verdict::Ok : verdict_of_code();
+        const Verdict verdict = verdict_of_code();
         if (before && !call.final.empty() && !final_.is_untouched()) take_back(final_, call.final, call);
         if (before && has_old_final_) take_back(old_final_, call.old_final, call);
         return verdict;
@@ -108,7 +108,7 @@ private:
     const ClassicRowTemplate& lay_out_final(const Call& call) {
         const Row row = shows_final_ ? call.final : MutableRow();
         if (pass_.twin != nullptr && have_same_bits(row, pass_.twin_row)) return *pass_.twin;
-        final_row_.build_unless_same(row, call.pass);
+        final_row_.build(row);
         return final_row_;
     }
 
@@ -182,7 +182,7 @@ private:
     void* old_final_image(const Call& call, std::uint8_t** indicators) override {
         if (call.change->operation != Operation::Update) return nullptr;
         if (!has_old_final_) {
-            old_final_row_.build_unless_same(shows_final_ ? call.old_final : MutableRow(), call.pass);
+            old_final_row_.build(shows_final_ ? call.old_final : MutableRow());
             old_final_.show(old_final_row_);
         }
         has_old_final_ = true;

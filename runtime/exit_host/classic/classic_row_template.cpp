@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "exit_host/native/views.hpp"
 #include "model/types/conform.hpp"
 
 namespace rh::exits {
@@ -50,7 +49,6 @@ ClassicRowTemplate::ClassicRowTemplate(const StructLayout& layout)
 }
 
 void ClassicRowTemplate::match_columns(const Table& table) {
-    knows_row_ = false;
     for (Slot& slot : slots_) {
         const std::optional<std::size_t> index = table.find(slot.member->column.name);
         slot.index = index ? static_cast<std::uint32_t>(*index) : Slot{}.index;
@@ -95,7 +93,6 @@ void ClassicRowTemplate::store(char* place, const Slot& slot, Value value) {
 }
 
 void ClassicRowTemplate::note_gap(const Slot& slot, bool is_null) {
-    has_gaps_ = true;
     if (is_null && slot.member->indicator >= 0) {
         memory_.indicators()[slot.member->indicator] = 1;
         return;
@@ -104,17 +101,12 @@ void ClassicRowTemplate::note_gap(const Slot& slot, bool is_null) {
     if (unshown_ == nullptr) unshown_ = slot.member;
 }
 
-void ClassicRowTemplate::forget_gaps() {
-    std::fill_n(memory_.indicators(), indicator_count_, 0);
-    std::fill(absent_.begin(), absent_.end(), 0);
-    unshown_ = nullptr;
-    has_gaps_ = false;
-}
-
 void ClassicRowTemplate::build(Row row) {
     converted_.clear();
     long_values_.clear();
-    if (has_gaps_) forget_gaps();
+    std::fill_n(memory_.indicators(), indicator_count_, 0);
+    std::fill(absent_.begin(), absent_.end(), 0);
+    unshown_ = nullptr;
     for (const Slot& slot : slots_) {
         Value value = slot.index < row.size() ? row[slot.index] : Value();
         if (slot.converts) value = conform(value, slot.member->column, converted_);
@@ -124,15 +116,6 @@ void ClassicRowTemplate::build(Row row) {
         }
         store(memory_.data() + slot.offset, slot, value);
     }
-}
-
-void ClassicRowTemplate::build_unless_same(Row row, std::uint64_t pass) {
-    if (knows_row_ && (row.empty() || pass == pass_) && have_same_bits(row, row_)) return;
-    knows_row_ = false;
-    build(row);
-    row_.assign(row.begin(), row.end());
-    pass_ = pass;
-    knows_row_ = true;
 }
 
 }  // namespace rh::exits

@@ -41,8 +41,6 @@ public:
 
     /// An empty row gives defaults.
     void build(Row row);
-    /// The same, but it does nothing where it was last given these values, in this pass.
-    void build_unless_same(Row row, std::uint64_t pass);
 
     [[nodiscard]] const GuardedMemory& memory() const { return memory_; }
     [[nodiscard]] std::span<const Slot> slots() const { return slots_; }
@@ -55,7 +53,6 @@ public:
 private:
     void store(char* place, const Slot& slot, Value value);
     void note_gap(const Slot& slot, bool is_null);
-    void forget_gaps();
 
     GuardedMemory memory_;
     std::vector<Slot> slots_;
@@ -63,13 +60,7 @@ private:
     std::size_t indicator_count_;
     std::vector<std::uint8_t> absent_;
     const Member* unshown_ = nullptr;
-    bool has_gaps_ = false;  ///< Any value is NULL or absent.
     Arena converted_;
-
-    /// What `build_unless_same` was last given.
-    std::vector<Value> row_;
-    std::uint64_t pass_ = 0;
-    bool knows_row_ = false;
 };
 
 }  // namespace rh::exits
