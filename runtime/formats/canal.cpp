@@ -143,7 +143,7 @@ private:
             const bool in_order = type != types.end() && type->key == value.key;
             const std::string_view spelling = in_order ? type->scalar() : types[value.key].scalar();
             if (type != types.end()) ++type;
-            add_field(fields_, value.key, value, spellings_.find(spelling, fields_.size()));
+            fields_.emplace_back(field_of(value.key, value, spellings_.find(spelling)));
         }
     }
 

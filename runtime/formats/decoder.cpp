@@ -43,12 +43,10 @@ std::uint64_t log_file_number(std::string_view name) {
     return number;
 }
 
-const WireType* TypeSpellings::look_up(std::string_view spelling, std::size_t position) {
+const WireType* TypeSpellings::find(std::string_view spelling) {
     if (spelling.empty()) return nullptr;
     auto found = known_.find(spelling);
     if (found == known_.end()) found = known_.emplace(spelling, types_.intern(reader_(spelling))).first;
-    if (position >= expected_.size()) expected_.resize(position + 1);
-    expected_[position] = {found->first, found->second};
     return found->second;
 }
 

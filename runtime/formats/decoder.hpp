@@ -68,27 +68,11 @@ std::unique_ptr<Decoder> make_maxwell_decoder();
 std::unique_ptr<Decoder> make_canal_decoder(WireTypes& types);
 std::unique_ptr<Decoder> make_goldengate_decoder();
 
-inline void set_value(RawField& field, const Json& value) {
+inline RawField field_of(std::string_view name, const Json& value, const WireType* wire = nullptr) {
     static constexpr std::array<Cell, 7> cells{Cell::Absent, Cell::Null, Cell::Boolean, Cell::Number,
                                                Cell::String, Cell::Json, Cell::Json};
-    field.cell = cells[static_cast<std::size_t>(value.kind)];
-    if (value.has_value()) field.value = Value::text(value.text);
-}
-
-inline RawField field_of(std::string_view name, const Json& value) {
-    RawField field{name};
-    set_value(field, value);
-    return field;
-}
-
-/// Builds the field in its place, which spares a copy for each value.
-inline RawField& add_field(std::vector<RawField>& fields, std::string_view name, const Json& value,
-                           const WireType* wire = nullptr) {
-    RawField& field = fields.emplace_back();
-    field.name = name;
-    field.wire = wire;
-    set_value(field, value);
-    return field;
+    return {name, cells[static_cast<std::size_t>(value.kind)], value.has_value() ? Value::text(value.text) : Value(),
+            wire};
 }
 
 /// Nothing where there are no fields: an image with no column names no row.
@@ -116,7 +100,7 @@ inline std::int64_t micros_of(const Json& ticks, std::int64_t per_second) {
     return __builtin_mul_overflow(ticks.number(), time::micros / per_second, &micros) ? 0 : micros;
 }
 
-/// Remembers the wire type of each spelling, and expects them in the order of the last row.
+/// Remembers the wire type of each spelling.
 class TypeSpellings {
 public:
     using Reader = WireType (*)(std::string_view spelling);
@@ -124,18 +108,12 @@ public:
     TypeSpellings(WireTypes& types, Reader reader) : types_(types), reader_(reader) {}
 
     /// Null for an empty spelling.
-    const WireType* find(std::string_view spelling, std::size_t position) {
-        if (position < expected_.size() && expected_[position].first == spelling) return expected_[position].second;
-        return look_up(spelling, position);
-    }
+    const WireType* find(std::string_view spelling);
 
 private:
-    const WireType* look_up(std::string_view spelling, std::size_t position);
-
     WireTypes& types_;
     Reader reader_;
     std::map<std::string, const WireType*, std::less<>> known_;
-    std::vector<std::pair<std::string_view, const WireType*>> expected_;
 };
 
 }  // namespace rh

@@ -39,7 +39,7 @@ void apply_missing_flags(const Json& image, std::vector<RawField>& fields) {
 RawImage read_image(const Json& image, std::vector<RawField>& fields) {
     fields.clear();
     if (!image.is_object()) return std::nullopt;
-    for (const Json& value : image) add_field(fields, value.key, value);
+    for (const Json& value : image) fields.emplace_back(field_of(value.key, value));
     apply_missing_flags(image, fields);
     return image_of(fields);
 }

@@ -129,10 +129,10 @@ private:
         for (const Json& name : names) {
             const WireType* wire = nullptr;
             if (type != types.end()) {
-                wire = spellings.find(type->scalar(), fields.size());
+                wire = spellings.find(type->scalar());
                 ++type;
             }
-            add_field(fields, name.text, *value, wire);
+            fields.emplace_back(field_of(name.text, *value, wire));
             ++value;
         }
         return true;
@@ -144,7 +144,7 @@ private:
             const Json& name = column["name"];
             const Json& value = column["value"];
             if (!name.is_string() || !value.exists()) return false;
-            add_field(fields, name.text, value, spellings.find(column["type"].scalar(), fields.size()));
+            fields.emplace_back(field_of(name.text, value, spellings.find(column["type"].scalar())));
         }
         return true;
     }

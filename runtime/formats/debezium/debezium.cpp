@@ -136,7 +136,7 @@ void DebeziumDecoder::read_image(const Json& image, std::vector<RawField>& field
     if (!image.is_object()) return;
     for (const Json& value : image) {
         const WireType* wire = schema_ ? schema_->second.find(value.key, fields.size()) : nullptr;
-        RawField& field = add_field(fields, value.key, value, wire);
+        RawField& field = fields.emplace_back(field_of(value.key, value, wire));
         if (placeholder_.matches(value)) {
             field.cell = Cell::Unavailable;
             field.value = {};
