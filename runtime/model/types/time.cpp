@@ -1,10 +1,8 @@
 #include "model/types/time.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <chrono>
-#include <cstring>
 #include <tuple>
 
 #include "support/digits.hpp"
@@ -105,12 +103,8 @@ public:
 
 private:
     static char* two_digits(char* next, std::size_t value) {
-        static constexpr auto pairs = [] {
-            std::array<std::array<char, 2>, 100> all{};
-            for (int at = 0; at < 100; ++at) all[at] = {"0123456789"[at / 10], "0123456789"[at % 10]};
-            return all;
-        }();
-        std::memcpy(next, pairs[value].data(), 2);
+        next[0] = static_cast<char>('0' + value / 10);
+        next[1] = static_cast<char>('0' + value % 10);
         return next + 2;
     }
 
