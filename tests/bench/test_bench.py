@@ -1,9 +1,10 @@
 """Runs tools/bench at a tiny size. Nothing here depends on how fast anything is."""
 
+import importlib
 import json
 import os
-import re
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -12,6 +13,9 @@ from xml.etree import ElementTree
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["ROWHOOK_BUILD"]).resolve()
 GROUPS = ["file", "memory", "exits", "errors", "formats", "csv", "postgres", "lag", "metrics", "verify", "scale"]
+
+sys.path.insert(0, str(ROOT / "tools"))
+rounds = importlib.import_module("benchmark.rounds")
 
 
 def bench(*arguments, build=BUILD):
@@ -50,12 +54,17 @@ class Bench(unittest.TestCase):
             self.assertIn(f"the group {group} failed: bulk: rowhook, round 1: wrong rows", done.stderr)
         self.assertNotIn("×", done.stdout)
 
-    def test_the_rivals_have_the_pragmas_of_the_target(self):
-        def pragmas(path):
-            return set(re.findall(r"PRAGMA (\w+ = [-\w]+)", (ROOT / path).read_text()))
+    def test_a_figure_is_the_median_of_the_rounds_ratios(self):
+        def runs(*seconds):
+            return rounds.Runs("any", [rounds.Sample(1000, each, each, 10 * each) for each in seconds])
 
-        self.assertEqual(pragmas("tools/benchmark/sqlite.py") - {"journal_mode = OFF"},
-                         pragmas("runtime/targets/sqlite/connection.cpp") - {"query_only = ON"})
+        ours, theirs = runs(1, 2, 8), runs(4, 1, 16)
+        speed = rounds.Comparison("", rounds.Measure.SPEED, ours, theirs, at_least=2)
+        self.assertEqual((speed.by_round, speed.figure, speed.is_met), ([4, 0.5, 2], 2, True))
+        cost = rounds.Comparison("", rounds.Measure.COST, theirs, ours, at_most=1.25)
+        self.assertEqual((cost.figure, cost.is_met), (2, False))
+        memory = rounds.Comparison("", rounds.Measure.MEMORY, ours, at_most=50)
+        self.assertEqual((memory.figure, memory.is_met), (80, False))
 
     def test_wrong_calls_are_refused(self):
         for arguments, cause in [(["files"], "no group files"), (["--rounds", "0"], "above 0"),

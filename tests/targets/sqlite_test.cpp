@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "bench.hpp"
+#include "harness/files.hpp"
+#include "harness/sqlite.hpp"
 
 using namespace std::string_view_literals;
 
@@ -137,4 +139,16 @@ TEST_CASE("SQLite's stream lock keeps another process out, and ends with its hol
     waitpid(child, nullptr, 0);
     CHECK(b.target->try_lock_stream("shop"));
     for (const int end : ready) close(end);
+}
+
+TEST_CASE("the benchmark's rivals have the settings of the target") {
+    Bench b(TargetKind::Sqlite);
+    const std::string pragmas = harness::read_file(harness::source_path("tools/benchmark/pragmas.sql"));
+    for (const std::string name :
+         {"foreign_keys", "cache_size", "journal_mode", "synchronous", "secure_delete", "journal_size_limit",
+          "locking_mode", "mmap_size", "page_size", "temp_store", "wal_autocheckpoint"}) {
+        // Some of the settings print their new value first.
+        const std::string rivals = harness::sqlite(b.scratch.path("rival.db"), pragmas + "PRAGMA " + name);
+        CHECK_MESSAGE(rivals.ends_with("; " + b.select("PRAGMA " + name)), name, ": ", rivals);
+    }
 }

@@ -14,9 +14,8 @@ from .process import Failure, Usage, run, words
 from .rounds import Bench, Contender, Sample
 from .workloads import COLUMNS, Settings, Workload, definition, write_configuration
 
-# Those of runtime/targets/sqlite/connection.cpp. The smoke test compares the two.
-PRAGMAS = ("PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; PRAGMA journal_mode = WAL; "
-           "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 67108864;")
+# Those of rowhook's SQLite target. tests/targets/sqlite_test.cpp compares their effects.
+PRAGMAS = " ".join(Path(__file__).with_name("pragmas.sql").read_text().split())
 
 STATUS_HELD = 4
 
