@@ -191,8 +191,7 @@ void Subscription::connect(bool streams) {
                                               runtime_.options.follow);
         session->applier().fetch_from(source.get());
         // Runtimes share a topic, each with partitions of its own.
-        if (pipeline_.source->kind != SourceKind::Kafka) lock_stream(*session);
-        source->prepare();
+        if (!source_traits(pipeline_).is_partitioned) lock_stream(*session);
     }
     session->set_up();
     session_ = std::move(session);

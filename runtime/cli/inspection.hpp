@@ -3,12 +3,12 @@
 #include <memory>
 #include <vector>
 
-#include "drivers/open_target.hpp"
+#include "drivers/list.hpp"
 #include "schema/catalog.hpp"
 
 namespace rh::cli {
 
-/// A pipeline's targets, opened to be looked at or edited outside the pipeline.
+/// A pipeline's targets, opened to be looked at or edited outside a run.
 class OpenTargets {
 public:
     OpenTargets(const PipelineConfig& pipeline, Access access);

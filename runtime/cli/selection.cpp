@@ -4,17 +4,13 @@
 
 #include <algorithm>
 
-#include "config/load.hpp"
+#include "drivers/list.hpp"
 #include "mapping/plan.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
 namespace rh::cli {
 namespace {
-
-bool can_refresh(const PipelineConfig& pipeline, const TableRule& rule) {
-    return rule.refresh || pipeline.source->kind == SourceKind::Postgres;
-}
 
 bool could_be(const TableRule& rule, const std::string& name) {
     return name == rule.target || matches_glob(rule.source, name) ||
@@ -30,7 +26,7 @@ void log_problems(const Problems& problems) {
 
 Config read_config(const std::string& path) {
     Problems problems;
-    Config config = load_config(path, problems);
+    Config config = load_config(path, built_in_drivers(), problems);
     if (problems.errors.empty()) {
         log_problems(problems);
         return config;
@@ -95,7 +91,7 @@ std::vector<const PipelineConfig*> pipelines_with_refresh_rows(const Config& con
     std::vector<std::string> refreshable;
     for (const PipelineConfig* pipeline : chosen) {
         for (const TableRule& rule : pipeline->tables) {
-            if (!can_refresh(*pipeline, rule)) continue;
+            if (!rule.refresh && !source_traits(*pipeline).can_load) continue;
             refreshable.push_back(rule.source);
             const auto is_it = [&](const std::string& name) { return could_be(rule, name); };
             std::erase_if(unmet, is_it);

@@ -45,10 +45,6 @@ void PartitionedHashes::add(const Entry& entry) {
     Part& part = parts_[entry.key >> (64 - part_bits)];
     if (part.open.empty()) part.open.push_back({.place = part.last_block});
     part.open.push_back(entry);
-    // There are too many parts for the processor to foresee where each goes on.
-    constexpr std::size_t ahead = 4;
-    if (part.open.size() + ahead < part.open.capacity())
-        __builtin_prefetch(part.open.data() + part.open.size() + ahead, 1);
     part.sum += entry.digest;
     ++part.size;
     ++size_;

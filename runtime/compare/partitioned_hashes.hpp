@@ -12,7 +12,7 @@ namespace rh::comparison {
 /// Mixes a value into a hash. Values that are equal give equal hashes.
 std::uint64_t hash_value(Value value, std::uint64_t seed);
 
-/// Any number of small entries, which two tallies can pair by key in flat memory.
+/// Any number of small entries, which two of these can pair by key in flat memory.
 ///
 /// The key's hash puts an entry into one of a fixed number of parts, each a chain of blocks in a spill. A part also
 /// keeps the sum of its digests, so two tallies that are nearly equal read back nearly nothing.

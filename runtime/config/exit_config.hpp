@@ -15,7 +15,7 @@ struct Param {
     enum class Kind { Null, Scalar, List, Map };
 
     Kind kind = Kind::Null;
-    std::string key;   ///< Its name in the pipeline that holds it.
+    std::string key;   ///< Its name in the map that holds it.
     std::string text;  ///< Of a scalar.
     std::vector<Param> items;
 };

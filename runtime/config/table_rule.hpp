@@ -85,7 +85,7 @@ struct Suppress {
     bool clear = false;
 };
 
-/// One entry of `tables:`: which source tables it takes, and how they are written.
+/// One item of `tables:`: which source tables it takes, and how they are written.
 struct TableRule {
     std::string place;
     std::string source;                           ///< `schema.table`, `table` or a glob.

@@ -6,13 +6,15 @@
 
 namespace rh {
 
+struct TargetDriver;
+
 enum class Scope { Map, Burst, Card };
-enum class TargetKind { Sqlite, Postgres, Mariadb };
 
 struct TargetConfig {
     std::string place;
     std::string name = "main";
-    TargetKind kind = TargetKind::Sqlite;
+    const TargetDriver* driver = nullptr;
+    std::string type;  ///< The driver's name, which is all that an exit learns of it, even in another process.
     std::string path;  ///< `:memory:` is kept as it is.
     std::string url;
     Scope scope = Scope::Burst;

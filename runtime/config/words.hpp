@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 #include "config/source_config.hpp"
 #include "config/table_rule.hpp"
@@ -11,31 +13,50 @@ namespace rh {
 using Words = std::span<const std::string_view>;
 
 /// How a configuration spells each value of an enumeration, in the order of the values.
-Words words_of(OnError);
-Words words_of(ExitKind);
-Words words_of(MappingKind);
-Words words_of(ApplyMode);
-Words words_of(NewColumns);
-Words words_of(OnAbsent);
-Words words_of(JournalField);
-Words words_of(ConflictRule::Kind);
-Words words_of(Scope);
-Words words_of(SourceKind);
-Words words_of(Format);
-Words words_of(OnSuccess);
-Words words_of(Existing);
-Words words_of(TargetKind);
-Words words_of(NotifyConfig::Method);
-Words words_of(NotifyConfig::Level);
-Words words_of(Encoding);
+template <class Enum>
+inline constexpr std::nullptr_t spellings = nullptr;
+
+template <>
+inline constexpr std::string_view spellings<OnError>[] = {"stop", "skip", "error_table", "retry"};
+template <>
+inline constexpr std::string_view spellings<ExitKind>[] = {"native", "classic"};
+template <>
+inline constexpr std::string_view spellings<MappingKind>[] = {"standard",  "adaptive",        "audit",
+                                                              "summarize", "consolidate_one", "consolidate_many"};
+template <>
+inline constexpr std::string_view spellings<ApplyMode>[] = {"row", "batch", "net"};
+template <>
+inline constexpr std::string_view spellings<NewColumns>[] = {"stop", "ignore", "add"};
+template <>
+inline constexpr std::string_view spellings<OnAbsent>[] = {"fail", "default", "fetch"};
+template <>
+inline constexpr std::string_view spellings<JournalField>[] = {
+    "code",     "entry_type", "sequence", "record_number", "timestamp", "library", "object",
+    "member",   "commit_id",  "position", "journal",       "system",    "user",    "job",
+    "job_user", "job_number", "program",  "source_id",     "change_id"};
+template <>
+inline constexpr std::string_view spellings<ConflictRule::Kind>[] = {"none",    "source_wins", "target_wins",
+                                                                     "largest", "smallest",    "exit"};
+template <>
+inline constexpr std::string_view spellings<Scope>[] = {"map", "burst", "card"};
+template <>
+inline constexpr std::string_view spellings<Format>[] = {"auto",    "debezium", "wal2json",
+                                                         "maxwell", "canal",    "goldengate"};
+template <>
+inline constexpr std::string_view spellings<NotifyConfig::Method>[] = {"exit", "exit64", "exit_eon", "msg"};
+template <>
+inline constexpr std::string_view spellings<NotifyConfig::Level>[] = {"off", "low", "medium", "high", "ultra"};
+template <>
+inline constexpr std::string_view spellings<Encoding>[] = {"auto", "digits",  "base64", "hex",    "text",
+                                                           "days", "seconds", "millis", "micros", "nanos"};
+
+template <class Enum>
+concept Spelt = std::is_array_v<decltype(spellings<Enum>)>;
 
 /// The word for a value; NUL-terminated.
-template <class Enum>
-requires requires(Enum value) {
-    words_of(value);
-}
+template <Spelt Enum>
 std::string_view name_of(Enum value) {
-    return words_of(value)[static_cast<std::size_t>(value)];
+    return spellings<Enum>[static_cast<std::size_t>(value)];
 }
 
 }  // namespace rh

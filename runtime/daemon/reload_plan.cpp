@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "config/load.hpp"
+#include "drivers/list.hpp"
 #include "support/log_setup.hpp"
 
 namespace rh::daemon {
 namespace {
 
 void require_commits(const PipelineConfig& pipeline) {
-    if (pipeline.source->kind == SourceKind::Spool) return;
+    if (source_traits(pipeline).has_several_inputs) return;
     for (const TargetConfig& target : pipeline.targets) {
         if (target.scope != Scope::Map) continue;
         fail_usage(target.place,
@@ -60,7 +60,8 @@ ReloadPlan plan_reload(const DaemonOptions& daemon_options, Drivers& drivers, Wo
     std::shared_ptr<const Config> config;
     std::vector<const PipelineConfig*> maps;
     attempt(plan.problems, [&] {
-        config = std::make_shared<const Config>(load_config(daemon_options.config_path, plan.problems));
+        config =
+            std::make_shared<const Config>(load_config(daemon_options.config_path, built_in_drivers(), plan.problems));
         if (plan.problems.errors.empty()) maps = daemon_options.choose(*config);
     });
     for (const PipelineConfig* pipeline : maps) {

@@ -19,7 +19,7 @@ struct ReloadPlan {
     };
 
     std::vector<Entry> entries;
-    /// With any error, the lineup must not be used.
+    /// With any error, the plan must not be used.
     Problems problems;
 };
 
@@ -27,7 +27,7 @@ struct ReloadPlan {
 ReloadPlan plan_reload(const DaemonOptions& daemon_options, Drivers& drivers, Worker::Duties duties,
                        const Workers& present, std::uint64_t number);
 
-/// Tries each edition against its source and targets, for a reload.
+/// Tries each loaded subscription against its source and targets, for a reload.
 void check_plan(const DaemonOptions& daemon_options, ReloadPlan& plan);
 
 }  // namespace rh::daemon

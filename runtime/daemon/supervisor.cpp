@@ -42,7 +42,7 @@ public:
     explicit Supervisor(const DaemonOptions& daemon_options)
         : daemon_options_(daemon_options),
           duties_{.measures_exits = daemon_options.listen || manager_.watchdog(),
-                  .surveys = daemon_options.listen.has_value()} {}
+                  .polls_backlog = daemon_options.listen.has_value()} {}
 
     Status run() {
         if (!start()) return Status::Usage;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <malloc.h>
-#include <sys/stat.h>
 
 #include "daemon/signals.hpp"
 #include "support/log_setup.hpp"
@@ -11,9 +10,7 @@ namespace rh::daemon {
 namespace {
 
 bool is_pipe(const SourceConfig& source) {
-    if (source.kind != SourceKind::File) return false;
-    struct stat facts {};
-    return source.path == "-" || (stat(source.path.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode));
+    return source.driver->rereading(source) == Rereading::Impossible;
 }
 
 }  // namespace
@@ -25,7 +22,7 @@ Worker::Worker(std::string name, RunOptions options, Duties duties)
     options_.follow = true;
     options_.stop = &stop_;
     options_.observer = &metrics_;
-    if (duties.surveys) poller_.emplace(metrics_);
+    if (duties.polls_backlog) poller_.emplace(metrics_);
 }
 
 Worker::~Worker() {
@@ -73,7 +70,7 @@ void Worker::run() {
         std::unique_ptr<LoadedSubscription> next = await_successor();
         if (!next) break;
         runs = try_to_adopt(std::move(next)) || was_called_off;
-        // Each edition has threads of its own, and what they freed would else stay with the process.
+        // Each loaded version has threads of its own, and what they freed would else stay with the process.
         malloc_trim(0);
     }
     poller_.reset();

@@ -23,12 +23,12 @@ struct LoadedSubscription {
     Subscription subscription;
 };
 
-/// The thread of one subscription. It streams one edition after another, and outlasts a stop.
+/// The thread of one subscription. It streams one loaded version after another, and outlasts a stop.
 class Worker {
 public:
     struct Duties {
         bool measures_exits = false;
-        bool surveys = false;
+        bool polls_backlog = false;
     };
 
     Worker(std::string name, RunOptions options, Duties duties);

@@ -7,12 +7,9 @@ namespace rh {
 /// The real sources, targets and exits.
 class BuiltInDrivers : public Drivers {
 public:
-    std::unique_ptr<Target> open_target(const TargetConfig& config) override;
-    std::unique_ptr<Source> open_source(const PipelineConfig& pipeline, const Limits& limits, Catalog& catalog,
-                                        bool follow) override;
     void prepare_refresh(const PipelineConfig& pipeline) override;
-    std::vector<std::unique_ptr<RefreshRows>> open_refresh(const PipelineConfig& pipeline, const TableChoice& is_chosen,
-                                                           const Limits& limits, Catalog& catalog) override;
+    RefreshTables open_refresh(const PipelineConfig& pipeline, const TableChoice& is_chosen, const Limits& limits,
+                               Catalog& catalog) override;
     std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config) override;
     std::unique_ptr<Notifier> load_notifier(const PipelineConfig& pipeline) override;
 };

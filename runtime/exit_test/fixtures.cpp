@@ -5,6 +5,7 @@
 #include "config/read/reader.hpp"
 #include "exit_host/loader/load.hpp"
 #include "model/types/conform.hpp"
+#include "state/own_table.hpp"
 #include "support/text.hpp"
 
 namespace rh::exit_test {
@@ -35,7 +36,7 @@ FoundTable Sandboxes::find(const std::string& name, const std::string& place) {
                 return {*database, std::move(facts->table)};
         }
         for (const std::string& table : database->table_names()) {
-            if (!table.starts_with("rowhook_")) known.push_back(prefix + table);
+            if (!state::is_own_table(table)) known.push_back(prefix + table);
         }
     }
     fail_usage(
@@ -58,7 +59,7 @@ void Sandboxes::with_restarts(const std::function<void()>& work) {
 void make_harmless(Config& config) {
     for (std::vector<PipelineConfig>* maps : {&config.subscriptions, &config.maps}) {
         for (PipelineConfig& pipeline : *maps) {
-            if (pipeline.source) pipeline.source->on_success = OnSuccess::Keep;
+            if (pipeline.source) pipeline.source->disposes_of_input = false;
             for (TableRule& rule : pipeline.tables) {
                 rule.retry.delay = {};
                 for (ExitConfig& exit : rule.exits) {
@@ -67,10 +68,6 @@ void make_harmless(Config& config) {
             }
         }
     }
-}
-
-TargetConfig in_memory() {
-    return {.path = ":memory:"};
 }
 
 std::unique_ptr<ExitLibrary> SandboxDrivers::load_exit(const ExitConfig& config) {

@@ -44,8 +44,6 @@ private:
     std::map<const TargetConfig*, Sandbox> open_;
 };
 
-TargetConfig in_memory();
-
 /// Takes out the waits between tries, and whatever would remove a source's files.
 void make_harmless(Config& config);
 

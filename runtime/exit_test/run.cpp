@@ -1,5 +1,6 @@
 #include "exit_test/run.hpp"
 
+#include "drivers/list.hpp"
 #include "exit_test/changes.hpp"
 #include "exit_test/expectations.hpp"
 #include "exit_test/notify.hpp"
@@ -119,7 +120,7 @@ CaseResult run_case(const Case& test, const CaseOptions& options) {
     CaseResult result{&test};
     try {
         Sandboxes sandboxes(*test.config, [&](const TargetConfig& target) {
-            return options.target && &target == &test.pipeline().targets.front() ? *options.target : in_memory();
+            return options.target && &target == &test.pipeline().targets.front() ? *options.target : local_target();
         });
         sandboxes.with_restarts([&] {
             result = {&test};

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "drivers/open_target.hpp"
+#include "drivers/list.hpp"
 #include "ports/empty_table.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"

@@ -24,8 +24,7 @@ ChangeStream::ChangeStream(const SourceConfig& config, const Limits& limits, Cat
     : catalog_(catalog),
       input_(input),
       decoder_(config, limits, catalog.wire_types()),
-      drops_resent_(config.drop_resent),
-      numbers_each_part_(config.kind == SourceKind::Kafka) {}
+      drops_resent_(config.drop_resent) {}
 
 void ChangeStream::resume(std::uint64_t sequence, std::string_view state) {
     constexpr std::size_t state_nesting = 8;
@@ -44,7 +43,7 @@ void ChangeStream::resume(std::uint64_t sequence, std::string_view state) {
 void ChangeStream::set_names(Names names) {
     names_ = std::move(names);
     // Equal records can have one sequence in two parts, and must not share a change id.
-    if (numbers_each_part_) digest_seed_ = XXH3_64bits(names_.part.data(), names_.part.size());
+    if (names_.has_own_sequence) digest_seed_ = XXH3_64bits(names_.part.data(), names_.part.size());
     if (!batch_) return;
     origin_.part = batch_->arena.copy(names_.part).data();
     origin_.journal = batch_->arena.copy(names_.journal).data();

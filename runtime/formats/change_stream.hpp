@@ -39,6 +39,7 @@ public:
         std::string part;
         std::string journal;
         std::string position_lead;  ///< A record's position is this and its number.
+        bool has_own_sequence = false;
     };
 
     ChangeStream(const SourceConfig& config, const Limits& limits, Catalog& catalog, Input& input);
@@ -66,7 +67,7 @@ public:
 
     /// The input has run dry. Adds a boundary where it has moved on, unless a commit mark is awaited.
     void pause();
-    /// The input has ended. Adds the boundary that ends the pipeline.
+    /// The input has ended. Adds the boundary that says so.
     void finish();
 
     /// Whether a begin mark has come and its commit mark has not.
@@ -94,7 +95,6 @@ private:
     Input& input_;
     RecordDecoder decoder_;
     bool drops_resent_;
-    bool numbers_each_part_;
     std::uint64_t digest_seed_ = 0;
     bool has_warned_ = false;
     ResendFilter resends_;

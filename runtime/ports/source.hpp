@@ -31,8 +31,6 @@ public:
     /// False for standard input, which can neither resume nor be read again.
     [[nodiscard]] virtual bool has_bookmark() const { return true; }
 
-    /// May begin, in the background, what `start` would have to wait for. The targets are set up meanwhile.
-    virtual void prepare() {}
     virtual void start(const Bookmarks& bookmarks) = 0;
 
     /// Fills an empty batch. It returns within about `wait` when nothing comes, so that the thread can stop.
@@ -63,9 +61,11 @@ public:
     /// `sequence`, and with no boundary. False at the end, where the batch can still hold rows.
     virtual bool read(Batch& batch) = 0;
 
-    /// Where the rows come from the stream's own source: the place at which they join it. It is saved with them, and
+    /// Where the rows come from the stream's own source: their position in the stream. It is saved with them, and
     /// a runtime that is streaming then starts again from the bookmarks.
     [[nodiscard]] virtual std::optional<Bookmark> bookmark() const { return std::nullopt; }
+    /// Whether the stream has yet to load this table into the target whose bookmarks are `stored`.
+    [[nodiscard]] virtual bool awaits_load(const std::vector<Bookmark>& /*stored*/) const { return false; }
 
     /// From 0 to 1; nothing where the size is not known.
     [[nodiscard]] virtual std::optional<double> progress() const = 0;

@@ -9,6 +9,10 @@
 /// What the runtime's own tables, `rowhook_*`, have in common.
 namespace rh::state {
 
+inline bool is_own_table(std::string_view name) {
+    return name.starts_with("rowhook_");
+}
+
 Column name_column(std::string name);
 Column text_column(std::string name);
 Column number_column(std::string name);

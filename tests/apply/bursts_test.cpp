@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "apply/subscription.hpp"
-#include "config/load.hpp"
 #include "drivers/drivers.hpp"
+#include "drivers/list.hpp"
 #include "project.hpp"
 
 namespace {
@@ -52,7 +52,7 @@ struct QueueSite : ApplyProject, rh::BuiltInDrivers {
 
     std::string acknowledgements(rh::Scope scope, rh::Status expected) {
         rh::Problems problems;
-        rh::Config config = rh::load_config(path("rowhook.yaml"), problems);
+        rh::Config config = rh::load_config(path("rowhook.yaml"), rh::built_in_drivers(), problems);
         REQUIRE(problems.errors.empty());
         config.subscriptions[0].source->scope = scope;
         CHECK(rh::Subscription(config, config.subscriptions[0], *this, {}).stream().status == expected);

@@ -1,1 +1,1 @@
-rowhook_test(config LINK rowhook_config)
+rowhook_test(config LINK rowhook_drivers rowhook_sources_file rowhook_sources_kafka rowhook_sources_postgres)

@@ -1,8 +1,11 @@
 #include <cstdlib>
 
-#include "config/definition.hpp"
+#include "config/read/definition.hpp"
 #include "config/words.hpp"
 #include "loaded.hpp"
+#include "sources/file/driver.hpp"
+#include "sources/kafka/driver.hpp"
+#include "sources/postgres/driver.hpp"
 
 using namespace rh;
 using namespace std::chrono_literals;
@@ -13,7 +16,7 @@ TEST_CASE("defaults are filled in and paths start at the file") {
     const std::string& folder = loaded.config.folder;
     CHECK(harness::read_file(folder + "/shop.yaml") == loaded.scratch.read("shop.yaml"));
     CHECK(loaded.map().source_id == "shop");
-    CHECK(loaded.map().source->path == folder + "/changes.jsonl");
+    CHECK(file_settings(*loaded.map().source).path == folder + "/changes.jsonl");
     CHECK(loaded.map().source->scope == Scope::Map);
     CHECK(loaded.map().targets.at(0).path == folder + "/shop.db");
     CHECK(loaded.table().place == loaded.scratch.path("shop.yaml:6"));
@@ -55,10 +58,11 @@ limits: {record_size: 1.5MiB, read_ahead: 2MB, run_depth: 3}
     REQUIRE(loaded.errors == "");
     const PipelineConfig& shop = loaded.map();
     CHECK(shop.source_id == "SHOP01");
-    CHECK(shop.source->url == "s3: {cret}, #");
-    CHECK(shop.source->slot == "rowhook_my_shop");
+    const postgres::SourceSettings& server = postgres::settings_of(shop);
+    CHECK(server.url == "s3: {cret}, #");
+    CHECK(server.slot == "rowhook_my_shop");
     CHECK(shop.source->scope == Scope::Burst);
-    CHECK((shop.source->existing == Existing::Keep && !shop.source->initial_refresh));
+    CHECK((server.existing == postgres::Existing::Keep && !server.initial_refresh));
     CHECK(shop.targets.at(0).url == "mariadb://h/${x}");
     CHECK(shop.targets.at(0).lock_timeout == 1500ms);
     CHECK(shop.targets.at(1).path == ":memory:");
@@ -70,12 +74,14 @@ limits: {record_size: 1.5MiB, read_ahead: 2MB, run_depth: 3}
     CHECK((shop.notify->level == NotifyConfig::Level::Off && shop.notify->stop_on_error));
     CHECK(shop.tables.at(0).into == 1);
     const PipelineConfig& bus = loaded.config.subscriptions.at(1);
-    CHECK((bus.source->brokers == "a:1,b:2" && bus.source->topics.at(0) == "t" && bus.source->group == "rowhook_bus"));
-    CHECK((bus.source->start_at_latest && bus.source->format == Format::Canal));
-    CHECK(bus.source->options.at(0).second == "1");
+    const kafka::SourceSettings& cluster = kafka::settings_of(bus);
+    CHECK((cluster.brokers == "a:1,b:2" && cluster.topics.at(0) == "t" && cluster.group == "rowhook_bus"));
+    CHECK((cluster.start_at_latest && bus.source->format == Format::Canal));
+    CHECK(cluster.options.at(0).second == "1");
     CHECK(bus.burst.unit == BurstConfig::Unit::All);
     const PipelineConfig& journal = loaded.config.maps.at(0);
-    CHECK((journal.name == "journal" && journal.source->move_to == "/done" && journal.source->drop_resent));
+    CHECK((journal.name == "journal" && file_settings(*journal.source).move_to == "/done" &&
+           journal.source->drop_resent));
     CHECK(loaded.config.limits.record_size == 1'572'864);
     CHECK(loaded.config.limits.read_ahead == 2'000'000);
 }

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "config/load.hpp"
+#include "drivers/list.hpp"
 #include "harness/check.hpp"
 #include "harness/files.hpp"
 
@@ -13,7 +13,7 @@ struct Loaded {
 
     void load(std::string_view yaml) {
         problems = {};
-        config = rh::load_config(scratch.write("shop.yaml", yaml), problems);
+        config = rh::load_config(scratch.write("shop.yaml", yaml), rh::built_in_drivers(), problems);
         errors = as_text(problems.errors);
         warnings = as_text(problems.warnings);
     }

@@ -191,7 +191,7 @@ TEST_CASE_FIXTURE(Orders, "a constructor reads definitions, and declares columns
     std::optional<rowhook::Column> name;
     std::optional<rowhook::Column> gone;
     rule.mapping = rh::MappingKind::Adaptive;
-    pipeline.targets[0].kind = rh::TargetKind::Mariadb;
+    pipeline.targets[0].type = "mariadb";
     start([&](rowhook::Setup& setup) {
         name = setup.source().column("name");
         CHECK((name->type() == rowhook::Type::varchar && name->length() == 5 && name->nullable() && !name->scale()));

@@ -84,7 +84,7 @@ std::string FakeServices::take() {
 }
 
 Rig::Rig(const std::vector<std::string>& columns, const std::vector<std::string>& added) {
-    pipeline = {.name = "shop", .source_id = "SHOP01", .targets = {{}}};
+    pipeline = {.name = "shop", .source_id = "SHOP01", .targets = {{.type = "sqlite"}}};
     rule = {.place = "shop.yaml:7", .source = "orders"};
     config = {.place = "shop.yaml:9", .name = "hook"};
     source = {table_of("orders", columns)};

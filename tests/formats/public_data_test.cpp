@@ -10,7 +10,7 @@ namespace {
 
 void run_typed(Rig& rig, const std::string& path) {
     rig.rule().source = "*";
-    rig.source_config().path = path;
+    rig.files().path = path;
     rig.run();
 }
 
@@ -24,9 +24,9 @@ TEST_CASE("every public file decodes under the definitions that a survey finds")
         if (!harness::is_event_file(item.path())) continue;
         ++files;
         Rig rig("");
-        rig.source_config().path = item.path().string();
-        INFO(rig.source_config().path);
-        const rh::InferredSchema inferred = rh::infer_schema(rig.source_config(), {});
+        rig.files().path = item.path().string();
+        INFO(rig.files().path);
+        const rh::InferredSchema inferred = rh::infer_schema(rig.files().path, rh::Format::Auto, {});
         CHECK(inferred.unreadable == 0);
         CHECK(inferred.format != rh::Format::Auto);
         rig.pipeline.tables.clear();
@@ -103,7 +103,7 @@ TEST_CASE("a survey lists the columns that it cannot be sure of") {
         rig::debezium("c", "null",
                       R"({"id":1,"name":"Anna","amount":"AIA=","both":"1234","at":1709211900250,"none":null})") +
         "oops\n");
-    const rh::InferredSchema inferred = rh::infer_schema(rig.source_config(), {});
+    const rh::InferredSchema inferred = rh::infer_schema(rig.files().path, rh::Format::Auto, {});
     std::string doubted;
     for (const rh::Doubt& doubt : inferred.tables.at(0).doubts) doubted += doubt.column + " ";
     CHECK(doubted == "amount both at none ");

@@ -1,7 +1,7 @@
 // Loads a configuration or a case file and prints what is wrong with it. Unlike `rowhook check`, it connects to
 // nothing. Usage: manual_load config|cases FILE
 
-#include "config/load.hpp"
+#include "drivers/list.hpp"
 
 #include <cstdio>
 #include <string_view>
@@ -14,7 +14,7 @@ int main(int count, char** words) {
     if (std::string_view(words[1]) == "cases") {
         rh::exit_test::load_cases(words[2], problems);
     } else {
-        rh::load_config(words[2], problems);
+        rh::load_config(words[2], rh::built_in_drivers(), problems);
     }
     for (const rh::Failure& error : problems.errors) std::puts(rh::describe(error).c_str());
     return problems.errors.empty() ? 0 : 1;

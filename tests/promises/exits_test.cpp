@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "config/load.hpp"
+#include "drivers/list.hpp"
 #include "frozen.hpp"
 
 namespace {
@@ -65,7 +65,8 @@ TEST_CASE("their sources build with today's headers, and do the same") {
 TEST_CASE("a frozen configuration with every key is still taken") {
     for_each_version([](const std::string& version) {
         rh::Problems problems;
-        const rh::Config config = rh::load_config(Frozen(version).path("every_key.yaml"), problems);
+        const rh::Config config =
+            rh::load_config(Frozen(version).path("every_key.yaml"), rh::built_in_drivers(), problems);
         for (const rh::Failure& error : problems.errors) FAIL_CHECK(rh::describe(error));
         CHECK(config.subscriptions.size() >= 4);
     });

@@ -5,16 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "drivers/open_target.hpp"
+#include "drivers/list.hpp"
 #include "harness/check.hpp"
 #include "servers/servers.hpp"
 
 using harness::failure_of;
 using rh::Fault;
 using rh::Reach;
-using rh::TargetKind;
 using rh::Value;
 using Values = std::vector<Value>;
+
+enum class TargetKind { Sqlite, Postgres, Mariadb };
 
 constexpr Value absent{};
 constexpr Value null = Value::null();

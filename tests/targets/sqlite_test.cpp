@@ -108,7 +108,7 @@ TEST_CASE("opening SQLite") {
     Bench b(TargetKind::Sqlite);
     CHECK(b.select("PRAGMA journal_mode") + b.select("PRAGMA synchronous") == "wal2");
     const auto open = [](const std::string& path, rh::Access access) {
-        return rh::open_target({.path = path}, access);
+        return rh::open_target(rh::local_target(path), access);
     };
     for (const std::string& path :
          {b.scratch.path("no/t.db"), b.scratch.write("text", "not a database at all"), b.scratch.folder()}) {

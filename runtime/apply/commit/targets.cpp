@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "mapping/plan.hpp"
+#include "state/own_table.hpp"
 #include "support/log.hpp"
 
 namespace rh {
@@ -32,7 +33,7 @@ std::map<std::string, Table> tables_that_give_types(const PipelineConfig& pipeli
     }
     std::map<std::string, Table> tables;
     for (const std::string& name : names) {
-        if (tables.contains(name) || name.starts_with("rowhook_")) continue;
+        if (tables.contains(name) || state::is_own_table(name)) continue;
         try {
             if (std::optional<TableFacts> facts = connection.describe(name)) tables[name] = std::move(facts->table);
         } catch (const Error& error) {

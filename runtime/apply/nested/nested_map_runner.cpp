@@ -42,7 +42,7 @@ struct NestedMapRunner::Map {
           targets(open_targets(runtime, config, savepoints, summary)) {}
 
     const PipelineConfig& keeping_its_files() {
-        if (!keeping) keeping.emplace(config).source->on_success = OnSuccess::Keep;
+        if (!keeping) keeping.emplace(config).source->disposes_of_input = false;
         return *keeping;
     }
 
@@ -301,8 +301,7 @@ void NestedMapRunner::after_commit() {
 void NestedMapRunner::after_checkpoint() {
     if (maps_.empty()) return;
     const std::uint64_t held = held_or_waiting(report_.own);
-    const bool can_come_again =
-        std::exchange(held_before_, held) != held || outermost_.source->kind == SourceKind::Kafka;
+    const bool can_come_again = std::exchange(held_before_, held) != held || source_traits(outermost_).is_partitioned;
     for (const auto& [name, pipeline] : maps_) {
         const std::vector<std::string> passed = std::exchange(pipeline->passing_calls, {});
         if (can_come_again || passed.empty()) continue;

@@ -66,8 +66,7 @@ ChangeApplier::ChangeApplier(Runtime& runtime, const PipelineConfig& pipeline, T
 void ChangeApplier::prepare_declared() {
     for (const SourceTable* source : catalog_.declared()) {
         // A server can still tell the key, which the table should be created with.
-        const bool may_get_key = pipeline_.source && (pipeline_.source->kind == SourceKind::Kafka ||
-                                                      pipeline_.source->kind == SourceKind::Postgres);
+        const bool may_get_key = source_traits(pipeline_).tells_keys;
         if (may_get_key && source->key.empty() && !pipeline_.tables[source->rule].key) continue;
         try {
             table_for(*source);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mapping/mapping.hpp"
+#include "state/own_table.hpp"
 
 namespace rh {
 
@@ -10,7 +11,7 @@ TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const Sou
                      Exits& exits, const TablePlan* previous) {
     const TableRule& rule = pipeline.tables[source.rule];
     const Plan plan = plan_target(rule, source);
-    if (plan.name.starts_with("rowhook_")) {
+    if (state::is_own_table(plan.name)) {
         fail_usage(rule.place, "the name " + plan.name + " is kept for the runtime's own tables",
                    "give the table another `target`");
     }

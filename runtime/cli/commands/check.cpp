@@ -5,8 +5,8 @@
 #include "cli/results.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "config/load.hpp"
 #include "config/words.hpp"
+#include "drivers/list.hpp"
 #include "support/text.hpp"
 
 namespace rh::cli {
@@ -58,7 +58,7 @@ void print_json(const std::vector<TableReading>& tables, const Problems& problem
 
 Status check(const Arguments& arguments) {
     Problems problems;
-    const Config config = load_config(arguments.words[0], problems);
+    const Config config = load_config(arguments.words[0], built_in_drivers(), problems);
     std::vector<TableReading> tables;
     if (problems.errors.empty()) {
         for (const PipelineConfig* pipeline : chosen_pipelines(config, arguments, Nested::Included)) {

@@ -7,7 +7,6 @@
 #include "apply/batch/batch_policy.hpp"
 #include "cli/inspection.hpp"
 #include "drivers/drivers.hpp"
-#include "drivers/servers.hpp"
 
 namespace rh::cli {
 namespace {
@@ -64,11 +63,9 @@ private:
     }
 
     void check_source(Catalog& catalog) {
-        const SourceKind kind = pipeline_.source->kind;
-        if (kind == SourceKind::Kafka) return check_kafka_source(pipeline_, problems_);
-        if (kind != SourceKind::Postgres) return sample(catalog);
-        for (const SourceTable* table : check_postgres_source(pipeline_, catalog, problems_))
-            tables_[table->slot] = table;
+        const FoundTables found = pipeline_.source->driver->check(pipeline_, catalog, problems_);
+        if (!found) return sample(catalog);
+        for (const SourceTable* table : *found) tables_[table->slot] = table;
     }
 
     /// With no bookmarks and no acknowledgement, a source removes nothing.
@@ -114,8 +111,8 @@ private:
         }
         const bool would_double =
             rule.mapping == MappingKind::Summarize || rule.mapping == MappingKind::Audit || final.key.empty();
-        if (would_double && pipeline_.source && pipeline_.source->kind != SourceKind::Postgres &&
-            pipeline_.source->format != Format::Canal && !pipeline_.source->drop_resent) {
+        if (would_double && source_traits(pipeline_).decodes_records && pipeline_.source->format != Format::Canal &&
+            !pipeline_.source->drop_resent) {
             warn(rule, fmt::format("a change that the capture tool sends twice would count twice in {}", final.name),
                  "set `drop_resent: true` on the source");
         }

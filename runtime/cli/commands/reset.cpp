@@ -8,7 +8,6 @@
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "drivers/drivers.hpp"
-#include "drivers/servers.hpp"
 #include "state/bookmarks.hpp"
 #include "state/calls.hpp"
 #include "state/stops.hpp"
@@ -22,9 +21,9 @@ void ask(const std::vector<const PipelineConfig*>& maps, bool drops_slot) {
     std::vector<std::string> names;
     for (const PipelineConfig* pipeline : maps) {
         names.push_back(pipeline->name);
-        if (!pipeline->source || pipeline->source->kind != SourceKind::Kafka) continue;
-        fmt::print(stderr, "Stop every runtime of {} first: on Kafka they hold no lock that this could wait for.\n",
-                   printable(pipeline->name));
+        if (!source_traits(*pipeline).is_partitioned) continue;
+        fmt::print(stderr, "Stop every runtime of {} first: on {} they hold no lock that this could wait for.\n",
+                   printable(pipeline->name), pipeline->source->driver->title);
     }
     fmt::print(
         stderr,
@@ -60,11 +59,8 @@ void reset(const Config& config, const PipelineConfig& pipeline, bool drops_slot
     Runtime runtime(config, drivers, {});
     OpenTargets targets(pipeline, Access::ReadWrite);
     lock_stream(runtime, pipeline, targets.all());
-    if (drops_slot && pipeline.source && pipeline.source->kind == SourceKind::Postgres) {
-        fmt::print("{}: {} {}\n", printable(pipeline.name),
-                   drop_postgres_slot(pipeline) ? "dropped the slot" : "there is no slot",
-                   printable(pipeline.source->slot));
-    }
+    const std::string dropped = drops_slot && pipeline.source ? pipeline.source->driver->drop(pipeline) : "";
+    if (!dropped.empty()) fmt::print("{}: {}\n", printable(pipeline.name), printable(dropped));
     // The changes will come again, and so must the calls that they made.
     for (const PipelineConfig& nested : config.maps) {
         OpenTargets nested_targets(nested, Access::ReadWrite);

@@ -6,6 +6,7 @@
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "daemon/status/inspector.hpp"
+#include "ports/source_driver.hpp"
 #include "support/json_writer.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -32,16 +33,14 @@ StoredStatus look_at(const Config& config, const PipelineConfig& pipeline) {
 std::string in_words(const PipelineConfig& pipeline, const Bookmark& bookmark) {
     std::string words = fmt::format("change {}", bookmark.sequence);
     if (!bookmark.part.empty()) words += ", " + bookmark.part;
-    const SourceKind kind = pipeline.source ? pipeline.source->kind : SourceKind::File;
-    if (kind == SourceKind::Postgres)
-        return words + fmt::format(", LSN {:X}/{:X}", bookmark.offset >> 32, bookmark.offset & 0xFFFFFFFF);
-    return words + (kind == SourceKind::Kafka ? fmt::format(", offset {}", bookmark.offset)
-                                              : fmt::format(", line {}", bookmark.line));
+    return words + ", " +
+           (pipeline.source ? pipeline.source->driver->describe_bookmark(bookmark)
+                            : fmt::format("line {}", bookmark.line));
 }
 
-/// A spool remembers every file, and only the last says how far it has come.
+/// Of inputs that are taken in turn, such as a spool's files, only the last says how far it has come.
 std::vector<Bookmark> worth_showing(const PipelineConfig& pipeline, std::vector<Bookmark> bookmarks) {
-    if (bookmarks.empty() || !pipeline.source || pipeline.source->kind != SourceKind::Spool) return bookmarks;
+    if (bookmarks.empty() || !source_traits(pipeline).has_several_inputs) return bookmarks;
     return {*std::max_element(bookmarks.begin(), bookmarks.end(),
                               [](const Bookmark& a, const Bookmark& b) { return a.sequence < b.sequence; })};
 }

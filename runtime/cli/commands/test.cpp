@@ -10,7 +10,7 @@
 #include "cli/running.hpp"
 #include "cli/selection.hpp"
 #include "config/yaml/yaml.hpp"
-#include "drivers/open_target.hpp"
+#include "drivers/list.hpp"
 #include "exit_test/read/read.hpp"
 #include "exit_test/report/output.hpp"
 #include "exit_test/report/report.hpp"
@@ -70,8 +70,9 @@ exit_test::CaseOptions options_of(const Arguments& arguments, ExitTracer* trace)
     exit_test::CaseOptions options{.trace = trace};
     if (const std::optional<std::string> url = arguments.value("target")) {
         options.target = target_from_url(*url, "--target");
-        if (options.target->kind == TargetKind::Sqlite && ::access(options.target->path.c_str(), F_OK) != 0)
-            fail_usage("--target", "there is no such SQLite file", "leave --target out for an empty database");
+        if (options.target->driver->is_local_file && ::access(options.target->path.c_str(), F_OK) != 0)
+            fail_usage("--target", fmt::format("there is no such {} file", options.target->driver->title),
+                       "leave --target out for an empty database");
         // A server that cannot be reached is reported once, and not for each case.
         open_target(*options.target, Access::ReadOnly);
     }

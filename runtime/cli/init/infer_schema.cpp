@@ -144,10 +144,10 @@ private:
 
 }  // namespace
 
-InferredSchema infer_schema(const SourceConfig& config, const Limits& limits) {
+InferredSchema infer_schema(const std::string& path, Format format, const Limits& limits) {
     WireTypes types;
-    RecordDecoder decoder(config, limits, types);
-    RecordReader reader(config.path, limits);
+    RecordDecoder decoder({.format = format}, limits, types);
+    RecordReader reader(path, limits);
     SchemaInferrer inferrer(reader);
     for (;;) {
         const RecordReader::Found found = reader.next(std::chrono::seconds(1));

@@ -31,6 +31,6 @@ struct InferredSchema {
 
 /// Reads the file of a source to its end and tells what is in it. Types are the stream's, or else the least committal
 /// that keep every value seen.
-InferredSchema infer_schema(const SourceConfig& config, const Limits& limits);
+InferredSchema infer_schema(const std::string& path, Format format, const Limits& limits);
 
 }  // namespace rh

@@ -8,9 +8,10 @@
 #include "cli/files.hpp"
 #include "cli/init/infer_schema.hpp"
 #include "cli/terminal.hpp"
-#include "config/definition.hpp"
+#include "config/read/definition.hpp"
 #include "config/words.hpp"
 #include "config/yaml/yaml_text.hpp"
+#include "state/own_table.hpp"
 #include "support/json_writer.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -22,7 +23,7 @@ namespace {
 constexpr const char* no_key_note = "the changes name no key: fill in `key`, unless the table has none";
 
 Format format_of(const Arguments& arguments) {
-    const Words words = words_of(Format{});
+    const Words words = spellings<Format>;
     const std::string word = arguments.value("format").value_or("auto");
     const auto found = std::find(words.begin(), words.end(), word);
     if (found != words.end()) return static_cast<Format>(found - words.begin());
@@ -30,8 +31,8 @@ Format format_of(const Arguments& arguments) {
                "choose from " + join(std::vector<std::string>(words.begin(), words.end())));
 }
 
-InferredSchema survey_of(const std::string& path, Format format) {
-    InferredSchema inferred = infer_schema({.place = path, .format = format, .path = path}, {});
+InferredSchema schema_of(const std::string& path, Format format) {
+    InferredSchema inferred = infer_schema(path, format, {});
     for (const InferredTable& inferred_table : inferred.tables) {
         if (inferred_table.table.columns.empty())
             log::warning(
@@ -74,7 +75,7 @@ std::string wanted_target(const Table& table, const InferredSchema& inferred) {
         std::count_if(inferred.tables.begin(), inferred.tables.end(),
                       [&](const InferredTable& other) { return equal_ignoring_case(other.table.name, table.name); });
     const std::string name = namesakes > 1 && !table.schema.empty() ? table.schema + "_" + table.name : table.name;
-    const bool is_reserved = lower(name).starts_with("rowhook_") || lower(name).starts_with("sqlite_");
+    const bool is_reserved = state::is_own_table(lower(name)) || lower(name).starts_with("sqlite_");
     return is_reserved ? "source_" + name : name;
 }
 
@@ -141,7 +142,7 @@ Status init(const Arguments& arguments) {
     const std::string& path = arguments.words[0];
     std::string folder = arguments.value("dir").value_or("");
     if (!folder.empty() && !folder.ends_with('/')) folder += '/';
-    const InferredSchema inferred = survey_of(path, format_of(arguments));
+    const InferredSchema inferred = schema_of(path, format_of(arguments));
 
     std::string config = fmt::format(
         "version: 1\nsubscriptions:\n  - name: {}\n    source: {{type: file, path: {}, format: {}}}\n"

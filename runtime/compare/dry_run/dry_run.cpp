@@ -115,10 +115,8 @@ private:
     Scene& scene_;
 };
 
-/// Takes out what would wait, load a table, dispose of a file or need the target's rows, and adds the recorder.
-PipelineConfig rehearsed(PipelineConfig pipeline) {
-    pipeline.source->initial_refresh = false;
-    if (pipeline.source->kind == SourceKind::Spool) pipeline.source->on_success = OnSuccess::Keep;
+/// Takes out what would wait or need the target's rows, and adds the recorder.
+PipelineConfig for_dry_run(PipelineConfig pipeline) {
     for (TableRule& rule : pipeline.tables) {
         rule.conflict = {};
         rule.retry.attempts = 1;
@@ -178,8 +176,7 @@ private:
 };
 
 DryRun::DryRun(const Config& config, const PipelineConfig& pipeline, const RunOptions& options)
-    : pipeline_(rehearsed(pipeline)),
-      disposes_of_files_(pipeline.source->on_success != OnSuccess::Keep),
+    : pipeline_(for_dry_run(pipeline)),
       drivers_(std::make_unique<DryDrivers>(options.tracer)),
       runtime_(config, *drivers_, {.log_values = options.log_values, .stop = options.stop, .tracer = drivers_.get()}) {
     runtime_.load_libraries(pipeline_);

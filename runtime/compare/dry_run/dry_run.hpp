@@ -27,7 +27,7 @@ struct Result {
     WriteKind write_as = WriteKind::Mapped;
 
     bool has_read_target = false;
-    /// An exit did not get the answer that a run would give: its `sql` writes, or it runs a pipeline.
+    /// An exit did not get the answer that a run would give: its `sql` writes, or it runs a map.
     bool is_doubtful = false;
     std::vector<Effect> effects;
 
@@ -44,15 +44,13 @@ public:
         ForKeys,      ///< Goes on past a failure or `handled`, to learn which target row is meant. Nothing is written.
     };
 
-    /// `map` is one of `config`'s subscriptions, or a changed copy of one.
+    /// `pipeline` is one of `config`'s subscriptions, or a changed copy of one.
     DryRun(const Config& config, const PipelineConfig& pipeline, const RunOptions& options);
     ~DryRun();
 
     [[nodiscard]] const PipelineConfig& pipeline() const { return pipeline_; }
     [[nodiscard]] const Limits& limits() const { return runtime_.config.limits; }
     [[nodiscard]] bool logs_values() const { return runtime_.options.log_values; }
-    /// Whether a run deletes or moves the files that it has taken.
-    [[nodiscard]] bool disposes_of_files() const { return disposes_of_files_; }
     Catalog& catalog() { return session_->applier().catalog(); }
     DryTarget& target(std::size_t index);
     /// Throws once a signal has asked for a stop.
@@ -77,7 +75,6 @@ private:
     class DryDrivers;
 
     PipelineConfig pipeline_;
-    bool disposes_of_files_;
     std::unique_ptr<DryDrivers> drivers_;
     Runtime runtime_;
     Report report_;

@@ -7,9 +7,10 @@
 #include <filesystem>
 
 #include "compare/spill.hpp"
-#include "drivers/open_target.hpp"
+#include "drivers/list.hpp"
 #include "mapping/target_mapping.hpp"
 #include "ports/empty_table.hpp"
+#include "state/own_table.hpp"
 #include "state/state.hpp"
 #include "support/posix_file.hpp"
 #include "targets/sql/exit_sql.hpp"
@@ -29,10 +30,6 @@ public:
     }
 };
 
-bool is_own(std::string_view table) {
-    return table.starts_with("rowhook_");
-}
-
 /// A query that locks rows or draws a number counts as a write. Behind this guess stands the read-only connection.
 bool only_reads(std::string_view statement, const SqlDialect& dialect) {
     std::vector<sql::Token> words = sql::tokenize(statement, dialect);
@@ -51,7 +48,7 @@ public:
     Scratch() {
         std::string folder = temporary_folder() + "/rowhook-XXXXXX";
         if (mkdtemp(folder.data()) == nullptr) fail_on_file("make a folder in", temporary_folder());
-        database_ = open_target({.path = folder + "/scratch.db"}, Access::ReadWrite);
+        database_ = open_target(local_target(folder + "/scratch.db"), Access::ReadWrite);
         database_->begin();
         // The open files live on, and no end of the process leaves them behind.
         std::error_code ignored;
@@ -82,13 +79,13 @@ DryTarget::DryTarget(const TargetConfig& config, Listener listener)
 DryTarget::~DryTarget() = default;
 
 std::optional<TableFacts> DryTarget::describe(const std::string& name) {
-    if (is_own(name)) return std::nullopt;
+    if (state::is_own_table(name)) return std::nullopt;
     const auto made_up = made_up_.find(name);
     return made_up != made_up_.end() ? made_up->second : real_->describe(name);
 }
 
 void DryTarget::create_table(const Table& table) {
-    if (!is_own(table.name) && !describe(table.name)) made_up_[table.name] = {.table = table};
+    if (!state::is_own_table(table.name) && !describe(table.name)) made_up_[table.name] = {.table = table};
 }
 
 Table& DryTarget::altered(const std::string& name) {
@@ -106,7 +103,7 @@ void DryTarget::widen_column(const std::string& table, const Column& column) {
 }
 
 std::unique_ptr<TargetTable> DryTarget::open_table(const Table& definition) {
-    if (is_own(definition.name)) return std::make_unique<EmptyTable>();
+    if (state::is_own_table(definition.name)) return std::make_unique<EmptyTable>();
     if (definition.name != kept_name_) return std::make_unique<ObligingTable>();
     if (!scratch_) scratch_ = std::make_unique<Scratch>();
     return scratch_->open_new(definition);

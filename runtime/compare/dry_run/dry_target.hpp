@@ -10,7 +10,7 @@
 
 namespace rh::comparison {
 
-/// A target as a rehearsal sees it. Its catalog and an exit's queries are the real ones, through a connection that can
+/// A target as a dry run sees it. Its catalog and an exit's queries are the real ones, through a connection that can
 /// only read and holds no transaction. Tables are created and altered in name only, and every write is said to succeed.
 class DryTarget final : public Target {
 public:
@@ -18,7 +18,7 @@ public:
     struct Listener {
         /// The statement would write, so it has not been run.
         std::function<void(std::string_view sql, Row parameters)> on_write;
-        /// A query has failed, for what may be the rehearsal's own doing.
+        /// A query has failed, for what may be the dry run's own doing.
         std::function<void()> on_doubtful_failure;
     };
 

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "drivers/drivers.hpp"
-#include "drivers/servers.hpp"
-
 namespace rh::comparison {
 
 Bookmarks stored_bookmarks(DryRun& dry_run) {
@@ -14,17 +11,14 @@ Bookmarks stored_bookmarks(DryRun& dry_run) {
     return bookmarks;
 }
 
-PendingChanges::PendingChanges(DryRun& dry_run) : dry_run_(dry_run) {
-    if (dry_run.pipeline().source->kind == SourceKind::Postgres)
-        peek_ = open_postgres_peek(dry_run.pipeline(), dry_run.limits(), dry_run.catalog());
-}
+PendingChanges::PendingChanges(DryRun& dry_run)
+    : dry_run_(dry_run), pinned_(driver().pin(dry_run.pipeline(), dry_run.limits(), dry_run.catalog())) {}
 
 void PendingChanges::read(const std::function<void(const Batch&)>& take) {
-    // The other sources end for good, so they are opened again where they ended.
+    // A source that is not pinned ends for good, so it is opened again where it ended.
     const std::unique_ptr<Source> opened =
-        peek_ ? nullptr
-              : BuiltInDrivers().open_source(dry_run_.pipeline(), dry_run_.limits(), dry_run_.catalog(), false);
-    Source& source = peek_ ? *peek_ : *opened;
+        pinned_ ? nullptr : driver().peek(dry_run_.pipeline(), dry_run_.limits(), dry_run_.catalog());
+    Source& source = pinned_ ? *pinned_ : *opened;
     if (opened || !std::exchange(has_started_, true)) source.start(bookmarks_);
     constexpr Duration longest_wait(100);
     Batch batch;

@@ -9,9 +9,9 @@
 #include "compare/dry_run/pending_changes.hpp"
 #include "compare/partitioned_hashes.hpp"
 #include "compare/shadow/fields.hpp"
+#include "drivers/list.hpp"
 #include "mapping/plan.hpp"
 #include "model/row_json.hpp"
-#include "support/posix_file.hpp"
 
 namespace rh::comparison {
 namespace {
@@ -30,16 +30,13 @@ PipelineConfig reading(const ShadowSide& side, const PipelineConfig& present, co
     const SourceConfig& own = *side.pipeline.source;
     SourceConfig& source = pipeline.source.emplace(*present.source);
     if (!request.changes.empty())
-        source = {.place = "--changes", .path = std::filesystem::absolute(request.changes).string()};
-    if (own.kind != SourceKind::Postgres) source.format = own.format;
+        source = file_source(request.changes == "-" ? "-" : std::filesystem::absolute(request.changes), "--changes");
+    if (own.driver->traits.decodes_records) source.format = own.format;
     source.drop_resent = own.drop_resent;
     source.unavailable_value = own.unavailable_value;
     source.date_order = own.date_order;
 
-    const bool is_pipe =
-        source.kind == SourceKind::File && (source.path == "-" || request.changes == "-" ||
-                                            stamp_of(source.path).value_or(FileStamp()).kind == FileStamp::Kind::Pipe);
-    if (is_pipe) {
+    if (source.driver->rereading(source) == Rereading::Impossible) {
         fail_usage(source.place, "a pipe cannot be read once for each side",
                    "save its changes to a file, and name that with --changes");
     }
@@ -97,7 +94,7 @@ public:
     std::vector<ShadowedTable> run() {
         Bookmarks bookmarks = request_.changes.empty() ? stored_bookmarks(present_.dry_run) : Bookmarks(1);
         // What a table's load has included depends on its target, and both sides must get the same changes.
-        if (present_.dry_run.pipeline().source->kind == SourceKind::Postgres) {
+        if (source_traits(present_.dry_run.pipeline()).can_load) {
             for (std::vector<Bookmark>& of_target : bookmarks)
                 std::erase_if(of_target, [](const Bookmark& bookmark) { return !bookmark.part.empty(); });
         }
@@ -120,7 +117,7 @@ public:
             }
         });
         PartitionedHashes::pair_unequal(
-            present_.prints, candidate_.prints, [&](PartitionedHashes::Group a, PartitionedHashes::Group b) {
+            present_.hashes, candidate_.hashes, [&](PartitionedHashes::Group a, PartitionedHashes::Group b) {
                 twin_.require_no_stop();
                 for (std::size_t at = 0; at < std::max(a.size(), b.size()); ++at)
                     compare(at < a.size() ? a[at].place : 0, at < b.size() ? b[at].place : 0);
@@ -148,7 +145,7 @@ private:
         PendingChanges pending;
         std::map<std::size_t, Slot> slots;
         Spill records;
-        PartitionedHashes prints{records};
+        PartitionedHashes hashes{records};
         std::uint64_t changes = 0;
         SpiltRow storage;
     };
@@ -198,7 +195,7 @@ private:
             record_.insert(record_.end(), {Value::text(named.name), named.value});
             digest += hash_value(named.value, hash_value(Value::text(named.name), key));
         }
-        side.prints.add({key, digest, side.records.add(record_, ++side.changes)});
+        side.hashes.add({key, digest, side.records.add(record_, ++side.changes)});
     }
 
     void note_caveats(const Side& side, Slot& slot, const Change& change, const Result& result) {

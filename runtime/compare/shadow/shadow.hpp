@@ -50,7 +50,7 @@ struct ShadowRequest {
     std::size_t most_examples = 0;
 };
 
-/// Takes the present subscription's coming changes through both sides, and compares their results.
+/// Takes the present subscription's pending changes through both sides, and compares their results.
 std::vector<ShadowedTable> shadow(const ShadowSide& present, const ShadowSide& candidate, const RunOptions& options,
                                   const ShadowRequest& request);
 

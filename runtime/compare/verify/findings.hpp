@@ -19,7 +19,7 @@ struct Finding {
     std::uint64_t number = 0;
 };
 
-/// Why a key is not held against the target. A later one outweighs an earlier.
+/// Why a mismatch on a key is not reported. A later one outweighs an earlier.
 enum class Excuse : std::uint8_t { None, CannotTell, InFlight, Held };
 
 /// One table's findings and excuses, by the hash of the key.

@@ -57,7 +57,7 @@ void FoundRows::scan(const std::atomic<bool>& is_given_up) {
             }
         }
         const RowComparator::RowHash print = comparator_.print_of_found(row_);
-        prints_.add({print.key, print.digest, can_look_up ? rows_.add(key, 1) : rows_.add(row_, 0)});
+        hashes_.add({print.key, print.digest, can_look_up ? rows_.add(key, 1) : rows_.add(row_, 0)});
     });
 }
 

@@ -15,12 +15,12 @@ namespace rh::comparison {
 /// that has changed in between is in flight, and so is excused whatever it is found to be.
 class FoundRows {
 public:
-    /// `own` matches the rows that belong to the source at hand. `target` and `yardstick` must outlive this.
+    /// `own` matches the rows that belong to the source at hand. `target` and `comparator` must outlive this.
     FoundRows(Target& target, const RowComparator& comparator, std::vector<Value> own);
 
-    /// Reads them all, unless another thread gives up. The yardstick must have made its survey.
+    /// Reads them all, unless another thread gives up. The comparator must have made its survey.
     void scan(const std::atomic<bool>& is_given_up);
-    [[nodiscard]] const PartitionedHashes& prints() const { return prints_; }
+    [[nodiscard]] const PartitionedHashes& hashes() const { return hashes_; }
     /// The row of a rule, as a final image. It lasts until the next call.
     Row read(std::uint64_t place);
 
@@ -33,7 +33,7 @@ private:
     std::vector<Value> own_;
     bool keeps_only_keys_ = false;
     Spill rows_;
-    PartitionedHashes prints_{rows_};
+    PartitionedHashes hashes_{rows_};
 
     SpiltRow storage_;
     std::vector<Value> row_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "formats/stored_change.hpp"
-#include "support/posix_file.hpp"
 
 namespace rh::comparison {
 namespace {
@@ -44,27 +43,22 @@ InFlightKeys::InFlightKeys(DryRun& dry_run) : dry_run_(dry_run) {
 void InFlightKeys::catch_up(std::deque<Findings>& tables) {
     if (std::all_of(tables.begin(), tables.end(), [](const Findings& table) { return table.empty(); })) return;
     excuse_held(tables);
+    const SourceConfig& source = *dry_run_.pipeline().source;
     try {
-        if (trouble_.empty() && can_read_again()) excuse_pending(tables);
+        // What is read from a pipe is taken from the runtime that should have it.
+        if (trouble_.empty() && source.driver->rereading(source) == Rereading::Possible) excuse_pending(tables);
     } catch (const Error& error) {
         dry_run_.require_no_stop();
         if (error.failure().fault == Fault::Transient) throw;
         trouble_ = describe(error.failure());
     }
-    if (dry_run_.disposes_of_files() && !are_same(bookmarks_, stored_bookmarks(dry_run_)))
+    if (source.disposes_of_input && !are_same(bookmarks_, stored_bookmarks(dry_run_)))
         trouble_ = "files were applied and disposed of meanwhile; verify again while none comes";
     if (trouble_.empty()) return;
     for (Findings& table : tables) {
         table.excuse_all(Excuse::CannotTell);
         if (!table.empty()) table.report.note("the changes in flight cannot be read: " + trouble_);
     }
-}
-
-/// What is read from a pipe is taken from the runtime that should have it.
-bool InFlightKeys::can_read_again() const {
-    const SourceConfig& source = *dry_run_.pipeline().source;
-    if (source.kind != SourceKind::File) return true;
-    return source.path != "-" && stamp_of(source.path).value_or(FileStamp()).kind == FileStamp::Kind::Regular;
 }
 
 void InFlightKeys::excuse_held(std::deque<Findings>& tables) {

@@ -31,7 +31,6 @@ private:
     void excuse_held(std::deque<Findings>& tables);
     void excuse_pending(std::deque<Findings>& tables);
     void excuse(Findings& table, Change change, Excuse why);
-    [[nodiscard]] bool can_read_again() const;
 
     DryRun& dry_run_;
     std::optional<PendingChanges> pending_;

@@ -38,7 +38,7 @@ public:
           entry_(comparator_.rule()),
           columns_(comparator_.table().columns),
           mend_(columns_.size()) {
-        // The last exit is the rehearsal's own.
+        // The last exit is the dry run's own.
         for (std::size_t exit = 0; exit + 1 < entry_.exits.size(); ++exit)
             deletes_pass_exits_ =
                 deletes_pass_exits_ || (dry_run.points_of(source.rule, exit) & bit_of(Point::BeforeDelete)) != 0;
@@ -132,7 +132,7 @@ private:
     bool judge_extra(Finding& finding) {
         if (entry_.mapping == MappingKind::Summarize || is_consolidation(entry_.mapping)) {
             vacate(finding.row);
-        } else if (!deletes_pass_exits_ || !why_extras_may_stay_.empty() || !rehearse_delete(finding)) {
+        } else if (!deletes_pass_exits_ || !why_extras_may_stay_.empty() || !dry_run_delete(finding)) {
             return true;
         }
         finding.mend = mend_;
@@ -152,7 +152,7 @@ private:
 
     /// The source's row is gone, so the exits get the target's values in its place. True where they mark the row and
     /// do not remove it.
-    bool rehearse_delete(Finding& finding) {
+    bool dry_run_delete(Finding& finding) {
         const std::vector<Value> image = source_image(finding.row);
         Change change{.operation = Operation::Delete, .table = &source_, .before = image};
         change.origin.position = "verify";
@@ -224,7 +224,7 @@ private:
 void pair_rows(DryRun& dry_run, const SourceTable& source, Sides& sides, const std::string& why_extras_may_stay,
                Findings& findings) {
     Pairing pairing(dry_run, source, sides, why_extras_may_stay, findings);
-    PartitionedHashes::pair_unequal(sides.expected.prints, sides.found.prints(),
+    PartitionedHashes::pair_unequal(sides.expected.hashes, sides.found.hashes(),
                                     [&](Group expected, Group found) { pairing.take(expected, found); });
 }
 

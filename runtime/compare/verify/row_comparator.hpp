@@ -39,7 +39,7 @@ public:
     /// How the mapping fills a column; null where it does not.
     [[nodiscard]] const PlannedColumn* fill_of(std::size_t column) const { return columns_[column].fill; }
 
-    /// Equal prints mean equal rows. Rows with the same key and other digests need `differs`.
+    /// Equal hashes mean equal rows. Rows with the same key and other digests need `differs`.
     [[nodiscard]] RowHash print_of_found(Row row) const;
     RowHash print_of_expected(Row row);
     /// Nothing where `image` and `fallback` both lack a part of the key.

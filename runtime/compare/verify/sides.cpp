@@ -40,7 +40,7 @@ public:
 
     void add(Row row, std::uint64_t number) {
         const RowComparator::RowHash print = comparator_.print_of_expected(row);
-        sides_.expected.prints.add({print.key, print.digest, sides_.expected.rows.add(row, number)});
+        sides_.expected.hashes.add({print.key, print.digest, sides_.expected.rows.add(row, number)});
     }
 
 private:
@@ -147,7 +147,7 @@ void read_sides(DryRun& dry_run, RefreshRows& source, Findings& findings, Sides&
         throw;
     }
     scan.get();
-    findings.report.target_rows = sides.found.prints().size();
+    findings.report.target_rows = sides.found.hashes().size();
 }
 
 }  // namespace rh::comparison

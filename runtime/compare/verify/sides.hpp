@@ -5,13 +5,13 @@
 
 namespace rh::comparison {
 
-/// The rows that a refresh would write, on disk, with their prints.
+/// The rows that a refresh would write, on disk, with their hashes.
 struct ExpectedRows {
     /// Set in a row's number where its exits did not get the answers of a run.
     static constexpr std::uint64_t doubtful = std::uint64_t{1} << 63;
 
     Spill rows;
-    PartitionedHashes prints{rows};
+    PartitionedHashes hashes{rows};
 };
 
 struct Sides {
@@ -21,7 +21,7 @@ struct Sides {
     bool has_unknown_keys = false;
 };
 
-/// Reads a table's refresh source through the rehearsal, and meanwhile the target's rows on another thread. Rows that
+/// Reads a table's refresh source through the dry run, and meanwhile the target's rows on another thread. Rows that
 /// cannot be compared go to `findings`.
 void read_sides(DryRun& dry_run, RefreshRows& source, Findings& findings, Sides& sides, const VerifyRequest& request);
 

@@ -8,7 +8,7 @@
 #include "compare/verify/repair.hpp"
 #include "config/words.hpp"
 #include "drivers/drivers.hpp"
-#include "drivers/open_target.hpp"
+#include "drivers/list.hpp"
 #include "model/types/conform.hpp"
 
 namespace rh::comparison {
@@ -30,15 +30,6 @@ std::string why_not_judged(const TableRule& rule) {
     return {};
 }
 
-/// A table that the stream loads has a bookmark of its own once it is loaded; one with a line has lapsed.
-bool awaits_load(const PipelineConfig& pipeline, const RefreshRows& rows, const Bookmarks& bookmarks) {
-    const std::optional<Bookmark> own = rows.bookmark();
-    if (!own || !pipeline.source->initial_refresh) return false;
-    const std::vector<Bookmark>& stored = bookmarks[pipeline.tables[rows.table().rule].into];
-    return std::none_of(stored.begin(), stored.end(),
-                        [&](const Bookmark& bookmark) { return bookmark.part == own->part && bookmark.line == 0; });
-}
-
 class Verification {
 public:
     Verification(const Config& config, const PipelineConfig& pipeline, const RunOptions& options,
@@ -53,7 +44,7 @@ public:
           scanners_(pipeline.targets.size()) {}
 
     void run() {
-        std::vector<std::unique_ptr<RefreshRows>> sources =
+        RefreshTables sources =
             BuiltInDrivers().open_refresh(dry_run_.pipeline(), request_.is_chosen, config_.limits, dry_run_.catalog());
         std::stable_sort(sources.begin(), sources.end(),
                          [](const auto& a, const auto& b) { return a->table().rule < b->table().rule; });
@@ -61,11 +52,11 @@ public:
         reports_.reserve(sources.size() + pipeline_.tables.size());
         for (const std::unique_ptr<RefreshRows>& rows : sources) {
             const TableRule& rule = pipeline_.tables[rows->table().rule];
-            add_report(rule, rows->table()).why_not_judged = awaits_load(pipeline_, *rows, in_flight_.bookmarks())
+            add_report(rule, rows->table()).why_not_judged = rows->awaits_load(in_flight_.bookmarks()[rule.into])
                                                                  ? "it has not been loaded yet"
                                                                  : why_not_judged(rule);
         }
-        add_entries_without_rows(sources);
+        add_rules_without_rows(sources);
         for (std::size_t index = 0; index < sources.size(); ++index) {
             if (reports_[index].why_not_judged.empty()) compare(*sources[index], reports_[index]);
         }
@@ -83,15 +74,13 @@ private:
             VerifiedTable{source.qualified_name(), target_name(rule, source), pipeline_.targets[rule.into].name});
     }
 
-    void add_entries_without_rows(const std::vector<std::unique_ptr<RefreshRows>>& sources) {
+    void add_rules_without_rows(const RefreshTables& sources) {
         std::vector<bool> has_rows(pipeline_.tables.size());
         for (const std::unique_ptr<RefreshRows>& rows : sources) has_rows[rows->table().rule] = true;
         for (std::size_t index = 0; index < has_rows.size(); ++index) {
             const TableRule& rule = pipeline_.tables[index];
             if (has_rows[index] || !request_.is_chosen(rule, named_by(rule))) continue;
-            add_report(rule, named_by(rule)).why_not_judged = pipeline_.source->kind == SourceKind::Postgres
-                                                                  ? "the publication has no such table"
-                                                                  : "it has no `refresh` to be compared with";
+            add_report(rule, named_by(rule)).why_not_judged = source_traits(pipeline_).why_no_rows;
         }
     }
 

@@ -7,6 +7,8 @@
 #include "config/paths.hpp"
 #include "config/policy.hpp"
 #include "config/yaml/yaml.hpp"
+#include "ports/source_driver.hpp"
+#include "ports/target_driver.hpp"
 
 namespace rh {
 namespace {
@@ -22,7 +24,7 @@ void check_tables(const PipelineConfig& pipeline, Problems& problems) {
                                     shown(table.source)),
                         "set `error_key: ${NAME}` beside `tables` to encrypt them, or `error_key: none` to accept it");
         }
-        if (table.on_absent == OnAbsent::Fetch && !(pipeline.source && pipeline.source->kind == SourceKind::Postgres)) {
+        if (table.on_absent == OnAbsent::Fetch && !source_traits(pipeline).can_fetch) {
             add_problem(problems.errors, table.place, "`on_absent: fetch` needs a postgres source to fetch from",
                         "use `on_absent: default`, or have the source send whole rows");
         }
@@ -37,11 +39,11 @@ void check_own_targets(const PipelineConfig& pipeline, Problems& problems) {
     for (std::size_t later = 1; later < pipeline.targets.size(); ++later) {
         for (std::size_t earlier = 0; earlier < later; ++earlier) {
             if (!share_file(pipeline.targets[earlier], pipeline.targets[later])) continue;
-            add_problem(
-                problems.errors, pipeline.targets[later].place,
-                fmt::format("the targets {} and {} are one SQLite file, so each would wait for the other's lock",
-                            shown(pipeline.targets[earlier].name), shown(pipeline.targets[later].name)),
-                "make them one target, or use two files");
+            add_problem(problems.errors, pipeline.targets[later].place,
+                        fmt::format("the targets {} and {} are one {} file, so each would wait for the other's lock",
+                                    shown(pipeline.targets[earlier].name), shown(pipeline.targets[later].name),
+                                    pipeline.targets[later].driver->title),
+                        "make them one target, or use two files");
         }
     }
 }
@@ -51,8 +53,8 @@ void check_nested_targets(const PipelineConfig& nested, const PipelineConfig& ot
     for (const TargetConfig& target : nested.targets) {
         for (const TargetConfig& other_target : other.targets) {
             if (!share_file(target, other_target)) continue;
-            const std::string cause =
-                fmt::format("the map {} and {} write to one SQLite file", shown(nested.name), shown(other.name));
+            const std::string cause = fmt::format("the map {} and {} write to one {} file", shown(nested.name),
+                                                  shown(other.name), target.driver->title);
             if (!other_is_nested) {
                 add_problem(problems.errors, target.place, cause + ", so the map would wait for its caller's lock",
                             "give the map a file of its own, or write with `emit` instead");
@@ -71,17 +73,8 @@ void check_pair(const PipelineConfig& earlier, const PipelineConfig& later, Prob
                     "rename one: bookmarks are kept by name");
         return;
     }
-    if (!earlier.source || !later.source) return;
-    const SourceConfig& a = *earlier.source;
-    const SourceConfig& b = *later.source;
-    if (a.path == "-" && b.path == "-") {
-        add_problem(problems.warnings, b.place, fmt::format("standard input is also read at {}", a.place),
-                    "run one subscription at a time with `--subscription`");
-    }
-    if (!a.url.empty() && a.url == b.url && a.slot == b.slot) {
-        add_problem(problems.errors, b.place, fmt::format("the slot {} is also read at {}", shown(b.slot), a.place),
-                    "set another `slot`: each change of a slot reaches only one reader");
-    }
+    if (earlier.source && later.source && earlier.source->driver == later.source->driver)
+        later.source->driver->check_pair(*earlier.source, *later.source, problems);
 }
 
 }  // namespace

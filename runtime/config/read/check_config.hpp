@@ -5,7 +5,7 @@
 
 namespace rh {
 
-/// Checks what no one entry can show: that tables, cards and pipelines agree with each other.
+/// Checks what no one section can show: that tables, sources, targets and pipelines agree with each other.
 void check_config(const Config& config, Problems& problems);
 
 }  // namespace rh

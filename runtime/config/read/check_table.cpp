@@ -15,7 +15,7 @@ bool lists(const std::vector<std::string>& names, const std::string& name) {
     return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-/// The target columns that the entry itself names.
+/// The target columns that the rule itself names.
 std::vector<std::string> written_columns(const TableRule& table) {
     std::vector<std::string> names;
     for (const ColumnRule& rule : table.columns) names.push_back(rule.target);
@@ -36,7 +36,7 @@ std::vector<std::string> target_columns(const TableRule& table) {
     return names;
 }
 
-/// Such an exit can declare a target column, or fill one that nothing pipelines to.
+/// Such an exit can declare a target column, or fill one that nothing maps to.
 bool may_bring_columns(const ExitConfig& exit) {
     return exit.stock != "mask" && exit.stock != "filter" && exit.stock != "require";
 }

@@ -5,7 +5,7 @@
 
 namespace rh {
 
-/// Checks that the keys of one entry of `tables:` agree with each other and with its definition.
+/// Checks that the keys of one item of `tables:` agree with each other and with its definition.
 void check_table(Section& section, const TableRule& table);
 
 }  // namespace rh

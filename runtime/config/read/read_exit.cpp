@@ -111,7 +111,7 @@ RetryConfig read_retry(Reader& reader, const Node& node, RetryConfig inherited) 
     inherited.attempts = static_cast<int>(attempts);
     section.read("delay", inherited.delay);
     if (const Node* then = section.find("then")) {
-        const Words final_actions = words_of(OnError{}).first(static_cast<std::size_t>(OnError::Retry));
+        const Words final_actions = Words(spellings<OnError>).first(static_cast<std::size_t>(OnError::Retry));
         if (const auto index = reader.choice(*then, final_actions)) inherited.then = static_cast<OnError>(*index);
     }
     section.finish();

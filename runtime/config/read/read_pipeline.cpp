@@ -7,6 +7,7 @@
 #include "config/read/read_exit.hpp"
 #include "config/read/read_source.hpp"
 #include "config/read/read_table.hpp"
+#include "ports/source_driver.hpp"
 
 namespace rh {
 namespace {
@@ -62,7 +63,7 @@ std::vector<TargetConfig> read_targets(Section& section) {
     return targets;
 }
 
-TableRule read_entry(Reader& reader, const Node& node, const PipelineConfig& pipeline, TableRule table) {
+TableRule read_table_rule(Reader& reader, const Node& node, const PipelineConfig& pipeline, TableRule table) {
     Section section(reader, node, "a table");
     section.require("source", "public.orders");
     read_table(section, table);
@@ -85,7 +86,7 @@ void read_tables(Section& section, PipelineConfig& pipeline) {
     const Node* tables = section.find("tables");
     if (tables == nullptr) return;
     for (const Node& item : reader.list(*tables))
-        pipeline.tables.push_back(read_entry(reader, item, pipeline, defaults));
+        pipeline.tables.push_back(read_table_rule(reader, item, pipeline, defaults));
     if (pipeline.tables.empty() && !tables->is_map()) {
         reader.error(*tables, "`tables` is empty", "list the tables, or take all with `- source: \"*\"`");
     }
@@ -129,10 +130,10 @@ PipelineConfig read_nested_map(Reader& reader, const Node& node) {
     Section section(reader, node, "a map");
     PipelineConfig pipeline{.name = node.key, .is_nested = true};
     read_pipeline(section, pipeline);
-    if (pipeline.source && pipeline.source->kind != SourceKind::File && pipeline.source->kind != SourceKind::Spool) {
+    if (pipeline.source && !source_traits(pipeline).has_end) {
         reader.error(
             section.at("source"),
-            fmt::format("a map that an exit runs must end, and a {} source does not", name_of(pipeline.source->kind)),
+            fmt::format("a map that an exit runs must end, and a {} source does not", pipeline.source->driver->name),
             "use a file or a spool, or make it a subscription");
     }
     section.finish();

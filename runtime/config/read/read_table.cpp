@@ -4,9 +4,11 @@
 
 #include <cctype>
 
-#include "config/definition.hpp"
 #include "config/read/check_table.hpp"
+#include "config/read/definition.hpp"
 #include "config/read/read_exit.hpp"
+#include "config/read/read_source.hpp"
+#include "ports/target_driver.hpp"
 #include "support/encoding.hpp"
 #include "support/text.hpp"
 
@@ -108,12 +110,8 @@ std::string read_query_url(Section& section) {
     std::string url;
     section.read("url", url);
     if (url.empty()) return url;
-    for (const std::string_view scheme : {"sqlite://", "sqlite:"}) {
-        if (url.starts_with(scheme)) return "sqlite:" + section.reader().absolute(url.substr(scheme.size()));
-    }
-    for (const std::string_view scheme : {"postgres://", "postgresql://", "mariadb://", "mysql://"}) {
-        if (url.starts_with(scheme)) return url;
-    }
+    if (const std::optional<TargetConfig> found = target_at(section.reader().drivers(), url, {}))
+        return found->url.empty() ? found->driver->url_schemes.front() + section.reader().absolute(found->path) : url;
     section.reader().error(section.at("url"), "`url` does not say which kind of database it is",
                            "start it with `sqlite:`, `postgresql://` or `mariadb://`");
     return url;

@@ -8,8 +8,8 @@ namespace rh {
 /// Reads the keys that a subscription hands down to its tables, over what `table` holds.
 void read_table_defaults(Section& section, TableRule& table);
 
-/// Reads and checks the keys of an entry of `tables:`, over the defaults that `table` holds. It leaves `into`, and
-/// `section.finish()`, to the caller, which can have keys of its own in the same pipeline. `source` may be missing: the
+/// Reads and checks the keys of an item of `tables:`, over the defaults that `table` holds. It leaves `into`, and
+/// `section.finish()`, to the caller, which can have keys of its own in the same map. `source` may be missing: the
 /// one in `table` then stays. Exits that `table` holds already come before those of `exits:`.
 void read_table(Section& section, TableRule& table);
 

@@ -50,8 +50,8 @@ std::string described(const Node& node) {
 
 }  // namespace
 
-Reader::Reader(std::string file, const Limits& limits, Problems& problems)
-    : file_(std::move(file)), folder_(real_folder_of(file_)), limits_(limits), problems_(problems) {}
+Reader::Reader(std::string file, const Limits& limits, const DriverList& drivers, Problems& problems)
+    : file_(std::move(file)), folder_(real_folder_of(file_)), limits_(limits), drivers_(drivers), problems_(problems) {}
 
 std::string Reader::place(const Node& node) const {
     return fmt::format("{}:{}", file_, node.line);

@@ -12,17 +12,24 @@
 
 namespace rh {
 
+/// What `type` can name, in the order in which messages list them.
+struct DriverList {
+    std::vector<const SourceDriver*> sources;
+    std::vector<const TargetDriver*> targets;
+};
+
 /// Turns the nodes of one file into values. What is wrong becomes an error in `problems` and gives nothing, so that
 /// reading goes on and one run lists it all.
 class Reader {
 public:
     /// `file` is as messages should name it.
-    Reader(std::string file, const Limits& limits, Problems& problems);
+    Reader(std::string file, const Limits& limits, const DriverList& drivers, Problems& problems);
 
     [[nodiscard]] const std::string& file() const { return file_; }
     /// Absolute. Relative paths in the file start here.
     [[nodiscard]] const std::string& folder() const { return folder_; }
     [[nodiscard]] const Limits& limits() const { return limits_; }
+    [[nodiscard]] const DriverList& drivers() const { return drivers_; }
     [[nodiscard]] Problems& problems() const { return problems_; }
     [[nodiscard]] std::string place(const Node& node) const;
 
@@ -45,7 +52,7 @@ public:
 
     template <class Enum>
     std::optional<Enum> word(const Node& node) {
-        const std::optional<std::size_t> index = choice(node, words_of(Enum{}));
+        const std::optional<std::size_t> index = choice(node, spellings<Enum>);
         return index ? std::optional(static_cast<Enum>(*index)) : std::nullopt;
     }
 
@@ -64,6 +71,7 @@ private:
     std::string file_;
     std::string folder_;
     Limits limits_;
+    const DriverList& drivers_;
     Problems& problems_;
 };
 

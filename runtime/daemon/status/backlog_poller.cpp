@@ -52,7 +52,7 @@ public:
             // The subscription meets the same fault, and reports it.
             inspector_.reset();
         }
-        metrics.surveyed(std::move(backlog));
+        metrics.set_backlog(std::move(backlog));
         return std::clamp<Clock::duration>(rest, shortest_rest, longest_rest);
     }
 

@@ -1,7 +1,7 @@
 #include "daemon/status/inspector.hpp"
 
 #include "drivers/drivers.hpp"
-#include "drivers/open_target.hpp"
+#include "drivers/list.hpp"
 #include "state/bookmarks.hpp"
 #include "state/errors.hpp"
 #include "state/state.hpp"

@@ -19,7 +19,7 @@ struct StoredStatus {
     std::vector<std::uint64_t> waiting;
 };
 
-/// Looks at a pipeline from outside the pipeline, through connections of its own, and changes nothing.
+/// Looks at a pipeline from outside its run, through connections of its own, and changes nothing.
 class Inspector {
 public:
     Inspector(const Config& config, const PipelineConfig& pipeline);

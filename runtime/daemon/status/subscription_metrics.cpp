@@ -35,9 +35,9 @@ void SubscriptionMetrics::begin(const PipelineConfig& pipeline, const Report& re
     publish();
     const std::lock_guard lock(mutex_);
     shared_.name = pipeline.name;
-    shared_.source = rh::name_of(pipeline.source->kind);
+    shared_.source = pipeline.source->driver->name;
     shared_.targets.clear();
-    for (const TargetConfig& target : pipeline.targets) shared_.targets.push_back(rh::name_of(target.kind));
+    for (const TargetConfig& target : pipeline.targets) shared_.targets.push_back(target.driver->name);
     shared_.configuration = configuration;
     if (!is_meant_to_run(state_)) enter(State::Starting);
 }
@@ -115,7 +115,7 @@ void SubscriptionMetrics::refused(const Failure& failure) {
     list(Notice("refused", failure));
 }
 
-void SubscriptionMetrics::surveyed(Backlog backlog) {
+void SubscriptionMetrics::set_backlog(Backlog backlog) {
     const std::lock_guard lock(mutex_);
     shared_.backlog = std::move(backlog);
 }

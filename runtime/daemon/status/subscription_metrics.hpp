@@ -31,7 +31,7 @@ public:
 
     /// The rest is for any thread.
     void refused(const Failure& failure);
-    void surveyed(Backlog backlog);
+    void set_backlog(Backlog backlog);
     /// Adds the present to the history.
     void sample();
     [[nodiscard]] StatusView view() const;

@@ -99,7 +99,7 @@ inline auto members(TableRule& x) {
     return std::tie(x.place, x.source, x.into, x.mapping, x.columns);
 }
 inline auto members(TargetConfig& x) {
-    return std::tie(x.kind);
+    return std::tie(x.type);
 }
 inline auto members(PipelineConfig& x) {
     return std::tie(x.name, x.source_id, x.targets);
@@ -139,7 +139,6 @@ constexpr std::tuple last_values{Tag::Failed,
                                  ExitKind::Classic,
                                  ColumnRule::Kind::Journal,
                                  MappingKind::ConsolidateMany,
-                                 TargetKind::Mariadb,
                                  Fault::Fatal,
                                  Operation::RefreshEnd,
                                  Delivery::Refresh,

@@ -18,8 +18,7 @@ static_assert(static_cast<int>(Param::Kind::Map) == RH_PARAM_MAP);
 
 const char* target_type_of(const ExitSetup& setup) {
     const auto& targets = setup.pipeline.targets;
-    const TargetKind kind = setup.rule.into < targets.size() ? targets[setup.rule.into].kind : TargetKind::Sqlite;
-    return kind == TargetKind::Sqlite ? "sqlite" : kind == TargetKind::Postgres ? "postgres" : "mariadb";
+    return setup.rule.into < targets.size() ? targets[setup.rule.into].type.c_str() : "";
 }
 
 bool is_blank(const char* text) {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "config/yaml/yaml_text.hpp"
-#include "drivers/open_target.hpp"
+#include "drivers/list.hpp"
 #include "exit_test/export/export_parts.hpp"
 #include "exit_test/read/read.hpp"
 #include "exit_test/report/output.hpp"
@@ -32,7 +32,8 @@ bool is_the_one(const Change& change, const state::Stop& stop) {
 
 /// Opening a database file that no run has made yet would make it.
 TargetConfig real_unless_missing(const TargetConfig& connection) {
-    return !connection.path.empty() && ::access(connection.path.c_str(), F_OK) != 0 ? in_memory() : connection;
+    return connection.driver->is_local_file && ::access(connection.path.c_str(), F_OK) != 0 ? local_target()
+                                                                                            : connection;
 }
 
 /// Leaves the tables as the failed change found them.

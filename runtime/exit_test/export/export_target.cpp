@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
-#include "drivers/open_target.hpp"
+#include "drivers/list.hpp"
 #include "exit_test/export/export_parts.hpp"
 #include "mapping/plan.hpp"
 #include "model/row_json.hpp"
 #include "model/types/conform.hpp"
+#include "state/own_table.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 #include "targets/sql/dialect.hpp"
@@ -42,11 +43,11 @@ std::vector<std::string> statements_like(TableFacts facts, bool keeps_not_null) 
         const bool in_key = std::count(facts.table.key.begin(), facts.table.key.end(), column.name) > 0;
         column.nullable = column.nullable || column.generated == Generated::Computed || (!in_key && !keeps_not_null);
     }
-    const std::unique_ptr<Target> sqlite = open_target(in_memory(), Access::ReadWrite);
-    sqlite->create_table(facts.table);
-    std::vector<std::string> statements = statements_for(*sqlite, facts.table.name);
+    const std::unique_ptr<Target> local = open_target(local_target(), Access::ReadWrite);
+    local->create_table(facts.table);
+    std::vector<std::string> statements = statements_for(*local, facts.table.name);
     for (const std::vector<std::string>& key : facts.unique_keys)
-        statements.push_back(sqlite->sql_for_unique_index(facts.table.name, key));
+        statements.push_back(local->sql_for_unique_index(facts.table.name, key));
     return statements;
 }
 
@@ -57,7 +58,7 @@ public:
           trial_(trial),
           own_name_(target_name(trial.rule, *trial.change.table)),
           names_(database_.table_names()) {
-        std::erase_if(names_, [](const std::string& name) { return name.starts_with("rowhook_"); });
+        std::erase_if(names_, [](const std::string& name) { return state::is_own_table(name); });
     }
 
     void write(YAML::Emitter& out) {

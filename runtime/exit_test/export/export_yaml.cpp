@@ -1,10 +1,11 @@
 
 #include <algorithm>
 
-#include "config/definition.hpp"
 #include "config/paths.hpp"
+#include "config/read/definition.hpp"
 #include "config/yaml/yaml.hpp"
 #include "config/yaml/yaml_text.hpp"
+#include "drivers/list.hpp"
 #include "exit_test/export/export_parts.hpp"
 #include "model/types/conform.hpp"
 #include "model/types/time.hpp"
@@ -34,8 +35,8 @@ void write_node(YAML::Emitter& out, const Node& node, const std::string& folder,
         out << (is_relative_path ? path_from(folder, node.text) : node.text);
     } else if (!is_data && node.is_map() && node.find("url") != nullptr) {
         // A test opens no real target, and a URL can hold a password.
-        write_text(begin_line_map(out) << "type", "sqlite");
-        write_text(out << "path", ":memory:");
+        write_text(begin_line_map(out) << "type", local_target().type);
+        write_text(out << "path", local_target().path);
         out << YAML::EndMap;
     } else {
         out << (node.flow ? YAML::Flow : YAML::Block) << (node.is_map() ? YAML::BeginMap : YAML::BeginSeq);

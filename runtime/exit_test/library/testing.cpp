@@ -5,7 +5,7 @@
 #include <rowhook/testing.hpp>
 
 #include "config/paths.hpp"
-#include "drivers/open_target.hpp"
+#include "drivers/list.hpp"
 #include "exit_host/loader/load.hpp"
 #include "exit_test/read/read.hpp"
 #include "exit_test/report/report.hpp"

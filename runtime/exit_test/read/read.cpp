@@ -9,6 +9,7 @@
 #include "config/read/read_pipeline.hpp"
 #include "config/read/read_table.hpp"
 #include "config/yaml/yaml.hpp"
+#include "drivers/list.hpp"
 #include "exit_test/fixtures.hpp"
 #include "exit_test/read/events.hpp"
 #include "exit_test/read/read_parts.hpp"
@@ -55,7 +56,10 @@ std::shared_ptr<const Config> read_configuration(Reader& reader, const Node& own
     Section section(reader, node, "a test");
     auto config = std::make_shared<Config>(Config{.path = reader.file(), .folder = reader.folder()});
     PipelineConfig& pipeline = config->subscriptions.emplace_back();
-    pipeline = {.place = section.place(), .name = "test", .source_id = "test", .targets = {{.place = section.place()}}};
+    pipeline = {.place = section.place(),
+                .name = "test",
+                .source_id = "test",
+                .targets = {local_target(":memory:", section.place())}};
     section.read("source_id", pipeline.source_id);
     if (const Node* notify = section.find("notify")) {
         pipeline.notify = read_notify(reader, *notify);
@@ -260,7 +264,7 @@ private:
 
 std::vector<Case> read_file(const std::optional<Node>& root, const std::string& path, Problems& problems) {
     if (!root) return {};
-    Reader reader(path, {}, problems);
+    Reader reader(path, {}, built_in_drivers(), problems);
     if (root->find("subscriptions") != nullptr) {
         reader.error(*root, "this is a configuration, not a case file", "name a file that has `cases`");
         return {};

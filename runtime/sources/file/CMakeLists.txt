@@ -1,1 +1,1 @@
-rowhook_folder(sources/file PUBLIC rowhook_sources_common rowhook_formats PRIVATE PkgConfig::xxhash)
+rowhook_folder(sources/file PUBLIC rowhook_config_read rowhook_sources_common rowhook_formats PRIVATE PkgConfig::xxhash)

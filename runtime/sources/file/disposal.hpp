@@ -6,16 +6,16 @@
 #include <string>
 #include <utility>
 
-#include "config/source_config.hpp"
 #include "model/batch.hpp"
 #include "sources/common/input_file.hpp"
+#include "sources/file/driver.hpp"
 
 namespace rh {
 
 /// Carries out a source's `on_success`. It touches a file only while that is just what was read.
 class Disposal {
 public:
-    explicit Disposal(const SourceConfig& config) : action_(config.on_success), folder_(config.move_to) {}
+    explicit Disposal(const FileSettings& files) : action_(files.on_success), folder_(files.move_to) {}
 
     /// On the reading thread, for a file that was read to its end, before its last boundary is handed over.
     void expect(std::uint64_t serial, const InputFile& file);

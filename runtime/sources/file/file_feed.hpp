@@ -26,7 +26,7 @@ public:
     /// Fills `batch`. True where it has taken every whole record that is there for now.
     bool pump(Batch& batch, std::chrono::milliseconds wait);
 
-    /// After `pump` gave true: ends the file's pipeline. False where the file stops short; where that cuts off a change
+    /// After `pump` gave true: ends the file's input. False where the file stops short; where that cuts off a change
     /// a fatal rejection says so. With `may_split` a transaction that lacks its commit mark ends with the file.
     bool finish(bool may_split);
     /// After `pump` gave true, for a file that is left for another: what is unfinished will stay so.

@@ -5,14 +5,12 @@
 #include <system_error>
 
 #include "sources/file/disposal.hpp"
+#include "sources/file/driver.hpp"
 #include "sources/file/file_feed.hpp"
-#include "sources/file/open.hpp"
 #include "sources/file/rotation.hpp"
 
 namespace rh {
 namespace {
-
-using Kind = FileStamp::Kind;
 
 /// The bookmarks of the targets that have one, from the one furthest behind.
 std::vector<FileBookmark> in_order(const Bookmarks& bookmarks) {
@@ -28,26 +26,26 @@ std::vector<FileBookmark> in_order(const Bookmarks& bookmarks) {
 
 class FileSource final : public Source {
 public:
-    FileSource(const SourceConfig& config, const Limits& limits, Catalog& catalog, bool follow, bool is_regular)
-        : config_(config),
+    FileSource(const SourceConfig& config, const Limits& limits, Catalog& catalog, bool follow)
+        : files_(file_settings(config)),
           limits_(limits),
           follows_(follow),
-          is_regular_(is_regular),
+          is_regular_(config.driver->rereading(config) == Rereading::Possible),
           feed_(config, limits, catalog),
-          disposal_(config) {}
+          disposal_(files_) {}
 
     [[nodiscard]] bool has_bookmark() const override { return is_regular_; }
 
     void start(const Bookmarks& bookmarks) override {
-        if (follows_ && is_regular_) watch_.emplace(folder_of(config_.path));
+        if (follows_ && is_regular_) watch_.emplace(folder_of(files_.path));
         const std::vector<FileBookmark> stored = is_regular_ ? in_order(bookmarks) : std::vector<FileBookmark>();
         if (stored.empty()) return feed_.take_from(open(), "", feed_.next_mark());
 
         const FileBookmark& behind = stored.front();
         const FileBookmark& ahead = stored.back();
         const bool all_have_one = stored.size() == bookmarks.size();
-        if ((!all_have_one || behind.is_before(ahead)) && !starts_as(config_.path, limits_, ahead.bookmark)) {
-            if (!all_have_one || !resume_in_rotated(behind, ahead)) fail_replaced(config_.path, ahead.bookmark.line);
+        if ((!all_have_one || behind.is_before(ahead)) && !starts_as(files_.path, limits_, ahead.bookmark)) {
+            if (!all_have_one || !resume_in_rotated(behind, ahead)) fail_replaced(files_.path, ahead.bookmark.line);
             return;
         }
         if (!all_have_one) return feed_.take_from(open(), "", ahead.mark);
@@ -56,9 +54,9 @@ public:
         auto reader = open();
         if (reader->skip_to(behind.bookmark)) return feed_.take_from(std::move(reader), "", behind.mark);
         // A file that was deleted or moved on success has made room for the next.
-        if (behind.mark.is_done && config_.on_success != OnSuccess::Keep)
+        if (behind.mark.is_done && files_.on_success != OnSuccess::Keep)
             return feed_.take_from(open(), "", feed_.next_mark());
-        if (!resume_in_rotated(behind, behind)) fail_replaced(config_.path, behind.bookmark.line);
+        if (!resume_in_rotated(behind, behind)) fail_replaced(files_.path, behind.bookmark.line);
     }
 
     State read(Batch& batch, std::chrono::milliseconds wait) override {
@@ -82,21 +80,21 @@ public:
     }
 
     std::optional<Lag> lag(const Bookmarks& bookmarks) override {
-        if (!is_regular_ || !stamp_of(config_.path)) return std::nullopt;
+        if (!is_regular_ || !stamp_of(files_.path)) return std::nullopt;
         const std::vector<FileBookmark> stored = in_order(bookmarks);
         const bool all_have_one = !stored.empty() && stored.size() == bookmarks.size();
-        return Lag{bytes_after(config_.path, all_have_one ? &stored.front() : nullptr), "bytes"};
+        return Lag{bytes_after(files_.path, all_have_one ? &stored.front() : nullptr), "bytes"};
     }
 
 private:
     [[nodiscard]] std::unique_ptr<RecordReader> open() const {
-        return std::make_unique<RecordReader>(config_.path, limits_, follows_);
+        return std::make_unique<RecordReader>(files_.path, limits_, follows_);
     }
 
     /// A reload or a lost target can come while the file that was being read has another name.
     bool resume_in_rotated(const FileBookmark& behind, const FileBookmark& ahead) {
         if (!follows_ || behind.mark.serial != ahead.mark.serial) return false;
-        const std::optional<std::string> rotated = find_rotated(config_.path, limits_, ahead.bookmark);
+        const std::optional<std::string> rotated = find_rotated(files_.path, limits_, ahead.bookmark);
         if (!rotated) return false;
         auto reader = std::make_unique<RecordReader>(*rotated, limits_);
         if (!reader->skip_to(behind.bookmark)) return false;
@@ -108,14 +106,14 @@ private:
     void await_growth(std::chrono::milliseconds wait) {
         const InputFile& file = feed_.reader().file();
         if (file.is_read_to(file.stamp().size)) watch_->wait(wait);
-        if (!file.is_intact()) fail_replaced(config_.path, feed_.reader().settled().line);
+        if (!file.is_intact()) fail_replaced(files_.path, feed_.reader().settled().line);
     }
 
     /// Changes over once a new file has bytes, which shows that the writer has left the old one, and the old one has
     /// been read to its end after that. True where there is more to read.
     bool follow_rotation() {
         const InputFile& old = feed_.reader().file();
-        const std::optional<FileStamp> named = stamp_of(config_.path);
+        const std::optional<FileStamp> named = stamp_of(files_.path);
         if (!named || named->size == 0 || named->is_same_file(old.stamp())) return false;
         if (!old.is_read_to(old.stamp().size)) return true;
 
@@ -127,14 +125,14 @@ private:
             feed_.take_from(std::move(reader), "", feed_.mark());
             return true;
         }
-        require_no_file_between(config_.path, old.stamp(), limits_, end);
+        require_no_file_between(files_.path, old.stamp(), limits_, end);
         feed_.abandon();
         feed_.take_from(open(), "", feed_.next_mark());
         feed_.stream().pause();
         return true;
     }
 
-    SourceConfig config_;
+    FileSettings files_;
     Limits limits_;
     bool follows_;
     bool is_regular_;
@@ -149,20 +147,21 @@ private:
 
 std::unique_ptr<Source> open_file_source(const SourceConfig& config, const Limits& limits, Catalog& catalog,
                                          bool follow) {
-    if (config.path == "-") return std::make_unique<FileSource>(config, limits, catalog, follow, false);
-    const std::optional<FileStamp> stamp = stamp_of(config.path);
-    if (follow && !stamp && errno == ENOENT && stamp_of(folder_of(config.path))) {
-        fail(Fault::Transient, code::source, fmt::format("{} does not exist", config.path),
+    const FileSettings files = file_settings(config);
+    if (files.path == "-") return std::make_unique<FileSource>(config, limits, catalog, follow);
+    const std::optional<FileStamp> stamp = stamp_of(files.path);
+    if (follow && !stamp && errno == ENOENT && stamp_of(folder_of(files.path))) {
+        fail(Fault::Transient, code::source, fmt::format("{} does not exist", files.path),
              "start what writes it, or mend the source's `path`");
     }
-    if (!stamp || access(config.path.c_str(), R_OK) != 0) {
+    if (!stamp || access(files.path.c_str(), R_OK) != 0) {
         const std::string reason = std::generic_category().message(errno);
-        fail_usage(config.place, fmt::format("cannot read {}: {}", config.path, reason), "mend the source's `path`");
+        fail_usage(config.place, fmt::format("cannot read {}: {}", files.path, reason), "mend the source's `path`");
     }
-    if (stamp->kind == Kind::Folder) {
-        fail_usage(config.place, fmt::format("{} is a folder", config.path), "name a file, or set `type: spool`");
+    if (stamp->kind == FileStamp::Kind::Folder) {
+        fail_usage(config.place, fmt::format("{} is a folder", files.path), "name a file, or set `type: spool`");
     }
-    return std::make_unique<FileSource>(config, limits, catalog, follow, stamp->kind == Kind::Regular);
+    return std::make_unique<FileSource>(config, limits, catalog, follow);
 }
 
 }  // namespace rh

@@ -8,8 +8,8 @@
 
 #include "model/types/time.hpp"
 #include "sources/file/disposal.hpp"
+#include "sources/file/driver.hpp"
 #include "sources/file/file_feed.hpp"
-#include "sources/file/open.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 #include "support/utf8.hpp"
@@ -45,10 +45,14 @@ std::vector<Progress> progress_in_order(const Bookmarks& bookmarks) {
 class SpoolSource final : public Source {
 public:
     SpoolSource(const SourceConfig& config, const Limits& limits, Catalog& catalog, bool follow)
-        : config_(config), limits_(limits), follows_(follow), feed_(config, limits, catalog), disposal_(config) {}
+        : files_(file_settings(config)),
+          limits_(limits),
+          follows_(follow),
+          feed_(config, limits, catalog),
+          disposal_(files_) {}
 
     void start(const Bookmarks& bookmarks) override {
-        if (follows_) watch_.emplace(config_.path);
+        if (follows_) watch_.emplace(files_.path);
         const std::vector<Progress> targets = progress_in_order(bookmarks);
         const Progress& behind = targets.front();
         taken_ = behind.files;
@@ -100,18 +104,18 @@ public:
     }
 
 private:
-    [[nodiscard]] std::string path_of(const std::string& name) const { return config_.path + "/" + name; }
+    [[nodiscard]] std::string path_of(const std::string& name) const { return files_.path + "/" + name; }
 
     [[nodiscard]] std::map<std::string, FileStamp> list() const {
-        return list_files(config_.path, [&](const std::string& name) {
-            return !name.starts_with('.') && matches_glob(config_.pattern, name);
+        return list_files(files_.path, [&](const std::string& name) {
+            return !name.starts_with('.') && matches_glob(files_.pattern, name);
         });
     }
 
     /// A folder's time moves in coarse steps, so it proves that nothing came only when it is some seconds old.
     bool is_unchanged_since_listing() {
         constexpr std::int64_t coarsest_step = 3 * time::nanos;
-        const std::optional<FileStamp> stamp = stamp_of(config_.path);
+        const std::optional<FileStamp> stamp = stamp_of(files_.path);
         if (stamp && stamp == listed_) return true;
         const bool is_old = stamp && time::now_micros() * 1000 - stamp->modified > coarsest_step;
         listed_ = is_old ? stamp : std::nullopt;
@@ -203,7 +207,7 @@ private:
         disposal_.expect(feed_.mark().serial, feed_.reader().file());
     }
 
-    SourceConfig config_;
+    FileSettings files_;
     Limits limits_;
     bool follows_;
     FileFeed feed_;
@@ -223,15 +227,16 @@ private:
 
 std::unique_ptr<Source> open_spool_source(const SourceConfig& config, const Limits& limits, Catalog& catalog,
                                           bool follow) {
-    const std::optional<FileStamp> stamp = stamp_of(config.path);
+    const FileSettings files = file_settings(config);
+    const std::optional<FileStamp> stamp = stamp_of(files.path);
     if (stamp && stamp->kind != FileStamp::Kind::Folder) {
-        fail_usage(config.place, fmt::format("{} is not a folder", config.path), "name a folder, or set `type: file`");
+        fail_usage(config.place, fmt::format("{} is not a folder", files.path), "name a folder, or set `type: file`");
     }
-    if (access(config.path.c_str(), R_OK | X_OK) != 0) {
+    if (access(files.path.c_str(), R_OK | X_OK) != 0) {
         const std::string reason = std::generic_category().message(errno);
-        fail_usage(config.place, fmt::format("cannot list {}: {}", config.path, reason), "mend the source's `path`");
+        fail_usage(config.place, fmt::format("cannot list {}: {}", files.path, reason), "mend the source's `path`");
     }
-    const std::optional<FileStamp> to = config.on_success == OnSuccess::Move ? stamp_of(config.move_to) : std::nullopt;
+    const std::optional<FileStamp> to = files.on_success == OnSuccess::Move ? stamp_of(files.move_to) : std::nullopt;
     if (to && stamp && to->is_same_file(*stamp)) {
         fail_usage(config.place, "`to` is the spool's own folder, where a moved file would be taken again",
                    "name another folder");

@@ -1,15 +1,16 @@
+#include "ports/target_driver.hpp"
 #include "sources/kafka/client.hpp"
-#include "sources/kafka/open.hpp"
+#include "sources/kafka/driver.hpp"
 #include "state/bookmarks.hpp"
 
 namespace rh::kafka {
 namespace {
 
-Bookmarks readable_bookmarks(const PipelineConfig& pipeline, const OpenTarget& open_target) {
+Bookmarks readable_bookmarks(const PipelineConfig& pipeline) {
     Bookmarks bookmarks;
     try {
         for (const TargetConfig& config : pipeline.targets) {
-            const std::unique_ptr<Target> target = open_target(config);
+            const std::unique_ptr<Target> target = open_target(config, Access::ReadOnly);
             bookmarks.push_back(state::BookmarkTable(*target, pipeline.name).load());
         }
     } catch (const Error&) {
@@ -20,24 +21,25 @@ Bookmarks readable_bookmarks(const PipelineConfig& pipeline, const OpenTarget& o
 
 }  // namespace
 
-void check_source(const PipelineConfig& pipeline, const OpenTarget& open_target, Problems& problems) {
-    const SourceConfig& config = *pipeline.source;
+FoundTables Driver::check(const PipelineConfig& pipeline, Catalog& /*catalog*/, Problems& problems) const {
+    const SourceSettings& config = settings_of(pipeline);
     const auto add = [&](Failure failure) {
         failure.place = config.place;
         problems.errors.push_back(std::move(failure));
     };
     const std::size_t errors_before = problems.errors.size();
-    settings_for(config, problems);
-    if (problems.errors.size() != errors_before) return;
-    const Bookmarks bookmarks = readable_bookmarks(pipeline, open_target);
+    client_conf(config, problems);
+    if (problems.errors.size() != errors_before) return FoundTables(std::in_place);
+    const Bookmarks bookmarks = readable_bookmarks(pipeline);
     try {
-        for (const Extent& extent : Client(config).survey()) {
+        for (const Extent& extent : Client(config).fetch_extents()) {
             if (auto failure = out_of_reach(extent, places_in(extent, bookmarks, config.start_at_latest)))
                 add(*failure);
         }
     } catch (const Error& error) {
         add(error.failure());
     }
+    return FoundTables(std::in_place);
 }
 
 }  // namespace rh::kafka

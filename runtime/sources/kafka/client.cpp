@@ -73,10 +73,11 @@ void add_offset(const PartitionList& list, const Extent& extent, std::int64_t of
     rd_kafka_topic_partition_list_add(list.get(), extent.topic.c_str(), extent.partition)->offset = offset;
 }
 
-Client::Client(const SourceConfig& config, OnRebalance on_rebalance)
+Client::Client(const SourceSettings& config, OnRebalance on_rebalance)
     : config_(config), secrets_(config), on_rebalance_(std::move(on_rebalance)) {
-    Settings settings = settings_for(config);
-    rd_kafka_conf_t* conf = settings.get();
+    Problems already_reported;
+    ClientConf owned = client_conf(config, already_reported);
+    rd_kafka_conf_t* conf = owned.get();
     rd_kafka_conf_set_opaque(conf, this);
     rd_kafka_conf_set_log_cb(conf, [](const rd_kafka_t* handle, int level, const char* /*facility*/, const char* text) {
         if (handle) log_line(level, static_cast<const Client*>(rd_kafka_opaque(handle))->secrets_.hidden_in(text));
@@ -102,7 +103,7 @@ Client::Client(const SourceConfig& config, OnRebalance on_rebalance)
                    "see librdkafka's CONFIGURATION.md");
     }
     // The handle owns the settings from here on.
-    static_cast<void>(settings.release());
+    static_cast<void>(owned.release());
 }
 
 void Client::note_error(rd_kafka_resp_err_t error, const char* reason) {
@@ -194,7 +195,7 @@ void Client::measure(std::vector<Extent>& extents, std::int64_t edge, std::uint6
     }
 }
 
-std::vector<Extent> Client::survey() {
+std::vector<Extent> Client::fetch_extents() {
     std::vector<Extent> extents = partitions();
     measure(extents, RD_KAFKA_OFFSET_BEGINNING, &Extent::low);
     measure(extents, RD_KAFKA_OFFSET_END, &Extent::high);

@@ -24,14 +24,14 @@ public:
     using OnRebalance = std::function<void(bool assigns, const rd_kafka_topic_partition_list_t&)>;
 
     /// Without `on_rebalance` it knows of no group, and can only look at the cluster.
-    explicit Client(const SourceConfig& config, OnRebalance on_rebalance = {});
+    explicit Client(const SourceSettings& config, OnRebalance on_rebalance = {});
     Client(const Client&) = delete;
     Client& operator=(const Client&) = delete;
 
     [[nodiscard]] rd_kafka_t* handle() const { return handle_.get(); }
 
     /// Every partition of the source's topics, in the order of their bookmarks' names.
-    std::vector<Extent> survey();
+    std::vector<Extent> fetch_extents();
     /// Throws where the brokers have become unreachable or have refused the login.
     void watch();
 
@@ -47,7 +47,7 @@ private:
     void take_errors();
     void note_error(rd_kafka_resp_err_t error, const char* reason);
 
-    const SourceConfig& config_;
+    const SourceSettings& config_;
     Secrets secrets_;
     OnRebalance on_rebalance_;
     std::string last_trouble_;

@@ -5,7 +5,7 @@
 
 namespace rh::kafka {
 
-Consumer::Consumer(const SourceConfig& config)
+Consumer::Consumer(const SourceSettings& config)
     : config_(config), client_(config, [this](bool assigns, const rd_kafka_topic_partition_list_t& list) {
           note_rebalance(assigns, list);
       }) {}

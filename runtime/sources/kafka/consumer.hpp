@@ -19,7 +19,7 @@ public:
         std::set<std::string> parts;
     };
 
-    explicit Consumer(const SourceConfig& config);
+    explicit Consumer(const SourceSettings& config);
     ~Consumer();
 
     Client& client() { return client_; }
@@ -41,7 +41,7 @@ public:
 private:
     void note_rebalance(bool assigns, const rd_kafka_topic_partition_list_t& list);
 
-    const SourceConfig& config_;
+    const SourceSettings& config_;
     std::optional<Rebalance> rebalance_;
     bool has_left_ = false;
     Client client_;

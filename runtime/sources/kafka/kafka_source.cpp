@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "sources/kafka/consumer.hpp"
+#include "sources/kafka/driver.hpp"
 #include "sources/kafka/fence_partitions.hpp"
-#include "sources/kafka/open.hpp"
 #include "sources/kafka/partition.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -26,21 +26,15 @@ constexpr milliseconds between_looks_at_rebalance(10);
 
 class KafkaSource final : public Source {
 public:
-    KafkaSource(const PipelineConfig& pipeline, const Limits& limits, Catalog& catalog, bool follow,
-                OpenTarget open_target)
-        : pipeline_(pipeline),
-          config_(*pipeline.source),
-          limits_(limits),
-          catalog_(catalog),
-          follows_(follow),
-          open_target_(std::move(open_target)) {}
+    KafkaSource(const PipelineConfig& pipeline, const Limits& limits, Catalog& catalog, bool follow)
+        : pipeline_(pipeline), config_(settings_of(pipeline)), limits_(limits), catalog_(catalog), follows_(follow) {}
 
     ~KafkaSource() override {
         if (consumer_) tell_group();
     }
 
     void start(const Bookmarks& bookmarks) override {
-        const std::vector<Extent> extents = consumer_.emplace(config_).client().survey();
+        const std::vector<Extent> extents = consumer_.emplace(config_).client().fetch_extents();
         if (follows_) {
             log::info(fmt::format("subscription {}: joining the group {}", pipeline_.name, config_.group));
             return consumer_->join_group();
@@ -91,7 +85,7 @@ public:
         Lag lag{0, "messages"};
         // A look that fails takes its client with it.
         std::unique_ptr<Client> client = onlooker_ ? std::move(onlooker_) : std::make_unique<Client>(config_);
-        for (const Extent& extent : client->survey()) {
+        for (const Extent& extent : client->fetch_extents()) {
             const std::uint64_t next = furthest_behind(places_in(extent, bookmarks, config_.start_at_latest)).offset;
             lag.amount += extent.high - std::min(next, extent.high);
         }
@@ -149,7 +143,7 @@ private:
 
     /// The last read was dry, so the open burst is on its way to a commit.
     void answer_rebalance(Batch& batch) {
-        if (consumer_->rebalance()->assigns) return try_to_claim(batch);
+        if (consumer_->rebalance()->assigns) return try_to_fence(batch);
         if (is_all_acknowledged()) {
             partitions_.clear();
             unfinished_ = 0;
@@ -162,25 +156,25 @@ private:
         std::this_thread::sleep_for(between_looks_at_rebalance);
     }
 
-    void try_to_claim(Batch& batch) {
+    void try_to_fence(Batch& batch) {
         const std::set<std::string> parts = consumer_->rebalance()->parts;
-        Bookmarks claimed;
+        Bookmarks fenced;
         try {
-            claimed = fence_partitions(pipeline_, open_target_, consumer_->client().survey(), parts);
+            fenced = fence_partitions(pipeline_, consumer_->client().fetch_extents(), parts);
         } catch (const Error& error) {
             // To start again would put the whole group through another rebalance.
             const bool is_contended = error.failure().code == code::locked || error.failure().code == code::restart;
             if (is_contended && !is_out_of_patience()) return;
             throw;
         }
-        // Measured anew, because the former owner may have committed past the ends that were found before the claim.
-        std::vector<Extent> extents = consumer_->client().survey();
-        std::erase_if(extents, [&](const Extent& extent) { return !find_part(claimed.front(), extent.part()); });
+        // Measured anew, because the former owner may have committed past the ends that were found before fencing.
+        std::vector<Extent> extents = consumer_->client().fetch_extents();
+        std::erase_if(extents, [&](const Extent& extent) { return !find_part(fenced.front(), extent.part()); });
         if (extents.size() != parts.size()) {
             fail(Fault::Transient, code::restart, "the group assigned a partition that the brokers do not list yet");
         }
-        take_over(extents, claimed);
-        batch.claimed = std::move(claimed);
+        take_over(extents, fenced);
+        batch.claimed = std::move(fenced);
         log::info(fmt::format("subscription {}: the group {} assigns {}", pipeline_.name, config_.group,
                               parts.empty() ? "no partition" : join(std::vector(parts.begin(), parts.end()))));
     }
@@ -217,11 +211,10 @@ private:
     }
 
     const PipelineConfig& pipeline_;
-    const SourceConfig& config_;
+    const SourceSettings& config_;
     const Limits& limits_;
     Catalog& catalog_;
     bool follows_;
-    OpenTarget open_target_;
 
     std::optional<Consumer> consumer_;
     std::unique_ptr<Client> onlooker_;  ///< Kept between looks at the lag, which a daemon takes often.
@@ -239,18 +232,18 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Source> open_source(const PipelineConfig& pipeline, const Limits& limits, Catalog& catalog, bool follow,
-                                    OpenTarget open_target) {
-    const SourceConfig& config = *pipeline.source;
-    if (follow && config.scope == Scope::Map) {
+std::unique_ptr<Source> Driver::open(const PipelineConfig& pipeline, const Limits& limits, Catalog& catalog,
+                                     bool follow) const {
+    const SourceSettings& config = settings_of(pipeline);
+    if (follow && pipeline.source->scope == Scope::Map) {
         fail_usage(config.place, "a topic that is followed never ends, so `scope: map` would never acknowledge it",
                    "use `scope: burst`");
     }
     Problems problems;
-    settings_for(config, problems);
+    client_conf(config, problems);
     if (!problems.errors.empty()) throw Error(problems.errors.front());
     for (const Failure& warning : problems.warnings) log::warning(describe(warning));
-    return std::make_unique<KafkaSource>(pipeline, limits, catalog, follow, std::move(open_target));
+    return std::make_unique<KafkaSource>(pipeline, limits, catalog, follow);
 }
 
 }  // namespace rh::kafka

@@ -40,8 +40,8 @@ constexpr Setting replaced[] = {
 };
 
 template <std::size_t size>
-const char* value_in(const Setting (&settings)[size], std::string_view name) {
-    for (const Setting& setting : settings) {
+const char* value_in(const Setting (&conf)[size], std::string_view name) {
+    for (const Setting& setting : conf) {
         if (name == setting.first) return setting.second;
     }
     return nullptr;
@@ -54,17 +54,17 @@ bool is_secret(std::string_view option) {
 }
 
 /// What librdkafka has against the setting; empty where it is taken.
-std::string set(const Settings& settings, const char* name, const char* value) {
+std::string set(const ClientConf& conf, const char* name, const char* value) {
     std::array<char, complaint_size> complaint{};
-    rd_kafka_conf_set(settings.get(), name, value, complaint.data(), complaint.size());
+    rd_kafka_conf_set(conf.get(), name, value, complaint.data(), complaint.size());
     return complaint.data();
 }
 
-Failure problem(const SourceConfig& config, std::string cause, std::string advice) {
+Failure problem(const SourceSettings& config, std::string cause, std::string advice) {
     return {Fault::Usage, code::config, std::move(cause), std::move(advice), config.place};
 }
 
-void take_option(const SourceConfig& config, const Settings& settings, const std::string& name,
+void take_option(const SourceSettings& config, const ClientConf& conf, const std::string& name,
                  const std::string& value, Problems& problems) {
     const auto refuse = [&](std::string_view why, std::string advice) {
         problems.errors.push_back(problem(config, fmt::format("the option `{}` {}", name, why), std::move(advice)));
@@ -78,14 +78,14 @@ void take_option(const SourceConfig& config, const Settings& settings, const std
     } else if ((name == "partition.assignment.strategy" && value.find("cooperative") != std::string::npos) ||
                (name == "group.protocol" && value != "classic")) {
         refuse("asks for incremental rebalancing, which is not supported", "remove it");
-    } else if (const std::string complaint = set(settings, name.c_str(), value.c_str()); !complaint.empty()) {
+    } else if (const std::string complaint = set(conf, name.c_str(), value.c_str()); !complaint.empty()) {
         refuse("is refused: " + Secrets(config).hidden_in(complaint), "see librdkafka's CONFIGURATION.md");
     }
 }
 
 }  // namespace
 
-Secrets::Secrets(const SourceConfig& config) {
+Secrets::Secrets(const SourceSettings& config) {
     for (const auto& [name, value] : config.options) {
         if (!is_secret(name) || value.empty()) continue;
         secrets_.push_back(value);
@@ -107,27 +107,20 @@ std::string Secrets::hidden_in(std::string text) const {
     return text;
 }
 
-Settings settings_for(const SourceConfig& config, Problems& problems) {
-    Settings settings(rd_kafka_conf_new());
-    for (const Setting& setting : defaults) set(settings, setting.first, setting.second);
-    for (const auto& option : config.options) take_option(config, settings, option.first, option.second, problems);
-    for (const Setting& setting : fixed) set(settings, setting.first, setting.second);
-    set(settings, "auto.offset.reset", "error");
+ClientConf client_conf(const SourceSettings& config, Problems& problems) {
+    ClientConf conf(rd_kafka_conf_new());
+    for (const Setting& setting : defaults) set(conf, setting.first, setting.second);
+    for (const auto& option : config.options) take_option(config, conf, option.first, option.second, problems);
+    for (const Setting& setting : fixed) set(conf, setting.first, setting.second);
+    set(conf, "auto.offset.reset", "error");
     if (config.brokers.find('@') == std::string::npos) {
-        set(settings, "bootstrap.servers", config.brokers.c_str());
+        set(conf, "bootstrap.servers", config.brokers.c_str());
     } else {
         problems.errors.push_back(
             problem(config, "`brokers` holds a user or a password",
                     "give only HOST:PORT, and set `sasl.username` and `sasl.password` in `options`"));
     }
-    return settings;
-}
-
-Settings settings_for(const SourceConfig& config) {
-    Problems problems;
-    Settings settings = settings_for(config, problems);
-    if (!problems.errors.empty()) throw Error(problems.errors.front());
-    return settings;
+    return conf;
 }
 
 }  // namespace rh::kafka

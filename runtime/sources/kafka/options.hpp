@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "config/source_config.hpp"
+#include "sources/kafka/driver.hpp"
 #include "support/error.hpp"
 
 namespace rh::kafka {
@@ -22,7 +22,7 @@ struct Destroyer {
 template <class Object, auto destroy>
 using Owned = std::unique_ptr<Object, Destroyer<destroy>>;
 
-using Settings = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
+using ClientConf = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 
 /// The room for a message from librdkafka.
 constexpr std::size_t complaint_size = 512;
@@ -30,7 +30,7 @@ constexpr std::size_t complaint_size = 512;
 /// Keeps the values of secret options out of librdkafka's messages.
 class Secrets {
 public:
-    explicit Secrets(const SourceConfig& config);
+    explicit Secrets(const SourceSettings& config);
     [[nodiscard]] std::string hidden_in(std::string text) const;
 
 private:
@@ -38,8 +38,6 @@ private:
 };
 
 /// Our defaults, then the user's `options`, then what the source depends on. The group is not among them.
-Settings settings_for(const SourceConfig& config, Problems& problems);
-/// Throws the first error.
-Settings settings_for(const SourceConfig& config);
+ClientConf client_conf(const SourceSettings& config, Problems& problems);
 
 }  // namespace rh::kafka

@@ -28,7 +28,7 @@ Partition::Partition(const Limits& limits, Catalog& catalog, Extent extent, cons
     const Bookmark& from = furthest_behind(places);
     place_ = {from.offset, from.line, from.digest, from.epoch};
     stream_.resume(from.sequence, from.state);
-    stream_.set_names({part_, extent_.topic, part_ + ":"});
+    stream_.set_names({part_, extent_.topic, part_ + ":", true});
     std::sort(ahead_.begin(), ahead_.end(), [](const Bookmark& a, const Bookmark& b) { return a.offset > b.offset; });
 }
 

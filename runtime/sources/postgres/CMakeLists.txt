@@ -1,4 +1,3 @@
-if(ROWHOOK_WITH_POSTGRES)
-    rowhook_folder(sources/postgres PUBLIC rowhook_ports rowhook_schema rowhook_clients_postgres
-                   PRIVATE rowhook_mapping PkgConfig::xxhash Threads::Threads)
-endif()
+rowhook_folder(sources/postgres PUBLIC rowhook_config_read rowhook_schema
+               OPTION ROWHOOK_WITH_POSTGRES rowhook_clients_postgres
+               PRIVATE rowhook_mapping rowhook_state PkgConfig::xxhash Threads::Threads)

@@ -8,8 +8,14 @@
 #include "model/batch.hpp"
 #include "sources/postgres/server/lsn.hpp"
 
-/// What the source keeps in its bookmarks. The stream has the part "", and each loaded table a part of its own.
+/// What the source keeps in its bookmarks, whose members nothing else reads. The stream has the part "", with a
+/// `StreamPosition`: its origin is in `line` and its system in `digest`. Each loaded table has a part of its own, with
+/// a `SnapshotVisibility`: there `line` says whether it has lapsed.
 namespace rh::postgres {
+
+inline Lsn position_of(const Bookmark& bookmark) {
+    return bookmark.offset;
+}
 
 /// A place between two transactions of the stream.
 struct StreamPosition {

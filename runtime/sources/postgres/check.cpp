@@ -4,7 +4,7 @@
 #include <map>
 
 #include "mapping/plan.hpp"
-#include "sources/postgres/open.hpp"
+#include "sources/postgres/driver.hpp"
 #include "sources/postgres/server/readiness.hpp"
 #include "sources/postgres/server/slot.hpp"
 #include "support/text.hpp"
@@ -56,7 +56,7 @@ public:
     Checker(Catalog& catalog, Problems& problems)
         : catalog_(catalog),
           pipeline_(catalog.pipeline()),
-          config_(*pipeline_.source),
+          config_(settings_of(pipeline_)),
           problems_(problems),
           connection_(connect(config_)) {}
 
@@ -68,7 +68,7 @@ public:
 
         TableRouting routing(catalog_, {});
         const std::vector<PublishedTable> tables = published_tables(connection_, config_);
-        check_entries(connection_, pipeline_, routing.destinations_of(tables), problems_);
+        check_rules(connection_, pipeline_, routing.destinations_of(tables), problems_);
         std::map<std::size_t, const SourceTable*> by_slot;
         for (const PublishedTable& table : tables) {
             const std::vector<RoutedTable*> destinations = routing.destinations_of(table);
@@ -211,7 +211,7 @@ private:
 
     Catalog& catalog_;
     const PipelineConfig& pipeline_;
-    const SourceConfig& config_;
+    const SourceSettings& config_;
     Problems& problems_;
     Connection connection_;
     bool sends_old_rows_ = false;
@@ -219,7 +219,7 @@ private:
 
 }  // namespace
 
-std::vector<const SourceTable*> check_source(Catalog& catalog, Problems& problems) {
+FoundTables Driver::check(const PipelineConfig& /*pipeline*/, Catalog& catalog, Problems& problems) const {
     return Checker(catalog, problems).run();
 }
 

@@ -10,7 +10,7 @@ namespace rh::postgres {
 /// Reads the values that a change lacks from the row as it is now, on a connection of its own.
 class Fetcher {
 public:
-    explicit Fetcher(const SourceConfig& config) : config_(config), connection_(connect(config)) {}
+    explicit Fetcher(const SourceSettings& config) : config_(config), connection_(connect(config)) {}
 
     /// Nothing where the table has no key, or the row is gone.
     std::optional<Row> fetch(const Change& change, Arena& arena);
@@ -19,7 +19,7 @@ private:
     /// Null where the table is no longer published.
     const PublishedTable* published(const SourceTable& table);
 
-    const SourceConfig& config_;
+    const SourceSettings& config_;
     Connection connection_;
     std::map<const SourceTable*, std::optional<PublishedTable>> tables_;
 };

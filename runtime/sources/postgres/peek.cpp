@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "sources/postgres/open.hpp"
+#include "sources/postgres/driver.hpp"
 #include "sources/postgres/stream/slot_drain.hpp"
 #include "sources/postgres/stream/transactions.hpp"
 
@@ -11,12 +11,11 @@ namespace {
 /// of that copy.
 class Peek final : public Source {
 public:
-    Peek(Catalog& catalog, const Limits& limits, OpenTarget open_target)
+    Peek(Catalog& catalog, const Limits& limits)
         : catalog_(catalog),
-          config_(*catalog.pipeline().source),
+          config_(settings_of(catalog.pipeline())),
           pin_(config_),
           limits_(limits),
-          open_target_(std::move(open_target)),
           connection_(connect(config_)) {
         const std::optional<Slot> slot = find_slot(connection_, config_);
         if (!slot) {
@@ -30,7 +29,7 @@ public:
 
     void start(const Bookmarks& bookmarks) override {
         routing_.emplace(catalog_, bookmarks);
-        loader_.emplace(*routing_, limits_, open_target_);
+        loader_.emplace(*routing_, limits_, false);
         const StreamPosition place =
             place_to_resume(connection_, config_, find_slot(connection_, pin_).value(), bookmarks);
         transactions_.emplace(connection_, *routing_, *loader_, limits_, place);
@@ -68,10 +67,9 @@ private:
     }
 
     Catalog& catalog_;
-    const SourceConfig& config_;
-    SourceConfig pin_;
+    const SourceSettings& config_;
+    SourceSettings pin_;
     const Limits& limits_;
-    OpenTarget open_target_;
     Connection connection_;
     std::optional<TableRouting> routing_;
     std::optional<Loader> loader_;
@@ -82,8 +80,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Source> open_peek(Catalog& catalog, const Limits& limits, OpenTarget open_target) {
-    return std::make_unique<Peek>(catalog, limits, std::move(open_target));
+std::unique_ptr<Source> Driver::pin(const PipelineConfig& /*pipeline*/, const Limits& limits, Catalog& catalog) const {
+    return std::make_unique<Peek>(catalog, limits);
 }
 
 }  // namespace rh::postgres

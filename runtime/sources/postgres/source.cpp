@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <future>
 
+#include "sources/postgres/driver.hpp"
 #include "sources/postgres/fetcher.hpp"
-#include "sources/postgres/open.hpp"
 #include "sources/postgres/server/readiness.hpp"
 #include "sources/postgres/stream/catch_up.hpp"
 #include "sources/postgres/stream/replication.hpp"
@@ -19,38 +19,27 @@ constexpr Lsn busy_bytes = 1 << 20;
 
 class PostgresSource final : public Source {
 public:
-    PostgresSource(Catalog& catalog, const Limits& limits, OpenTarget open_target, bool follow)
+    PostgresSource(Catalog& catalog, const Limits& limits, bool follow)
         : catalog_(catalog),
           pipeline_(catalog.pipeline()),
-          config_(*pipeline_.source),
+          config_(settings_of(pipeline_)),
           limits_(limits),
-          open_target_(std::move(open_target)),
           follow_(follow) {}
-
-    void prepare() override {
-        if (connecting_.valid()) return;
-        connecting_ = std::async(std::launch::async, [this] {
-            Connection connection = connect(config_);
-            ahead_ = drain_ahead(connection, config_, limits_);
-            return connection;
-        });
-    }
 
     void start(const Bookmarks& bookmarks) override {
         bookmarks_ = bookmarks;
-        prepare();
-        connection_.emplace(connecting_.get());
+        connection_.emplace(connect(config_));
         Problems problems;
         check_server(*connection_, pipeline_, problems);
         std::future<Connection> replication =
             std::async(std::launch::async, connect_for_replication, std::cref(config_));
         routing_.emplace(catalog_, bookmarks);
         const std::vector<RoutedTable*> routed = routing_->destinations_of(published_tables(*connection_, config_));
-        check_entries(*connection_, pipeline_, routed, problems);
+        check_rules(*connection_, pipeline_, routed, problems);
         require_none(problems);
 
         lapsed_ = routing_->lapse_all_but(routed);
-        loader_.emplace(*routing_, limits_, open_target_);
+        loader_.emplace(*routing_, limits_, config_.initial_refresh);
         loader_->plan(routed);
         if (!follow_ || loader_->has_work()) began_at_ = present_position(*connection_);
         replication_.emplace(replication.get());
@@ -69,7 +58,7 @@ public:
     }
 
     void acknowledge(const Bookmark& bookmark, bool /*ends_input*/) override {
-        if (bookmark.part.empty()) transport_->confirm(bookmark.offset);
+        if (bookmark.part.empty()) transport_->confirm(position_of(bookmark));
     }
 
     std::optional<Row> fetch_absent(const Change& change, Arena& arena) override {
@@ -111,8 +100,7 @@ private:
         if (find_slot(*connection_, config_).value_or(Slot{}).confirmed != slot->confirmed) {
             fail(Fault::Transient, code::restart, "another reader has just moved the slot");
         }
-        transport_ =
-            with_catch_up(std::move(transport_), std::move(ahead_), *connection_, pipeline_, limits_, place.position);
+        transport_ = with_catch_up(std::move(transport_), *connection_, pipeline_, limits_, place.position);
         transactions_.emplace(*connection_, *routing_, *loader_, limits_, place);
         return true;
     }
@@ -138,7 +126,7 @@ private:
 
     /// Without `follow`: whether a commit at `position` is for the next run.
     [[nodiscard]] bool is_past_end(Lsn position) const {
-        return !follow_ && !loader_->has_work() && position >= std::max(began_at_, loader_->last_join());
+        return !follow_ && !loader_->has_work() && position >= std::max(began_at_, loader_->last_snapshot());
     }
 
     [[nodiscard]] bool is_mark_due(bool is_awaited) const {
@@ -188,9 +176,8 @@ private:
 
     Catalog& catalog_;
     const PipelineConfig& pipeline_;
-    const SourceConfig& config_;
+    const SourceSettings& config_;
     const Limits& limits_;
-    OpenTarget open_target_;
     const bool follow_;
 
     Bookmarks bookmarks_;
@@ -199,8 +186,6 @@ private:
     Clock::time_point slot_deadline_;
     Clock::time_point marked_at_;
 
-    std::unique_ptr<SlotDrain> ahead_;  ///< Belongs to `connecting_` until that is done.
-    std::future<Connection> connecting_;
     std::optional<Connection> connection_;
     std::optional<Connection> replication_;  ///< Until the transport takes it over.
     std::optional<SlotCreation> creation_;
@@ -213,8 +198,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Source> open_source(Catalog& catalog, const Limits& limits, OpenTarget open_target, bool follow) {
-    return std::make_unique<PostgresSource>(catalog, limits, std::move(open_target), follow);
+std::unique_ptr<Source> Driver::open(const PipelineConfig& /*pipeline*/, const Limits& limits, Catalog& catalog,
+                                     bool follow) const {
+    return std::make_unique<PostgresSource>(catalog, limits, follow);
 }
 
 }  // namespace rh::postgres

@@ -51,7 +51,7 @@ public:
     /// The tables that take the rows of `table`. A partition gives them to each table of its lineage that a rule
     /// names, or else to the highest that a glob matches.
     std::vector<RoutedTable*> destinations_of(const SentTable& table);
-    /// The takers of all of `tables`, each once.
+    /// The destinations of all of `tables`, each once.
     std::vector<RoutedTable*> destinations_of(const std::vector<PublishedTable>& tables);
 
     /// Lets the bookmarks of all tables but `current` lapse, and returns them to be saved.

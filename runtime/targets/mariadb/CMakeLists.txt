@@ -1,3 +1,1 @@
-if(ROWHOOK_WITH_MARIADB)
-    rowhook_folder(targets/mariadb PUBLIC rowhook_targets_sql rowhook_clients_mariadb)
-endif()
+rowhook_folder(targets/mariadb PUBLIC rowhook_targets_sql OPTION ROWHOOK_WITH_MARIADB rowhook_clients_mariadb)

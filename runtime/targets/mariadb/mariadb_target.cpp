@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "ports/target_driver.hpp"
 #include "support/text.hpp"
 #include "targets/mariadb/dialect.hpp"
 #include "targets/mariadb/statement.hpp"
 #include "targets/mariadb/types.hpp"
-#include "targets/sql/drivers.hpp"
 #include "targets/sql/multi_row_insert.hpp"
 #include "targets/sql/sql_target.hpp"
 #include "targets/sql/table_sql.hpp"

@@ -1,3 +1,1 @@
-if(ROWHOOK_WITH_POSTGRES)
-    rowhook_folder(targets/postgres PUBLIC rowhook_targets_sql rowhook_clients_postgres)
-endif()
+rowhook_folder(targets/postgres PUBLIC rowhook_targets_sql OPTION ROWHOOK_WITH_POSTGRES rowhook_clients_postgres)

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "model/types/conform.hpp"
+#include "ports/target_driver.hpp"
 #include "support/text.hpp"
-#include "targets/sql/drivers.hpp"
 #include "targets/sql/multi_row_insert.hpp"
 #include "targets/sql/sql_target.hpp"
 #include "targets/sql/table_sql.hpp"

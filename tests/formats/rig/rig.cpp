@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/types/conform.hpp"
-#include "sources/file/open.hpp"
 #include "support/codec.hpp"
 #include "support/text.hpp"
 
@@ -85,7 +84,9 @@ std::string inserts(int first, int last) {
 }
 
 Rig::Rig(std::string_view columns) {
-    pipeline.source.emplace().path = scratch.write("changes.jsonl", "");
+    pipeline.source = {.driver = &file_driver(),
+                       .settings = FileSettings{scratch.write("changes.jsonl", "")},
+                       .disposes_of_input = true};
     pipeline.tables.emplace_back().source = "t";
     if (!columns.empty()) rule().schema = definition(columns);
 }
@@ -93,8 +94,7 @@ Rig::Rig(std::string_view columns) {
 void Rig::start(bool follow) {
     source.reset();
     catalog = std::make_unique<Catalog>(pipeline, target_tables);
-    const auto open = source_config().kind == SourceKind::Spool ? open_spool_source : open_file_source;
-    source = open(source_config(), limits, *catalog, follow);
+    source = source_config().driver->open(pipeline, limits, *catalog, follow);
     source->start(bookmarks);
 }
 

@@ -10,6 +10,7 @@
 #include "harness/files.hpp"
 #include "ports/source.hpp"
 #include "schema/catalog.hpp"
+#include "sources/file/driver.hpp"
 
 namespace rig {
 
@@ -44,6 +45,7 @@ struct Rig {
     [[nodiscard]] const rh::Failure& failure(std::size_t change = 0) const;
     rh::TableRule& rule() { return pipeline.tables.front(); }
     rh::SourceConfig& source_config() { return *pipeline.source; }
+    rh::FileSettings& files() { return std::any_cast<rh::FileSettings&>(source_config().settings); }
 
     harness::Scratch scratch;
     rh::PipelineConfig pipeline;

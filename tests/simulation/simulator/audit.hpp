@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "model.hpp"
+#include "model/model.hpp"
 #include "site.hpp"
 
 namespace sim {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "faults.hpp"
+#include "faults/faults.hpp"
 
 namespace sim {
 

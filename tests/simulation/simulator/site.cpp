@@ -3,11 +3,10 @@
 #include <filesystem>
 #include <fstream>
 
-#include "config/load.hpp"
-#include "drivers/open_target.hpp"
+#include "drivers/list.hpp"
 #include "exit_host/loader/load.hpp"
-#include "faulty_source.hpp"
-#include "faulty_target.hpp"
+#include "faults/faulty_source.hpp"
+#include "faults/faulty_target.hpp"
 #include "model/types/conform.hpp"
 #include "violation.hpp"
 
@@ -53,7 +52,7 @@ Site::Site(const Scenario& scenario, std::string folder, Flaw flaw)
 void Site::configure() {
     std::ofstream(folder_ + "/rowhook.yaml") << configuration(scenario_);
     rh::Problems problems;
-    config_ = rh::load_config(folder_ + "/rowhook.yaml", problems);
+    config_ = rh::load_config(folder_ + "/rowhook.yaml", rh::built_in_drivers(), problems);
     if (!problems.errors.empty()) throw Violation(rh::describe(problems.errors.front()));
 
     rh::PipelineConfig& pipeline = config_.subscriptions.front();

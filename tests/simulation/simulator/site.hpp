@@ -6,9 +6,9 @@
 
 #include "config/config.hpp"
 #include "drivers/drivers.hpp"
-#include "faults.hpp"
+#include "faults/faults.hpp"
 #include "memory_target.hpp"
-#include "model.hpp"
+#include "model/model.hpp"
 
 namespace sim {
 

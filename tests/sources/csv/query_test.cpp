@@ -1,4 +1,4 @@
-#include "drivers/open_target.hpp"
+#include "drivers/list.hpp"
 #include "harness/sqlite.hpp"
 #include "refreshed.hpp"
 

@@ -54,7 +54,7 @@ TEST_CASE("a file of another kind is refused with the cause") {
     const rh::Failure large = failure_of([&] { rig.run_fresh("\n" + inserts(1, 1)); });
     CHECK_CONTAINS(large.advice, "record_size");
     CHECK(large.place == "changes.jsonl:2");
-    rig.source_config().path = rig.scratch.path("missing");
+    rig.files().path = rig.scratch.path("missing");
     CHECK(failure_of([&] { rig.start(); }).fault == rh::Fault::Usage);
 }
 
@@ -126,7 +126,7 @@ TEST_CASE("a huge transaction comes in batches, and the file resumes after it") 
 
 TEST_CASE("gzip members are read on, and a cut one is fatal") {
     Rig rig;
-    const std::string path = rig.source_config().path;
+    const std::string path = rig.files().path;
     append_gzip_member(path, inserts(1, 1));
     CHECK(rig.run() == "insert(1);");
     append_gzip_member(path, inserts(2, 2));
@@ -141,11 +141,11 @@ TEST_CASE("gzip members are read on, and a cut one is fatal") {
 
 TEST_CASE("a pipe is read as it comes and has no bookmark") {
     Rig rig;
-    rig.source_config().path = rig.scratch.path("pipe");
-    REQUIRE(mkfifo(rig.source_config().path.c_str(), 0600) == 0);
+    rig.files().path = rig.scratch.path("pipe");
+    REQUIRE(mkfifo(rig.files().path.c_str(), 0600) == 0);
     rig.start();
     CHECK(!rig.source->has_bookmark());
-    std::ofstream(rig.source_config().path) << inserts(1, 1) << bare(2);
+    std::ofstream(rig.files().path) << inserts(1, 1) << bare(2);
     CHECK(rig.drain() == "insert(1); insert(2);");
 }
 
@@ -201,7 +201,7 @@ TEST_CASE("a file starts at the target that is furthest behind") {
 
 TEST_CASE("a file is deleted on success, also after a crash, and the next is new") {
     Rig rig;
-    rig.source_config().on_success = rh::OnSuccess::Delete;
+    rig.files().on_success = rh::OnSuccess::Delete;
     rig.acknowledges = false;
     rig.run_fresh(inserts(1, 1));
     CHECK(rig.scratch.exists(file));

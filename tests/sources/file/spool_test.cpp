@@ -8,9 +8,9 @@ namespace {
 
 struct Spool : rig::Rig {
     Spool() {
-        source_config().kind = rh::SourceKind::Spool;
-        source_config().path = scratch.path("in");
-        source_config().pattern = "*.json";
+        source_config().driver = &rh::spool_driver();
+        files().path = scratch.path("in");
+        files().pattern = "*.json";
         scratch.write("in/.hidden.json", "junk");
         scratch.write("in/notes.txt", "junk");
     }
@@ -64,7 +64,7 @@ TEST_CASE("a file that was begun is finished before one that came late") {
 
 TEST_CASE("a target that is behind gets the sequences that the other had") {
     Spool spool;
-    spool.source_config().on_success = rh::OnSuccess::Delete;
+    spool.files().on_success = rh::OnSuccess::Delete;
     spool.acknowledges = false;
     spool.drop("z.json", inserts(1, 1));
     spool.run();
@@ -80,7 +80,7 @@ TEST_CASE("a target that is behind gets the sequences that the other had") {
 
 TEST_CASE("the next start finishes a delete that a crash cut off") {
     Spool spool;
-    spool.source_config().on_success = rh::OnSuccess::Delete;
+    spool.files().on_success = rh::OnSuccess::Delete;
     spool.drop("a.json", inserts(1, 1));
     spool.acknowledges = false;
     spool.run();
@@ -91,8 +91,8 @@ TEST_CASE("the next start finishes a delete that a crash cut off") {
 
 TEST_CASE("a followed spool moves files without overwriting") {
     Spool spool;
-    spool.source_config().on_success = rh::OnSuccess::Move;
-    spool.source_config().move_to = spool.scratch.path("done");
+    spool.files().on_success = rh::OnSuccess::Move;
+    spool.files().move_to = spool.scratch.path("done");
     spool.start(true);
     CHECK(spool.drain().empty());
     for (const int id : {1, 2}) {

@@ -28,20 +28,15 @@ bool has_rows(Target& target, Table table) {
 
 }  // namespace
 
-Loader::Loader(TableRouting& routing, const Limits& limits, OpenTarget open_target)
-    : routing_(routing),
-      pipeline_(routing.catalog().pipeline()),
-      limits_(limits),
-      open_target_(std::move(open_target)) {}
+Loader::Loader(TableRouting& routing, const Limits& limits, bool loads)
+    : routing_(routing), pipeline_(routing.catalog().pipeline()), limits_(limits), loads_(loads) {}
 
 void Loader::plan(const std::vector<RoutedTable*>& tables) {
     for (RoutedTable* routed : tables) {
         if (std::exchange(routed->is_planned, true)) continue;
         for (TableSync& sync : routed->syncs) planned_.push_back(&sync);
     }
-    const auto is_unloaded = [&](const TableSync* sync) {
-        return pipeline_.source->initial_refresh && !sync->is_loaded;
-    };
+    const auto is_unloaded = [&](const TableSync* sync) { return loads_ && !sync->is_loaded; };
     // Foreign keys give the order of loads and of truncates. A lone table has none to keep, which spares a connection.
     if (planned_.size() == 1 && !is_unloaded(planned_.front())) return;
 
@@ -49,7 +44,7 @@ void Loader::plan(const std::vector<RoutedTable*>& tables) {
     std::vector<std::pair<TableSync*, TableFacts>> unloaded;
     for (TableSync* sync : std::span(planned_).subspan(std::exchange(described_, planned_.size()))) {
         std::unique_ptr<Target>& target = targets[sync->into];
-        if (!target) target = open_target_(pipeline_.targets[sync->into]);
+        if (!target) target = open_target(pipeline_.targets[sync->into], Access::ReadOnly);
         TableFacts facts = target->describe(sync->target).value_or(TableFacts{});
         sync->references = facts.references;
         if (is_unloaded(sync)) unloaded.emplace_back(sync, std::move(facts));
@@ -62,7 +57,7 @@ void Loader::decide(TableSync& sync, Target& target, const TableFacts& facts) {
     sync.is_cleared_first = std::none_of(planned_.begin(), planned_.end(), [&](const TableSync* other) {
         return other->is_loaded && other->shares_target_with(sync);
     });
-    const Existing existing = pipeline_.source->existing;
+    const Existing existing = settings_of(pipeline_).existing;
     if (sync.is_cleared_first && has_rows(target, facts.table)) {
         if (existing == Existing::Keep) return kept_.push_back(&sync);
         if (existing == Existing::Refuse) {
@@ -104,7 +99,7 @@ void Loader::add_kept(Batch& batch) {
 void Loader::open_snapshot() {
     std::set<TableName> names;
     for (const TableSync* sync : waiting_) names.insert(sync->table);
-    snapshot_ = std::make_unique<Snapshot>(*pipeline_.source, std::vector(names.begin(), names.end()));
+    snapshot_ = std::make_unique<Snapshot>(settings_of(pipeline_), std::vector(names.begin(), names.end()));
     for (std::vector<TableSync*>& group : linked_groups(std::exchange(waiting_, {})))
         groups_.push_back(std::move(group));
 }
@@ -144,14 +139,14 @@ void Loader::begin_group(Batch& batch, const StreamPosition& place) {
 void Loader::end_group(Batch& batch) {
     constexpr std::uint64_t most_records = std::numeric_limits<std::uint32_t>::max();
     for (TableSync* sync : groups_.front()) {
-        sync->visibility = snapshot_->join();
+        sync->visibility = snapshot_->visibility();
         sync->is_loaded = true;
         sync->awaits_load = false;
         Boundary& boundary = add_boundary(batch, sync->visibility.bookmark(sync->part));
         boundary.records = static_cast<std::uint32_t>(std::min(copies_.at(sync).rows(), most_records));
         boundary.has_sequel = sync != groups_.front().back();
     }
-    last_join_ = snapshot_->join().position;
+    last_snapshot_ = snapshot_->visibility().position;
     copies_.clear();
     groups_.pop_front();
     if (groups_.empty()) snapshot_.reset();

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "ports/target_driver.hpp"
 #include "sources/postgres/load/table_copy.hpp"
-#include "sources/postgres/open.hpp"
 
 namespace rh::postgres {
 
@@ -15,7 +15,8 @@ class Loader {
 public:
     enum class Step { More, GroupEnded };
 
-    Loader(TableRouting& routing, const Limits& limits, OpenTarget open_target);
+    /// Without `loads` it only works out the order of the tables.
+    Loader(TableRouting& routing, const Limits& limits, bool loads);
 
     /// Looks at the targets of those of `tables` that it has not seen yet, and decides which of them to load. Throws
     /// where `existing` refuses one.
@@ -25,8 +26,8 @@ public:
     [[nodiscard]] bool is_under_way() const { return snapshot_ != nullptr; }
     /// Whether any table is streamed that is not waiting for its load.
     [[nodiscard]] bool has_flowing_tables() const;
-    /// The latest place at which a load has joined the stream.
-    [[nodiscard]] Lsn last_join() const { return last_join_; }
+    /// The position of the latest snapshot that tables were loaded from.
+    [[nodiscard]] Lsn last_snapshot() const { return last_snapshot_; }
 
     /// Loads the waiting tables as they were when the slot began.
     void adopt(const SlotCreation::Created& slot);
@@ -46,12 +47,12 @@ private:
     TableRouting& routing_;
     const PipelineConfig& pipeline_;
     const Limits& limits_;
-    OpenTarget open_target_;
+    const bool loads_;
     std::vector<TableSync*> planned_;
     std::size_t described_ = 0;  ///< How many of them have their `references`.
     std::vector<TableSync*> waiting_;
     std::vector<TableSync*> kept_;
-    Lsn last_join_ = 0;
+    Lsn last_snapshot_ = 0;
 
     std::unique_ptr<Snapshot> snapshot_;
     std::deque<std::vector<TableSync*>> groups_;

@@ -17,7 +17,7 @@ constexpr const char* with_partitions =
 
 }  // namespace
 
-Snapshot::Snapshot(const SourceConfig& config, std::vector<TableName> names)
+Snapshot::Snapshot(const SourceSettings& config, std::vector<TableName> names)
     : config_(config),
       names_(std::move(names)),
       connection_(connect(config)),
@@ -27,19 +27,19 @@ Snapshot::Snapshot(const SourceConfig& config, std::vector<TableName> names)
 void Snapshot::adopt(const SlotCreation::Created& slot) {
     connection_.run(fmt::format("{}; SET TRANSACTION SNAPSHOT {}", begin_snapshot, quote_text(slot.snapshot)));
     hold_tables();
-    join_ = SnapshotVisibility{slot.position};
+    visibility_ = SnapshotVisibility{slot.position};
     is_durable_ = true;
 }
 
 bool Snapshot::take() {
-    if (!join_ && writers_have_finished()) {
+    if (!visibility_ && writers_have_finished()) {
         const Result moment = connection_.run(fmt::format("{}; SELECT txid_current_snapshot()", begin_snapshot));
         hold_tables();
         Connection other = connect(config_);
-        join_ = SnapshotVisibility::of_snapshot(present_position(other), moment.text(0, 0));
+        visibility_ = SnapshotVisibility::of_snapshot(present_position(other), moment.text(0, 0));
     }
     // Under asynchronous commit a snapshot can show what a crash of the server would take back.
-    is_durable_ = is_durable_ || (join_ && flushed_position(connection_) >= join_->position);
+    is_durable_ = is_durable_ || (visibility_ && flushed_position(connection_) >= visibility_->position);
     if (!is_durable_) std::this_thread::sleep_for(between_flush_checks);
     return is_durable_;
 }

@@ -10,11 +10,11 @@
 
 namespace rh::postgres {
 
-/// A read-only transaction on a connection of its own that shows some tables at one moment, and knows how that moment
-/// joins the stream.
+/// A read-only transaction on a connection of its own that shows some tables at one moment, and knows which of the
+/// stream's transactions they include.
 class Snapshot {
 public:
-    Snapshot(const SourceConfig& config, std::vector<TableName> names);
+    Snapshot(const SourceSettings& config, std::vector<TableName> names);
 
     /// Takes the moment at which a slot begins.
     void adopt(const SlotCreation::Created& slot);
@@ -22,10 +22,10 @@ public:
     /// again, after a short wait of its own.
     bool take();
 
-    [[nodiscard]] const SnapshotVisibility& join() const { return *join_; }
+    [[nodiscard]] const SnapshotVisibility& visibility() const { return *visibility_; }
     /// The publication's tables, as they are in the snapshot.
     [[nodiscard]] const std::vector<PublishedTable>& tables() const { return tables_; }
-    [[nodiscard]] const SourceConfig& config() const { return config_; }
+    [[nodiscard]] const SourceSettings& config() const { return config_; }
     Connection& connection() { return connection_; }
 
 private:
@@ -33,13 +33,13 @@ private:
     bool writers_have_finished();
     void hold_tables();
 
-    const SourceConfig& config_;
+    const SourceSettings& config_;
     std::vector<TableName> names_;
     Connection connection_;
     std::vector<PublishedTable> tables_;
     std::optional<std::set<std::string>> writers_;
     std::optional<Clock::time_point> tell_at_;
-    std::optional<SnapshotVisibility> join_;
+    std::optional<SnapshotVisibility> visibility_;
     bool is_durable_ = false;
 };
 

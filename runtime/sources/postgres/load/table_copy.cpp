@@ -71,7 +71,7 @@ Origin TableCopy::origin_in(Arena& arena) const {
     const bool is_partition = maker_ && maker_->table().name() != sync_.table;
     return {.timestamp = began_,
             .part = arena.copy(sync_.part).data(),
-            .position = format_lsn(snapshot_.join().position, arena),
+            .position = format_lsn(snapshot_.visibility().position, arena),
             .member = is_partition ? arena.copy(maker_->table().name().name).data() : "",
             .journal = snapshot_.config().slot.c_str(),
             .system = arena.copy(PQhost(snapshot_.connection().handle())).data()};

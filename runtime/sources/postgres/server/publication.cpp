@@ -6,6 +6,7 @@
 #include <map>
 
 #include "clients/postgres/types.hpp"
+#include "state/own_table.hpp"
 
 namespace rh::postgres {
 namespace {
@@ -80,7 +81,7 @@ void drop_key_unless_sent(SentTable& table) {
     }
 }
 
-Result query_published_columns(Connection& connection, const SourceConfig& config) {
+Result query_published_columns(Connection& connection, const SourceSettings& config) {
     const int version = PQserverVersion(connection.handle()) / 10'000;
     return connection.run(
         fmt::format(
@@ -108,7 +109,7 @@ PublishedTable read_table(const Result& found, int row) {
 
 }  // namespace
 
-std::vector<PublishedTable> published_tables(Connection& connection, const SourceConfig& config) {
+std::vector<PublishedTable> published_tables(Connection& connection, const SourceSettings& config) {
     const Result found = query_published_columns(connection, config);
     const auto type_at = [&](int row) {
         return TypeId{to_number<Oid>(found.text(row, 8)), to_number<int>(found.text(row, 9))};
@@ -119,7 +120,7 @@ std::vector<PublishedTable> published_tables(Connection& connection, const Sourc
 
     std::vector<PublishedTable> tables;
     for (int row = 0; row < found.rows(); ++row) {
-        if (is_runtime_table(found.text(row, 2))) continue;
+        if (state::is_own_table(found.text(row, 2))) continue;
         if (tables.empty() || tables.back().id != to_number<Oid>(found.text(row, 0))) {
             tables.push_back(read_table(found, row));
         }

@@ -42,12 +42,8 @@ struct PublishedTable : SentTable {
     [[nodiscard]] std::string from() const { return (is_partitioned ? "" : "ONLY ") + name().quoted(); }
 };
 
-/// The tables that a runtime keeps in a target, which may be this database. They are never replicated.
-inline bool is_runtime_table(std::string_view name) {
-    return name.starts_with("rowhook_");
-}
-
-std::vector<PublishedTable> published_tables(Connection& connection, const SourceConfig& config);
+/// Without the tables that a runtime keeps in a target, which may be this database. They are never replicated.
+std::vector<PublishedTable> published_tables(Connection& connection, const SourceSettings& config);
 
 /// Adds to a relation what the stream does not tell: its types' names, its parents, and its key under full identity.
 SentTable describe_relation(Connection& connection, const pgoutput::Relation& relation);

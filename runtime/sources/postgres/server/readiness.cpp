@@ -21,7 +21,7 @@ std::string with_restart(std::string_view setting) {
     return fmt::format("run `ALTER SYSTEM SET {};` on the source and restart it", setting);
 }
 
-void check_settings(Connection& connection, const SourceConfig& config, Problems& problems) {
+void check_settings(Connection& connection, const SourceSettings& config, Problems& problems) {
     // Hosted services grant replication through a role of their own.
     const Result facts = connection.run(
         "SELECT current_setting('wal_level'), pg_is_in_recovery(), quote_ident(current_user), rolsuper OR "
@@ -43,7 +43,7 @@ void check_settings(Connection& connection, const SourceConfig& config, Problems
     if (facts.text(0, 4) == "0") add("the source's max_wal_senders is 0", with_restart("max_wal_senders = 10"));
 }
 
-void check_room_for_slot(Connection& connection, const SourceConfig& config, Problems& problems) {
+void check_room_for_slot(Connection& connection, const SourceSettings& config, Problems& problems) {
     if (find_slot(connection, config)) return;
     const Result slots =
         connection.run("SELECT count(*), current_setting('max_replication_slots') FROM pg_replication_slots");
@@ -56,7 +56,7 @@ void check_room_for_slot(Connection& connection, const SourceConfig& config, Pro
                     with_restart(fmt::format("max_replication_slots = {}", most + 10))));
 }
 
-bool has_publication(Connection& connection, const SourceConfig& config) {
+bool has_publication(Connection& connection, const SourceSettings& config) {
     return connection.run("SELECT FROM pg_publication WHERE pubname = $1", {config.publication}).rows() > 0;
 }
 
@@ -82,14 +82,15 @@ Failure missing_publication(Connection& connection, const PipelineConfig& pipeli
         }
         if (std::find(tables.begin(), tables.end(), names.front()) == tables.end()) tables.push_back(names.front());
     }
-    const SourceConfig& config = *pipeline.source;
+    const SourceSettings& config = settings_of(pipeline);
     return finding(
         config.place, fmt::format("the source has no publication {}", config.publication),
         fmt::format("run `CREATE PUBLICATION {} FOR {};` on the source", sql_name(connection, config.publication),
                     tables.empty() ? "ALL TABLES" : "TABLE " + join(tables)));
 }
 
-void report_unpublished(Connection& connection, const SourceConfig& config, const TableRule& rule, Problems& problems) {
+void report_unpublished(Connection& connection, const SourceSettings& config, const TableRule& rule,
+                        Problems& problems) {
     const std::vector<std::string> names = tables_named(connection, rule.source);
     if (names.empty()) {
         problems.warnings.push_back(finding(
@@ -110,7 +111,7 @@ void report_unpublished(Connection& connection, const SourceConfig& config, cons
 }  // namespace
 
 void check_server(Connection& connection, const PipelineConfig& pipeline, Problems& problems) {
-    const SourceConfig& config = *pipeline.source;
+    const SourceSettings& config = settings_of(pipeline);
     if (PQserverVersion(connection.handle()) / 10'000 < oldest_version) {
         fail_usage(config.place, fmt::format("the source is older than PostgreSQL {}", oldest_version),
                    "upgrade it, or capture its changes with wal2json");
@@ -120,15 +121,15 @@ void check_server(Connection& connection, const PipelineConfig& pipeline, Proble
     if (!has_publication(connection, config)) problems.errors.push_back(missing_publication(connection, pipeline));
 }
 
-void check_entries(Connection& connection, const PipelineConfig& pipeline, const std::vector<RoutedTable*>& routed,
-                   Problems& problems) {
-    if (!has_publication(connection, *pipeline.source)) return;
+void check_rules(Connection& connection, const PipelineConfig& pipeline, const std::vector<RoutedTable*>& routed,
+                 Problems& problems) {
+    if (!has_publication(connection, settings_of(pipeline))) return;
     std::vector<bool> is_fed(pipeline.tables.size());
     for (const RoutedTable* table : routed) {
         for (const TableSync& sync : table->syncs) is_fed[sync.rule] = true;
     }
     for (std::size_t rule = 0; rule < pipeline.tables.size(); ++rule) {
-        if (!is_fed[rule]) report_unpublished(connection, *pipeline.source, pipeline.tables[rule], problems);
+        if (!is_fed[rule]) report_unpublished(connection, settings_of(pipeline), pipeline.tables[rule], problems);
     }
 }
 

@@ -9,8 +9,8 @@ namespace rh::postgres {
 void check_server(Connection& connection, const PipelineConfig& pipeline, Problems& problems);
 
 /// That each rule finds a table in the publication.
-void check_entries(Connection& connection, const PipelineConfig& pipeline, const std::vector<RoutedTable*>& routed,
-                   Problems& problems);
+void check_rules(Connection& connection, const PipelineConfig& pipeline, const std::vector<RoutedTable*>& routed,
+                 Problems& problems);
 
 /// Logs the warnings and throws the first error.
 void require_none(const Problems& problems);

@@ -6,7 +6,7 @@
 namespace rh::postgres {
 namespace {
 
-Connection open(const SourceConfig& config, bool replication) {
+Connection open(const SourceSettings& config, bool replication) {
     Connection connection({config.url, config.place, replication, code::source});
     connection.run(
         "SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN ('statement_timeout', 'lock_timeout', "
@@ -21,14 +21,14 @@ Connection open(const SourceConfig& config, bool replication) {
 
 }  // namespace
 
-Connection connect(const SourceConfig& config) {
+Connection connect(const SourceSettings& config) {
     Connection connection = open(config, false);
     // Waiting for a table's lock for longer would keep the runtime from stopping.
     connection.run("SET lock_timeout = '5s'");
     return connection;
 }
 
-Connection connect_for_replication(const SourceConfig& config) {
+Connection connect_for_replication(const SourceSettings& config) {
     return open(config, true);
 }
 

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "clients/postgres/connection.hpp"
-#include "config/source_config.hpp"
+#include "sources/postgres/driver.hpp"
 #include "sources/postgres/server/lsn.hpp"
 
 /// What every conversation with the source's server needs.
@@ -17,8 +17,8 @@ namespace rh::postgres {
 using Clock = std::chrono::steady_clock;
 
 /// A session that no timeout of the server ends, and from which no row policy hides rows.
-Connection connect(const SourceConfig& config);
-Connection connect_for_replication(const SourceConfig& config);
+Connection connect(const SourceSettings& config);
+Connection connect_for_replication(const SourceSettings& config);
 
 /// The failure of a subscription whose source can no longer send all that it lacks.
 Failure broken_stream(std::string cause);

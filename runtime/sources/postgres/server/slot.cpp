@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "sources/postgres/open.hpp"
+#include "sources/postgres/driver.hpp"
 #include "sources/postgres/server/canceller.hpp"
 #include "support/log.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 
 constexpr Duration between_tries(50);
 
-[[noreturn]] void fail_ahead(const SourceConfig& config, const Slot& slot, Lsn bookmark) {
+[[noreturn]] void fail_ahead(const SourceSettings& config, const Slot& slot, Lsn bookmark) {
     throw Error(broken_stream(fmt::format(
         "the slot {} is at {}, ahead of the bookmark at {}, so the changes between are gone: another reader has used "
         "it, it was made again, or the target was restored from a backup",
@@ -21,10 +21,10 @@ constexpr Duration between_tries(50);
 }
 
 /// With no place in the stream, only `rowhook refresh` can have left bookmarks.
-void require_joins_in_reach(const SourceConfig& config, const Slot& slot, const Bookmarks& bookmarks) {
+void require_snapshots_in_reach(const SourceSettings& config, const Slot& slot, const Bookmarks& bookmarks) {
     for (const std::vector<Bookmark>& of_target : bookmarks) {
         for (const Bookmark& table : of_target) {
-            if (table.offset < slot.confirmed) fail_ahead(config, slot, table.offset);
+            if (position_of(table) < slot.confirmed) fail_ahead(config, slot, position_of(table));
         }
     }
 }
@@ -40,7 +40,7 @@ void require_same_history(Connection& connection, const StreamPosition& fastest,
 
 }  // namespace
 
-std::optional<Slot> find_slot(Connection& connection, const SourceConfig& config) {
+std::optional<Slot> find_slot(Connection& connection, const SourceSettings& config) {
     const Result found = connection.run(
         "SELECT confirmed_flush_lsn, active_pid, wal_status = 'lost', plugin = 'pgoutput' AND database = "
         "current_database() FROM pg_replication_slots WHERE slot_name = $1",
@@ -60,7 +60,7 @@ std::optional<Slot> find_slot(Connection& connection, const SourceConfig& config
     return slot;
 }
 
-SlotCreation::SlotCreation(Connection& replication, const SourceConfig& config)
+SlotCreation::SlotCreation(Connection& replication, const SourceSettings& config)
     : connection_(replication), config_(config), tell_at_(Clock::now() + std::chrono::seconds(2)) {
     const std::string command =
         fmt::format("CREATE_REPLICATION_SLOT {} LOGICAL pgoutput EXPORT_SNAPSHOT", quote_name(config.slot));
@@ -90,7 +90,7 @@ std::optional<SlotCreation::Created> SlotCreation::await(Duration wait) {
     return Created{parse_lsn(created.text(0, 1)), std::string(created.text(0, 2))};
 }
 
-bool is_free_in_time(const Slot& slot, const SourceConfig& config, Clock::time_point deadline) {
+bool is_free_in_time(const Slot& slot, const SourceSettings& config, Clock::time_point deadline) {
     if (slot.user.empty()) return true;
     if (Clock::now() < deadline) {
         std::this_thread::sleep_for(between_tries);
@@ -101,19 +101,19 @@ bool is_free_in_time(const Slot& slot, const SourceConfig& config, Clock::time_p
          "stop its other reader, give this source a `slot` of its own, or raise the subscription's `lock_timeout`");
 }
 
-Failure dropped_slot(const SourceConfig& config) {
+Failure dropped_slot(const SourceSettings& config) {
     return broken_stream(
         fmt::format("the slot {} has been dropped, or is on another server, so the changes since the bookmark are gone",
                     config.slot));
 }
 
-StreamPosition place_to_resume(Connection& connection, const SourceConfig& config, const Slot& slot,
+StreamPosition place_to_resume(Connection& connection, const SourceSettings& config, const Slot& slot,
                                const Bookmarks& bookmarks) {
     const Result identifier = connection.run("SELECT system_identifier FROM pg_control_system()");
     const auto system = static_cast<std::uint64_t>(to_number<std::int64_t>(identifier.text(0, 0)));
     std::optional<StreamPosition> place = slowest_place(bookmarks);
     if (!place) {
-        require_joins_in_reach(config, slot, bookmarks);
+        require_snapshots_in_reach(config, slot, bookmarks);
         return {0, slot.confirmed, slot.confirmed, system};
     }
     StreamPosition fastest = *fastest_place(bookmarks);
@@ -123,7 +123,7 @@ StreamPosition place_to_resume(Connection& connection, const SourceConfig& confi
         return {0, place->origin, place->origin, system};
     }
     if (slot.confirmed <= place->position) return *place;
-    if (config.scope != Scope::Card) fail_ahead(config, slot, place->position);
+    if (!config.acknowledges_early) fail_ahead(config, slot, place->position);
     log::warning(
         fmt::format("the slot {} is ahead of the bookmark, as `scope: card` allows: changes from {} to {} are lost",
                     config.slot, format_lsn(place->position), format_lsn(slot.confirmed)));
@@ -131,17 +131,17 @@ StreamPosition place_to_resume(Connection& connection, const SourceConfig& confi
     return fastest;
 }
 
-bool drop_slot(const PipelineConfig& pipeline) {
-    const SourceConfig& config = *pipeline.source;
+std::string Driver::drop(const PipelineConfig& pipeline) const {
+    const SourceSettings& config = settings_of(pipeline);
     Connection connection = connect(config);
     const Clock::time_point deadline = Clock::now() + pipeline.stream_lock_timeout;
     while (const std::optional<Slot> slot = find_slot(connection, config)) {
         if (slot->defect && slot->defect->fault == Fault::Usage) throw Error(*slot->defect);
         if (!is_free_in_time(*slot, config, deadline)) continue;
         connection.run("SELECT pg_drop_replication_slot($1)", {config.slot});
-        return true;
+        return "dropped the slot " + config.slot;
     }
-    return false;
+    return "there is no slot " + config.slot;
 }
 
 }  // namespace rh::postgres

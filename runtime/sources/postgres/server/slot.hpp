@@ -15,7 +15,7 @@ struct Slot {
     std::optional<Failure> defect;
 };
 
-std::optional<Slot> find_slot(Connection& connection, const SourceConfig& config);
+std::optional<Slot> find_slot(Connection& connection, const SourceSettings& config);
 
 /// Creating a slot waits for every transaction that is writing on the server, so it is done in steps.
 class SlotCreation {
@@ -25,7 +25,7 @@ public:
         std::string snapshot;  ///< Its name, which holds until the connection's next command.
     };
 
-    SlotCreation(Connection& replication, const SourceConfig& config);
+    SlotCreation(Connection& replication, const SourceSettings& config);
     ~SlotCreation();
     SlotCreation(const SlotCreation&) = delete;
     SlotCreation& operator=(const SlotCreation&) = delete;
@@ -34,19 +34,19 @@ public:
 
 private:
     Connection& connection_;
-    const SourceConfig& config_;
+    const SourceSettings& config_;
     std::optional<Clock::time_point> tell_at_;
     bool is_done_ = false;
 };
 
 /// Whether the slot is free. Throws RHLOCK where it is not and `deadline` has passed.
-bool is_free_in_time(const Slot& slot, const SourceConfig& config, Clock::time_point deadline);
+bool is_free_in_time(const Slot& slot, const SourceSettings& config, Clock::time_point deadline);
 
 /// The failure of a subscription that has bookmarks and no slot.
-Failure dropped_slot(const SourceConfig& config);
+Failure dropped_slot(const SourceSettings& config);
 
 /// Where the stream goes on. Throws where the server cannot send all that the bookmarks lack.
-StreamPosition place_to_resume(Connection& connection, const SourceConfig& config, const Slot& slot,
+StreamPosition place_to_resume(Connection& connection, const SourceSettings& config, const Slot& slot,
                                const Bookmarks& bookmarks);
 
 }  // namespace rh::postgres

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "sources/postgres/server/slot.hpp"
 #include "sources/postgres/stream/replication.hpp"
+#include "sources/postgres/stream/slot_drain.hpp"
 #include "support/log.hpp"
 
 namespace rh::postgres {
@@ -45,7 +45,7 @@ public:
 private:
     /// The server can take a moment to let go of the slot, so this may need several calls.
     void change_over() {
-        const SourceConfig& config = *pipeline_.source;
+        const SourceSettings& config = settings_of(pipeline_);
         if (drain_) {
             drain_.reset();
             set_stream(nullptr);
@@ -84,46 +84,15 @@ private:
     Lsn confirmed_ = 0;
 };
 
-bool is_far_behind(Connection& connection, Lsn position) {
-    return flushed_position(connection) >= position + least_backlog;
-}
-
-/// Waits for its copy to go, which may have the server's only spare slot.
-void give_up(std::unique_ptr<SlotDrain> drain, Connection& connection) {
-    constexpr Duration longest_wait(2'000);
-    constexpr Duration between_looks(5);
-    const std::string name = drain->copy_name();
-    drain.reset();
-    const Clock::time_point deadline = Clock::now() + longest_wait;
-    while (connection.run("SELECT FROM pg_replication_slots WHERE slot_name = $1", {name}).rows() != 0 &&
-           Clock::now() < deadline) {
-        std::this_thread::sleep_for(between_looks);
-    }
-}
-
 }  // namespace
 
-std::unique_ptr<SlotDrain> drain_ahead(Connection& connection, const SourceConfig& config, const Limits& limits) {
-    try {
-        const std::optional<Slot> slot = find_slot(connection, config);
-        if (!slot || slot->defect || !slot->user.empty() || !is_far_behind(connection, slot->confirmed)) return nullptr;
-        return std::make_unique<SlotDrain>(connect(config), config, slot->confirmed, limits.read_ahead);
-    } catch (const Error&) {
-        // The checks at the start meet the same trouble, and say what to do about it.
-        return nullptr;
-    }
-}
-
-std::unique_ptr<Transport> with_catch_up(std::unique_ptr<Transport> stream, std::unique_ptr<SlotDrain> ahead,
-                                         Connection& connection, const PipelineConfig& pipeline, const Limits& limits,
-                                         Lsn position) {
-    if (ahead && ahead->start() == position)
-        return std::make_unique<CatchUp>(std::move(stream), std::move(ahead), pipeline);
-    if (ahead) give_up(std::move(ahead), connection);
-    if (!is_far_behind(connection, position)) return stream;
+std::unique_ptr<Transport> with_catch_up(std::unique_ptr<Transport> stream, Connection& connection,
+                                         const PipelineConfig& pipeline, const Limits& limits, Lsn position) {
+    if (flushed_position(connection) < position + least_backlog) return stream;
     std::unique_ptr<SlotDrain> drain;
     try {
-        drain = std::make_unique<SlotDrain>(connect(*pipeline.source), *pipeline.source, position, limits.read_ahead);
+        drain = std::make_unique<SlotDrain>(connect(settings_of(pipeline)), settings_of(pipeline), position,
+                                            limits.read_ahead);
     } catch (const Error& error) {
         log::info(
             fmt::format("subscription {}: the backlog is streamed, which is slower than reading a copy of the slot: {}",

@@ -166,7 +166,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Transport> start_replication(Connection& connection, const SourceConfig& config, Lsn position) {
+std::unique_ptr<Transport> start_replication(Connection& connection, const SourceSettings& config, Lsn position) {
     const Duration interval = status_interval(connection);
     try {
         connection.run(fmt::format("START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', publication_names {})",

@@ -36,10 +36,9 @@ std::uint64_t chunk_after(std::uint64_t messages_read) {
 
 }  // namespace
 
-SlotDrain::SlotDrain(Connection connection, const SourceConfig& config, Lsn position, std::uint64_t most_bytes)
+SlotDrain::SlotDrain(Connection connection, const SourceSettings& config, Lsn position, std::uint64_t most_bytes)
     : connection_(std::move(connection)),
       copy_name_(fmt::format("rowhook_catch_up_{}", PQbackendPID(connection_.handle()))),
-      start_(position),
       publication_(config.publication),
       most_bytes_(most_bytes) {
     connection_.run("SET work_mem = '64MB'");

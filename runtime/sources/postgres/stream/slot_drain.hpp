@@ -21,12 +21,8 @@ namespace rh::postgres {
 class SlotDrain {
 public:
     /// Throws where the slot cannot be copied, as when the server has no slot to spare.
-    SlotDrain(Connection connection, const SourceConfig& config, Lsn position, std::uint64_t most_bytes);
+    SlotDrain(Connection connection, const SourceSettings& config, Lsn position, std::uint64_t most_bytes);
     ~SlotDrain();
-
-    [[nodiscard]] Lsn start() const { return start_; }
-    /// The server drops the copy a moment after the drain has gone.
-    [[nodiscard]] const std::string& copy_name() const { return copy_name_; }
 
     /// The last frame has no message, and says how far the drain has come.
     std::optional<Frame> next();
@@ -43,7 +39,6 @@ private:
     Connection connection_;
     std::string copy_name_;
     Canceller canceller_{connection_};
-    Lsn start_;
     std::string publication_;
     std::uint64_t most_bytes_;
     std::string filling_;

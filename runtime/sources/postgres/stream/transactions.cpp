@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "sources/postgres/stream/wire.hpp"
+#include "state/own_table.hpp"
 
 namespace rh::postgres {
 
@@ -15,7 +16,7 @@ Transactions::Transactions(Connection& connection, TableRouting& routing, Loader
     : connection_(connection),
       routing_(routing),
       loader_(loader),
-      config_(*routing.catalog().pipeline().source),
+      config_(settings_of(routing.catalog().pipeline())),
       limits_(limits),
       place_(start),
       marked_(start.position),
@@ -57,7 +58,7 @@ void Transactions::commit(Lsn end) {
 void Transactions::relation(const pgoutput::Relation& sent) {
     std::unique_ptr<Relation>& relation = relations_[sent.id];
     relation.reset();
-    if (is_runtime_table(sent.name)) return;
+    if (state::is_own_table(sent.name)) return;
     relation = std::make_unique<Relation>(routing_.catalog(), describe_relation(connection_, sent));
     relation->maker.set_identity(sent);
     relation->destinations = routing_.destinations_of(relation->maker.table());

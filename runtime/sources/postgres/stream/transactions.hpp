@@ -51,7 +51,7 @@ private:
     Connection& connection_;
     TableRouting& routing_;
     Loader& loader_;
-    const SourceConfig& config_;
+    const SourceSettings& config_;
     const Limits& limits_;
     pgoutput::Decoder decoder_;
     std::unordered_map<std::uint32_t, std::unique_ptr<Relation>> relations_;

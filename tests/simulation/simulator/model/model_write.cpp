@@ -1,4 +1,4 @@
-#include "model_write.hpp"
+#include "model/model_write.hpp"
 
 #include <algorithm>
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model_write.hpp"
+#include "model/model_write.hpp"
 
 namespace sim {
 

@@ -1,4 +1,4 @@
-#include "faulty_target.hpp"
+#include "faults/faulty_target.hpp"
 
 #include <algorithm>
 #include <utility>

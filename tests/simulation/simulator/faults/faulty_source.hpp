@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "faults.hpp"
+#include "faults/faults.hpp"
 #include "ports/source.hpp"
 
 namespace sim {

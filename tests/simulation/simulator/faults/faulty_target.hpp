@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "faults.hpp"
+#include "faults/faults.hpp"
 #include "ports/target.hpp"
 
 namespace sim {

@@ -1,4 +1,4 @@
-#include "config/definition.hpp"
+#include "config/read/definition.hpp"
 
 #include <fmt/core.h>
 
@@ -116,7 +116,7 @@ std::optional<Table> read_definition(Reader& reader, const Node& node) {
         }
     }
     if (!root) return std::nullopt;
-    Reader file_reader(path, reader.limits(), reader.problems());
+    Reader file_reader(path, reader.limits(), reader.drivers(), reader.problems());
     return read_inline(file_reader, *root);
 }
 

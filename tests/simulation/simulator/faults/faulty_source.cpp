@@ -1,4 +1,4 @@
-#include "faulty_source.hpp"
+#include "faults/faulty_source.hpp"
 
 #include <deque>
 #include <utility>

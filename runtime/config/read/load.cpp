@@ -1,4 +1,4 @@
-#include "config/load.hpp"
+#include "config/read/load.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -28,7 +28,7 @@ Limits read_limits(Reader& reader, const Node& node) {
 
 /// A file sets the limits that it is parsed under, so its `limits:` block is cut out and parsed first. What is wrong
 /// with the block is reported when the whole file is read.
-Limits own_limits(std::string_view text, const std::string& path) {
+Limits own_limits(std::string_view text, const std::string& path, const DriverList& drivers) {
     const std::size_t start = text.starts_with("limits:") ? 0 : text.find("\nlimits:");
     if (start == std::string_view::npos) return {};
     std::size_t end = text.find('\n', start + 1);
@@ -36,7 +36,7 @@ Limits own_limits(std::string_view text, const std::string& path) {
         end = text.find('\n', end + 1);
     }
     Problems ignored;
-    Reader reader(path, {}, ignored);
+    Reader reader(path, {}, drivers, ignored);
     const std::optional<Node> block = parse_yaml(text.substr(start, end - start), path, {}, ignored);
     return block && block->find("limits") != nullptr ? read_limits(reader, *block->find("limits")) : Limits{};
 }
@@ -84,12 +84,12 @@ void add_in_file_order(std::vector<Failure> found, std::vector<Failure>& list) {
     list.insert(list.end(), found.begin(), found.end());
 }
 
-void load(Config& config, Problems& problems) {
+void load(Config& config, const DriverList& drivers, Problems& problems) {
     const std::uint64_t usual_size = config.limits.config_size;
     std::string text = read_yaml_text(config.path, usual_size);
-    config.limits = own_limits(text, config.path);
+    config.limits = own_limits(text, config.path, drivers);
     if (text.size() > usual_size) text = read_yaml_text(config.path, config.limits.config_size);
-    Reader reader(config.path, config.limits, problems);
+    Reader reader(config.path, config.limits, drivers, problems);
     config.folder = reader.folder();
     const std::optional<Node> root = parse_yaml(text, config.path, config.limits, problems);
     if (!root) return;
@@ -99,11 +99,11 @@ void load(Config& config, Problems& problems) {
 
 }  // namespace
 
-Config load_config(const std::string& path, Problems& problems) {
+Config load_config(const std::string& path, const DriverList& drivers, Problems& problems) {
     Config config{.path = path};
     Problems found;
     try {
-        load(config, found);
+        load(config, drivers, found);
     } catch (const Error& error) {
         found.errors.push_back(error.failure());
     }

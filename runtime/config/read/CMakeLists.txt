@@ -1,0 +1,1 @@
+rowhook_folder(config/read PUBLIC rowhook_ports)

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/pipeline_config.hpp"
+#include "ports/source.hpp"
+#include "support/error.hpp"
+
+namespace rh {
+
+class Catalog;
+class Section;
+
+/// Whether a command is about a rule's table, of which it needs only the schema and the name.
+using TableChoice = std::function<bool(const TableRule&, const Table&)>;
+using RefreshTables = std::vector<std::unique_ptr<RefreshRows>>;
+using FoundTables = std::optional<std::vector<const SourceTable*>>;
+
+struct SourceTraits {
+    bool has_end = false;             ///< A nested map can read it, and its default `scope` is `map`.
+    bool has_several_inputs = false;  ///< Each is a part, and ends even while the source is followed.
+    bool is_partitioned = false;      ///< Runtimes share it by parts, each with its own sequence, and take no lock.
+    bool decodes_records = false;     ///< It has a `format`: a capture tool wrote its changes, and can resend them.
+    bool tells_keys = false;          ///< It can tell the key of a table whose `schema` has none.
+    bool can_load = false;            ///< It has whole tables to give. Every part but "" is then one table's load.
+    bool can_fetch = false;           ///< It has `Source::fetch_absent`.
+    const char* why_no_rows = "it has no `refresh` to be compared with";  ///< For `verify`.
+};
+
+enum class Rereading { Possible, Impossible, NoInput };
+
+/// A kind of source: all that is done with one apart from reading its stream. It has no state.
+class SourceDriver {
+public:
+    SourceDriver(std::string its_name, std::string its_title, SourceTraits its_traits)
+        : name(std::move(its_name)), title(std::move(its_title)), traits(its_traits) {}
+    virtual ~SourceDriver() = default;
+
+    /// Reads its own keys into `source.settings`. It opens nothing.
+    virtual void read(Section& section, const std::string& pipeline_name, SourceConfig& source) const = 0;
+    /// Adds what is wrong with having both of two sources of this kind in one configuration.
+    virtual void check_pair(const SourceConfig& /*earlier*/, const SourceConfig& /*later*/, Problems&) const {}
+    /// Adds what would make a run fail, changes nothing, and returns the listed tables that it finds. Where it returns
+    /// nothing, `rowhook check` reads the first changes instead.
+    virtual FoundTables check(const PipelineConfig&, Catalog&, Problems&) const { return std::nullopt; }
+
+    /// With `follow` the source waits for more instead of ending.
+    virtual std::unique_ptr<Source> open(const PipelineConfig&, const Limits&, Catalog&, bool follow) const = 0;
+    /// Opens it only to look: nothing is loaded, acknowledged or disposed of.
+    virtual std::unique_ptr<Source> peek(const PipelineConfig& pipeline, const Limits& limits, Catalog& catalog) const {
+        return open(pipeline, limits, catalog, false);
+    }
+    /// For a source that forgets what is acknowledged: a `peek` that keeps every change from now on, whatever a running
+    /// daemon acknowledges, and can be read on after its end.
+    virtual std::unique_ptr<Source> pin(const PipelineConfig&, const Limits&, Catalog&) const { return nullptr; }
+    /// Whether what one reader has taken is still there for the next, which in a pipe it is not.
+    [[nodiscard]] virtual Rereading rereading(const SourceConfig&) const { return Rereading::Possible; }
+
+    /// With `can_load`: does what a refresh cannot do once it holds the targets' write lock.
+    virtual void prepare_refresh(const PipelineConfig&) const {}
+    /// With `can_load`: the rows of the chosen tables.
+    virtual RefreshTables open_refresh(const Limits&, Catalog&, const TableChoice&) const { return {}; }
+
+    /// The source's own position in a bookmark, for `status`: "line 12".
+    [[nodiscard]] virtual std::string describe_bookmark(const Bookmark& bookmark) const = 0;
+    /// Drops what the source keeps for the subscription, and says what it did; empty where it never keeps anything.
+    virtual std::string drop(const PipelineConfig&) const { return {}; }
+
+    const std::string name;   ///< The `type` in a configuration.
+    const std::string title;  ///< The name in a sentence.
+    const SourceTraits traits;
+};
+
+/// All false for a nested map that has no source, and for an exit's test.
+inline SourceTraits source_traits(const PipelineConfig& pipeline) {
+    return pipeline.source && pipeline.source->driver != nullptr ? pipeline.source->driver->traits : SourceTraits{};
+}
+
+}  // namespace rh

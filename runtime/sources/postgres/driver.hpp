@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include "ports/source_driver.hpp"
+
+namespace rh::postgres {
+
+enum class Existing { Refuse, Replace, Keep };
+
+struct SourceSettings {
+    std::string place;
+    bool acknowledges_early = false;  ///< `scope: card`, under which the slot can be ahead of the bookmark.
+    std::string url;
+    std::string publication;
+    std::string slot;
+    bool initial_refresh = true;
+    Existing existing = Existing::Refuse;
+};
+
+inline const SourceSettings& settings_of(const PipelineConfig& pipeline) {
+    return std::any_cast<const SourceSettings&>(pipeline.source->settings);
+}
+
+class Driver final : public SourceDriver {
+public:
+    using SourceDriver::SourceDriver;
+
+    void read(Section& section, const std::string& pipeline_name, SourceConfig& source) const override;
+    void check_pair(const SourceConfig& earlier, const SourceConfig& later, Problems& problems) const override;
+    FoundTables check(const PipelineConfig&, Catalog&, Problems&) const override;
+    std::unique_ptr<Source> open(const PipelineConfig&, const Limits&, Catalog&, bool follow) const override;
+    std::unique_ptr<Source> pin(const PipelineConfig&, const Limits&, Catalog&) const override;
+    /// Creates the slot where it is missing. That waits for every open transaction on the server, a target's too.
+    void prepare_refresh(const PipelineConfig&) const override;
+    /// All from one snapshot that is taken now.
+    RefreshTables open_refresh(const Limits&, Catalog&, const TableChoice&) const override;
+    [[nodiscard]] std::string describe_bookmark(const Bookmark& bookmark) const override;
+    std::string drop(const PipelineConfig&) const override;
+};
+
+}  // namespace rh::postgres
