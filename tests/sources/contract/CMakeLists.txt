@@ -1,0 +1,7 @@
+rowhook_test(sources_contract LINK rowhook_drivers rowhook_sources_counter rowhook_servers)
+target_include_directories(test_sources_contract PRIVATE ..)
+if(ROWHOOK_WITH_KAFKA)
+    target_sources(test_sources_contract PRIVATE ../kafka/cluster.cpp)
+    target_link_libraries(test_sources_contract PRIVATE PkgConfig::rdkafka)
+    target_compile_definitions(test_sources_contract PRIVATE ROWHOOK_WITH_KAFKA)
+endif()

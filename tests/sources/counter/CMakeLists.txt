@@ -1,0 +1,1 @@
+rowhook_folder(sources/counter PUBLIC rowhook_config_read rowhook_schema)
