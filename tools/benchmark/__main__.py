@@ -33,6 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; default: all")
     parser.add_argument("--build", type=Path, metavar="FOLDER", help="use this build as it is, and build nothing")
+    parser.add_argument("--against", type=Path, metavar="PROGRAM", help="also race each run with another rowhook")
     parser.add_argument("--rounds", type=int, metavar="N", help="default: 3 to 7, by group")
     parser.add_argument("--scale", type=float, default=1, metavar="F", help="multiply the size of each workload")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every round to this file")
@@ -47,6 +48,8 @@ def parse_arguments() -> argparse.Namespace:
     for path in arguments.json, arguments.chart:
         if path and not path.parent.is_dir():
             parser.error(f"cannot write {path}: its folder does not exist")
+    if arguments.against and not os.access(arguments.against, os.X_OK):
+        parser.error(f"{arguments.against} is not a program; name the bin/rowhook of another build")
     if arguments.build and not Build(arguments.build).part("measure").exists():
         parser.error(f"{arguments.build} lacks the benchmark; run: cmake --build {arguments.build} -t rowhook_bench")
     return arguments
@@ -69,7 +72,8 @@ def run_groups(bench: Bench, arguments: argparse.Namespace) -> int:
     failures: dict[str, str] = {}
     for group in arguments.groups or GROUPS:
         try:
-            results[group] = list(GROUPS[group](bench))
+            bench.against_other.clear()
+            results[group] = list(GROUPS[group](bench)) + bench.against_other
         except FAILURES as failure:
             failures[group] = str(failure)
             print(f"tools/bench: the group {group} failed: {failure}", file=sys.stderr)
@@ -96,7 +100,8 @@ def main() -> int:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     # /tmp is often in memory, where a durable commit costs nothing.
     with tempfile.TemporaryDirectory(prefix="rowhook-bench-", dir=os.environ.get("TMPDIR", "/var/tmp")) as folder:
-        return run_groups(Bench(build, Path(folder).resolve(), arguments.scale, arguments.rounds), arguments)
+        other = arguments.against and arguments.against.resolve()
+        return run_groups(Bench(build, Path(folder).resolve(), arguments.scale, arguments.rounds, other), arguments)
 
 
 if __name__ == "__main__":

@@ -83,15 +83,25 @@ class Measured:
         self._process.wait()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Build:
     """A build folder that has the target rowhook_bench."""
 
     folder: Path
+    stand_in: Path | None = None
 
     @property
     def rowhook(self) -> Path:
-        return self.folder / "bin/rowhook"
+        return self.stand_in or self.folder / "bin/rowhook"
+
+    @contextmanager
+    def running(self, program: Path) -> Iterator[None]:
+        """Has another rowhook stand in for this build's."""
+        self.stand_in = program
+        try:
+            yield
+        finally:
+            self.stand_in = None
 
     def part(self, name: str) -> Path:
         return self.folder / "bench" / name

@@ -1,5 +1,7 @@
 """Alternating rounds, and the comparisons that are drawn from them."""
 
+import dataclasses
+import functools
 import statistics
 import sys
 from collections.abc import Callable, Mapping
@@ -50,23 +52,37 @@ class Bench:
     folder: Path
     scale: float
     rounds: int | None
+    other: Path | None = None
+    against_other: list["Comparison"] = dataclasses.field(default_factory=list)
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
 
     def race(self, contenders: Mapping[str, Contender], usual_rounds: int) -> list[Runs]:
         """Runs each contender once a round. Every other round goes backwards, so that drift favours nobody."""
+        entrants: list[tuple[Runs, Contender]] = []
         everyone = [Runs(name, []) for name in contenders]
+        for runs in everyone:
+            entrants.append((runs, contenders[runs.name]))
+            if self.other and "rowhook" in runs.name:
+                twin = Runs(f"{runs.name}, the other program", [])
+                entrants.append((twin, functools.partial(self.with_other, self.other, contenders[runs.name])))
+                self.against_other.append(
+                    Comparison(f"{runs.name}, against the other program", Measure.SPEED, runs, twin))
         rounds = self.rounds or usual_rounds
         for number in range(1, rounds + 1):
-            for runs in everyone if number % 2 else reversed(everyone):
+            for runs, contend in entrants if number % 2 else reversed(entrants):
                 try:
-                    runs.samples.append(contenders[runs.name]())
+                    runs.samples.append(contend())
                 except Failure as failure:
                     raise Failure(f"{runs.name}, round {number}: {failure}") from failure
                 if sys.stderr.isatty():
                     print(f"  {number}/{rounds} {runs.name}: {runs.samples[-1].seconds:.2f} s", file=sys.stderr)
         return everyone
+
+    def with_other(self, program: Path, contend: Contender) -> Sample:
+        with self.build.running(program):
+            return contend()
 
 
 class Measure(Enum):
