@@ -10,7 +10,7 @@ RUN_COLUMNS = {"rate": ("Changes/s", ",.0f"), "seconds": ("Seconds", ".2f"), "cp
 
 def spell(comparison: Comparison, value: float) -> str:
     if comparison.rival is None:
-        return f"{value:.0f} MiB"
+        return f"{value:.0f} {'MiB' if comparison.measure == Measure.MEMORY else 'ms'}"
     if comparison.measure in (Measure.COST, Measure.CPU_COST) and value < 2:
         return f"{value - 1:+.1%}"
     return f"{value:.2f}×"

@@ -22,6 +22,7 @@ class Sample:
     peak_mib: float | None
     p50_ms: float | None = None
     p99_ms: float | None = None
+    worst_ms: float | None = None
 
     @property
     def rate(self) -> float:
@@ -94,6 +95,7 @@ class Measure(Enum):
     MEMORY = "peak_mib"
     P50 = "p50_ms"
     P99 = "p99_ms"
+    WORST_LAG = "worst_ms"
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ class Comparison:
 
     @property
     def figure(self) -> float:
-        """A limit on memory has to hold in every round."""
+        """A limit on memory or lag has to hold in every round."""
         return statistics.median(self.by_round) if self.rival else max(self.by_round)
 
     @property

@@ -1,7 +1,7 @@
 """The sizes of the workloads, and rowhook's configuration for them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -39,8 +39,8 @@ def definition(has_base64: bool) -> Settings:
     return {"key": ["id"], "columns": columns}
 
 
-def write_configuration(folder: Path, subscription: Settings, table: Settings) -> Path:
+def write_configuration(folder: Path, subscription: Settings, table: Settings, others: Sequence[Settings] = ()) -> Path:
     path = folder / "rowhook.yaml"
-    whole = dict(subscription, name="bench", tables=[dict(table, source="orders")])
+    whole = dict(subscription, name="bench", tables=[dict(table, source="orders"), *others])
     path.write_text(json.dumps({"version": 1, "subscriptions": [whole]}, indent=1))
     return path
