@@ -1,2 +1,2 @@
 rowhook_folder(apply PUBLIC rowhook_ports rowhook_schema rowhook_mapping rowhook_state tsl::robin_map
-                     PRIVATE rowhook_formats PkgConfig::xxhash Threads::Threads)
+                     PRIVATE rowhook_load rowhook_formats PkgConfig::xxhash Threads::Threads)

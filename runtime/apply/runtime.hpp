@@ -19,8 +19,8 @@ struct RunOptions {
     bool log_values = false;
     const std::atomic<bool>* stop = nullptr;  ///< Set by a signal: finish or roll back the burst, and return.
     ExitTracer* tracer = nullptr;
-    /// Told of each number of changes that is read, and several times a second of none.
-    std::function<void(std::size_t)> on_read;
+    /// Told of each batch that is read, and several times a second of none.
+    std::function<void(const Batch*)> on_read;
     BurstObserver* observer = nullptr;
 };
 

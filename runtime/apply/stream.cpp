@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "ports/target_driver.hpp"
+#include "state/refreshes.hpp"
+
 namespace rh {
 namespace {
 
@@ -31,6 +34,21 @@ void settle_doubt(const ApplyContext& context, const Bookmarks& stored) {
     context.notify_events.after_checkpoint();
 }
 
+void pause_refreshed_tables(Source& source, Targets& targets, const PipelineConfig& pipeline) {
+    std::vector<std::vector<std::string>> tables;
+    for (const std::unique_ptr<TargetTransaction>& target : targets) tables.push_back(target->read_refreshes());
+    source.pause(tables, [&pipeline, tables] {
+        for (std::size_t into = 0; into < tables.size(); ++into) {
+            if (tables[into].empty()) continue;
+            const TargetConfig& target = pipeline.targets[into];
+            const auto now =
+                state::RefreshTable::under_way(*open_target(target, Access::ReadOnly), target, pipeline.name);
+            if (!std::ranges::equal(now, tables[into], {}, &state::Refresh::target_table)) return false;
+        }
+        return true;
+    });
+}
+
 }  // namespace
 
 bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch) {
@@ -46,7 +64,7 @@ bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::f
         std::optional<ReadAhead::Item> item =
             reader.next(std::min(bursts.can_finish() ? due : never, Clock::now() + longest_wait));
         on_batch(item ? item->batch.get() : nullptr);
-        if (runtime.options.on_read) runtime.options.on_read(item ? item->batch->changes.size() : 0);
+        if (runtime.options.on_read) runtime.options.on_read(item ? item->batch.get() : nullptr);
         if (item) {
             const std::uint64_t bursts_before = bursts.finished();
             if (observer != nullptr && (!item->failure || !item->batch->empty())) observer->taking(*item->batch);
@@ -87,6 +105,7 @@ bool stream(const ApplyContext& context, Source& source, const CommitCoordinator
     if (!source.has_bookmark()) runtime.guards_every_change = true;
     BookmarkProgress bookmarks(context.applier.targets(), pipeline.name);
     settle_doubt(context, bookmarks.loaded());
+    pause_refreshed_tables(source, context.applier.targets(), pipeline);
     Progress none;
     BurstRunner bursts(context, pipeline.burst, source.has_bookmark() ? bookmarks : none,
                        [&](const Bookmark& bookmark, bool ends_input) {

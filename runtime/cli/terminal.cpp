@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "support/text.hpp"
@@ -43,10 +44,29 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
     }
 }
 
+std::string in_words(const LoadProgress& load) {
+    constexpr double many_seconds = 120;
+    std::string words = counted(load.rows, "row");
+    if (load.fraction) words += fmt::format(", {:.0f}%", *load.fraction * 100);
+    if (const std::optional<double> left = load.seconds_left)
+        words += *left < many_seconds ? fmt::format(", about {:.0f} s left", std::ceil(*left))
+                                      : fmt::format(", about {:.0f} min left", *left / 60);
+    return words;
+}
+
 ProgressLine::ProgressLine() : is_on_terminal_(isatty(STDERR_FILENO) == 1) {}
 
 void ProgressLine::show(std::string_view label, std::uint64_t count, std::string_view noun,
                         std::optional<double> fraction) {
+    draw(label, fraction,
+         (fraction ? fmt::format("{:3.0f}% ", std::clamp(*fraction, 0.0, 1.0) * 100) : "") + counted(count, noun));
+}
+
+void ProgressLine::show(std::string_view label, const LoadProgress& load) {
+    draw(fmt::format("{}, {}", label, load.table), load.fraction, in_words(load));
+}
+
+void ProgressLine::draw(std::string_view label, std::optional<double> fraction, const std::string& text) {
     constexpr int bar_width = 30;
     const auto now = std::chrono::steady_clock::now();
     if (!is_on_terminal_ || now < next_drawing_) return;
@@ -54,11 +74,10 @@ void ProgressLine::show(std::string_view label, std::uint64_t count, std::string
     std::string bar;
     if (fraction) {
         const double done = std::clamp(*fraction, 0.0, 1.0);
-        bar = fmt::format("[{:<{}}] {:3.0f}% ", std::string(static_cast<std::size_t>(done * bar_width), '#'), bar_width,
-                          done * 100);
+        bar = fmt::format("[{:<{}}] ", std::string(static_cast<std::size_t>(done * bar_width), '#'), bar_width);
     }
     // The cursor goes back to the start, so that a log line writes over it.
-    fmt::print(stderr, "\x1b[K{}: {}{}\r", printable(label), bar, counted(count, noun));
+    fmt::print(stderr, "\x1b[K{}: {}{}\r", printable(label), bar, text);
     is_drawn_ = true;
 }
 

@@ -12,6 +12,7 @@ namespace rh {
 enum class MappingKind { Standard, Adaptive, Audit, Summarize, ConsolidateOne, ConsolidateMany };
 enum class ApplyMode { Row, Batch, Net };
 enum class NewColumns { Stop, Ignore, Add };
+enum class Existing { Refuse, Replace, Keep };
 enum class OnAbsent { Fail, Default, Fetch };
 
 enum class JournalField {
@@ -107,6 +108,7 @@ struct TableRule {
     bool zero_dates_to_null = false;  ///< `zero_dates: null`; the default is `keep`.
     bool strip_nul = false;           ///< `nul_in_text: strip`; the default is `keep`.
     std::optional<RefreshConfig> refresh;
+    std::optional<Existing> existing;  ///< Nothing where the source's setting holds.
     OnError on_error = OnError::Stop;
     RetryConfig retry;
     std::vector<ExitConfig> exits;

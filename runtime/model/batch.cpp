@@ -16,6 +16,8 @@ void Batch::clear() {
     omissions.clear();
     rejections.clear();
     claimed.clear();
+    load.reset();
+    stream_time = 0;
 }
 
 }  // namespace rh

@@ -9,6 +9,7 @@
 
 #include "model/arena.hpp"
 #include "model/change.hpp"
+#include "model/load_progress.hpp"
 
 namespace rh {
 
@@ -33,6 +34,15 @@ using BookmarkView = BasicBookmark<std::string_view>;
 /// taken the sequences that they had then, which is how the pipeline keeps them from that target.
 using Bookmarks = std::vector<std::vector<Bookmark>>;
 
+/// What it would mean to commit a load after some of its rows.
+enum class Chunk : std::uint8_t {
+    None,         ///< The boundary is not in a load.
+    Resumable,    ///< A later run goes on from here.
+    Restartable,  ///< A later run clears the table and starts again, so nothing else that the load did may commit.
+    Uncommitted,  ///< It only ends a burst, and the rows stay unseen until the last.
+    Last,
+};
+
 /// The end of a source transaction: a place where a burst may commit.
 struct Boundary {
     std::uint32_t end = 0;        ///< How many of the batch's changes come before it.
@@ -41,6 +51,7 @@ struct Boundary {
     bool ends_input = false;      ///< The input of a map ends here: a file of a spool.
     BookmarkView bookmark;        ///< Its strings last as long as the batch.
     bool has_sequel = false;  ///< The next boundary ends the same source transaction, so no burst ends between them.
+    Chunk chunk = Chunk::None;
 };
 
 /// A record that is left out on purpose, for the summary.
@@ -65,6 +76,9 @@ struct Batch {
     std::deque<Rejection> rejections;
     /// Parts of a shared source that this runtime took over before the batch, as the claim left their bookmarks.
     Bookmarks claimed;
+    std::optional<LoadProgress> load;
+    /// Beside a load, the moment up to which the stream had been read before this batch; else 0.
+    std::int64_t stream_time = 0;
 
     [[nodiscard]] std::size_t bytes() const;
     [[nodiscard]] bool empty() const { return changes.empty() && boundaries.empty() && omissions.empty(); }

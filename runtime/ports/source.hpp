@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,6 +32,10 @@ public:
     /// False for standard input, which can neither resume nor be read again.
     [[nodiscard]] virtual bool has_bookmark() const { return true; }
 
+    /// Comes before `start`. A source that `can_load` leaves out the changes to the tables that are being refreshed,
+    /// given for each target, and gives them later. It throws a transient fault once `are_unchanged` is false.
+    virtual void pause(const std::vector<std::vector<std::string>>& /*tables*/,
+                       std::function<bool()> /*are_unchanged*/) {}
     virtual void start(const Bookmarks& bookmarks) = 0;
 
     /// Fills an empty batch. It returns within about `wait` when nothing comes, so that the thread can stop.
@@ -57,13 +62,18 @@ public:
     /// Known before any row is read.
     [[nodiscard]] virtual const SourceTable& table() const = 0;
 
-    /// Fills an empty batch with inserts whose delivery is Refresh, numbered from 1 in `record_number` and
+    /// Fills a batch with inserts whose delivery is Refresh, numbered from 1 in `record_number` and
     /// `sequence`, and with no boundary. False at the end, where the batch can still hold rows.
     virtual bool read(Batch& batch) = 0;
 
+    /// For the begin, the clear and the end.
+    [[nodiscard]] virtual Origin origin_of_steps(Arena& /*arena*/) const { return {.position = "refresh"}; }
+
     /// Where the rows come from the stream's own source: their position in the stream. It is saved with them, and
     /// a runtime that is streaming then starts again from the bookmarks.
-    [[nodiscard]] virtual std::optional<Bookmark> bookmark() const { return std::nullopt; }
+    [[nodiscard]] virtual std::optional<Bookmark> bookmark(const std::vector<Bookmark>& /*stored*/) const {
+        return std::nullopt;
+    }
     /// Whether the stream has yet to load this table into the target whose bookmarks are `stored`.
     [[nodiscard]] virtual bool awaits_load(const std::vector<Bookmark>& /*stored*/) const { return false; }
 

@@ -67,6 +67,8 @@ public:
 
     /// The source's own position in a bookmark, for `status`: "line 12".
     [[nodiscard]] virtual std::string describe_bookmark(const Bookmark& bookmark) const = 0;
+    /// With `can_load`: how far a load has come, where the bookmark is that of a table whose load has not ended.
+    [[nodiscard]] virtual std::optional<LoadProgress> load_progress(const Bookmark&) const { return std::nullopt; }
     /// Drops what the source keeps for the subscription, and says what it did; empty where it never keeps anything.
     virtual std::string drop(const PipelineConfig&) const { return {}; }
 

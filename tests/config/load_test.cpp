@@ -62,7 +62,7 @@ limits: {record_size: 1.5MiB, read_ahead: 2MB, run_depth: 3}
     CHECK(server.url == "s3: {cret}, #");
     CHECK(server.slot == "rowhook_my_shop");
     CHECK(shop.source->scope == Scope::Burst);
-    CHECK((server.existing == postgres::Existing::Keep && !server.initial_refresh));
+    CHECK((server.existing == rh::Existing::Keep && !server.initial_refresh));
     CHECK(shop.targets.at(0).url == "mariadb://h/${x}");
     CHECK(shop.targets.at(0).lock_timeout == 1500ms);
     CHECK(shop.targets.at(1).path == ":memory:");

@@ -29,6 +29,7 @@ BurstRunner::BurstRunner(const ApplyContext& context, const BurstConfig& config,
 
 bool BurstRunner::take(const Batch& batch) {
     next_change_ = next_omission_ = previewed_ = 0;
+    if (batch.stream_time != 0) source_time_ = batch.stream_time;
     try {
         if (!batch.claimed.empty()) {
             // What was read before a partition changed hands must be committed under the old epoch, or not at all.
@@ -49,6 +50,12 @@ bool BurstRunner::take_transactions(const Batch& batch) {
     for (std::size_t index = 0; index < batch.boundaries.size(); ++index) {
         const Boundary& boundary = batch.boundaries[index];
         apply_up_to(batch, boundary.end, index);
+        if (boundary.chunk == Chunk::Uncommitted) {
+            dispatcher_.settle();
+            ++burst_.uncommitted_bursts;
+            continue;
+        }
+        if (boundary.chunk != Chunk::None) is_in_restartable_load_ = boundary.chunk == Chunk::Restartable;
         dispatcher_.end_transaction();
         commits_.reach(boundary.bookmark);
         sizer_.add_transaction(boundary);
@@ -72,7 +79,8 @@ void BurstRunner::apply_up_to(const Batch& batch, std::size_t end, std::size_t b
         notify_events_.begin_import();
     }
     if (next_omission_ < batch.omissions.size()) count_omissions(batch, boundary);
-    if (next_change_ < end) source_time_ = batch.changes[end - 1].origin.timestamp;
+    if (next_change_ < end && batch.changes[end - 1].delivery != Delivery::Refresh)
+        source_time_ = batch.changes[end - 1].origin.timestamp;
     const bool may_leave_out = progress_.is_uneven();
     for (; next_change_ < end; ++next_change_) {
         const Change& change = batch.changes[next_change_];
@@ -144,6 +152,7 @@ void BurstRunner::finish(bool ends_input) {
     const bool has_records = burst_.reads.read > 0;
     try {
         dispatcher_.settle();
+        if (is_pinned()) return sizer_.end();
         commits_.commit(ends_input);
         if (ends_input) notify_events_.end_import();
     } catch (const Error& error) {

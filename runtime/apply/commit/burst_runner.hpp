@@ -22,7 +22,7 @@ public:
     [[noreturn]] void fail_with(const Error& error) { commits_.fail_with(error); }
 
     BurstSizer& sizer() { return sizer_; }
-    [[nodiscard]] bool can_finish() const { return burst_.has_work && !burst_.is_in_transaction; }
+    [[nodiscard]] bool can_finish() const { return burst_.has_work && !burst_.is_in_transaction && !is_pinned(); }
     [[nodiscard]] bool has_work() const { return burst_.has_work; }
     /// Whether a stop would now lose changes that the source has been told to forget.
     [[nodiscard]] bool must_go_on() const { return is_acknowledged_early_ && burst_.is_in_transaction; }
@@ -37,6 +37,8 @@ public:
     void drop_batches() noexcept { dispatcher_.discard(); }
 
 private:
+    /// A load that would start again after a crash has done more than fill its table, so it commits only as a whole.
+    [[nodiscard]] bool is_pinned() const { return is_in_restartable_load_ && has_load_effects(applier_.targets()); }
     bool take_transactions(const Batch& batch);
     void apply_up_to(const Batch& batch, std::size_t end, std::size_t boundary);
     void look_ahead(const Batch& batch, std::size_t boundary);
@@ -56,8 +58,9 @@ private:
     BurstSizer sizer_;
     ChangeDispatcher dispatcher_;
     CommitCoordinator commits_;
+    bool is_in_restartable_load_ = false;
     std::uint64_t finished_ = 0;
-    std::int64_t source_time_ = 0;  ///< Of the burst's last change.
+    std::int64_t source_time_ = 0;  ///< Up to which the burst has the stream's changes.
     Clock::time_point next_turn_;
 
     /// The place in the batch at hand.

@@ -17,15 +17,18 @@ public:
     void add_update() { ++updates_; }
     void add_transaction(const Boundary& boundary) {
         records_ += boundary.records;
+        if (boundary.records > 0) (boundary.chunk == Chunk::None ? has_streamed_ : has_loaded_) = true;
         ended_on_commit_mark_ = boundary.is_commit_mark;
     }
 
     [[nodiscard]] bool has_room_after(std::uint64_t more_records) const { return records_ + more_records < size_; }
     /// Whether an automatic burst should end short of its size.
-    [[nodiscard]] bool is_overdue() const {
+    [[nodiscard]] bool is_overdue() {
         if (config_.unit != BurstConfig::Unit::Auto) return false;
-        const bool looks_at_clock = records_ < clock_stride || records_ % clock_stride == 0 || config_.rate > 0;
-        return updates_ >= most_updates_ || (looks_at_clock && age() >= longest_auto_burst);
+        if (updates_ >= most_updates_) return true;
+        if (records_ >= clock_stride && records_ < next_look_ && config_.rate == 0) return false;
+        next_look_ = records_ + clock_stride;
+        return age() >= (has_loaded_ && has_streamed_ ? longest_mixed_burst : longest_auto_burst);
     }
     [[nodiscard]] Clock::duration age() const { return Clock::now() - began_; }
     /// How long this burst waits for more on a dry source.
@@ -36,7 +39,8 @@ public:
     void end() {
         if (config_.unit == BurstConfig::Unit::Auto && records_ >= size_)
             size_ = std::min(size_ * 2, largest_auto_size);
-        records_ = updates_ = 0;
+        records_ = updates_ = next_look_ = 0;
+        has_loaded_ = has_streamed_ = false;
     }
     /// The source has run dry, so there is no backlog to make large bursts for.
     void shrink() { size_ = first_size(); }
@@ -49,6 +53,8 @@ private:
     static constexpr std::uint64_t clock_stride = 64;
     /// Under slow exits a crash then costs little, and others get the write lock.
     static constexpr Duration longest_auto_burst{1'000};
+    /// A streamed change should not wait long for the rows of a load.
+    static constexpr Duration longest_mixed_burst{250};
     static constexpr Duration default_latency{200};
 
     [[nodiscard]] std::uint64_t first_size() const {
@@ -61,6 +67,9 @@ private:
     std::uint64_t size_ = first_size();
     std::uint64_t records_ = 0;
     std::uint64_t updates_ = 0;
+    std::uint64_t next_look_ = 0;
+    bool has_loaded_ = false;
+    bool has_streamed_ = false;
     bool ended_on_commit_mark_ = false;
     Clock::time_point began_;
 };

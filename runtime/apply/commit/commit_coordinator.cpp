@@ -78,7 +78,7 @@ void CommitCoordinator::commit_targets(bool ends_input) {
         context_.applier.summary().reads += std::exchange(burst_.reads, {});
     if (any_is_due) context_.commit_hooks.after_commit();
     if (!is_checkpoint) return;
-    ++context_.applier.summary().bursts;
+    context_.applier.summary().bursts += 1 + std::exchange(burst_.uncommitted_bursts, 0);
     context_.notify_events.after_checkpoint();
 }
 

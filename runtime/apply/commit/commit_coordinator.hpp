@@ -11,7 +11,8 @@ namespace rh {
 
 /// The burst that is being applied.
 struct OpenBurst {
-    ReadCounts reads;  ///< Not yet in the summary.
+    ReadCounts reads;                      ///< Not yet in the summary.
+    std::uint64_t uncommitted_bursts = 0;  ///< Of a refresh, which commit with its last.
     bool has_work = false;
     bool is_in_transaction = false;  ///< Of the source.
 };

@@ -38,6 +38,10 @@ public:
     void remember_counts() { remembered_counts_ = counts_; }
     void restore_counts() { counts_ = remembered_counts_; }
 
+    /// A load has done something that clearing its table would not take back.
+    void note_load_effect() { has_load_effects_ = true; }
+    [[nodiscard]] bool has_load_effects() const { return has_load_effects_; }
+
     void tell_of_commit(Summary& summary);
 
 private:
@@ -46,6 +50,7 @@ private:
     std::size_t puts_flushed_ = 0;
     std::vector<Counts> counts_;
     std::vector<Counts> remembered_counts_;
+    bool has_load_effects_ = false;
 };
 
 }  // namespace rh

@@ -4,6 +4,7 @@
 
 #include "state/bookmarks.hpp"
 #include "state/calls.hpp"
+#include "state/refreshes.hpp"
 #include "state/stops.hpp"
 
 namespace rh {
@@ -44,6 +45,22 @@ void TargetTransaction::begin() {
     if (edits.bookmarks) fail(Fault::Transient, code::restart, "a refresh has moved the bookmarks");
     if (edits.error_table) quarantine_->invalidate();
     quarantine_->read_if_stale();
+    if (edits.error_table || !refreshes_) read_refreshes();
+}
+
+const std::vector<std::string>& TargetTransaction::read_refreshes() {
+    std::vector<std::string> tables;
+    if (traits_.is_server && !is_the_refresh_ && !pipeline_.is_nested) {
+        for (state::Refresh& refresh : state::RefreshTable::under_way(connection(), config_, pipeline_.name))
+            tables.push_back(std::move(refresh.target_table));
+    }
+    return refreshes_.emplace(std::move(tables));
+}
+
+bool TargetTransaction::try_to_refresh() {
+    is_the_refresh_ = state::RefreshTable::try_lock(connection(), pipeline_.name);
+    if (is_the_refresh_) refreshes_.reset();
+    return is_the_refresh_;
 }
 
 void TargetTransaction::commit() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 
@@ -63,6 +64,14 @@ public:
     void undo_to(const UndoPoint& point);
     void read_held_keys_again();
 
+    /// Reads which tables another process is refreshing. On a server this runtime goes on, but must not write to those.
+    const std::vector<std::string>& read_refreshes();
+    [[nodiscard]] bool is_being_refreshed(const std::string& table) const {
+        return refreshes_ && std::find(refreshes_->begin(), refreshes_->end(), table) != refreshes_->end();
+    }
+    /// Takes the refresh lock without waiting.
+    bool try_to_refresh();
+
     /// Must come before a table is created or altered.
     void prepare_for_ddl();
     /// Goes up whenever that has been undone, so that what was known of the tables is looked up again.
@@ -92,6 +101,8 @@ private:
     std::optional<WriteLock> write_lock_;
     std::optional<Quarantine> quarantine_;
     DdlCounts ddl_;
+    std::optional<std::vector<std::string>> refreshes_;
+    bool is_the_refresh_ = false;
 
     std::uint64_t number_ = 0;
     bool is_open_ = false;

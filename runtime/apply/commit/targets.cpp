@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "mapping/plan.hpp"
@@ -17,6 +18,11 @@ Targets open_targets(Runtime& runtime, const PipelineConfig& pipeline, Savepoint
                                                               savepoints, summary));
     }
     return targets;
+}
+
+bool has_load_effects(const Targets& targets) {
+    return std::any_of(targets.begin(), targets.end(),
+                       [](const auto& target) { return target->effects().has_load_effects(); });
 }
 
 std::map<std::string, Table> tables_that_give_types(const PipelineConfig& pipeline, std::size_t target_index,

@@ -14,6 +14,8 @@ using Targets = std::vector<std::unique_ptr<TargetTransaction>>;
 
 Targets open_targets(Runtime& runtime, const PipelineConfig& pipeline, SavepointStack& savepoints, Summary& summary);
 
+bool has_load_effects(const Targets& targets);
+
 /// The tables of one of a pipeline's targets that may have to give their types to the stream.
 std::map<std::string, Table> tables_that_give_types(const PipelineConfig& pipeline, std::size_t target_index,
                                                     Target& connection);

@@ -20,6 +20,7 @@ public:
         : row_(connection, pipeline), generation_(row_.lock(RowLock::None)) {}
 
     void make_exclusive() { mode_ = RowLock::Exclusive; }
+    void make_shared() { mode_ = RowLock::Shared; }
     /// Locks until the transaction ends, and returns what others have edited since the last time.
     Edits take() {
         const std::uint64_t now = row_.lock(mode_);
@@ -28,7 +29,7 @@ public:
         return edits;
     }
 
-    /// Makes every runtime, this one too, read the held keys again.
+    /// Makes every runtime, this one too, read the held keys and the refreshes again.
     void publish_error_edits() { row_.set_generation(generation_ + 1); }
     /// Makes another runtime that is streaming start again from the bookmarks.
     void publish_new_bookmarks() { row_.set_generation(generation_ += bookmark_edit); }

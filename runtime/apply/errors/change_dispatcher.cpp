@@ -19,7 +19,7 @@ bool ChangeDispatcher::try_optimistically(const Numbered& numbered) {
     TableApplier* const table = applier_.ready_table(change);
     if (table == nullptr || !applier_.batch_policy().batches(change)) return false;
     table->target().ensure_begun();
-    if (errors_.must_wait(change, *table)) return false;
+    if (table->target().is_being_refreshed(table->target_name()) || errors_.must_wait(change, *table)) return false;
 
     std::optional<Failure> failure;
     const OptimisticBatch::Added added = optimistic_.add(numbered, *table, failure);

@@ -164,6 +164,7 @@ void ErrorPolicy::hold(const Change& change, TableApplier* table, const std::opt
             fmt::format("mend the cause and run `{}`, or discard them", applier_.runtime().command("errors replay")));
     }
     target.savepoints().ensure();
+    if (change.delivery == Delivery::Refresh) target.effects().note_load_effect();
     target.quarantine().hold(
         {.table_name = table_name_of(change),
          .target_table = table != nullptr ? table->target_name() : "",

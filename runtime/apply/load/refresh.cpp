@@ -3,47 +3,45 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 #include <set>
 #include <utility>
 
+#include "apply/load/refresh_notice.hpp"
 #include "apply/stream.hpp"
+#include "load/loader.hpp"
+#include "load/order.hpp"
 
 namespace rh {
 namespace {
 
-struct Reload {
+struct Reload : LoadTarget {
     std::unique_ptr<RefreshRows> rows;
+    bool is_linked = false;  ///< By a foreign key that is enforced.
     TableApplier* table = nullptr;
 };
 using Reloads = std::vector<Reload>;
 
-bool references(const std::optional<TableFacts>& child, const std::string& parent) {
-    return child && child->table.name != parent &&
-           std::count(child->references.begin(), child->references.end(), parent) > 0;
-}
-
-/// `consolidate_many` makes no rows, so it needs those of the table's other sources.
-bool fills_rows_of(const TableApplier& filler, const TableApplier& maker) {
-    return filler.rule().mapping == MappingKind::ConsolidateMany &&
-           maker.rule().mapping != MappingKind::ConsolidateMany && filler.target_name() == maker.target_name();
-}
-
-/// Parents before their children, rows before what fills them, and otherwise as listed.
-Reloads in_loading_order(Reloads unordered) {
-    Reloads ordered;
-    while (!unordered.empty()) {
-        auto next = std::find_if(unordered.begin(), unordered.end(), [&](const Reload& child) {
-            return std::none_of(unordered.begin(), unordered.end(), [&](const Reload& parent) {
-                return references(child.table->plan().existing, parent.table->target_name()) ||
-                       fills_rows_of(*child.table, *parent.table);
-            });
-        });
-        if (next == unordered.end()) next = unordered.begin();
-        ordered.push_back(std::move(*next));
-        unordered.erase(next);
+Reloads open_reloads(ChangeApplier& applier, const TableChoice& is_chosen) {
+    Runtime& runtime = applier.runtime();
+    Reloads listed;
+    for (auto& rows :
+         runtime.drivers.open_refresh(applier.pipeline(), is_chosen, runtime.config.limits, applier.catalog())) {
+        const TableRule& rule = applier.pipeline().tables[rows->table().rule];
+        const std::string name = target_name(rule, rows->table());
+        const TableFacts facts =
+            applier.targets()[rule.into]->connection().describe(name).value_or(TableFacts{.is_referenced = false});
+        listed.push_back({{rule.into, name, facts.references, rule.mapping == MappingKind::ConsolidateMany},
+                          std::move(rows),
+                          facts.is_referenced || !facts.references.empty()});
     }
+    if (listed.empty())
+        fail_usage(applier.pipeline().place, "none of its tables is one of those asked for",
+                   "mend the name after --table");
+    std::vector<Reload*> unordered;
+    for (Reload& reload : listed) unordered.push_back(&reload);
+    Reloads ordered;
+    for (Reload* reload : parents_first(unordered)) ordered.push_back(std::move(*reload));
     return ordered;
 }
 
@@ -143,74 +141,68 @@ private:
     const Reloads& reloads_;
 };
 
-/// The changes of a refresh: each table's begin and clear, children first; then each table's rows and end.
-class Script {
+/// Gives a refresh's changes ids of their own, and cuts its rows into the bursts that `fetch_unit` asks for.
+class RefreshReader {
 public:
-    Script(const Reloads& reloads, std::int64_t timestamp) : reloads_(reloads), timestamp_(timestamp) {}
+    RefreshReader(Loader loader, std::int64_t timestamp, std::uint64_t fetch_unit)
+        : loader_(std::move(loader)), timestamp_(timestamp), fetch_unit_(fetch_unit) {}
 
     Source::State read(Batch& batch) {
-        if (!std::exchange(has_cleared_, true)) {
-            for (auto reload = reloads_.rbegin(); reload != reloads_.rend(); ++reload) {
-                add_step(batch, *reload, Operation::RefreshBegin);
-                add_step(batch, *reload, Operation::Clear);
-            }
-            return Source::State::More;
+        constexpr std::uint64_t odd_multiplier = 0x9E3779B97F4A7C15;
+        const bool has_more = loader_.read(batch);
+        for (std::uint32_t index = 0; index < batch.changes.size(); ++index) {
+            Origin& origin = batch.changes[index].origin;
+            origin.digest += (static_cast<std::uint64_t>(timestamp_) + loader_.current()) * odd_multiplier;
+            if (origin.timestamp == 0) origin.timestamp = timestamp_;
+            if (fetch_unit_ == 0 || !is_record(batch.changes[index])) continue;
+            if (rows_ > 0 && rows_ % fetch_unit_ == 0)
+                batch.boundaries.push_back({.end = index, .chunk = Chunk::Uncommitted});
+            ++rows_;
         }
-        const Reload& reload = reloads_[loading_];
-        const bool has_more = reload.rows->read(batch);
-        for (Change& change : batch.changes) stamp(change.origin);
-        rows_ += batch.changes.size();
-        const std::optional<double> part = has_more ? reload.rows->progress() : 1;
-        fraction_ = part ? (static_cast<double>(loading_) + *part) / static_cast<double>(reloads_.size()) : -1;
         if (has_more) return Source::State::More;
-        add_step(batch, reload, Operation::RefreshEnd);
-        if (++loading_ < reloads_.size()) return Source::State::More;
         batch.boundaries.push_back({.end = static_cast<std::uint32_t>(batch.changes.size())});
         return Source::State::End;
     }
 
-    /// Safe on the applying thread.
-    [[nodiscard]] RefreshProgress progress() const {
-        const double fraction = fraction_;
-        return {rows_, fraction < 0 ? std::nullopt : std::optional(fraction)};
-    }
-
 private:
-    void add_step(Batch& batch, const Reload& reload, Operation operation) const {
-        Change change{.operation = operation, .delivery = Delivery::Refresh, .table = &reload.rows->table()};
-        change.origin.position = "refresh";
-        change.origin.digest = change.table->slot << 8 | static_cast<std::uint64_t>(operation);
-        stamp(change.origin);
-        batch.changes.push_back(change);
-    }
-
-    void stamp(Origin& origin) const {
-        constexpr std::uint64_t odd_multiplier = 0x9E3779B97F4A7C15;
-        origin.digest += (static_cast<std::uint64_t>(timestamp_) + loading_) * odd_multiplier;
-        if (origin.timestamp == 0) origin.timestamp = timestamp_;
-    }
-
-    const Reloads& reloads_;
+    Loader loader_;
     std::int64_t timestamp_;
-    bool has_cleared_ = false;
-    std::size_t loading_ = 0;
-    std::atomic<std::uint64_t> rows_ = 0;
-    std::atomic<double> fraction_ = 0;
+    std::uint64_t fetch_unit_;
+    std::uint64_t rows_ = 0;
 };
+
+void lock_alone(Targets& targets) {
+    for (const std::unique_ptr<TargetTransaction>& target : targets) {
+        if (target->is_closed()) continue;
+        target->write_lock().make_exclusive();
+        target->ensure_begun();
+        target->queue().wait();
+        target->write_lock().take();
+    }
+}
+
+/// An enforced foreign key ties a table to the moment of the others, and a pipe could not wait for a table.
+bool can_run_beside_stream(ChangeApplier& applier, const Reloads& reloads) {
+    const std::optional<SourceConfig>& source = applier.pipeline().source;
+    return source && source->driver->rereading(*source) != Rereading::Impossible &&
+           std::ranges::none_of(reloads, &Reload::is_linked) &&
+           std::ranges::all_of(applier.targets(), [](const auto& target) { return target->traits().is_server; });
+}
 
 /// Saves the places at which tables that came from the stream's own source join it.
 void save_bookmarks(ChangeApplier& applier, const Reloads& reloads) {
     BookmarkProgress progress(applier.targets(), applier.pipeline().name);
     bool has_any = false;
     for (const Reload& reload : reloads) {
-        const std::optional<Bookmark> at = reload.rows->bookmark();
+        const std::optional<Bookmark> at = reload.rows->bookmark(progress.loaded()[reload.into]);
         if (at) progress.reach({at->part, at->sequence, at->offset, at->line, at->digest, at->epoch, at->state});
         has_any = has_any || at;
     }
-    for (std::size_t target = 0; has_any && target < applier.targets().size(); ++target) {
-        if (applier.targets()[target]->is_closed()) continue;
-        progress.save(target);
-        applier.targets()[target]->write_lock().publish_new_bookmarks();
+    for (std::size_t index = 0; has_any && index < applier.targets().size(); ++index) {
+        TargetTransaction& target = *applier.targets()[index];
+        if (target.is_closed()) continue;
+        progress.save(index);
+        target.write_lock().publish_new_bookmarks();
     }
 }
 
@@ -218,33 +210,56 @@ void save_bookmarks(ChangeApplier& applier, const Reloads& reloads) {
 
 bool refresh(const ApplyContext& context, const RefreshRequest& request) {
     ChangeApplier& applier = context.applier;
+    const PipelineConfig& pipeline = applier.pipeline();
+    Targets& targets = applier.targets();
     Runtime& runtime = applier.runtime();
-    runtime.drivers.prepare_refresh(applier.pipeline());
-    for (const std::unique_ptr<TargetTransaction>& target : applier.targets()) {
-        target->write_lock().make_exclusive();
-        target->ensure_begun();
+    runtime.drivers.prepare_refresh(pipeline);
+    if (!std::ranges::all_of(targets, &TargetTransaction::try_to_refresh))
+        fail(Fault::Transient, code::locked, "another refresh of this subscription is running", "wait for it to end");
+    lock_alone(targets);
+    Reloads reloads = open_reloads(applier, request.is_chosen);
+
+    RefreshNotice notice(targets, pipeline.name);
+    for (const Reload& reload : reloads) notice.add(reload.into, reload.target, reload.rows->table().qualified_name());
+    const bool is_beside_stream = can_run_beside_stream(applier, reloads);
+    bool is_alone = !is_beside_stream;
+    if (is_beside_stream) {
+        notice.post();
+        for (const std::unique_ptr<TargetTransaction>& target : targets) {
+            target->write_lock().publish_error_edits();
+            target->commit();
+            target->write_lock().make_shared();
+        }
     }
-    Reloads reloads;
-    for (auto& rows : runtime.drivers.open_refresh(applier.pipeline(), request.is_chosen, runtime.config.limits,
-                                                   applier.catalog())) {
-        TableApplier& table = applier.table_for(rows->table());
-        reloads.push_back({std::move(rows), &table});
+    std::vector<Loader::Table> tables;
+    for (Reload& reload : reloads) {
+        reload.table = &applier.table_for(reload.rows->table());
+        tables.push_back({reload.rows.get()});
     }
-    if (reloads.empty())
-        fail_usage(applier.pipeline().place, "none of its tables is one of those asked for",
-                   "mend the name after --table");
-    reloads = in_loading_order(std::move(reloads));
     Checks(applier, reloads).run();
 
-    const BurstConfig one_burst{.unit = BurstConfig::Unit::All, .rate = applier.pipeline().burst.rate};
+    const BurstConfig one_commit{.unit = BurstConfig::Unit::All, .rate = pipeline.burst.rate};
     Progress none;
-    BurstRunner bursts(context, one_burst, none);
-    Script script(reloads, request.timestamp);
-    ReadAhead reader([&](Batch& batch) { return script.read(batch); }, runtime.config.limits.read_ahead);
-    const bool has_ended = feed(bursts, reader, runtime, [&](const Batch* /*batch*/) {
-        if (request.on_progress) request.on_progress(script.progress());
+    BurstRunner bursts(context, one_commit, none);
+    RefreshReader rows(Loader(std::move(tables), 0), request.timestamp,
+                       pipeline.burst.unit == BurstConfig::Unit::Exact ? pipeline.burst.fetch_unit : 0);
+    ReadAhead reader([&](Batch& batch) { return rows.read(batch); }, runtime.config.limits.read_ahead);
+    const bool has_ended = feed(bursts, reader, runtime, [&](const Batch* batch) {
+        // Exits that use other tables could hold rows that the stream waits for, while this waits for the stream.
+        if (has_load_effects(targets) && !std::exchange(is_alone, true)) {
+            bursts.let_go_of_batches();
+            lock_alone(targets);
+        }
+        if (batch == nullptr || !batch->load) return;
+        notice.update(*batch->load);
+        if (request.on_progress) request.on_progress(*batch->load);
     });
     if (!has_ended) return false;
+    lock_alone(targets);
+    notice.withdraw();
+    for (const std::unique_ptr<TargetTransaction>& target : targets) {
+        if (is_beside_stream && !target->is_closed()) target->write_lock().publish_error_edits();
+    }
     save_bookmarks(applier, reloads);
     bursts.finish(true);
     return true;

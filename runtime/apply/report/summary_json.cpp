@@ -1,5 +1,7 @@
 #include "apply/report/summary_json.hpp"
 
+#include <fmt/core.h>
+
 namespace rh {
 namespace {
 
@@ -35,6 +37,16 @@ JsonObject report_as_json(const std::string& name, const Report& report) {
     std::vector<JsonObject> maps;
     for (const auto& [pipeline, summary] : report.nested) maps.push_back(summary_as_json(pipeline, summary));
     return summary_as_json(name, report.own).add("maps", maps);
+}
+
+std::vector<JsonObject> loads_as_json(const std::vector<LoadProgress>& loads) {
+    std::vector<JsonObject> all;
+    for (const LoadProgress& load : loads) {
+        JsonObject& json = all.emplace_back().add("table", load.table).add("rows", load.rows);
+        if (load.fraction) json.add_json("fraction", fmt::format("{:.4f}", *load.fraction));
+        if (load.seconds_left) json.add_json("seconds_left", fmt::format("{:.0f}", *load.seconds_left));
+    }
+    return all;
 }
 
 }  // namespace rh

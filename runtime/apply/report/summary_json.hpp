@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apply/report/summary.hpp"
+#include "model/load_progress.hpp"
 #include "support/json_writer.hpp"
 
 namespace rh {
@@ -22,5 +23,7 @@ constexpr Figure write_figures[] = {
     {"clears", "clears", &Counts::clears},       {"conflicts", "conflicts", &Counts::conflicts}};
 
 JsonObject report_as_json(const std::string& name, const Report& report);
+
+std::vector<JsonObject> loads_as_json(const std::vector<LoadProgress>& loads);
 
 }  // namespace rh

@@ -86,6 +86,11 @@ TableApplier& ChangeApplier::table_for(const SourceTable& source) {
     if (source.slot >= tables_.size()) tables_.resize(source.slot + 1);
     std::unique_ptr<TableApplier>& table = tables_[source.slot];
     if (!table) table = std::make_unique<TableApplier>(runtime_, pipeline_, target, nested_, source, summary_);
+    if (target.is_being_refreshed(table->target_name())) {
+        // The next session has the source pause the table, where it can.
+        fail(Fault::Transient, source_traits(pipeline_).can_load ? code::restart : code::locked,
+             fmt::format("the table {} is being refreshed", table->target_name()), "wait for that refresh to end");
+    }
     if (!table->fits(source)) {
         batch_policy_.plan(source, table->rule(), table->fit(source));
         works_ahead_ = works_ahead_ || table->exits().works_ahead();

@@ -95,6 +95,8 @@ void TableApplier::apply(const Change& change, Arena& arena, std::size_t safe_le
 
     const std::optional<Written> written = verdict == Verdict::Ok ? write(change, safe_level) : Written();
     if (!written) return;
+    if (point == Point::BeforeClear && change.delivery == Delivery::Refresh && written->kind != Written::Kind::Cleared)
+        target_.effects().note_load_effect();
 
     const bool target_won = verdict == Verdict::Ok && written->kind == Written::Kind::Nothing;
     const bool calls_after = verdict != Verdict::Skip && !target_won && exits_.has_any(after_point(change));
@@ -145,7 +147,9 @@ std::optional<Written> TableApplier::write(const Change& change, std::size_t saf
 }
 
 void TableApplier::write_emitted() {
-    if (services_.is_used()) exits_.finish_services(counts());
+    if (!services_.is_used()) return;
+    exits_.finish_services(counts());
+    if (call_.change->delivery == Delivery::Refresh) target_.effects().note_load_effect();
 }
 
 void TableApplier::end_change(Verdict verdict) {

@@ -19,10 +19,7 @@ Status refresh(const Arguments& arguments) {
         const Outcome outcome = subscription.refresh({
             .is_chosen = table_choice(arguments),
             .timestamp = time::now_micros(),
-            .on_progress =
-                [&](const RefreshProgress& so_far) {
-                    progress.show(pipeline->name, so_far.rows, "row", so_far.fraction);
-                },
+            .on_progress = [&](const LoadProgress& load) { progress.show(pipeline->name, load); },
         });
         progress.erase();
         results.add(subscription, outcome);

@@ -15,8 +15,10 @@ Status run(const Arguments& arguments) {
     std::deque<Subscription> subscriptions;
     for (const PipelineConfig* pipeline : chosen_pipelines(config, arguments)) {
         RunOptions options = run_options(arguments);
-        options.on_read = [&progress, pipeline, read = std::uint64_t{0}](std::size_t more) mutable {
-            progress.show(pipeline->name, read += more, "change");
+        options.on_read = [&progress, pipeline, read = std::uint64_t{0}](const Batch* batch) mutable {
+            if (batch != nullptr) read += batch->changes.size();
+            if (batch != nullptr && batch->load) return progress.show(pipeline->name, *batch->load);
+            progress.show(pipeline->name, read, "change");
         };
         subscriptions.emplace_back(config, *pipeline, drivers, std::move(options));
     }

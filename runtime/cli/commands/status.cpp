@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apply/report/summary_json.hpp"
 #include "cli/commands.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
@@ -55,6 +56,8 @@ void print(const PipelineConfig& pipeline, const StoredStatus& stored) {
             fmt::print("    bookmark: {}\n", printable(in_words(pipeline, bookmark)));
         }
     }
+    for (const LoadProgress& load : stored.loads)
+        fmt::print("  loading {}: {}\n", printable(load.table), load.rows == 0 ? "not begun" : cli::in_words(load));
     if (stored.lag) fmt::print("  lag: {} {}\n", grouped(stored.lag->amount), stored.lag->unit);
     for (const state::Stop& stop : stored.stops) {
         fmt::print("  {}: {}\n", stop.hold ? "the next run may hold" : "stopped", printable(stop.message));
@@ -87,7 +90,10 @@ JsonObject as_json(const PipelineConfig& pipeline, const StoredStatus& stored) {
             .add("hold", stop.hold);
     }
     JsonObject json;
-    json.add("name", pipeline.name).add("targets", targets).add("stops", stops);
+    json.add("name", pipeline.name)
+        .add("targets", targets)
+        .add("stops", stops)
+        .add("loads", loads_as_json(stored.loads));
     if (stored.lag) json.add("lag", JsonObject().add("amount", stored.lag->amount).add("unit", stored.lag->unit));
     return json;
 }

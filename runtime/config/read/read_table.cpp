@@ -148,6 +148,7 @@ void name_after(const std::string& source, Table& table) {
 bool read_mapping(Section& section, TableRule& table) {
     Reader& reader = section.reader();
     if (ApplyMode mode{}; section.read("apply", mode)) table.apply = mode;
+    if (Existing existing{}; section.read("existing", existing)) table.existing = existing;
     const bool is_known = section.read("mapping", table.mapping) || !section.has("mapping");
     if (const Node* rules = section.find("columns")) {
         for (const Node& entry : reader.entries(*rules)) table.columns.push_back(read_rule(reader, entry));

@@ -45,6 +45,7 @@ public:
             const StoredStatus stored = inspector_->stored();
             backlog.held = sum(stored.held);
             backlog.waiting = sum(stored.waiting);
+            backlog.loads = stored.loads;
             backlog.lag = inspector_->lag(stored.bookmarks);
             rest = std::max((thread_time() - used_before) * rest_per_cpu_time,
                             (Clock::now() - began) * rest_per_wall_time);

@@ -1,9 +1,12 @@
 #include "daemon/status/inspector.hpp"
 
+#include <algorithm>
+
 #include "drivers/drivers.hpp"
 #include "drivers/list.hpp"
 #include "state/bookmarks.hpp"
 #include "state/errors.hpp"
+#include "state/refreshes.hpp"
 #include "state/state.hpp"
 
 namespace rh::daemon {
@@ -22,7 +25,24 @@ StoredStatus Inspector::stored() {
         stored.held.push_back(errors.count(state::ErrorState::Held));
         stored.waiting.push_back(errors.count(state::ErrorState::Waiting));
     }
+    for (std::size_t into = 0; into < targets_.size(); ++into) add_loads(into, stored);
     return stored;
+}
+
+void Inspector::add_loads(std::size_t into, StoredStatus& stored) {
+    const TargetConfig& target = pipeline_.targets[into];
+    const std::unique_ptr<Target> apart =
+        target.driver->is_local_file ? open_target(state::RefreshTable::home_of(target), Access::ReadOnly) : nullptr;
+    for (state::Refresh& refresh :
+         state::RefreshTable::under_way(apart ? *apart : *targets_[into], target, pipeline_.name))
+        stored.loads.push_back(std::move(refresh.progress));
+    for (const Bookmark& bookmark : stored.bookmarks[into]) {
+        std::optional<LoadProgress> load =
+            pipeline_.source ? pipeline_.source->driver->load_progress(bookmark) : std::nullopt;
+        // Every target has the bookmarks of all tables.
+        if (load && std::ranges::count(stored.loads, load->table, &LoadProgress::table) == 0)
+            stored.loads.push_back(std::move(*load));
+    }
 }
 
 std::vector<state::Stop> Inspector::stops() {

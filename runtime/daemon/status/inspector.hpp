@@ -17,6 +17,7 @@ struct StoredStatus {
     Bookmarks bookmarks;
     std::vector<std::uint64_t> held;
     std::vector<std::uint64_t> waiting;
+    std::vector<LoadProgress> loads;  ///< And refreshes, of all targets.
 };
 
 /// Looks at a pipeline from outside its run, through connections of its own, and changes nothing.
@@ -30,6 +31,8 @@ public:
     std::optional<Lag> lag(const Bookmarks& bookmarks);
 
 private:
+    void add_loads(std::size_t into, StoredStatus& stored);
+
     const Config& config_;
     const PipelineConfig& pipeline_;
     std::vector<std::unique_ptr<Target>> targets_;

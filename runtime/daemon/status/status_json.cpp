@@ -65,6 +65,7 @@ JsonObject subscription_as_json(const StatusView& subscription) {
     std::vector<JsonObject> failures;
     for (const Notice& notice : subscription.failures) failures.push_back(notice_as_json(notice));
     return json.add("lag", lag)
+        .add("loads", loads_as_json(backlog.loads))
         .add_json("burst_seconds", number(subscription.bursts.seconds))
         .add("exits", exits_as_json(subscription))
         .add("failures", failures)

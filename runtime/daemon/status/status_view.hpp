@@ -57,6 +57,7 @@ struct Backlog {
     std::optional<std::uint64_t> held;
     std::optional<std::uint64_t> waiting;
     std::optional<Lag> lag;
+    std::vector<LoadProgress> loads;
 };
 
 struct Sample {

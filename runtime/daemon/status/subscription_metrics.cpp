@@ -57,10 +57,13 @@ void SubscriptionMetrics::ended() {
 
 void SubscriptionMetrics::taking(const Batch& batch) {
     beat();
-    if (!batch.changes.empty()) {
-        has_met_a_change_ = has_news_ = true;
-        const std::int64_t stamp = batch.changes.front().origin.timestamp;
-        if (complete_until_ == 0) complete_until_ = stamp != 0 ? stamp : time::now_micros();
+    if (!batch.changes.empty()) has_met_a_change_ = has_news_ = true;
+    // Even a bookmark alone can wait for the target's lock, and changes then queue up behind it unseen.
+    if (!batch.empty() && complete_until_ == 0) {
+        const std::int64_t stamp = batch.stream_time != 0 || batch.changes.empty()
+                                       ? batch.stream_time
+                                       : batch.changes.front().origin.timestamp;
+        complete_until_ = stamp != 0 ? stamp : time::now_micros();
     }
     publish_if_due();
     if (state_ == State::Streaming) return;

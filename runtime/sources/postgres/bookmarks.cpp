@@ -1,5 +1,7 @@
 #include "sources/postgres/bookmarks.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <sstream>
 
@@ -10,7 +12,8 @@ namespace {
 constexpr std::string_view version = "1";
 
 void require_known_version(const Bookmark& bookmark) {
-    if (bookmark.state.substr(0, bookmark.state.find(' ')) == version) return;
+    if (bookmark.state.substr(0, bookmark.state.find(' ')) == version || bookmark.state.starts_with(long_version))
+        return;
     fail(Fault::Fatal, code::source, "the bookmark is of another kind of source, or of a later release of rowhook",
          "use the source and release that wrote it, or forget it with `rowhook reset`");
 }
@@ -31,8 +34,13 @@ std::vector<StreamPosition> places_in_order(const Bookmarks& bookmarks) {
 
 }  // namespace
 
-BookmarkView StreamPosition::bookmark() const {
-    return {.part = "", .sequence = sequence, .offset = position, .line = origin, .digest = system, .state = version};
+BookmarkView StreamPosition::bookmark(Lsn needed, Arena& arena) const {
+    const std::string_view state = needed < position ? arena.copy(fmt::format("{} {}", version, needed)) : version;
+    return {.part = "", .sequence = sequence, .offset = position, .line = origin, .digest = system, .state = state};
+}
+
+Lsn needed_position(const Bookmark& stream) {
+    return stream.state.size() > version.size() ? std::stoull(stream.state.substr(version.size())) : stream.offset;
 }
 
 SnapshotVisibility SnapshotVisibility::of_snapshot(Lsn position, std::string_view snapshot) {

@@ -10,7 +10,7 @@
 
 /// What the source keeps in its bookmarks, whose members nothing else reads. The stream has the part "", with a
 /// `StreamPosition`: its origin is in `line` and its system in `digest`. Each loaded table has a part of its own, with
-/// a `SnapshotVisibility`: there `line` says whether it has lapsed.
+/// a `TableState`: there `line` says whether it has lapsed.
 namespace rh::postgres {
 
 inline Lsn position_of(const Bookmark& bookmark) {
@@ -24,7 +24,8 @@ struct StreamPosition {
     Lsn origin = 0;            ///< Where the sequence was 0.
     std::uint64_t system = 0;  ///< The identifier of the server's cluster.
 
-    [[nodiscard]] BookmarkView bookmark() const;
+    /// `needed` is where the log must be kept from, which is earlier while a table is paused.
+    [[nodiscard]] BookmarkView bookmark(Lsn needed, Arena& arena) const;
 };
 
 /// Which transactions a table's loaded rows include, so that the stream leaves just those out.
@@ -43,6 +44,12 @@ struct SnapshotVisibility {
 private:
     [[nodiscard]] bool has_seen(std::uint32_t xid) const;
 };
+
+/// How far the slot may be confirmed once the stream's bookmark has been committed.
+Lsn needed_position(const Bookmark& stream);
+
+/// The start of the `state` of a table that is not simply loaded.
+constexpr std::string_view long_version = "2 ";
 
 /// A table's bookmark lapses when the stream goes on without the table, which then has to be loaded again.
 bool has_lapsed(const Bookmark& table);

@@ -10,12 +10,7 @@
 #include "sources/postgres/bookmarks.hpp"
 #include "support/text.hpp"
 
-namespace rh {
-
-template <>
-inline constexpr std::string_view spellings<postgres::Existing>[] = {"refuse", "replace", "keep"};
-
-namespace postgres {
+namespace rh::postgres {
 namespace {
 
 constexpr std::size_t longest_slot = 63;
@@ -73,10 +68,13 @@ std::unique_ptr<Source> Driver::pin(const PipelineConfig& of, const Limits&, Cat
 void Driver::prepare_refresh(const PipelineConfig& of) const { refuse(of); }
 RefreshTables Driver::open_refresh(const Limits&, Catalog& of, const TableChoice&) const { refuse(of.pipeline()); }
 std::string Driver::drop(const PipelineConfig& of) const { refuse(of); }
+std::optional<LoadProgress> Driver::load_progress(const Bookmark&) const { return std::nullopt; }
 // clang-format on
 #endif
 
-}  // namespace postgres
+}  // namespace rh::postgres
+
+namespace rh {
 
 const SourceDriver& postgres_source_driver() {
     static const postgres::Driver driver(

@@ -6,8 +6,6 @@
 
 namespace rh::postgres {
 
-enum class Existing { Refuse, Replace, Keep };
-
 struct SourceSettings {
     std::string place;
     bool acknowledges_early = false;  ///< `scope: card`, under which the slot can be ahead of the bookmark.
@@ -36,6 +34,7 @@ public:
     /// All from one snapshot that is taken now.
     RefreshTables open_refresh(const Limits&, Catalog&, const TableChoice&) const override;
     [[nodiscard]] std::string describe_bookmark(const Bookmark& bookmark) const override;
+    [[nodiscard]] std::optional<LoadProgress> load_progress(const Bookmark& bookmark) const override;
     std::string drop(const PipelineConfig&) const override;
 };
 

@@ -29,10 +29,15 @@ public:
 
     void start(const Bookmarks& bookmarks) override {
         routing_.emplace(catalog_, bookmarks);
-        loader_.emplace(*routing_, limits_, false);
-        const StreamPosition place =
-            place_to_resume(connection_, config_, find_slot(connection_, pin_).value(), bookmarks);
-        transactions_.emplace(connection_, *routing_, *loader_, limits_, place);
+        planner_.emplace(catalog_.pipeline(), false);
+        tables_.emplace(place_to_resume(connection_, config_, find_slot(connection_, pin_).value(), bookmarks), 0);
+        for (RoutedTable* routed : routing_->destinations_of(published_tables(connection_, config_))) {
+            for (TableSync& sync : routed->syncs) {
+                if (sync.is_loaded()) tables_->adopt(sync);
+                if (!sync.is_loaded()) sync.state = {};
+            }
+        }
+        transactions_.emplace(connection_, *routing_, *planner_, *tables_, limits_);
     }
 
     State read(Batch& batch, Duration wait) override {
@@ -72,7 +77,8 @@ private:
     const Limits& limits_;
     Connection connection_;
     std::optional<TableRouting> routing_;
-    std::optional<Loader> loader_;
+    std::optional<LoadPlanner> planner_;
+    std::optional<TablePositions> tables_;
     std::optional<Transactions> transactions_;
     std::optional<SlotDrain> drain_;
     Lsn end_ = 0;

@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <future>
+#include <mutex>
 
+#include "model/types/time.hpp"
 #include "sources/postgres/driver.hpp"
 #include "sources/postgres/fetcher.hpp"
+#include "sources/postgres/load/first_load.hpp"
 #include "sources/postgres/server/readiness.hpp"
 #include "sources/postgres/stream/catch_up.hpp"
 #include "sources/postgres/stream/replication.hpp"
@@ -16,6 +19,11 @@ namespace {
 constexpr Duration between_idle_marks(5'000);
 constexpr Duration between_busy_marks(500);
 constexpr Lsn busy_bytes = 1 << 20;
+constexpr Duration between_looks_at_refresh(500);
+/// The other tables wait while the stream goes back, so loads that end one after another share a rewind.
+constexpr int rest_per_rewind_time = 4;
+
+using Phase = FirstLoad::Phase;
 
 class PostgresSource final : public Source {
 public:
@@ -24,7 +32,15 @@ public:
           pipeline_(catalog.pipeline()),
           config_(settings_of(pipeline_)),
           limits_(limits),
-          follow_(follow) {}
+          follow_(follow),
+          planner_(pipeline_, config_.initial_refresh),
+          load_(planner_, catalog, limits) {}
+
+    void pause(const std::vector<std::vector<std::string>>& tables, std::function<bool()> are_unchanged) override {
+        refreshed_ = tables;
+        if (!std::ranges::all_of(tables, &std::vector<std::string>::empty))
+            is_still_refreshing_ = std::move(are_unchanged);
+    }
 
     void start(const Bookmarks& bookmarks) override {
         bookmarks_ = bookmarks;
@@ -39,9 +55,11 @@ public:
         require_none(problems);
 
         lapsed_ = routing_->lapse_all_but(routed);
-        loader_.emplace(*routing_, limits_, config_.initial_refresh);
-        loader_->plan(routed);
-        if (!follow_ || loader_->has_work()) began_at_ = present_position(*connection_);
+        for (RoutedTable* table : routed) {
+            for (TableSync& sync : table->syncs) sync.is_paused = is_refreshed(sync);
+        }
+        planner_.plan(routed);
+        if (!follow_ || load_.phase() != Phase::Idle) began_at_ = present_position(*connection_);
         replication_.emplace(replication.get());
         slot_deadline_ = Clock::now() + pipeline_.stream_lock_timeout;
     }
@@ -51,14 +69,27 @@ public:
             if (open_stream(wait)) add_first_marks(batch);
             return State::More;
         }
-        if (!is_time_to_load()) return read_stream(batch, wait);
-        // Running dry lets the burst commit, so that a table that is finished stays so.
-        return loader_->load(batch, transactions_->place(), wait) == Loader::Step::GroupEnded ? State::Dry
-                                                                                              : State::More;
+        look_at_refresh();
+        if (rewound_at_ && tables_->is_at_front()) {
+            next_rewind_ = Clock::now() + (Clock::now() - *rewound_at_) * rest_per_rewind_time;
+            rewound_at_.reset();
+        }
+        if (transactions_->is_inside_one()) return read_stream(batch, wait);
+        if (is_time_to_prepare_load()) {
+            load_.prepare(*transactions_, batch);
+        } else if (is_time_to_rewind()) {
+            rewind();
+        } else {
+            return load_.phase() == Phase::Copying ? read_beside_load(batch, wait) : read_stream(batch, wait);
+        }
+        return State::More;
     }
 
     void acknowledge(const Bookmark& bookmark, bool /*ends_input*/) override {
-        if (bookmark.part.empty()) transport_->confirm(position_of(bookmark));
+        if (!bookmark.part.empty()) return;
+        const std::lock_guard lock(mutex_);
+        confirmed_ = std::max(confirmed_, needed_position(bookmark));
+        if (transport_) transport_->confirm(confirmed_);
     }
 
     std::optional<Row> fetch_absent(const Change& change, Arena& arena) override {
@@ -82,7 +113,7 @@ private:
             const std::optional<SlotCreation::Created> created = creation_->await(wait);
             if (!created) return false;
             creation_.reset();
-            loader_->adopt(*created);
+            load_.adopt(*created);
         }
         const std::optional<Slot> slot = find_slot(*connection_, config_);
         if (!slot) {
@@ -93,23 +124,40 @@ private:
         }
         if (slot->defect) throw Error(*slot->defect);
         if (!is_free_in_time(*slot, config_, slot_deadline_)) return false;
-        const StreamPosition place = place_to_resume(*connection_, config_, *slot, bookmarks_);
-        transport_ = start_replication(*replication_, config_, place.position);
-        if (!transport_) return false;
+        if (!tables_) take_up_places(*slot);
+        const Lsn position = tables_->rewind().position;
+        require_in_reach(config_, *slot, position);
+        std::unique_ptr<Transport> stream = start_replication(*replication_, config_, position);
+        if (!stream) return false;
         // The server silently starts at the slot's own position where that is later.
         if (find_slot(*connection_, config_).value_or(Slot{}).confirmed != slot->confirmed) {
             fail(Fault::Transient, code::restart, "another reader has just moved the slot");
         }
-        transport_ = with_catch_up(std::move(transport_), *connection_, pipeline_, limits_, place.position);
-        transactions_.emplace(*connection_, *routing_, *loader_, limits_, place);
+        set_transport(with_catch_up(std::move(stream), *connection_, pipeline_, limits_, position));
+        transactions_.emplace(*connection_, *routing_, planner_, *tables_, limits_);
         return true;
+    }
+
+    void take_up_places(const Slot& slot) {
+        const StreamPosition front = place_to_resume(*connection_, config_, slot, bookmarks_);
+        tables_.emplace(front, fastest_place(bookmarks_).value_or(front).position);
+        for (TableSync* sync : planner_.planned()) {
+            tables_->adopt(*sync);
+            if (!is_refreshed(*sync) || sync->state.resume) continue;
+            tables_->pause(*sync, slowest_place({bookmarks_[sync->into]}).value_or(front));
+        }
+    }
+
+    void set_transport(std::unique_ptr<Transport> transport) {
+        const std::lock_guard lock(mutex_);
+        transport_.swap(transport);
+        if (transport_ && confirmed_ != 0) transport_->confirm(confirmed_);
     }
 
     void add_first_marks(Batch& batch) {
         // The stream must not move on without the news that some tables no longer follow it.
-        for (const Bookmark& table : lapsed_) add_boundary(batch, table).has_sequel = true;
+        for (const Bookmark& table : std::exchange(lapsed_, {})) add_boundary(batch, table).has_sequel = true;
         mark(batch);
-        loader_->add_kept(batch);
     }
 
     Boundary& mark(Batch& batch) {
@@ -117,16 +165,63 @@ private:
         return transactions_->mark(batch);
     }
 
+    [[nodiscard]] bool is_refreshed(const TableSync& sync) const {
+        return sync.into < refreshed_.size() && std::ranges::count(refreshed_[sync.into], sync.target) > 0;
+    }
+
+    void look_at_refresh() {
+        if (!is_still_refreshing_ || Clock::now() < next_look_at_refresh_) return;
+        if (!is_still_refreshing_()) fail(Fault::Transient, code::restart, "a refresh has ended");
+        next_look_at_refresh_ = Clock::now() + between_looks_at_refresh;
+    }
+
+    [[nodiscard]] bool has_flowing_tables() const {
+        return !std::ranges::all_of(planner_.planned(), &TableSync::is_paused);
+    }
+
     /// Tables that flow catch up first, since the rows to be loaded can refer to theirs.
-    [[nodiscard]] bool is_time_to_load() const {
-        if (!loader_->has_work() || transactions_->is_inside_one()) return false;
-        return loader_->is_under_way() || !loader_->has_flowing_tables() ||
-               transactions_->place().position >= began_at_;
+    [[nodiscard]] bool is_time_to_prepare_load() const {
+        const Lsn position = transactions_->place().position;
+        const Phase phase = load_.phase();
+        if (phase == Phase::Waiting) return tables_->is_level() && (!has_flowing_tables() || position >= began_at_);
+        return phase == Phase::TakingSnapshot || (phase == Phase::Aligning && position >= load_.position());
+    }
+
+    [[nodiscard]] bool is_time_to_rewind() const {
+        if (!tables_->needs_rewind()) return false;
+        return load_.phase() != Phase::Copying || (shares_with_load() && !rewound_at_ && Clock::now() >= next_rewind_);
+    }
+
+    void rewind() {
+        rewound_at_ = Clock::now();
+        set_transport(nullptr);
+        replication_.emplace(connect_for_replication(config_));
+        slot_deadline_ = Clock::now() + pipeline_.stream_lock_timeout;
+    }
+
+    /// A run that ends has nobody waiting for a low lag, so it loads first.
+    [[nodiscard]] bool shares_with_load() const { return follow_ && !load_.holds_stream() && has_flowing_tables(); }
+
+    /// The stream and the load take turns, a batch each.
+    State read_beside_load(Batch& batch, Duration wait) {
+        const bool shares = shares_with_load();
+        if (shares && (rewound_at_ || std::exchange(is_streams_turn_, false))) {
+            const std::int64_t now = time::now_micros();
+            const bool is_dry = read_stream(batch, rewound_at_ ? wait : Duration::zero()) == State::Dry;
+            if (is_dry && tables_->is_level() && !transactions_->is_inside_one()) stream_time_ = now;
+            if (!batch.empty() || rewound_at_ || transactions_->is_inside_one()) return State::More;
+        }
+        is_streams_turn_ = true;
+        batch.stream_time = std::exchange(stream_time_, 0);
+        // Running dry lets the burst commit: so that a finished table stays so, and while the source sorts its rows.
+        const bool has_ended = load_.copy(*transactions_, batch, shares);
+        return has_ended || (shares && batch.empty()) ? State::Dry : State::More;
     }
 
     /// Without `follow`: whether a commit at `position` is for the next run.
     [[nodiscard]] bool is_past_end(Lsn position) const {
-        return !follow_ && !loader_->has_work() && position >= std::max(began_at_, loader_->last_snapshot());
+        return !follow_ && load_.phase() == Phase::Idle && tables_->is_level() && !is_still_refreshing_ &&
+               position >= std::max(began_at_, load_.position());
     }
 
     [[nodiscard]] bool is_mark_due(bool is_awaited) const {
@@ -146,13 +241,13 @@ private:
         for (int frames = 0; frames < most_frames && batch.bytes() < Batch::usual_bytes; ++frames) {
             if (!transactions.is_inside_one()) {
                 if (is_past_end(transactions.place().position)) return end(batch);
-                if (is_time_to_load()) return State::More;
+                if (is_time_to_prepare_load()) return State::More;
             }
             if (const std::optional<Frame> frame = transport_->next()) {
                 if (ends_run(*frame)) return end(batch);
                 is_awaited = is_awaited || frame->wants_confirmation;
                 transactions.take(*frame, batch);
-            } else if (batch.empty() && !is_awaited && !std::exchange(has_waited, true)) {
+            } else if (batch.empty() && !is_awaited && wait > Duration::zero() && !std::exchange(has_waited, true)) {
                 transport_->wait(wait);
             } else {
                 if (is_mark_due(is_awaited)) mark(batch);
@@ -179,6 +274,9 @@ private:
     const SourceSettings& config_;
     const Limits& limits_;
     const bool follow_;
+    std::vector<std::vector<std::string>> refreshed_;
+    std::function<bool()> is_still_refreshing_;
+    Clock::time_point next_look_at_refresh_;
 
     Bookmarks bookmarks_;
     std::vector<Bookmark> lapsed_;
@@ -190,7 +288,16 @@ private:
     std::optional<Connection> replication_;  ///< Until the transport takes it over.
     std::optional<SlotCreation> creation_;
     std::optional<TableRouting> routing_;
-    std::optional<Loader> loader_;
+    LoadPlanner planner_;
+    FirstLoad load_;
+    std::optional<TablePositions> tables_;
+    bool is_streams_turn_ = true;
+    std::int64_t stream_time_ = 0;
+    std::optional<Clock::time_point> rewound_at_;  ///< Until the stream is back at its front.
+    Clock::time_point next_rewind_;
+
+    std::mutex mutex_;  ///< Guards `confirmed_` and changes of `transport_`, which only the reading thread makes.
+    Lsn confirmed_ = 0;
     std::unique_ptr<Transport> transport_;
     std::optional<Transactions> transactions_;
     std::optional<Fetcher> fetcher_;

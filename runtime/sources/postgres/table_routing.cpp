@@ -7,7 +7,6 @@
 #include <set>
 
 #include "mapping/plan.hpp"
-#include "model/table_name.hpp"
 #include "support/utf8.hpp"
 
 namespace rh::postgres {
@@ -19,15 +18,6 @@ std::string fitted(std::string part) {
     if (part.size() <= longest_part) return part;
     const std::string hash = fmt::format(" {:016x}", XXH3_64bits(part.data(), part.size()));
     return std::string(cut_at_character(part, longest_part - hash.size())) + hash;
-}
-
-void add_after_parents(TableSync* sync, const std::vector<TableSync*>& all, std::set<TableSync*>& seen,
-                       std::vector<TableSync*>& order) {
-    if (!seen.insert(sync).second) return;
-    for (TableSync* other : all) {
-        if (refers_to(*sync, *other)) add_after_parents(other, all, seen, order);
-    }
-    order.push_back(sync);
 }
 
 }  // namespace
@@ -52,16 +42,16 @@ RoutedTable& TableRouting::look_up(const TableName& name) {
 TableSync TableRouting::make_sync(const RoutedTable& routed, const SourceTable& table) const {
     const PipelineConfig& pipeline = catalog_.pipeline();
     const TableRule& rule = pipeline.tables[table.rule];
-    TableSync sync{routed.name, table.rule, rule.into, target_name(rule, table)};
+    TableSync sync{{rule.into, target_name(rule, table), {}, rule.mapping == MappingKind::ConsolidateMany},
+                   routed.name,
+                   table.rule};
     const auto twins = std::count_if(routed.syncs.begin(), routed.syncs.end(),
-                                     [&](const TableSync& other) { return other.shares_target_with(sync); });
+                                     [&](const TableSync& other) { return other.shares_table_with(sync); });
     sync.part = fitted(fmt::format("{} into {}.{}{}", routed.name.qualified(), pipeline.targets[rule.into].name,
                                    sync.target, twins == 0 ? "" : fmt::format(" {}", twins + 1)));
     if (rule.into >= bookmarks_.size()) return sync;
     for (const Bookmark& bookmark : bookmarks_[rule.into]) {
-        if (bookmark.part != sync.part) continue;
-        sync.visibility = SnapshotVisibility::of_bookmark(bookmark);
-        sync.is_loaded = !has_lapsed(bookmark);
+        if (bookmark.part == sync.part) sync.state = TableState::of(bookmark);
     }
     return sync;
 }
@@ -111,44 +101,6 @@ std::vector<const PublishedTable*> members_of(const TableName& name, const std::
             members.push_back(&table);
     }
     return members;
-}
-
-bool refers_to(const TableSync& child, const TableSync& parent) {
-    return child.into == parent.into &&
-           std::any_of(child.references.begin(), child.references.end(),
-                       [&](const std::string& name) { return may_name_one_table(name, parent.target); });
-}
-
-std::vector<TableSync*> parents_first(const std::vector<TableSync*>& syncs) {
-    std::set<TableSync*> seen;
-    std::vector<TableSync*> order;
-    for (TableSync* sync : syncs) add_after_parents(sync, syncs, seen, order);
-    return order;
-}
-
-std::vector<TableSync*> children_first(std::vector<TableSync*> syncs) {
-    std::reverse(syncs.begin(), syncs.end());
-    syncs = parents_first(syncs);
-    std::reverse(syncs.begin(), syncs.end());
-    return syncs;
-}
-
-std::vector<std::vector<TableSync*>> linked_groups(std::vector<TableSync*> syncs) {
-    std::vector<std::vector<TableSync*>> groups;
-    while (!syncs.empty()) {
-        std::vector<TableSync*> group{syncs.front()};
-        syncs.erase(syncs.begin());
-        for (std::size_t next = 0; next < group.size(); ++next) {
-            const TableSync& member = *group[next];
-            const auto linked = std::stable_partition(syncs.begin(), syncs.end(), [&](const TableSync* other) {
-                return !member.shares_target_with(*other) && !refers_to(member, *other) && !refers_to(*other, member);
-            });
-            group.insert(group.end(), linked, syncs.end());
-            syncs.erase(linked, syncs.end());
-        }
-        groups.push_back(parents_first(group));
-    }
-    return groups;
 }
 
 }  // namespace rh::postgres

@@ -6,32 +6,10 @@
 #include <vector>
 
 #include "schema/catalog.hpp"
-#include "sources/postgres/bookmarks.hpp"
 #include "sources/postgres/server/publication.hpp"
+#include "sources/postgres/table_sync.hpp"
 
 namespace rh::postgres {
-
-/// One source table on its way into one rule of `tables:`.
-struct TableSync {
-    TableName table;
-    std::size_t rule = 0;
-    std::size_t into = 0;  ///< Index in the pipeline's `targets`.
-    std::string target;    ///< The table there.
-    std::string part;      ///< Of its bookmark.
-
-    SnapshotVisibility visibility;
-    bool is_loaded = false;
-    bool awaits_load = false;  ///< Its snapshot is yet to be taken, and will include all that the stream brings.
-    bool is_cleared_first = true;
-    std::vector<std::string> references;  ///< The tables that the target's foreign keys point to.
-
-    [[nodiscard]] bool takes(const pgoutput::Begin& transaction) const {
-        return !awaits_load && !visibility.includes(transaction.commit, transaction.xid);
-    }
-    [[nodiscard]] bool shares_target_with(const TableSync& other) const {
-        return into == other.into && target == other.target;
-    }
-};
 
 /// A source table under the name by which the configuration knows it.
 struct RoutedTable {
@@ -70,14 +48,5 @@ private:
 
 /// The tables that hold the rows of `name`: itself, or its partitions.
 std::vector<const PublishedTable*> members_of(const TableName& name, const std::vector<PublishedTable>& tables);
-
-/// Whether the target has a foreign key from one's table to the other's.
-bool refers_to(const TableSync& child, const TableSync& parent);
-/// In an order in which the target's foreign keys let them be filled.
-std::vector<TableSync*> parents_first(const std::vector<TableSync*>& syncs);
-/// In an order in which they let them be emptied.
-std::vector<TableSync*> children_first(std::vector<TableSync*> syncs);
-/// Cut into the groups that foreign keys or a shared target table hold together.
-std::vector<std::vector<TableSync*>> linked_groups(std::vector<TableSync*> syncs);
 
 }  // namespace rh::postgres

@@ -9,43 +9,43 @@ namespace {
 
 constexpr Duration longest_wait(100);
 
-class TableRows final : public RefreshRows {
+struct RefreshedTable {
+    std::shared_ptr<Snapshot> snapshot;
+    TableSync sync;
+};
+
+class TableRows final : private RefreshedTable, public TableCopy {
 public:
-    TableRows(std::shared_ptr<Snapshot> snapshot, Catalog& catalog, const Limits& limits, TableSync sync)
-        : snapshot_(std::move(snapshot)),
-          sync_(std::move(sync)),
-          copy_(*snapshot_, catalog, limits, sync_, snapshot_->visibility().position) {
-        Batch first;
-        copy_.add_step(first, Operation::RefreshBegin);
-        if (const Rejection* rejection = first.changes.front().rejection) throw Error(rejection->failure);
-        table_ = first.changes.front().table;
-    }
+    TableRows(RefreshedTable table, Catalog& catalog, const Limits& limits)
+        : RefreshedTable(std::move(table)),
+          TableCopy(*snapshot, catalog, limits, sync, snapshot->visibility().position) {}
 
-    [[nodiscard]] const SourceTable& table() const override { return *table_; }
-    bool read(Batch& batch) override { return copy_.add_rows(batch, longest_wait); }
-
-    [[nodiscard]] std::optional<Bookmark> bookmark() const override {
-        return snapshot_->visibility().bookmark(sync_.part);
+    /// A stream that has gone on without the table has noted where.
+    [[nodiscard]] std::optional<Bookmark> bookmark(const std::vector<Bookmark>& stored) const override {
+        return TableState{TableState::Load::Done, snapshot->visibility(), state_in(stored).resume}.bookmark(sync.part);
     }
 
     [[nodiscard]] bool awaits_load(const std::vector<Bookmark>& stored) const override {
-        const auto is_loaded = [&](const Bookmark& table) { return table.part == sync_.part && !has_lapsed(table); };
-        return snapshot_->config().initial_refresh && std::none_of(stored.begin(), stored.end(), is_loaded);
-    }
-
-    [[nodiscard]] std::optional<double> progress() const override {
-        const double total = copy_.estimated_rows();
-        return total > 0 ? std::optional(std::min(static_cast<double>(copy_.rows()) / total, 1.0)) : std::nullopt;
+        const TableState::Load load = state_in(stored).load;
+        return load == TableState::Load::Begun ||
+               (load == TableState::Load::NotBegun && snapshot->config().initial_refresh);
     }
 
 private:
-    std::shared_ptr<Snapshot> snapshot_;
-    TableSync sync_;
-    TableCopy copy_;
-    const SourceTable* table_ = nullptr;
+    [[nodiscard]] TableState state_in(const std::vector<Bookmark>& stored) const {
+        const auto own = std::ranges::find(stored, sync.part, &Bookmark::part);
+        return own != stored.end() ? TableState::of(*own) : TableState();
+    }
 };
 
 }  // namespace
+
+std::optional<LoadProgress> Driver::load_progress(const Bookmark& bookmark) const {
+    if (!bookmark.state.starts_with(long_version) || has_lapsed(bookmark)) return std::nullopt;
+    TableState state = TableState::of(bookmark);
+    state.progress.table = bookmark.part.substr(0, bookmark.part.rfind(" into "));
+    return state.load != TableState::Load::Done ? std::optional(state.progress) : std::nullopt;
+}
 
 void Driver::prepare_refresh(const PipelineConfig& pipeline) const {
     Connection connection = connect(settings_of(pipeline));
@@ -81,7 +81,7 @@ RefreshTables Driver::open_refresh(const Limits& limits, Catalog& catalog, const
     const auto snapshot = std::make_shared<Snapshot>(settings_of(pipeline), std::move(names));
     while (!snapshot->take()) continue;
     for (TableSync& sync : syncs)
-        rows.push_back(std::make_unique<TableRows>(snapshot, catalog, limits, std::move(sync)));
+        rows.push_back(std::make_unique<TableRows>(RefreshedTable{snapshot, std::move(sync)}, catalog, limits));
     return rows;
 }
 

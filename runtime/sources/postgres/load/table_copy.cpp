@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include <algorithm>
+
 #include "model/types/time.hpp"
 #include "support/text.hpp"
 
@@ -10,6 +12,8 @@ namespace rh::postgres {
 namespace {
 
 using pgoutput::Datum;
+
+constexpr Duration longest_silence_of_copy(100);
 
 char unescaped(char letter) {
     constexpr std::string_view letters = "bfnrtv";
@@ -37,11 +41,9 @@ void split_line(std::span<char> line, std::vector<Datum>& fields) {
     }
 }
 
-std::string copy_statement(const PublishedTable& table) {
-    std::vector<std::string> names;
-    for (const Column& column : table.columns) names.push_back(quote_name(column.name));
-    return fmt::format("COPY (SELECT {} FROM {}{}{}) TO STDOUT", join(names), table.from(),
-                       table.row_filter.empty() ? "" : " WHERE ", table.row_filter);
+std::string quoted_list(std::vector<std::string> names) {
+    for (std::string& name : names) name = quote_name(name);
+    return join(names);
 }
 
 std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed) {
@@ -57,17 +59,45 @@ TableCopy::TableCopy(Snapshot& snapshot, Catalog& catalog, const Limits& limits,
       limits_(limits),
       sync_(sync),
       members_(members_of(sync.table, snapshot.tables())),
-      copy_(snapshot.connection()),
       seed_(hash_of(sync.table.qualified(), salt)),
-      began_(time::now_micros()) {}
+      began_(time::now_micros()),
+      copy_(snapshot.connection()) {
+    RowMaker maker(catalog_, *members_.front());
+    maker.set_table_operation(Operation::RefreshBegin, Delivery::Refresh);
+    Batch first;
+    add(first, maker, {});
+    if (const Rejection* rejection = first.changes.front().rejection) throw Error(rejection->failure);
+    table_ = first.changes.front().table;
+}
 
-double TableCopy::estimated_rows() const {
+bool TableCopy::can_resume(const Snapshot& snapshot, const TableSync& sync) {
+    return std::ranges::all_of(members_of(sync.table, snapshot.tables()), [&](const PublishedTable* member) {
+        return !member->key.empty() &&
+               (!sync.copied || sync.copied->member != member->id || sync.copied->columns == member->key);
+    });
+}
+
+void TableCopy::go_by_key() {
+    goes_by_key_ = true;
+    std::ranges::sort(members_, {}, &PublishedTable::id);
+    copied_ = sync_.copied;
+    if (!copied_) return;
+    rows_ = sync_.state.progress.rows;
+    while (next_member_ < members_.size() && members_[next_member_]->id < copied_->member) ++next_member_;
+}
+
+double estimated_rows(const std::vector<const PublishedTable*>& members) {
     double rows = 0;
-    for (const PublishedTable* member : members_) rows += member->estimated_rows;
+    for (const PublishedTable* member : members) rows += member->estimated_rows;
     return rows;
 }
 
-Origin TableCopy::origin_in(Arena& arena) const {
+std::optional<double> TableCopy::progress() const {
+    const double total = estimated_rows(members_);
+    return total > 0 ? std::optional(std::min(static_cast<double>(rows_) / total, 1.0)) : std::nullopt;
+}
+
+Origin TableCopy::origin_of_steps(Arena& arena) const {
     const bool is_partition = maker_ && maker_->table().name() != sync_.table;
     return {.timestamp = began_,
             .part = arena.copy(sync_.part).data(),
@@ -81,25 +111,27 @@ void TableCopy::add(Batch& batch, RowMaker& maker, const Origin& origin) const {
     maker.add(batch, sync_.table, origin, [&](std::size_t rule) { return rule == sync_.rule; });
 }
 
-void TableCopy::add_step(Batch& batch, Operation operation) {
-    RowMaker maker(catalog_, *members_.front());
-    maker.set_table_operation(operation, Delivery::Refresh);
-    Origin origin = origin_in(batch.arena);
-    origin.digest = hash_of(name_of(operation), seed_);
-    add(batch, maker, origin);
-}
-
 void TableCopy::start_member() {
     const PublishedTable& member = *members_[next_member_++];
-    snapshot_.connection().run(copy_statement(member));
+    const Table sent{.columns = member.columns};
+    std::string query = fmt::format("SELECT {} FROM {} WHERE ({})", quoted_list(sent.column_names()), member.from(),
+                                    member.row_filter.empty() ? "true" : member.row_filter);
+    key_.clear();
+    if (goes_by_key_) {
+        if (copied_ && copied_->member == member.id) query += " AND " + copied_->rows_after();
+        query += " ORDER BY " + quoted_list(member.key);
+        for (const std::string& name : member.key) key_.push_back(sent.find(name).value());
+    }
+    copy_.start(fmt::format("COPY ({}) TO STDOUT", query));
     maker_.emplace(catalog_, member);
 }
 
-bool TableCopy::add_rows(Batch& batch, Duration wait) {
+bool TableCopy::read(Batch& batch) {
+    if (!maker_ && next_member_ == members_.size()) return false;
     if (!maker_) start_member();
-    Origin origin = origin_in(batch.arena);
+    Origin origin = origin_of_steps(batch.arena);
     bool has_waited = false;
-    while (batch.bytes() < Batch::usual_bytes) {
+    for (const std::uint64_t before = rows_; batch.bytes() < Batch::usual_bytes && rows_ - before < most_rows_;) {
         const CopyReader::Got got = copy_.next();
         if (got == CopyReader::Got::End) {
             maker_.reset();
@@ -111,7 +143,7 @@ bool TableCopy::add_rows(Batch& batch, Duration wait) {
         } else if (std::exchange(has_waited, true)) {
             break;
         } else {
-            await_input(PQsocket(snapshot_.connection().handle()), wait);
+            await_input(PQsocket(snapshot_.connection().handle()), longest_silence_of_copy);
         }
     }
     return true;
@@ -124,6 +156,10 @@ void TableCopy::add_row(Batch& batch, std::span<char> line, Origin& origin) {
     split_line(line, fields_);
     maker_->set_row({.after = fields_}, Delivery::Refresh);
     add(batch, *maker_, origin);
+    if (!goes_by_key_) return;
+    const SentTable& member = maker_->table();
+    if (!copied_ || copied_->member != member.id) copied_ = {member.id, member.key, member.key};
+    for (std::size_t index = 0; index < key_.size(); ++index) copied_->last[index] = fields_[key_[index]].text;
 }
 
 }  // namespace rh::postgres

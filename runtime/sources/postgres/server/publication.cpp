@@ -84,14 +84,15 @@ void drop_key_unless_sent(SentTable& table) {
 Result query_published_columns(Connection& connection, const SourceSettings& config) {
     const int version = PQserverVersion(connection.handle()) / 10'000;
     return connection.run(
-        fmt::format(
-            "SELECT c.oid, schemaname, tablename, relkind, relreplident, {}, reltuples::int8, attname, atttypid,"
-            " atttypmod FROM pg_publication_tables JOIN pg_namespace s ON nspname = schemaname"
-            " JOIN pg_class c ON relnamespace = s.oid AND relname = tablename"
-            " JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped"
-            " WHERE pubname = $1 {} {} ORDER BY schemaname, tablename, attnum",
-            version >= 15 ? "rowfilter" : "NULL", version >= 15 ? "AND attname = ANY(attnames)" : "",
-            version >= 18 ? "" : "AND attgenerated = ''"),
+        fmt::format("SELECT c.oid, schemaname, tablename, relkind, relreplident, {}, greatest(reltuples::int8, "
+                    "pg_stat_get_live_tuples(c.oid)),"
+                    " attname, atttypid,"
+                    " atttypmod FROM pg_publication_tables JOIN pg_namespace s ON nspname = schemaname"
+                    " JOIN pg_class c ON relnamespace = s.oid AND relname = tablename"
+                    " JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped"
+                    " WHERE pubname = $1 {} {} ORDER BY schemaname, tablename, attnum",
+                    version >= 15 ? "rowfilter" : "NULL", version >= 15 ? "AND attname = ANY(attnames)" : "",
+                    version >= 18 ? "" : "AND attgenerated = ''"),
         {config.publication});
 }
 

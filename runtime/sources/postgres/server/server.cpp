@@ -61,8 +61,19 @@ void await_input(int socket, Duration wait) {
     poll(&watched, 1, static_cast<int>(wait.count()));
 }
 
+void CopyReader::start(const std::string& statement) {
+    if (PQsendQuery(connection_.handle(), statement.c_str()) != 1) connection_.raise();
+    is_starting_ = true;
+}
+
 CopyReader::Got CopyReader::next() {
     PGconn* const handle = connection_.handle();
+    if (is_starting_) {
+        if (PQconsumeInput(handle) == 0) connection_.raise();
+        if (PQisBusy(handle) != 0) return Got::Nothing;
+        is_starting_ = false;
+        if (const Result begun{PQgetResult(handle)}; begun.failed()) connection_.raise(begun);
+    }
     char* bytes = nullptr;
     int size = PQgetCopyData(handle, &bytes, 1);
     if (size == 0) {

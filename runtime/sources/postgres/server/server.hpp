@@ -48,6 +48,8 @@ public:
 
     explicit CopyReader(Connection& connection) : connection_(connection) {}
 
+    /// Sends a COPY without waiting for it to begin, which can take as long as a sort.
+    void start(const std::string& statement);
     /// Never waits. An error that ends the COPY is thrown.
     Got next();
     /// It lasts until the next call.
@@ -57,6 +59,7 @@ private:
     Connection& connection_;
     std::unique_ptr<char, void (*)(void*)> buffer_{nullptr, PQfreemem};
     std::size_t size_ = 0;
+    bool is_starting_ = false;
 };
 
 }  // namespace rh::postgres

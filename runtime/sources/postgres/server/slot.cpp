@@ -107,6 +107,10 @@ Failure dropped_slot(const SourceSettings& config) {
                     config.slot));
 }
 
+void require_in_reach(const SourceSettings& config, const Slot& slot, Lsn position) {
+    if (position < slot.confirmed) fail_ahead(config, slot, position);
+}
+
 StreamPosition place_to_resume(Connection& connection, const SourceSettings& config, const Slot& slot,
                                const Bookmarks& bookmarks) {
     const Result identifier = connection.run("SELECT system_identifier FROM pg_control_system()");

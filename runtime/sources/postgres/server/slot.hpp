@@ -45,6 +45,9 @@ bool is_free_in_time(const Slot& slot, const SourceSettings& config, Clock::time
 /// The failure of a subscription that has bookmarks and no slot.
 Failure dropped_slot(const SourceSettings& config);
 
+/// Throws where the server has been allowed to forget the log at `position`.
+void require_in_reach(const SourceSettings& config, const Slot& slot, Lsn position);
+
 /// Where the stream goes on. Throws where the server cannot send all that the bookmarks lack.
 StreamPosition place_to_resume(Connection& connection, const SourceSettings& config, const Slot& slot,
                                const Bookmarks& bookmarks);

@@ -11,16 +11,25 @@
 
 namespace rh::postgres {
 
-Transactions::Transactions(Connection& connection, TableRouting& routing, Loader& loader, const Limits& limits,
-                           const StreamPosition& start)
+namespace {
+
+std::uint32_t at_most_32_bits(std::uint64_t records) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(records, std::numeric_limits<std::uint32_t>::max()));
+}
+
+}  // namespace
+
+Transactions::Transactions(Connection& connection, TableRouting& routing, LoadPlanner& planner, TablePositions& tables,
+                           const Limits& limits)
     : connection_(connection),
       routing_(routing),
-      loader_(loader),
+      planner_(planner),
+      tables_(tables),
       config_(settings_of(routing.catalog().pipeline())),
       limits_(limits),
-      place_(start),
-      marked_(start.position),
-      sequence_(start.sequence) {}
+      place_(tables.rewind()),
+      marked_(place_),
+      sequence_(place_.sequence) {}
 
 void Transactions::take(const Frame& frame, Batch& batch) {
     frame_ = &frame;
@@ -28,15 +37,25 @@ void Transactions::take(const Frame& frame, Batch& batch) {
     if (!frame.message.empty()) {
         decoder_.decode(frame.message, *this);
     } else if (!is_inside_) {
-        advance_to(frame.position);
+        reach(frame.position);
     }
 }
 
 Boundary& Transactions::mark(Batch& batch) {
-    marked_ = place_.position;
-    return batch.boundaries.emplace_back(Boundary{.end = static_cast<std::uint32_t>(batch.changes.size()),
-                                                  .is_commit_mark = true,
-                                                  .bookmark = place_.bookmark()});
+    for (TableSync* sync : std::exchange(planner_.kept, {})) {
+        sync->state = {TableState::Load::Done, sync->state.visibility};
+        tables_.note(*sync);
+    }
+    tables_.reach(place_);
+    Boundary& boundary = tables_.mark(batch);
+    boundary.records = at_most_32_bits(place_.sequence - std::exchange(marked_, place_).sequence);
+    return boundary;
+}
+
+void Transactions::mark_chunk(Batch& batch, Chunk chunk, std::uint64_t records) {
+    Boundary& boundary = mark(batch);
+    boundary.chunk = chunk;
+    boundary.records = at_most_32_bits(records);
 }
 
 void Transactions::begin(const pgoutput::Begin& begin) {
@@ -47,12 +66,14 @@ void Transactions::begin(const pgoutput::Begin& begin) {
 
 void Transactions::commit(Lsn end) {
     is_inside_ = false;
-    advance_to(end);
-    const std::uint64_t records = sequence_ - std::exchange(place_.sequence, sequence_);
-    if (records == 0) return;
-    mark(*batch_).records =
-        static_cast<std::uint32_t>(std::min<std::uint64_t>(records, std::numeric_limits<std::uint32_t>::max()));
-    loader_.add_kept(*batch_);
+    place_.sequence = sequence_;
+    if (tables_.is_replay(transaction_) && !tables_.has_touched()) marked_.sequence = sequence_;
+    reach(end);
+}
+
+void Transactions::reach(Lsn position) {
+    advance_to(position);
+    if (aligned_to_ == nullptr && (tables_.reach(place_) || place_.sequence != marked_.sequence)) mark(*batch_);
 }
 
 void Transactions::relation(const pgoutput::Relation& sent) {
@@ -64,7 +85,7 @@ void Transactions::relation(const pgoutput::Relation& sent) {
     relation->destinations = routing_.destinations_of(relation->maker.table());
     for (RoutedTable* destination : relation->destinations) {
         // It has joined the publication since the start, unless it has left it and these are its last changes.
-        if (!destination->is_planned) loader_.plan(routing_.destinations_of(published_tables(connection_, config_)));
+        if (!destination->is_planned) planner_.plan(routing_.destinations_of(published_tables(connection_, config_)));
     }
 }
 
@@ -97,20 +118,74 @@ void Transactions::row(const pgoutput::RowChange& change) {
     const SentTable& table = maker.table();
     Origin origin = next_origin();
     maker.set_row(change, Delivery::Streamed);
-    if (relation->destinations.empty()) return maker.add(*batch_, table.lineage.back(), origin);
+    if (relation->destinations.empty()) {
+        if (!tables_.is_replay(transaction_)) maker.add(*batch_, table.lineage.back(), origin);
+        return;
+    }
 
     require_within_limit(frame_->message.size(), limits_, table.name());
-    const char* const member = table.lineage.size() > 1 ? batch_->arena.copy(table.name().name).data() : "";
-    const auto takes = [&](const TableSync& sync) { return sync.takes(transaction_); };
-    for (const RoutedTable* destination : relation->destinations) {
-        const std::vector<TableSync>& syncs = destination->syncs;
-        if (std::none_of(syncs.begin(), syncs.end(), takes)) continue;
-        origin.member = member;
-        maker.add(*batch_, destination->name, origin, [&](std::size_t rule) {
-            return std::any_of(syncs.begin(), syncs.end(),
-                               [&](const TableSync& sync) { return sync.rule == rule && takes(sync); });
-        });
+    origin.member = table.lineage.size() > 1 ? batch_->arena.copy(table.name().name).data() : "";
+    for (RoutedTable* destination : relation->destinations) {
+        rules_.clear();
+        for (TableSync& sync : destination->syncs) {
+            if (!takes(sync)) continue;
+            if (sync.copied || sync.state.resume) {
+                add_apart(maker, change, sync, origin);
+            } else {
+                rules_.push_back(sync.rule);
+            }
+        }
+        if (rules_.empty()) continue;
+        maker.add(*batch_, destination->name, origin,
+                  [&](std::size_t rule) { return std::ranges::count(rules_, rule) > 0; });
     }
+}
+
+bool Transactions::takes(TableSync& sync) {
+    if (aligned_to_ != nullptr && sync.copied && !aligned_to_->includes(transaction_.commit, transaction_.xid))
+        return false;
+    return tables_.takes(sync, transaction_);
+}
+
+void Transactions::add_apart(RowMaker& maker, pgoutput::RowChange change, TableSync& sync, Origin origin) {
+    const pgoutput::RowChange whole = change;
+    if (sync.copied && !cut_to_copied(change, maker.table(), sync)) return;
+    maker.set_row(change, Delivery::Streamed);
+    add_for(maker, sync, origin);
+    maker.set_row(whole, Delivery::Streamed);
+}
+
+/// A row that moves out of the copied range is deleted, and one that moves in is inserted. False where nothing is left.
+bool Transactions::cut_to_copied(pgoutput::RowChange& change, const SentTable& table, TableSync& sync) {
+    using Old = pgoutput::RowChange::Old;
+    const auto is_sent = [](const pgoutput::Datum& datum) { return datum.kind != pgoutput::Datum::Kind::Unchanged; };
+    std::vector<pgoutput::Datum>& after = whole_row_;
+    after.assign(change.after.begin(), change.after.end());
+    for (std::size_t index = 0; index < after.size() && change.old != Old::None; ++index) {
+        if (!is_sent(after[index]) && change.before[index].kind == pgoutput::Datum::Kind::Text)
+            after[index] = change.before[index];
+    }
+    const auto contains = [&](std::span<const pgoutput::Datum> row) {
+        return sync.copied->contains(connection_, table, row);
+    };
+    const std::optional<bool> is_in = change.operation != Operation::Delete ? contains(after) : false;
+    const std::optional<bool> was_in = change.old != Old::None                 ? contains(change.before)
+                                       : change.operation == Operation::Update ? is_in
+                                                                               : false;
+    if (!is_in || !was_in || (*is_in && !*was_in && !std::ranges::all_of(after, is_sent))) {
+        start_again(sync, "a row has moved among those already copied, and the source did not send all of it");
+        tables_.note(sync);
+        return false;
+    }
+    if (*is_in && !*was_in) change = {.operation = Operation::Insert, .after = after};
+    if (*was_in && !*is_in) change = {.operation = Operation::Delete, .old = change.old, .before = change.before};
+    return *is_in || *was_in;
+}
+
+/// The stream's bookmark does not cover a table that is behind: its own does.
+void Transactions::add_for(RowMaker& maker, const TableSync& sync, Origin origin) {
+    if (sync.state.resume) origin.part = batch_->arena.copy(sync.part).data();
+    maker.add(*batch_, sync.table, origin, [&](std::size_t rule) { return rule == sync.rule; });
 }
 
 void Transactions::truncate(std::span<const std::uint32_t> relations) {
@@ -122,10 +197,11 @@ void Transactions::truncate(std::span<const std::uint32_t> relations) {
         RowMaker& maker = relation->maker;
         const Origin origin = next_origin();
         maker.set_table_operation(Operation::Clear, Delivery::Streamed);
-        if (relation->destinations.empty()) maker.add(*batch_, maker.table().lineage.back(), origin);
+        if (relation->destinations.empty() && !tables_.is_replay(transaction_))
+            maker.add(*batch_, maker.table().lineage.back(), origin);
         for (RoutedTable* destination : relation->destinations) {
             for (TableSync& sync : destination->syncs) {
-                if (!sync.takes(transaction_) || !clears.try_emplace(&sync, &maker, origin).second) continue;
+                if (!takes(sync) || !clears.try_emplace(&sync, &maker, origin).second) continue;
                 if (destination->name != maker.table().name()) require_all_partitions(*destination, relations);
                 syncs.push_back(&sync);
             }
@@ -133,7 +209,7 @@ void Transactions::truncate(std::span<const std::uint32_t> relations) {
     }
     for (const TableSync* sync : children_first(syncs)) {
         const auto& [maker, origin] = clears.at(sync);
-        maker->add(*batch_, sync->table, origin, [&](std::size_t rule) { return rule == sync->rule; });
+        add_for(*maker, *sync, origin);
     }
 }
 

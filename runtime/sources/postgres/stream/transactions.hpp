@@ -3,7 +3,9 @@
 #include <memory>
 #include <unordered_map>
 
-#include "sources/postgres/load/loader.hpp"
+#include "sources/postgres/load/planner.hpp"
+#include "sources/postgres/row_maker.hpp"
+#include "sources/postgres/stream/table_positions.hpp"
 #include "sources/postgres/stream/transport.hpp"
 
 namespace rh::postgres {
@@ -11,9 +13,9 @@ namespace rh::postgres {
 /// Turns the frames of a transport into changes and boundaries, and keeps the place in the stream.
 class Transactions final : private pgoutput::Handler {
 public:
-    /// `connection` answers questions about the source's tables.
-    Transactions(Connection& connection, TableRouting& routing, Loader& loader, const Limits& limits,
-                 const StreamPosition& start);
+    /// `connection` answers questions about the source's tables. It begins where `tables` needs it to.
+    Transactions(Connection& connection, TableRouting& routing, LoadPlanner& planner, TablePositions& tables,
+                 const Limits& limits);
 
     void take(const Frame& frame, Batch& batch);
     /// Must be called before frames go into another batch.
@@ -24,10 +26,16 @@ public:
     /// Between two transactions: there is no further commit before `position`.
     void advance_to(Lsn position) { place_.position = std::max(place_.position, position); }
 
+    TablePositions& tables() { return tables_; }
+
     /// How far the place has moved since the last boundary, over log that held no change.
-    [[nodiscard]] Lsn unmarked_bytes() const { return place_.position - marked_; }
+    [[nodiscard]] Lsn unmarked_bytes() const { return aligned_to_ != nullptr ? 0 : place_.position - marked_.position; }
     /// Adds a boundary at the place.
     Boundary& mark(Batch& batch);
+    void mark_chunk(Batch& batch, Chunk chunk, std::uint64_t records);
+    /// Until it is called with null, no boundary is added, and a table that is partly copied takes only the
+    /// transactions that `snapshot` includes.
+    void align_to(const SnapshotVisibility* snapshot) { aligned_to_ = snapshot; }
 
 private:
     struct Relation {
@@ -45,19 +53,28 @@ private:
 
     /// Null for one that is never replicated.
     Relation* find(std::uint32_t id);
+    void reach(Lsn position);
     Origin next_origin();
+    bool takes(TableSync& sync);
+    void add_apart(RowMaker& maker, pgoutput::RowChange change, TableSync& sync, Origin origin);
+    bool cut_to_copied(pgoutput::RowChange& change, const SentTable& table, TableSync& sync);
+    void add_for(RowMaker& maker, const TableSync& sync, Origin origin);
     void require_all_partitions(const RoutedTable& routed, std::span<const std::uint32_t> truncated);
 
     Connection& connection_;
     TableRouting& routing_;
-    Loader& loader_;
+    LoadPlanner& planner_;
+    TablePositions& tables_;
     const SourceSettings& config_;
     const Limits& limits_;
     pgoutput::Decoder decoder_;
     std::unordered_map<std::uint32_t, std::unique_ptr<Relation>> relations_;
 
     StreamPosition place_;
-    Lsn marked_;
+    StreamPosition marked_;
+    const SnapshotVisibility* aligned_to_ = nullptr;
+    std::vector<pgoutput::Datum> whole_row_;
+    std::vector<std::size_t> rules_;  ///< That take the row at hand.
     bool is_inside_ = false;
     pgoutput::Begin transaction_;
     std::uint64_t sequence_;

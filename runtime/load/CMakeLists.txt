@@ -1,0 +1,1 @@
+rowhook_folder(load PUBLIC rowhook_ports PRIVATE PkgConfig::xxhash)

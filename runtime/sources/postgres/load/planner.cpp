@@ -1,0 +1,108 @@
+#include "sources/postgres/load/planner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "ports/target_driver.hpp"
+#include "support/log.hpp"
+
+namespace rh::postgres {
+namespace {
+
+bool has_rows(Target& target, Table table) {
+    if (table.columns.empty()) return false;
+    table.columns.resize(1);
+    table.key.clear();
+    const std::array<Value, 1> any{};
+    std::array<Value, 1> found;
+    Arena arena;
+    try {
+        return target.open_table(table)->find(any, found, arena, RowLock::None);
+    } catch (const Error& error) {
+        // A row that cannot be read is a row all the same.
+        if (error.failure().fault != Fault::Row) throw;
+        return true;
+    }
+}
+
+}  // namespace
+
+bool LoadPlanner::needs_load(const TableSync& sync) const {
+    const TableState::Load load = sync.state.load;
+    return !sync.is_paused && (load == TableState::Load::Begun || (load == TableState::Load::NotBegun && loads_));
+}
+
+void LoadPlanner::plan(const std::vector<RoutedTable*>& tables) {
+    for (RoutedTable* routed : tables) {
+        if (std::exchange(routed->is_planned, true)) continue;
+        for (TableSync& sync : routed->syncs) planned_.push_back(&sync);
+    }
+    // Foreign keys give the order of loads and of truncates. A lone table has none to keep, which spares a connection.
+    if (planned_.size() == 1 && !needs_load(*planned_.front())) return;
+
+    std::vector<std::unique_ptr<Target>> targets(pipeline_.targets.size());
+    std::vector<std::pair<TableSync*, TableFacts>> unloaded;
+    for (TableSync* sync : std::span(planned_).subspan(std::exchange(described_, planned_.size()))) {
+        std::unique_ptr<Target>& target = targets[sync->into];
+        if (!target) target = open_target(pipeline_.targets[sync->into], Access::ReadOnly);
+        TableFacts facts = target->describe(sync->target).value_or(TableFacts{});
+        sync->references = facts.references;
+        if (needs_load(*sync)) unloaded.emplace_back(sync, std::move(facts));
+    }
+    for (const auto& [sync, facts] : unloaded) decide(*sync, *targets[sync->into], facts);
+}
+
+void LoadPlanner::decide(TableSync& sync, Target& target, const TableFacts& facts) {
+    // The rows in a table that this subscription already fills from another are not in the way.
+    sync.is_cleared_first = std::none_of(planned_.begin(), planned_.end(), [&](const TableSync* other) {
+        return other != &sync && (other->is_loaded() || !other->state.last_key.empty()) &&
+               other->shares_table_with(sync);
+    });
+    if (sync.state.load == TableState::Load::Begun) {
+        sync.copied = cipher(sync.rule).decrypt(sync.state.last_key);
+        if (!sync.copied) {
+            start_again(sync, sync.state.last_key.empty()
+                                  ? "it has no key to resume from"
+                                  : "the source's `url`, `error_key` or an exit's `params` have changed");
+        }
+        return waiting.push_back(&sync);
+    }
+    const Existing existing = pipeline_.tables[sync.rule].existing.value_or(settings_of(pipeline_).existing);
+    if (sync.is_cleared_first && has_rows(target, facts.table)) {
+        if (existing == Existing::Keep) return kept.push_back(&sync);
+        if (existing == Existing::Refuse) {
+            fail_usage(pipeline_.tables[sync.rule].place,
+                       fmt::format("the target's table {} already has rows, and {} has not been loaded into it",
+                                   sync.target, sync.table.qualified()),
+                       "set `existing: replace` on the source or the table to load it afresh, or `existing: keep` to "
+                       "leave the rows and "
+                       "load nothing");
+        }
+        require_no_loaded_child(sync);
+    }
+    sync.is_paused = true;
+    waiting.push_back(&sync);
+}
+
+/// The foreign key would refuse the clear, or cascade it to rows that nothing brings back.
+void LoadPlanner::require_no_loaded_child(const TableSync& parent) const {
+    for (const TableSync* child : planned_) {
+        if (!child->is_loaded() || !child->refers_to(parent)) continue;
+        fail_usage(pipeline_.tables[parent.rule].place,
+                   fmt::format("{} has a foreign key to {}, which its load would clear", child->target, parent.target),
+                   fmt::format("load both with `rowhook refresh --table {} --table {}`", parent.table.qualified(),
+                               child->table.qualified()));
+    }
+}
+
+void start_again(TableSync& sync, std::string_view reason) {
+    log::info(fmt::format("the load of {} starts again, since {}", sync.table.qualified(), reason));
+    sync.copied.reset();
+    sync.state.last_key.clear();
+    sync.state.progress = {};
+    sync.is_paused = true;
+}
+
+}  // namespace rh::postgres
