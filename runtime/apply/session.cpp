@@ -21,6 +21,7 @@ void Session::lock_stream() {
 }
 
 void Session::set_up() {
+    applier_.triggers().start();
     for (const std::unique_ptr<TargetTransaction>& target : targets_) target->set_up();
     applier_.prepare_declared();
     for (const std::unique_ptr<TargetTransaction>& target : targets_) target->commit();

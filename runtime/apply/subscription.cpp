@@ -53,6 +53,7 @@ Outcome Subscription::stream() {
             note_stop(failure);
             throw Error(std::move(failure));
         }
+        advance_sequences(runtime_);
     });
 }
 
@@ -63,6 +64,7 @@ Outcome Subscription::refresh(const RefreshRequest& request) {
             if (!rh::refresh(context(), request))
                 fail(Fault::Fatal, {}, "the refresh was interrupted, and the old rows stay", "run it again");
         });
+        advance_sequences(runtime_);
     });
 }
 

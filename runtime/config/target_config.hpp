@@ -1,14 +1,17 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "config/limits.hpp"
+#include "config/quiet_tables.hpp"
 
 namespace rh {
 
 struct TargetDriver;
 
 enum class Scope { Map, Burst, Card };
+enum class Triggers { Auto, Fire, Skip };
 
 struct TargetConfig {
     std::string place;
@@ -20,6 +23,9 @@ struct TargetConfig {
     Scope scope = Scope::Burst;
     bool commit_on_failure = false;
     Duration lock_timeout{5'000};  ///< How long one try waits for another writer.
+    Triggers triggers = Triggers::Auto;
+    /// What `triggers` came to when the pipeline last started, so that all of its connections write alike.
+    std::shared_ptr<SharedQuietTables> quiet_tables = std::make_shared<SharedQuietTables>();
 };
 
 }  // namespace rh

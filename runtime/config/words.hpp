@@ -42,6 +42,8 @@ inline constexpr std::string_view spellings<ConflictRule::Kind>[] = {"none",    
 template <>
 inline constexpr std::string_view spellings<Scope>[] = {"map", "burst", "card"};
 template <>
+inline constexpr std::string_view spellings<Triggers>[] = {"auto", "fire", "skip"};
+template <>
 inline constexpr std::string_view spellings<Format>[] = {"auto",    "debezium", "wal2json",
                                                          "maxwell", "canal",    "goldengate"};
 template <>

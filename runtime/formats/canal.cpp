@@ -79,6 +79,7 @@ public:
         event.commit_id = root["gtid"].scalar();
         RawChange& change = event.change;
         change.dialect = Dialect::Canal;
+        change.database_kind = database_kinds::mariadb;
         change.schema = root["database"].scalar();
         change.table = root["table"].scalar();
         read_names(root["pkNames"], key_);

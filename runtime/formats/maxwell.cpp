@@ -64,6 +64,7 @@ public:
         change.operation = type ? type->operation : Operation::Update;
         change.delivery = event.snapshot == SnapshotMark::None ? Delivery::Streamed : Delivery::Snapshot;
         change.dialect = Dialect::Maxwell;
+        change.database_kind = database_kinds::mariadb;
         change.schema = database.scalar();
         change.table = root["table"].scalar();
         read_names(root["primary_key_columns"], key_);

@@ -110,6 +110,7 @@ private:
         RawChange& change = event.change;
         change.operation = operation.value_or(Operation::Update);
         change.dialect = Dialect::Postgres;
+        change.database_kind = database_kinds::postgres;
         change.names_every_column = operation == Operation::Insert;
         change.schema = item["schema"].scalar();
         change.table = item["table"].scalar();

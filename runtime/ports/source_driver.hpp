@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config/pipeline_config.hpp"
+#include "model/reaction.hpp"
 #include "ports/source.hpp"
 #include "support/error.hpp"
 
@@ -31,6 +32,20 @@ struct SourceTraits {
     const char* why_no_rows = "it has no `refresh` to be compared with";  ///< For `verify`.
 };
 
+/// One source table on its way through one rule.
+struct Feed {
+    std::size_t rule = 0;
+    Table source;      ///< Only its schema and its name.
+    std::string root;  ///< The table whose reactions it has: itself, or the one that it is a partition of.
+    std::string target;
+    bool is_filtered = false;  ///< The source leaves some of its rows out.
+};
+
+struct SourceSurvey {
+    std::vector<Feed> feeds;
+    std::vector<Reaction> reactions;  ///< Of the whole database.
+};
+
 enum class Rereading { Possible, Impossible, NoInput };
 
 /// A kind of source: all that is done with one apart from reading its stream. It has no state.
@@ -47,6 +62,9 @@ public:
     /// Adds what would make a run fail, changes nothing, and returns the listed tables that it finds. Where it returns
     /// nothing, `rowhook check` reads the first changes instead.
     virtual FoundTables check(const PipelineConfig&, Catalog&, Problems&) const { return std::nullopt; }
+
+    /// Nothing where the source's catalog cannot be seen. `Catalog::database_kind` may then tell what it is.
+    [[nodiscard]] virtual std::optional<SourceSurvey> survey(const PipelineConfig&) const { return std::nullopt; }
 
     /// With `follow` the source waits for more instead of ending.
     virtual std::unique_ptr<Source> open(const PipelineConfig&, const Limits&, Catalog&, bool follow) const = 0;

@@ -1,6 +1,19 @@
 #include "ports/target.hpp"
 
+#include <utility>
+
 namespace rh {
+
+void TargetSurvey::add_foreign_key(Reaction key) {
+    for (std::string* action : {&key.on_update, &key.on_delete}) {
+        if (*action == "NO ACTION" || *action == "RESTRICT") action->clear();
+    }
+    key.kind = Reaction::Kind::KeyToParent;
+    reactions.push_back(key);
+    key.kind = Reaction::Kind::KeyFromChild;
+    std::swap(key.table, key.other);
+    reactions.push_back(std::move(key));
+}
 
 bool Target::write_in_order(std::span<const QueuedWrite> writes) {
     for (const QueuedWrite& write : writes) {

@@ -5,13 +5,17 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "config/quiet_tables.hpp"
 #include "model/arena.hpp"
+#include "model/reaction.hpp"
 #include "model/table.hpp"
 #include "model/value.hpp"
+#include "support/error.hpp"
 
 /// What the pipeline needs from a database. Every function throws `Error`, with the fault classed by the driver: Row
 /// for a refused value, constraint or exit's statement; Passing for a lock, a deadlock or a lost connection; else
@@ -77,7 +81,7 @@ struct QueuedWrite {
     Row values;                ///< Empty for a remove.
 };
 
-/// A table as the target's catalog has it.
+/// A table as the target's catalog has it, without the triggers and keys that are switched off for it.
 struct TableFacts {
     Table table;                                        ///< Its key is the primary key.
     std::vector<std::vector<std::string>> unique_keys;  ///< The others.
@@ -90,6 +94,22 @@ struct TableFacts {
     /// Rows can collide other than by equal values of the primary key: a second unique index of any kind, an exclusion
     /// constraint, or a key that ignores case or blanks.
     bool has_other_uniqueness = true;
+
+    std::vector<std::string> declared_references;  ///< As `references`, with the keys that are switched off.
+};
+
+/// What a target does on its own when it is written, and what it can switch off.
+struct TargetSurvey {
+    std::vector<Reaction> reactions;
+    std::set<std::string> numbered;  ///< Tables with a sequence that does not follow the rows by itself.
+    bool has_one_switch = false;     ///< Triggers and keys go quiet together.
+    bool is_always_quiet = false;    ///< The user has set the connection so.
+    bool logs_cascades = true;       ///< The changes that are captured from such a database include its cascades.
+    std::string missing_right;       ///< The statement that lets the user switch reactions off, if it may not.
+
+    [[nodiscard]] bool empty() const { return reactions.empty() && numbered.empty(); }
+    /// Adds both ends of a key that is given from its child, with its actions as SQL spells them.
+    void add_foreign_key(Reaction key);
 };
 
 /// Takes the rows of a statement. Values are in canonical form and last for the call.
@@ -150,6 +170,18 @@ public:
     virtual std::vector<std::string> table_names() = 0;
     virtual std::optional<TableFacts> describe(const std::string& name) = 0;
     virtual bool has_table(const std::string& name) { return describe(name).has_value(); }
+
+    /// One spelling for all names of a table, and for its partitions. It is itself a name of the table.
+    virtual std::string identify(const std::string& name) { return name; }
+    /// Covers at least the tables that need no schema in their name, and the schemas of `tables`.
+    virtual TargetSurvey survey(const std::vector<std::string>& /*tables*/) { return {}; }
+    /// Holds for this connection, and for those that are opened from the same configuration from now on.
+    virtual void set_quiet_tables(QuietTables /*tables*/) {}
+    /// The tables, as `identify` names them, whose foreign key would refuse or cascade a delete from `table`.
+    virtual std::vector<std::string> children_bound_to(const std::string& /*table*/) { return {}; }
+    /// Outside a transaction: moves the table's sequences past its rows, and never back. Returns the rights that it
+    /// lacked; with `only_asks` it moves nothing, and returns those that it could come to lack.
+    virtual std::vector<Failure> advance_sequences(const std::string& /*table*/, bool /*only_asks*/) { return {}; }
 
     /// These can be called inside a transaction. A database that cannot do one there rolls the transaction back,
     /// makes the change and throws the transient fault RHAGAIN. Creating what another runtime just made is no error.

@@ -239,6 +239,8 @@ void Catalog::add(Batch& batch, const RawChange& change, const Origin& origin, c
         batch.changes.push_back({change.operation, change.delivery, false, nullptr, {}, {}, nullptr, origin});
         reject_last(batch, failure, keeper);
     };
+    if (change.database_kind != nullptr && change.database_kind != database_kind())
+        database_kind_ = change.database_kind;
     if (change.failure && change.table.empty()) return reject(*change.failure);
     const StreamTable& table = state_->stream_table(change.schema, change.table);
     if (table.clash) return reject(*table.clash);

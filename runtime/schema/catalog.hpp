@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <optional>
@@ -62,12 +63,17 @@ public:
     [[nodiscard]] const std::vector<std::pair<std::string, std::string>>& bare_matches() const;
     void meet(std::string_view schema, std::string_view table);
 
+    /// The `type` of the target that is the same kind of database as the stream's, once a change has told; else empty.
+    /// Any thread may ask.
+    [[nodiscard]] const char* database_kind() const { return database_kind_.load(std::memory_order_relaxed); }
+
     WireTypes& wire_types();
     [[nodiscard]] const PipelineConfig& pipeline() const;
 
 private:
     struct State;
     std::unique_ptr<State> state_;
+    std::atomic<const char*> database_kind_{""};
 };
 
 /// `Rejection::stored` for a row of a refresh that was refused. `values` are as they were read, one for each name.

@@ -9,6 +9,7 @@ ChangeDispatcher::ChangeDispatcher(const ApplyContext& context)
 
 void ChangeDispatcher::take(const Change& change, std::uint64_t record) {
     if (!keeps_changes()) batches_kept_ = 0;
+    applier_.triggers().notice_migrations();
     if (try_optimistically({&change, record})) return;
     settle();
     errors_.apply({&change, record});

@@ -99,6 +99,7 @@ bool ErrorPolicy::must_wait(const Change& change, TableApplier& table) {
     const bool writes = is_about_a_row(change.operation) || change.operation == Operation::Clear;
     // Keys that were held under the bare name cannot be compared, so they hold the whole table.
     if (held.blocks(table.held_key_maker().bare_table())) return true;
+    if (applier_.triggers().parents_of(*change.table).block(change, held, applier_.cipher())) return true;
     return writes ? held.blocks(held_key) : held.holds_table(held_key);
 }
 

@@ -158,8 +158,24 @@ private:
             // The others go on, or a table with changes under two keys could never be emptied.
             if (!applier_.cipher().can_decrypt(row.payload))
                 return "`error_key` does not open it; set that to the key that it was held under, and replay again";
+            if (!staying_.empty() && has_held_parent(row)) return "a change of its parent row is still held";
         }
         return {};
+    }
+
+    void restore(const ErrorRow& row) {
+        batch_.clear();
+        restore_change(applier_.cipher().decrypt(row.payload), applier_.catalog(), batch_,
+                       applier_.runtime().config.limits);
+    }
+
+    bool has_held_parent(const ErrorRow& row) {
+        restore(row);
+        return std::any_of(batch_.changes.begin(), batch_.changes.end(), [&](const Change& change) {
+            if (change.table == nullptr || !is_the_held_one(change, row)) return false;
+            applier_.triggers().admit(*change.table);
+            return applier_.triggers().parents_of(*change.table).block(change, staying_, applier_.cipher());
+        });
     }
 
     bool apply(Unit unit) {
@@ -181,9 +197,7 @@ private:
     }
 
     std::optional<Failure> apply(const ErrorRow& row) {
-        batch_.clear();
-        restore_change(applier_.cipher().decrypt(row.payload), applier_.catalog(), batch_,
-                       applier_.runtime().config.limits);
+        restore(row);
         bool has_an_entry = false;
         for (const Change& change : batch_.changes) {
             if (!is_the_held_one(change, row)) continue;

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 #include <utility>
 
 #include "apply/load/refresh_notice.hpp"
 #include "apply/stream.hpp"
+#include "load/clearing.hpp"
 #include "load/loader.hpp"
 #include "load/order.hpp"
 
@@ -56,8 +55,8 @@ public:
             require_nothing_held(*reload.table, reload.rows->table());
             require_cleared_sums(reload.table->rule());
             require_own_part(*reload.table);
+            require_children(reload);
         }
-        for (std::size_t into = 0; into < applier_.targets().size(); ++into) require_children(into);
     }
 
 private:
@@ -108,32 +107,14 @@ private:
         }
     }
 
-    /// A foreign key would either refuse the clear or cascade it.
-    void require_children(std::size_t into) const {
-        std::set<std::string> reloaded;
-        std::map<std::string, const TableApplier*> cleared;
+    void require_children(const Reload& parent) const {
+        const TableRule& rule = parent.table->rule();
+        if (rule.mapping != MappingKind::Standard && rule.mapping != MappingKind::Adaptive) return;
+        std::vector<FilledTable> reloaded;
         for (const Reload& reload : reloads_) {
-            const TableRule& rule = reload.table->rule();
-            if (rule.into != into) continue;
-            reloaded.insert(reload.table->target_name());
-            if (rule.mapping == MappingKind::Standard || rule.mapping == MappingKind::Adaptive)
-                cleared.emplace(reload.table->target_name(), reload.table);
+            if (reload.into == parent.into) reloaded.push_back({.target = reload.target, .is_reloaded = true});
         }
-        if (cleared.empty()) return;
-        Target& connection = applier_.targets()[into]->connection();
-        for (const auto& [name, definition] : tables_that_give_types(pipeline_, into, connection)) {
-            if (reloaded.contains(name)) continue;
-            const TableFacts facts = connection.describe(name).value_or(TableFacts());
-            for (const std::string& referenced : facts.references) {
-                const auto parent = cleared.find(referenced);
-                if (parent == cleared.end()) continue;
-                if (connection.open_table(definition)->count(std::vector<Value>(definition.columns.size())) == 0) break;
-                fail_usage(
-                    parent->second->rule().place,
-                    fmt::format("rows of {} have a foreign key to {}, which the refresh clears", name, referenced),
-                    "refresh both together");
-            }
-        }
+        require_safe_clear(applier_.targets()[parent.into]->connection(), {parent.target}, reloaded, rule.place);
     }
 
     ChangeApplier& applier_;

@@ -83,6 +83,7 @@ void ChangeApplier::prepare_declared() {
 TableApplier& ChangeApplier::table_for(const SourceTable& source) {
     TargetTransaction& target = *targets_[pipeline_.tables[source.rule].into];
     target.ensure_begun();
+    if (!triggers_.has_admitted(source)) triggers_.admit(source);
     if (source.slot >= tables_.size()) tables_.resize(source.slot + 1);
     std::unique_ptr<TableApplier>& table = tables_[source.slot];
     if (!table) table = std::make_unique<TableApplier>(runtime_, pipeline_, target, nested_, source, summary_);
@@ -209,7 +210,7 @@ void ChangeApplier::throw_with_place(Failure failure, const std::string& place) 
 TableApplier* ChangeApplier::ready_table(const Change& change) const {
     if (change.rejection != nullptr || change.table->slot >= tables_.size()) return nullptr;
     TableApplier* const table = tables_[change.table->slot].get();
-    return table != nullptr && table->fits(*change.table) ? table : nullptr;
+    return table != nullptr && table->fits(*change.table) && triggers_.has_admitted(*change.table) ? table : nullptr;
 }
 
 void ChangeApplier::preview(const Change& change) {

@@ -6,6 +6,7 @@
 
 #include "apply/commit/targets.hpp"
 #include "apply/row/table_applier.hpp"
+#include "apply/triggers/trigger_guard.hpp"
 
 namespace rh {
 
@@ -36,6 +37,7 @@ public:
     SavepointStack& savepoints() { return savepoints_; }
     Summary& summary() { return summary_; }
     Catalog& catalog() { return catalog_; }
+    TriggerGuard& triggers() { return triggers_; }
     BatchPolicy& batch_policy() { return batch_policy_; }
     state::PayloadCipher& cipher() { return cipher_; }
 
@@ -83,6 +85,7 @@ private:
     Summary& summary_;
     state::PayloadCipher cipher_;
     Catalog catalog_;
+    TriggerGuard triggers_{runtime_, catalog_, targets_};
     std::vector<std::unique_ptr<TableApplier>> tables_;  ///< By the slot of their source table.
     std::vector<bool> goes_on_;  ///< For each rule, whether a failure can be followed by anything but a stop.
     BatchPolicy batch_policy_;

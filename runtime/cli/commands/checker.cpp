@@ -5,6 +5,7 @@
 #include <map>
 
 #include "apply/batch/batch_policy.hpp"
+#include "apply/triggers/comparison.hpp"
 #include "cli/inspection.hpp"
 #include "drivers/drivers.hpp"
 
@@ -26,7 +27,12 @@ public:
         attempt(pipeline_.place, [&] { target_tables = targets.emplace(pipeline_, Access::ReadOnly).tables(); });
         Catalog catalog(pipeline_, std::move(target_tables));
         for (const SourceTable* table : catalog.declared()) tables_[table->slot] = table;
+        const std::size_t errors_before = problems_.errors.size();
         if (pipeline_.source) attempt(pipeline_.source->place, [&] { check_source(catalog); });
+        std::vector<const SourceTable*> found;
+        for (const auto& slot : tables_) found.push_back(slot.second);
+        if (targets && problems_.errors.size() == errors_before)
+            attempt(pipeline_.place, [&] { check_triggers(catalog, targets->all(), found, problems_); });
         for (const auto& slot : tables_) {
             const TableRule& rule = pipeline_.tables[slot.second->rule];
             if (targets && can_load_[slot.second->rule])

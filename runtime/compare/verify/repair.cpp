@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "apply/row/table_setup.hpp"
+#include "apply/triggers/trigger_guard.hpp"
 #include "drivers/drivers.hpp"
 
 namespace rh::comparison {
@@ -174,6 +175,7 @@ void repair(const Config& config, const PipelineConfig& pipeline, const RunOptio
                 works.push_back({&tables[index], std::move(differences[index])});
         }
         if (works.empty()) continue;
+        judge_triggers_for(pipeline);
         // A daemon's burst can take longer than one try.
         TargetConfig patient = pipeline.targets[into];
         patient.lock_timeout = std::max(patient.lock_timeout, pipeline.patience);

@@ -38,6 +38,9 @@ void DebeziumSource::describe(Event& event, std::string_view op) const {
     change.dialect = is_mysql ? Dialect::DebeziumMysql : Dialect::Debezium;
     change.may_have_fillers =
         connector.empty() ? (*this)[Member::Lsn].exists() || !text(Member::Schema).empty() : connector == "postgresql";
+    change.database_kind = is_mysql                    ? database_kinds::mariadb
+                           : connector == "postgresql" ? database_kinds::postgres
+                                                       : nullptr;
     change.schema = text(Member::Schema, Member::Database);
     change.table = (*this)[Member::Table].scalar();
 }

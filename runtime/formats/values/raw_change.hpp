@@ -74,6 +74,12 @@ struct RawField {
 
 using RawImage = std::optional<std::span<const RawField>>;
 
+/// The databases that are also targets, by their `type`. Each has one address.
+namespace database_kinds {
+inline constexpr char postgres[] = "postgres";
+inline constexpr char mariadb[] = "mariadb";
+}  // namespace database_kinds
+
 struct RawChange {
     Operation operation = Operation::Insert;
     Delivery delivery = Delivery::Streamed;
@@ -89,6 +95,7 @@ struct RawChange {
     /// Images with the same serial number here have the same names in the same order. 0 tells nothing.
     std::uint64_t before_names = 0;
     std::uint64_t after_names = 0;
+    const char* database_kind = nullptr;  ///< One of `database_kinds`, where the record tells.
 };
 
 /// Makes `Rejection::stored`, which is wanted only for the few changes that are refused.

@@ -63,6 +63,7 @@ std::string Driver::describe_bookmark(const Bookmark& bookmark) const {
 
 // clang-format off
 FoundTables Driver::check(const PipelineConfig& of, Catalog&, Problems&) const { refuse(of); }
+std::optional<SourceSurvey> Driver::survey(const PipelineConfig& of) const { refuse(of); }
 std::unique_ptr<Source> Driver::open(const PipelineConfig& of, const Limits&, Catalog&, bool) const { refuse(of); }
 std::unique_ptr<Source> Driver::pin(const PipelineConfig& of, const Limits&, Catalog&) const { refuse(of); }
 void Driver::prepare_refresh(const PipelineConfig& of) const { refuse(of); }

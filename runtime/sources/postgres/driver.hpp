@@ -27,6 +27,7 @@ public:
     void read(Section& section, const std::string& pipeline_name, SourceConfig& source) const override;
     void check_pair(const SourceConfig& earlier, const SourceConfig& later, Problems& problems) const override;
     FoundTables check(const PipelineConfig&, Catalog&, Problems&) const override;
+    [[nodiscard]] std::optional<SourceSurvey> survey(const PipelineConfig&) const override;
     std::unique_ptr<Source> open(const PipelineConfig&, const Limits&, Catalog&, bool follow) const override;
     std::unique_ptr<Source> pin(const PipelineConfig&, const Limits&, Catalog&) const override;
     /// Creates the slot where it is missing. That waits for every open transaction on the server, a target's too.

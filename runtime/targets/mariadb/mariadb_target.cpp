@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "ports/target_driver.hpp"
 #include "support/text.hpp"
 #include "targets/mariadb/dialect.hpp"
 #include "targets/mariadb/statement.hpp"
+#include "targets/mariadb/survey.hpp"
 #include "targets/mariadb/types.hpp"
 #include "targets/sql/multi_row_insert.hpp"
 #include "targets/sql/sql_target.hpp"
@@ -23,7 +25,7 @@ struct TableName {
 class MariadbTarget final : public sql::SqlTarget {
 public:
     MariadbTarget(const TargetConfig& config, Access access)
-        : SqlTarget(sql_dialect()),
+        : SqlTarget(sql_dialect(), config),
           login_{config.url, config.place, config.lock_timeout, access == Access::ReadOnly},
           connection_(login_) {}
     ~MariadbTarget() override { drop_statements(); }
@@ -64,7 +66,28 @@ public:
             facts.references.push_back(row[0] == connection_.database() ? row[1] : row[0] + "." + row[1]);
         }
         read_constraints(facts, place, columns);
+        leave_out_quiet_keys(facts);
         return facts;
+    }
+
+    std::string identify(const std::string& name) override {
+        const TableName place = resolve(name);
+        // The server may fold the case of names.
+        const TextRows found = about(place, "table_schema, table_name", "tables");
+        return found.empty() ? place.database + "." + place.table : found[0][0] + "." + found[0][1];
+    }
+
+    TargetSurvey survey(const std::vector<std::string>& tables) override {
+        std::set<std::string> databases{connection_.database()};
+        for (const std::string& name : tables) {
+            if (const std::size_t dot = name.find('.'); dot != std::string::npos) databases.insert(name.substr(0, dot));
+        }
+        return survey_of(connection_, databases);
+    }
+
+    std::vector<Failure> advance_sequences(const std::string& table, bool only_asks) override {
+        const TableName place = resolve(table);
+        return advance_sequences_of(connection_, place.database, place.table, only_asks);
     }
 
     std::unique_ptr<sql::Statement> prepare(const std::string& sql, Author author) override {
@@ -95,6 +118,12 @@ private:
             // The next savepoint at this depth has the same name and replaces it, so a round trip is saved.
             case Step::Release: return connection_.check_transaction();
         }
+    }
+
+    void switch_to(Quiet quiet) override {
+        if (quiet.keys == are_keys_quiet_) return;
+        connection_.run(quiet.keys ? "SET foreign_key_checks = 0" : "SET foreign_key_checks = 1");
+        are_keys_quiet_ = quiet.keys;
     }
 
     /// DDL commits, so it never runs in the open transaction.
@@ -281,6 +310,7 @@ private:
 
     Login login_;
     Connection connection_;
+    bool are_keys_quiet_ = false;
 };
 
 }  // namespace

@@ -29,10 +29,12 @@ constexpr const char* constraints_sql = R"(
     k AS (SELECT * FROM i WHERE is_root AND indisprimary)
     SELECT
         EXISTS (SELECT FROM t JOIN pg_constraint ON confrelid = id),
-        EXISTS (SELECT FROM t WHERE relkind NOT IN ('r', 'p') OR relhasrules OR relrowsecurity
+        EXISTS (SELECT FROM t WHERE relkind NOT IN ('r', 'p') OR relrowsecurity
                                     OR (relkind = 'r' AND relhassubclass))
-        OR EXISTS (SELECT FROM t JOIN pg_trigger ON tgrelid = id WHERE NOT tgisinternal OR NOT EXISTS (
-            SELECT FROM pg_constraint c WHERE c.oid = tgconstraint AND contype IN ('f', 'p', 'u', 'x'))),
+        OR EXISTS (SELECT FROM t JOIN pg_rewrite ON ev_class = id WHERE NOT $2::bool OR ev_enabled IN ('A', 'R'))
+        OR EXISTS (SELECT FROM t JOIN pg_trigger ON tgrelid = id WHERE (NOT $2 OR tgenabled IN ('A', 'R'))
+            AND (NOT tgisinternal OR NOT EXISTS (
+                SELECT FROM pg_constraint c WHERE c.oid = tgconstraint AND contype IN ('f', 'p', 'u', 'x')))),
         EXISTS (SELECT FROM t WHERE relkind NOT IN ('r', 'p') OR (is_root AND relispartition) OR relnatts > 250
                                     OR (relkind = 'p' AND NOT EXISTS (SELECT FROM k)))
         OR EXISTS (SELECT FROM t JOIN pg_constraint ON conrelid = id AND contype = 'c')
@@ -40,8 +42,9 @@ constexpr const char* constraints_sql = R"(
         OR EXISTS (SELECT FROM a GROUP BY attname HAVING bool_or(attnotnull) <> bool_and(attnotnull))
         OR EXISTS (SELECT FROM i WHERE indexprs IS NOT NULL OR indpred IS NOT NULL),
         EXISTS (SELECT FROM t WHERE relkind NOT IN ('r', 'p'))
-        OR EXISTS (SELECT FROM i WHERE indisexclusion OR (indisunique AND NOT (
-            indisprimary AND indimmediate AND EXISTS (SELECT FROM k))))
+        OR EXISTS (SELECT FROM i WHERE (indisexclusion OR (indisunique AND NOT (
+            indisprimary AND indimmediate AND EXISTS (SELECT FROM k)))) AND (indimmediate OR NOT $2 OR EXISTS (
+            SELECT FROM pg_trigger WHERE tgrelid = id AND tgconstrindid = indexrelid AND tgenabled = 'A')))
         OR EXISTS (SELECT FROM k JOIN a ON a.is_root AND attnum = ANY (indkey) WHERE atttypid = 'bpchar'::regtype)
         OR EXISTS (SELECT FROM k JOIN pg_collation l ON l.oid = ANY (indcollation) WHERE NOT collisdeterministic))";
 
@@ -65,12 +68,12 @@ bool compares_loosely(const Type& type) {
 
 }  // namespace
 
-void read_constraints(Session& session, const std::string& quoted_name, TableFacts& facts) {
+void read_constraints(Session& session, const std::string& quoted_name, bool is_quiet, TableFacts& facts) {
     const Result references = session.look_up(references_sql, {quoted_name});
     for (int row = 0; row < references.rows(); ++row) facts.references.emplace_back(references.text(row, 0));
 
     const Table& table = facts.table;
-    const Result found = session.look_up(constraints_sql, {quoted_name});
+    const Result found = session.look_up(constraints_sql, {quoted_name, is_quiet ? "t" : "f"});
     facts.is_referenced = found.text(0, 0) == "t";
     facts.has_triggers = found.text(0, 1) == "t";
     facts.has_checks = found.text(0, 2) == "t";

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <optional>
+#include <utility>
 
 #include "targets/postgres/session.hpp"
 
@@ -25,6 +26,16 @@ bool Session::queue(const std::string& name, const Arguments& arguments, std::ui
     if (PQconsumeInput(connection_.handle()) != 1) connection_.raise();
     while (!unread_writes_.empty() && PQisBusy(connection_.handle()) == 0) read_queued();
     return !miscounted_ && !refusal_;
+}
+
+void Session::set_replica_role(bool is_replica) {
+    if (is_always_replica_ || std::exchange(is_replica_, is_replica) == is_replica) return;
+    const char* const command =
+        is_replica ? "SET session_replication_role = replica" : "RESET session_replication_role";
+    PGconn* const handle = connection_.handle();
+    if (PQpipelineStatus(handle) == PQ_PIPELINE_OFF) return defer(command);
+    if (PQsendQueryParams(handle, command, 0, nullptr, nullptr, nullptr, nullptr, 0) != 1) connection_.raise();
+    unread_writes_.push_back(0);
 }
 
 void Session::read_queued() {

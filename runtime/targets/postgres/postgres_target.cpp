@@ -13,6 +13,7 @@
 #include "targets/postgres/dialect.hpp"
 #include "targets/postgres/session.hpp"
 #include "targets/postgres/sets.hpp"
+#include "targets/postgres/survey.hpp"
 #include "targets/sql/fit.hpp"
 #include "targets/sql/sql_target.hpp"
 #include "targets/sql/table_sql.hpp"
@@ -29,6 +30,7 @@ struct CatalogColumn {
 
 struct UniqueIndex {
     bool is_primary = false;
+    bool is_deferrable = false;
     std::vector<std::string> columns;
 };
 
@@ -62,7 +64,8 @@ std::string equality_of(const CatalogColumn& catalog, bool in_key) {
 
 class PostgresTarget final : public sql::SqlTarget {
 public:
-    PostgresTarget(const TargetConfig& config, Access access) : SqlTarget(sql_dialect()), session_(config, access) {}
+    PostgresTarget(const TargetConfig& config, Access access)
+        : SqlTarget(sql_dialect(), config), session_(config, access) {}
     ~PostgresTarget() override { drop_statements(); }
 
     [[nodiscard]] TargetTraits traits() const override {
@@ -89,11 +92,29 @@ public:
         TableFacts facts;
         facts.table.name = name;
         for (CatalogColumn& catalog : columns_of(table)) facts.table.columns.push_back(std::move(catalog.column));
+        const bool is_quiet = quiet_of(name).keys;
         for (auto& entry : unique_indexes_of(table)) {
+            // Two rows can share it in the middle of a transaction.
+            if (is_quiet && entry.second.is_deferrable) continue;
             (entry.second.is_primary ? facts.table.key : facts.unique_keys.emplace_back()) = entry.second.columns;
         }
-        read_constraints(session_, table, facts);
+        read_constraints(session_, table, is_quiet, facts);
+        leave_out_quiet_keys(facts);
         return facts;
+    }
+
+    std::string identify(const std::string& name) override {
+        const Result found = look_up(
+            "SELECT nspname || '.' || relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+            "WHERE c.oid = coalesce(pg_partition_root(to_regclass($1)), to_regclass($1))",
+            {quote_table(name)});
+        return found.rows() > 0 ? std::string(found.text(0, 0)) : name;
+    }
+
+    TargetSurvey survey(const std::vector<std::string>& /*tables*/) override { return survey_of(session_); }
+
+    std::vector<Failure> advance_sequences(const std::string& table, bool only_asks) override {
+        return advance_sequences_of(session_, quote_table(table), only_asks);
     }
 
     bool has_table(const std::string& name) override { return is_table(quote_table(name)); }
@@ -114,6 +135,7 @@ public:
 
 private:
     bool finish_queued() override { return session_.finish_queued(); }
+    void switch_to(Quiet quiet) override { session_.set_replica_role(quiet.keys); }
 
     void take_step(Step step, const std::string& savepoint) override {
         switch (step) {
@@ -286,7 +308,7 @@ private:
     /// By OID. Partial indexes and those on expressions are left out.
     std::map<std::string, UniqueIndex> unique_indexes_of(const std::string& quoted) {
         const Result result = look_up(
-            "SELECT indexrelid, indisprimary, attname FROM pg_index "
+            "SELECT indexrelid, indisprimary, attname, indimmediate FROM pg_index "
             "CROSS JOIN unnest(indkey) WITH ORDINALITY AS k (number, place) "
             "JOIN pg_attribute ON attrelid = indrelid AND attnum = number WHERE indrelid = to_regclass($1) "
             "AND indisunique AND indpred IS NULL AND indexprs IS NULL AND place <= indnkeyatts ORDER BY 1, place",
@@ -295,6 +317,7 @@ private:
         for (int row = 0; row < result.rows(); ++row) {
             UniqueIndex& index = indexes[std::string(result.text(row, 0))];
             index.is_primary = result.text(row, 1) == "t";
+            index.is_deferrable = result.text(row, 3) == "f";
             index.columns.emplace_back(result.text(row, 2));
         }
         return indexes;

@@ -14,11 +14,13 @@ Session::Session(const TargetConfig& config, Access access) : connection_({confi
     const auto timeout = std::chrono::duration_cast<std::chrono::milliseconds>(config.lock_timeout);
     // The source is acknowledged after a commit, so that must be durable. A stronger setting is kept.
     // JIT would compile for longer than the statements of a burst run.
-    connection_.run(fmt::format(
+    const Result role = connection_.run(fmt::format(
         "SET lock_timeout = {}; SET default_transaction_isolation = 'read committed'; SET jit = off; {}"
-        "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
+        "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';"
+        "SHOW session_replication_role",
         std::clamp<std::int64_t>(timeout.count(), 1, INT_MAX),
         access == Access::ReadOnly ? "SET default_transaction_read_only = on; " : ""));
+    is_always_replica_ = role.text(0, 0) == "replica";
 }
 
 Connection& Session::send_after_waiting(const std::string& sql) {
@@ -51,6 +53,7 @@ void Session::release(const std::string& name) {
 }
 
 void Session::undo(const std::string& name) {
+    is_replica_.reset();
     const auto unsent = std::find(waiting_.rbegin(), waiting_.rend(), "SAVEPOINT " + name);
     if (unsent != waiting_.rend()) {
         waiting_.erase(std::prev(unsent.base()), waiting_.end());
@@ -61,6 +64,7 @@ void Session::undo(const std::string& name) {
 }
 
 void Session::commit() {
+    is_replica_.reset();
     waiting_.clear();
     const Result result = connection_.run("COMMIT");
     if (std::string_view(PQcmdStatus(result.handle())) == "COMMIT") return;
@@ -69,6 +73,7 @@ void Session::commit() {
 }
 
 void Session::rollback() {
+    is_replica_.reset();
     waiting_.clear();
     connection_.run("ROLLBACK");
 }

@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,11 @@ public:
     void commit();
     void rollback();
 
+    /// For the statements that follow, also among queued ones. A change makes the server plan them all anew.
+    void set_replica_role(bool is_replica);
+    /// The URL or the user's settings ask for that role, and it is left alone.
+    [[nodiscard]] bool is_always_replica() const { return is_always_replica_; }
+
     /// Returns the name of the prepared statement.
     std::string prepare(const std::string& sql, Author author);
     /// Has a statement or a cursor closed when that is next possible.
@@ -75,6 +81,8 @@ private:
     std::uint64_t statements_ = 0;
     std::map<std::string, std::string> look_ups_;  ///< Their prepared names.
     Wire wire_;
+    bool is_always_replica_ = false;
+    std::optional<bool> is_replica_;  ///< Nothing where the last change may have been undone or never sent.
     std::size_t unread_commands_ = 0;
     std::deque<std::uint64_t> unread_writes_;  ///< The rows that each should change.
     bool miscounted_ = false;

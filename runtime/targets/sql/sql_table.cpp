@@ -100,6 +100,7 @@ std::uint64_t SqlTable::run_under_savepoint(Row match, Row values) {
 }
 
 std::uint64_t SqlTable::write(Row match, Row values) {
+    target_.write_as(layout_.manner);
     try {
         const bool guarded = layout_.may_fail_halfway && target_.in_transaction();
         return guarded ? run_under_savepoint(match, values) : run(match, values);
@@ -320,6 +321,7 @@ bool SqlTable::queue(const QueuedWrite& write) {
     Prepared& statement = prepared();
     scratch_.clear();
     bind(statement.parameters, write.match, write.values, nullptr, statement.values.data());
+    target_.write_as(layout_.manner);
     return statement.statement->queue(statement.values);
 }
 
@@ -370,6 +372,7 @@ bool SqlTable::write_as_set(std::span<const QueuedWrite> writes) {
         return PreparedSet{shape_, target_.prepare_set(layout_, shape_), write_table_sql(layout_, shape_).parameters};
     });
     if (!set.statement) return target_.write_in_order(writes);
+    target_.write_as(layout_.manner);
     bool went_well = false;
     try {
         went_well = run_set(set, writes);

@@ -232,6 +232,7 @@ SqlTableInfo SqlTarget::lay_out(const Table& definition) {
     for (const std::vector<std::string>& unique : facts.unique_keys) {
         if (same_columns(unique, key)) add_unique_key(layout, key);
     }
+    layout.manner = manner_of(facts);
     complete(layout, definition, facts);
     return layout;
 }
@@ -260,8 +261,9 @@ bool SqlTarget::write_as_set(std::span<const QueuedWrite> writes) {
 std::uint64_t SqlTarget::execute(std::string_view sql, Row parameters, RowSink* rows) {
     if (std::exchange(exit_statements_version_, schema_version_) != schema_version_) exit_statements_.clear();
     exit_key_ = sql;
-    ExitStatement& entry =
-        exit_statements_.get(exit_key_, [&] { return ExitStatement{translate_exit_sql(sql, dialect_)}; });
+    ExitStatement& entry = exit_statements_.get(exit_key_, [&] {
+        return ExitStatement{translate_exit_sql(sql, dialect_), manner_of(sql)};
+    });
     if (entry.sql.commits && in_transaction_) {
         fail(Fault::Row, code::sql,
              fmt::format("{} would commit the open transaction before this statement", dialect_.name()),
@@ -277,6 +279,7 @@ std::uint64_t SqlTarget::execute(std::string_view sql, Row parameters, RowSink* 
         fail(Fault::Row, code::absent, "a parameter of the statement is absent", "pass a value or NULL");
     }
     if (entry.sql.changes_schema) note_schema_change();
+    write_as(entry.manner);
     try {
         if (!entry.statement) entry.statement = prepare(entry.sql.text, Author::User);
         return entry.statement->run(parameters, rows);

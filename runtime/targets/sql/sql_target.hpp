@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "config/target_config.hpp"
 #include "ports/target.hpp"
 #include "targets/sql/exit_sql.hpp"
 #include "targets/sql/statement.hpp"
@@ -37,6 +39,15 @@ public:
     std::uint64_t execute(std::string_view sql, Row parameters, RowSink* rows) final;
     void execute_script(std::string_view sql) final;
     std::unique_ptr<Cursor> query(std::string_view sql) final;
+    void set_quiet_tables(QuietTables tables) final;
+    std::vector<std::string> children_bound_to(const std::string& table) final;
+
+    /// Comes before each write, with its table's `manner`.
+    void write_as(const std::optional<Quiet>& manner) {
+        if (!manner) return;
+        has_switched_ = true;
+        switch_to(*manner);
+    }
 
     virtual std::unique_ptr<Statement> prepare(const std::string& sql, Author author) = 0;
     /// Null where the driver has no quicker way that does just what the single statements of this shape would.
@@ -54,7 +65,8 @@ protected:
     enum class Ddl { CreateTable, CreateIndex, Alter };
     using TextRows = std::vector<std::vector<std::string>>;
 
-    explicit SqlTarget(const SqlDialect& dialect) : dialect_(dialect) {}
+    SqlTarget(const SqlDialect& dialect, const TargetConfig& config)
+        : dialect_(dialect), shared_quiet_tables_(config.quiet_tables), quiet_tables_(config.quiet_tables->get()) {}
 
     /// `savepoint` names the one that the step is about.
     virtual void take_step(Step step, const std::string& savepoint) = 0;
@@ -72,7 +84,12 @@ protected:
     /// Adds what is special to the database to a layout whose columns have their facts.
     virtual void complete(SqlTableInfo& layout, const Table& definition, const TableFacts& facts) = 0;
     virtual std::unique_ptr<Cursor> open_cursor(const std::string& sql) = 0;
+    /// Does nothing where the connection is already so.
+    virtual void switch_to(Quiet quiet) = 0;
 
+    Quiet quiet_of(const std::string& table);
+    /// The last step of `describe`.
+    void leave_out_quiet_keys(TableFacts& facts);
     /// The rows of one of the runtime's own queries, with NULL as empty text.
     TextRows ask(const std::string& sql, std::initializer_list<std::string_view> parameters = {});
     /// Throws a usage fault for a name that the database would cut or cannot hold.
@@ -86,6 +103,7 @@ protected:
 private:
     struct ExitStatement {
         ExitSql sql;
+        std::optional<Quiet> manner;
         std::unique_ptr<Statement> statement;
     };
 
@@ -93,8 +111,14 @@ private:
     const Column* find_column(const Table& table, const std::string& name) const;
     const Column& existing_column(const Table& table, const std::string& name) const;
     std::string pop_savepoint();
+    const QuietTables::Entry* quiet_entry(const std::string& table);
+    std::optional<Quiet> manner_of(const TableFacts& facts);
+    std::optional<Quiet> manner_of(std::string_view statement);
 
     const SqlDialect& dialect_;
+    std::shared_ptr<SharedQuietTables> shared_quiet_tables_;
+    std::shared_ptr<const QuietTables> quiet_tables_;
+    bool has_switched_ = false;
     bool in_transaction_ = false;
     bool schema_changed_ = false;            ///< In this transaction.
     std::optional<std::string> suggestion_;  ///< While it is set, DDL is written here instead of being run.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,7 @@ struct SqlTableInfo {
     std::string row_id;                                 ///< What tells equal rows apart; empty where LIMIT does it.
     std::string on_conflict;                            ///< Follows INSERT and UPDATE.
     std::string before_values;                          ///< Comes before VALUES.
+    std::optional<Quiet> manner;                        ///< Nothing where it has nothing to switch on or off.
     bool may_skip_rows = false;                         ///< A trigger or a rule can drop a write without an error.
     bool may_fail_halfway = false;                      ///< A refused statement can leave a part of its work behind.
 };

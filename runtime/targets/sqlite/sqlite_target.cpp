@@ -13,6 +13,7 @@
 #include "targets/sqlite/dialect.hpp"
 #include "targets/sqlite/schema.hpp"
 #include "targets/sqlite/stream_lock.hpp"
+#include "targets/sqlite/survey.hpp"
 #include "targets/sqlite/types.hpp"
 
 namespace rh::sqlite {
@@ -56,7 +57,7 @@ private:
 class SqliteTarget final : public sql::SqlTarget {
 public:
     SqliteTarget(const TargetConfig& config, Access access)
-        : SqlTarget(sql_dialect()), connection_(config, access), access_(access) {}
+        : SqlTarget(sql_dialect(), config), connection_(config, access), access_(access) {}
     ~SqliteTarget() override { drop_statements(); }
 
     [[nodiscard]] TargetTraits traits() const override {
@@ -102,8 +103,12 @@ public:
             facts.references.push_back(std::move(row[0]));
         }
         read_constraints(facts, created);
+        leave_out_quiet_keys(facts);
         return facts;
     }
+
+    std::string identify(const std::string& name) override { return lower(name); }
+    TargetSurvey survey(const std::vector<std::string>& /*tables*/) override { return survey_of(connection_); }
 
     std::unique_ptr<sql::Statement> prepare(const std::string& sql, Author author) override {
         return std::make_unique<Statement>(connection_, sql, author);
@@ -134,6 +139,12 @@ private:
             case Step::Undo: run_prepared(undo_steps_, "ROLLBACK TO ", savepoint); [[fallthrough]];
             case Step::Release: return run_prepared(release_steps_, "RELEASE ", savepoint);
         }
+    }
+
+    /// Unlike the pragma, these work inside a transaction. A change has every statement prepared anew.
+    void switch_to(Quiet quiet) override {
+        sqlite3_db_config(connection_.handle(), SQLITE_DBCONFIG_ENABLE_TRIGGER, quiet.triggers ? 0 : 1, nullptr);
+        sqlite3_db_config(connection_.handle(), SQLITE_DBCONFIG_ENABLE_FKEY, quiet.keys ? 0 : 1, nullptr);
     }
 
     using Steps = sql::StatementCache<std::unique_ptr<sql::Statement>>;
@@ -257,7 +268,7 @@ private:
         const auto any = [&](const char* query) { return !ask(query, {table.name}).empty(); };
         const Schema::Ties& ties = schema_.ties(schema_version());
         facts.is_referenced = ties.referenced.contains(lower(table.name));
-        facts.has_triggers = ties.with_triggers.contains(lower(table.name));
+        facts.has_triggers = ties.with_triggers.contains(lower(table.name)) && !quiet_of(table.name).triggers;
         // An index can fail to compute its expression, which has the column number -2.
         facts.has_checks = sql::has_word(created, "check", dialect()) ||
                            any("SELECT 1 FROM pragma_table_xinfo(?1) WHERE hidden UNION ALL SELECT 1 FROM "

@@ -109,6 +109,7 @@ TEST_CASE("tables that foreign keys link are loaded and truncated in an order th
     Link link(std::string(family) + "INSERT INTO parent VALUES (1); INSERT INTO child VALUES (1, 1)");
     link.into(servers::shared_postgres())
         .query(std::string(family) + "INSERT INTO parent VALUES (9); INSERT INTO child VALUES (9, 9)");
+    link.targets.insert(link.targets.size() - 1, ", triggers: fire");
     link.configure("{source: child, exits: [" + Link::gate() + "]}, {source: parent}", ", existing: replace",
                    ", burst: {fetch_unit: 1}");
     link.close_gate();

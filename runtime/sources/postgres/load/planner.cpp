@@ -3,31 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
+#include "load/clearing.hpp"
 #include "ports/target_driver.hpp"
 #include "support/log.hpp"
 
 namespace rh::postgres {
-namespace {
-
-bool has_rows(Target& target, Table table) {
-    if (table.columns.empty()) return false;
-    table.columns.resize(1);
-    table.key.clear();
-    const std::array<Value, 1> any{};
-    std::array<Value, 1> found;
-    Arena arena;
-    try {
-        return target.open_table(table)->find(any, found, arena, RowLock::None);
-    } catch (const Error& error) {
-        // A row that cannot be read is a row all the same.
-        if (error.failure().fault != Fault::Row) throw;
-        return true;
-    }
-}
-
-}  // namespace
 
 bool LoadPlanner::needs_load(const TableSync& sync) const {
     const TableState::Load load = sync.state.load;
@@ -69,7 +50,7 @@ void LoadPlanner::decide(TableSync& sync, Target& target, const TableFacts& fact
         }
         return waiting.push_back(&sync);
     }
-    const Existing existing = pipeline_.tables[sync.rule].existing.value_or(settings_of(pipeline_).existing);
+    const Existing existing = existing_of(sync);
     if (sync.is_cleared_first && has_rows(target, facts.table)) {
         if (existing == Existing::Keep) return kept.push_back(&sync);
         if (existing == Existing::Refuse) {
@@ -80,21 +61,24 @@ void LoadPlanner::decide(TableSync& sync, Target& target, const TableFacts& fact
                        "leave the rows and "
                        "load nothing");
         }
-        require_no_loaded_child(sync);
+        require_safe_clear(target, {sync.target, sync.table.qualified()}, tables_in(sync.into),
+                           pipeline_.tables[sync.rule].place);
     }
     sync.is_paused = true;
     waiting.push_back(&sync);
 }
 
-/// The foreign key would refuse the clear, or cascade it to rows that nothing brings back.
-void LoadPlanner::require_no_loaded_child(const TableSync& parent) const {
-    for (const TableSync* child : planned_) {
-        if (!child->is_loaded() || !child->refers_to(parent)) continue;
-        fail_usage(pipeline_.tables[parent.rule].place,
-                   fmt::format("{} has a foreign key to {}, which its load would clear", child->target, parent.target),
-                   fmt::format("load both with `rowhook refresh --table {} --table {}`", parent.table.qualified(),
-                               child->table.qualified()));
+Existing LoadPlanner::existing_of(const TableSync& sync) const {
+    return pipeline_.tables[sync.rule].existing.value_or(settings_of(pipeline_).existing);
+}
+
+std::vector<FilledTable> LoadPlanner::tables_in(std::size_t into) const {
+    std::vector<FilledTable> tables;
+    for (const TableSync* sync : planned_) {
+        const bool is_reloaded = sync->state.load == TableState::Load::NotBegun && existing_of(*sync) != Existing::Keep;
+        if (sync->into == into) tables.push_back({sync->target, sync->table.qualified(), is_reloaded});
     }
+    return tables;
 }
 
 void start_again(TableSync& sync, std::string_view reason) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "load/clearing.hpp"
 #include "ports/target.hpp"
 #include "sources/postgres/table_routing.hpp"
 
@@ -28,7 +29,8 @@ public:
 private:
     [[nodiscard]] bool needs_load(const TableSync& sync) const;
     void decide(TableSync& sync, Target& target, const TableFacts& facts);
-    void require_no_loaded_child(const TableSync& parent) const;
+    [[nodiscard]] Existing existing_of(const TableSync& sync) const;
+    [[nodiscard]] std::vector<FilledTable> tables_in(std::size_t into) const;
 
     const PipelineConfig& pipeline_;
     const bool loads_;

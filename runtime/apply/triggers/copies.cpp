@@ -1,0 +1,102 @@
+#include "apply/triggers/copies.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "model/table_name.hpp"
+#include "support/text.hpp"
+
+namespace rh {
+namespace {
+
+bool copies_rows(const TableRule& rule) {
+    return rule.mapping != MappingKind::Audit && rule.mapping != MappingKind::Summarize;
+}
+
+}  // namespace
+
+std::string source_column_of(const TableRule& rule, const std::string& column) {
+    for (const ColumnRule& renamed : rule.columns) {
+        if (renamed.kind == ColumnRule::Kind::Renamed && equal_ignoring_case(renamed.target, column))
+            return renamed.source;
+    }
+    return column;
+}
+
+std::string bare_name(const std::string& table) {
+    return table.substr(table.rfind('.') + 1);
+}
+
+Copies::Copies(const PipelineConfig& pipeline, const SourceSurvey* source)
+    : pipeline_(pipeline), sees_source_(source != nullptr) {
+    if (source == nullptr) return;
+    for (const Reaction& reaction : source->reactions) {
+        // One that waits for a quiet write has done nothing to the application's.
+        if (Quiet().lets_act(reaction)) originals_.emplace(lower(bare_name(reaction.table)), &reaction);
+    }
+}
+
+const std::vector<const Feed*>& Copies::feeds_of(const std::string& table) const {
+    static const std::vector<const Feed*> none;
+    const auto found = feeds_.find(table);
+    return found == feeds_.end() ? none : found->second;
+}
+
+bool Copies::is_copy(const std::string& table) const {
+    const std::vector<const Feed*>& feeds = feeds_of(table);
+    return std::any_of(feeds.begin(), feeds.end(), [&](const Feed* feed) { return copies_rows(rule_of(*feed)); });
+}
+
+const Reaction* Copies::original_of(const Reaction& reaction) const {
+    std::set<std::string> names{lower(bare_name(reaction.table))};
+    for (const Feed* feed : feeds_of(reaction.table)) names.insert(lower(bare_name(feed->root)));
+    for (const std::string& name : names) {
+        for (auto [each, end] = originals_.equal_range(name); each != end; ++each) {
+            if (is_same(reaction, *each->second)) return each->second;
+        }
+    }
+    return nullptr;
+}
+
+bool Copies::is_same(const Reaction& here, const Reaction& there) const {
+    if (here.kind != there.kind) return false;
+    if (here.kind == Reaction::Kind::DeferrableKey)
+        return stands_for(here.table, here.columns, there.table, there.columns);
+    if (here.runs_code()) {
+        if (!stands_for(here.table, {}, there.table, {})) return false;
+        // In another kind of database, only its name shows that a trigger is a translation.
+        const bool has_same_name = equal_ignoring_case(here.name, there.name);
+        if (here.function.empty()) return has_same_name;
+        return here.function == there.function && (has_same_name || here.call == there.call);
+    }
+    // A cascade that the source lacks is the target's own, though the source has the key. The child only checks.
+    const auto adds_nothing = [&](const std::string& action, const std::string& original) {
+        return here.kind == Reaction::Kind::KeyToParent || action.empty() || action == original;
+    };
+    return adds_nothing(here.on_update, there.on_update) && adds_nothing(here.on_delete, there.on_delete) &&
+           stands_for(here.child(), here.columns, there.child(), there.columns, here.name == there.name) &&
+           stands_for(here.parent(), here.parent_columns, there.parent(), there.parent_columns);
+}
+
+bool Copies::stands_for(const std::string& table, const std::vector<std::string>& columns, const std::string& original,
+                        const std::vector<std::string>& its_columns, bool has_same_key_name) const {
+    const auto has_same_columns = [&](const TableRule* rule) {
+        return std::equal(columns.begin(), columns.end(), its_columns.begin(), its_columns.end(),
+                          [&](const std::string& here, const std::string& there) {
+                              return equal_ignoring_case(rule != nullptr ? source_column_of(*rule, here) : here, there);
+                          });
+    };
+    const auto is_original = [&](const Feed* feed) { return feed->root == original; };
+    if (is_filled(table)) {
+        return std::any_of(feeds_of(table).begin(), feeds_of(table).end(), [&](const Feed* feed) {
+            return is_original(feed) && copies_rows(rule_of(*feed)) && has_same_columns(&rule_of(*feed));
+        });
+    }
+    // Another subscription may fill it, or none. Then names must tell, unless the original goes elsewhere.
+    return (has_same_key_name || may_name_one_table(table, original)) && has_same_columns(nullptr) &&
+           std::none_of(feeds_.begin(), feeds_.end(), [&](const auto& filled) {
+               return is_copy(filled.first) && std::any_of(filled.second.begin(), filled.second.end(), is_original);
+           });
+}
+
+}  // namespace rh

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ports/source_driver.hpp"
+
+namespace rh {
+
+/// The tables of one target that a pipeline fills, and which of their reactions the source has too.
+class Copies {
+public:
+    /// `source` is null where its catalog cannot be seen. All arguments must outlive this.
+    Copies(const PipelineConfig& pipeline, const SourceSurvey* source);
+
+    /// `table` is the feed's target, as `Target::identify` names it.
+    void add(const std::string& table, const Feed& feed) { feeds_[table].push_back(&feed); }
+
+    [[nodiscard]] const PipelineConfig& pipeline() const { return pipeline_; }
+    [[nodiscard]] bool sees_source() const { return sees_source_; }
+    [[nodiscard]] const std::vector<const Feed*>& feeds_of(const std::string& table) const;
+    [[nodiscard]] const TableRule& rule_of(const Feed& feed) const { return pipeline_.tables[feed.rule]; }
+    [[nodiscard]] bool is_filled(const std::string& table) const { return feeds_.contains(table); }
+    /// Whether its rows are those of a source table, which an audit's and a summary's are not.
+    [[nodiscard]] bool is_copy(const std::string& table) const;
+
+    /// The source's reaction that does the work of this one; null where it is the target's own.
+    [[nodiscard]] const Reaction* original_of(const Reaction& reaction) const;
+
+private:
+    [[nodiscard]] bool is_same(const Reaction& here, const Reaction& there) const;
+    [[nodiscard]] bool stands_for(const std::string& table, const std::vector<std::string>& columns,
+                                  const std::string& original, const std::vector<std::string>& its_columns,
+                                  bool has_same_key_name = false) const;
+
+    const PipelineConfig& pipeline_;
+    bool sees_source_;
+    std::multimap<std::string, const Reaction*> originals_;  ///< By their table's name, bare and in lower case.
+    std::map<std::string, std::vector<const Feed*>> feeds_;
+};
+
+/// The source column that a rule writes into a column of the target.
+std::string source_column_of(const TableRule& rule, const std::string& column);
+
+/// A table's name without its schema.
+std::string bare_name(const std::string& table);
+
+}  // namespace rh
