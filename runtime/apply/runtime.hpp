@@ -17,6 +17,7 @@ using Clock = std::chrono::steady_clock;
 struct RunOptions {
     bool follow = false;
     bool log_values = false;
+    bool checks_first = false;                ///< Off where the drivers are stand-ins, as in an exit's test.
     const std::atomic<bool>* stop = nullptr;  ///< Set by a signal: finish or roll back the burst, and return.
     ExitTracer* tracer = nullptr;
     /// Told of each batch that is read, and several times a second of none.

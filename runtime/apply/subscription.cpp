@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "apply/check/checker.hpp"
 #include "apply/stream.hpp"
 #include "config/policy.hpp"
 #include "support/log.hpp"
@@ -29,6 +30,13 @@ Subscription::~Subscription() {
 void Subscription::succeed(const Subscription& former) {
     report_ = former.report_;
     has_held_lock_ = former.has_held_lock_;
+}
+
+void Subscription::check(Problems& problems) {
+    const std::size_t errors_before = problems.errors.size();
+    check_pipeline(runtime_, pipeline_, problems);
+    for (const PipelineConfig& nested : runtime_.config.maps) check_pipeline(runtime_, nested, problems);
+    is_checked_ = problems.errors.size() == errors_before;
 }
 
 std::optional<Failure> Subscription::prepare() {
@@ -194,6 +202,10 @@ void Subscription::connect(bool streams) {
         session->applier().fetch_from(source.get());
         // Runtimes share a topic, each with partitions of its own.
         if (!source_traits(pipeline_).is_partitioned) lock_stream(*session);
+    }
+    if (runtime_.options.checks_first && !is_checked_) {
+        check_start(session->applier(), streams);
+        is_checked_ = true;
     }
     session->set_up();
     session_ = std::move(session);

@@ -32,6 +32,8 @@ public:
     void load();
     /// Goes on counting from one that has streamed the same source under another configuration.
     void succeed(const Subscription& former);
+    /// Adds all that `rowhook check` would find. Where that is no error, the start need not look again.
+    void check(Problems& problems);
     /// Gets ready to stream, and returns what is wrong with the configuration. Other failures wait for `stream`.
     std::optional<Failure> prepare();
     [[nodiscard]] const std::optional<Failure>& early_failure() const { return early_failure_; }
@@ -64,6 +66,7 @@ private:
     std::optional<Failure> early_failure_;
     std::unique_ptr<Session> session_;
     std::unique_ptr<Source> source_;
+    bool is_checked_ = false;
     bool has_held_lock_ = false;
     bool can_read_again_ = true;
 };

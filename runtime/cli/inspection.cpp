@@ -19,7 +19,7 @@ std::vector<Target*> OpenTargets::all() const {
 TargetTables OpenTargets::tables() {
     TargetTables tables;
     for (std::size_t index = 0; index < size(); ++index)
-        tables.push_back(tables_that_give_types(pipeline_, index, *targets_[index]));
+        tables.push_back(read_catalog(pipeline_, index, *targets_[index]));
     return tables;
 }
 

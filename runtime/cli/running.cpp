@@ -43,7 +43,10 @@ RunOptions run_options(const Arguments& arguments) {
 
     const bool log_values = arguments.has("log-values");
     static Trace trace(log_values);
-    return {.log_values = log_values, .stop = &stop_requested, .tracer = arguments.has("trace") ? &trace : nullptr};
+    return {.log_values = log_values,
+            .checks_first = true,
+            .stop = &stop_requested,
+            .tracer = arguments.has("trace") ? &trace : nullptr};
 }
 
 bool prepare_all(std::deque<Subscription>& subscriptions) {

@@ -13,7 +13,7 @@ namespace rh::cli {
 namespace {
 
 bool could_be(const TableRule& rule, const std::string& name) {
-    return name == rule.target || matches_glob(rule.source, name) ||
+    return name == rule.target || matches_glob(rule.target, name) || matches_glob(rule.source, name) ||
            matches_glob(named_by(rule).name, name.substr(name.rfind('.') + 1));
 }
 

@@ -17,6 +17,7 @@ struct SourceConfig {
     std::any settings;  ///< Of the driver's own type.
     Scope scope = Scope::Map;
     bool disposes_of_input = false;  ///< It deletes or moves what it has taken. Clear this to make it keep all.
+    bool has_schemas = false;        ///< Its tables are in schemas for sure, and not in databases or with owners.
 
     Format format = Format::Auto;
     bool drop_resent = false;

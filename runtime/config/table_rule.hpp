@@ -89,9 +89,10 @@ struct Suppress {
 /// One item of `tables:`: which source tables it takes, and how they are written.
 struct TableRule {
     std::string place;
-    std::string source;                           ///< `schema.table`, `table` or a glob.
-    std::string target;                           ///< Empty for the source table's own name.
-    std::size_t into = 0;                         ///< Index in the pipeline's `targets`.
+    std::string source;               ///< `schema.table`, `table` or a glob.
+    std::vector<std::string> except;  ///< Names and globs of the tables that a glob leaves out.
+    std::string target;    ///< Empty for the source table's own name. A `*` stands for that, or for its schema.
+    std::size_t into = 0;  ///< Index in the pipeline's `targets`.
     std::optional<std::vector<std::string>> key;  ///< `key: []` says that there is none.
     std::optional<Table> schema;                  ///< Named after `source` unless that is a glob.
     std::vector<Column> add_columns;

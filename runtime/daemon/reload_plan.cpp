@@ -85,16 +85,12 @@ ReloadPlan plan_reload(const DaemonOptions& daemon_options, Drivers& drivers, Wo
     return plan;
 }
 
-void check_plan(const DaemonOptions& daemon_options, ReloadPlan& plan) {
+void check_plan(ReloadPlan& plan) {
     for (ReloadPlan::Entry& entry : plan.entries) {
         if (!entry.loaded) continue;
-        Subscription& subscription = entry.loaded->subscription;
         Problems found;
-        attempt(found, [&] {
-            daemon_options.check(subscription.runtime(), subscription.pipeline(), found);
-            for (const PipelineConfig& nested : entry.loaded->config->maps)
-                daemon_options.check(subscription.runtime(), nested, found);
-        });
+        attempt(found, [&] { entry.loaded->subscription.check(found); });
+        plan.problems.warnings.insert(plan.problems.warnings.end(), found.warnings.begin(), found.warnings.end());
         weigh(entry, found.errors, plan.problems);
     }
 }

@@ -28,6 +28,6 @@ ReloadPlan plan_reload(const DaemonOptions& daemon_options, Drivers& drivers, Wo
                        const Workers& present, std::uint64_t number);
 
 /// Tries each loaded subscription against its source and targets, for a reload.
-void check_plan(const DaemonOptions& daemon_options, ReloadPlan& plan);
+void check_plan(ReloadPlan& plan);
 
 }  // namespace rh::daemon

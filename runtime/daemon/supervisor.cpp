@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/check/checker.hpp"
 #include "daemon/reload_plan.hpp"
 #include "daemon/service_manager.hpp"
 #include "daemon/signals.hpp"
@@ -20,7 +21,7 @@ namespace {
 constexpr Duration between_samples(1'000);
 
 bool log_and_pass(const Problems& problems) {
-    for (const Failure& warning : problems.warnings) log::warning(describe(warning));
+    log_briefly({.warnings = problems.warnings});
     for (const Failure& error : problems.errors) log::milestone(describe(error), log::Level::Error);
     return problems.errors.empty();
 }
@@ -83,7 +84,7 @@ private:
         manager_.reloading();
         const std::uint64_t number = reloads_.accepted + 2;
         ReloadPlan plan = plan_reload(daemon_options_, drivers_, duties_, workers_, number);
-        if (plan.problems.errors.empty()) check_plan(daemon_options_, plan);
+        if (plan.problems.errors.empty()) check_plan(plan);
         if (log_and_pass(plan.problems)) {
             publish({reloads_.accepted + 1, reloads_.refused});
             log::milestone(fmt::format("{} is accepted as configuration {}", daemon_options_.config_path, number));

@@ -16,8 +16,6 @@ struct DaemonOptions {
     RunOptions options;
     /// The subscriptions of a configuration that are to be followed.
     std::function<std::vector<const PipelineConfig*>(const Config&)> choose;
-    /// Adds what would keep a pipeline from running to the problems, and changes nothing.
-    std::function<void(Runtime&, const PipelineConfig&, Problems&)> check;
     /// Told of each subscription when the daemon is done with it. Its failure has been logged.
     std::function<void(const Subscription&, const Outcome&)> report;
 };

@@ -113,17 +113,29 @@ private:
     std::optional<OutputCopy> output_;
 };
 
+/// The case with the types of the databases that stand in for its targets, which is what its exits are told.
+Case on_stand_ins(Case test, const CaseOptions& options) {
+    Config config = *test.config;
+    for (PipelineConfig& nested : config.maps) {
+        for (TargetConfig& target : nested.targets) target.type = local_target().type;
+    }
+    if (options.target) config.subscriptions.front().targets.front().type = options.target->type;
+    test.config = std::make_shared<const Config>(std::move(config));
+    return test;
+}
+
 }  // namespace
 
-CaseResult run_case(const Case& test, const CaseOptions& options) {
+CaseResult run_case(const Case& written, const CaseOptions& options) {
     const Clock::time_point began = Clock::now();
-    CaseResult result{&test};
+    const Case test = on_stand_ins(written, options);
+    CaseResult result{&written};
     try {
         Sandboxes sandboxes(*test.config, [&](const TargetConfig& target) {
             return options.target && &target == &test.pipeline().targets.front() ? *options.target : local_target();
         });
         sandboxes.with_restarts([&] {
-            result = {&test};
+            result = {&written};
             CaseRun(test, options, sandboxes, result).run();
         });
     } catch (const Error& error) {

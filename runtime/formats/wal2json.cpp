@@ -112,6 +112,7 @@ private:
         change.dialect = Dialect::Postgres;
         change.database_kind = database_kinds::postgres;
         change.names_every_column = operation == Operation::Insert;
+        change.is_in_schema = true;
         change.schema = item["schema"].scalar();
         change.table = item["table"].scalar();
         change.key = key_;

@@ -174,16 +174,6 @@ Plan plan_target(const TableRule& rule, const Table& source) {
     return plan;
 }
 
-Table named_by(const TableRule& rule) {
-    const std::size_t dot = rule.source.rfind('.');
-    if (dot == std::string::npos) return {.name = rule.source};
-    return {.schema = rule.source.substr(0, dot), .name = rule.source.substr(dot + 1)};
-}
-
-std::string target_name(const TableRule& rule, const Table& source) {
-    return rule.target.empty() ? source.name : rule.target;
-}
-
 std::optional<ClassicTables> classic_tables(const TableRule& rule) {
     if (!rule.schema) return std::nullopt;
     return ClassicTables{*rule.schema, plan_target(rule, *rule.schema).table()};

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "config/table_names.hpp"
 #include "config/table_rule.hpp"
 #include "ports/exit.hpp"
 
@@ -34,10 +35,6 @@ struct Plan {
 constexpr const char* audit_entry_type = "entry_type";
 
 Plan plan_target(const TableRule& rule, const Table& source);
-
-/// The schema and the name in a rule's `source`, which can be patterns.
-Table named_by(const TableRule& rule);
-std::string target_name(const TableRule& rule, const Table& source);
 
 /// Nothing for a rule with no `schema`.
 std::optional<ClassicTables> classic_tables(const TableRule& rule);

@@ -30,15 +30,17 @@ bool share_a_sum(const TableRule& a, const TableRule& b) {
 }  // namespace
 
 std::vector<const TableRule*> rules_sharing(const Config& config, const PipelineConfig& pipeline, const TableRule& rule,
-                                            const std::string& name) {
+                                            const std::string& name, const Namespaces& target) {
     const TargetConfig& database = pipeline.targets[rule.into];
     std::vector<const TableRule*> others;
     for (const PipelineConfig& other_pipeline : config.subscriptions) {
         for (const TableRule& other : other_pipeline.tables) {
             const TargetConfig& other_database = other_pipeline.targets[other.into];
             const bool same_database = other_database.path == database.path && other_database.url == database.url;
-            if (&other != &rule && same_database && target_name(other, named_by(other)) == name)
-                others.push_back(&other);
+            if (&other == &rule || !same_database) continue;
+            Table source = named_by(other);
+            source.keeps_schema = keeps_schema(other, source, has_schemas(other_pipeline), target);
+            if (target.identity(target_name(other, source)) == target.identity(name)) others.push_back(&other);
         }
     }
     return others;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 #include "config/config.hpp"
+#include "model/namespaces.hpp"
 
 namespace rh {
 
@@ -16,7 +17,7 @@ enum class Sharing {
 
 /// The other rules of a configuration that write to the table `name` of the same database.
 std::vector<const TableRule*> rules_sharing(const Config& config, const PipelineConfig& pipeline, const TableRule& rule,
-                                            const std::string& name);
+                                            const std::string& name, const Namespaces& target);
 
 Sharing sharing_with(const TableRule& rule, const std::vector<const TableRule*>& others);
 

@@ -37,6 +37,7 @@ struct Table {
     std::string name;
     std::vector<Column> columns;
     std::vector<std::string> key;
+    bool keeps_schema = false;  ///< Of a source table: in the target it is in a schema of the same name.
 
     bool operator==(const Table&) const = default;
 

@@ -4,9 +4,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "config/pipeline_config.hpp"
+#include "model/namespaces.hpp"
 #include "model/reaction.hpp"
 #include "ports/source.hpp"
 #include "support/error.hpp"
@@ -19,7 +21,26 @@ class Section;
 /// Whether a command is about a rule's table, of which it needs only the schema and the name.
 using TableChoice = std::function<bool(const TableRule&, const Table&)>;
 using RefreshTables = std::vector<std::unique_ptr<RefreshRows>>;
-using FoundTables = std::optional<std::vector<const SourceTable*>>;
+
+struct CheckedTable {
+    const SourceTable* table = nullptr;
+    bool awaits_load = false;
+    /// What refuses the stream if the target's table has rows.
+    std::optional<Failure> if_not_empty;
+};
+using FoundTables = std::optional<std::vector<CheckedTable>>;
+
+/// What `rowhook init` learns of a live database.
+struct SourceOutline {
+    struct Step {
+        std::string why;
+        std::string sql;  ///< A statement on each line.
+    };
+
+    std::vector<std::pair<std::string, std::string>> settings;  ///< The source's keys beside `type` and `url`.
+    std::vector<Table> tables;                                  ///< Only their schemas and names.
+    std::vector<Step> steps;                                    ///< What has yet to be run there, in order.
+};
 
 struct SourceTraits {
     bool has_end = false;             ///< A nested map can read it, and its default `scope` is `map`.
@@ -60,11 +81,24 @@ public:
     /// Adds what is wrong with having both of two sources of this kind in one configuration.
     virtual void check_pair(const SourceConfig& /*earlier*/, const SourceConfig& /*later*/, Problems&) const {}
     /// Adds what would make a run fail, changes nothing, and returns the listed tables that it finds. Where it returns
-    /// nothing, `rowhook check` reads the first changes instead.
-    virtual FoundTables check(const PipelineConfig&, Catalog&, Problems&) const { return std::nullopt; }
+    /// nothing, the first changes are read instead. Every start calls it, so it has to be quick.
+    virtual FoundTables check(const PipelineConfig&, const Bookmarks&, Catalog&, Problems&) const {
+        return std::nullopt;
+    }
+
+    /// How the URLs start that `outline` takes.
+    [[nodiscard]] virtual std::vector<std::string> url_schemes() const { return {}; }
+    /// Looks at a database that no configuration names yet, and changes nothing.
+    [[nodiscard]] virtual SourceOutline outline(const std::string& /*url*/, const std::string& /*subscription*/) const {
+        return {};
+    }
 
     /// Nothing where the source's catalog cannot be seen. `Catalog::database_kind` may then tell what it is.
-    [[nodiscard]] virtual std::optional<SourceSurvey> survey(const PipelineConfig&) const { return std::nullopt; }
+    /// The namespaces are those of the pipeline's targets.
+    [[nodiscard]] virtual std::optional<SourceSurvey> survey(const PipelineConfig&,
+                                                             const std::vector<Namespaces>&) const {
+        return std::nullopt;
+    }
 
     /// With `follow` the source waits for more instead of ending.
     virtual std::unique_ptr<Source> open(const PipelineConfig&, const Limits&, Catalog&, bool follow) const = 0;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "support/error.hpp"
+
 namespace rh {
 
 void TargetSurvey::add_foreign_key(Reaction key) {
@@ -13,6 +15,25 @@ void TargetSurvey::add_foreign_key(Reaction key) {
     key.kind = Reaction::Kind::KeyFromChild;
     std::swap(key.table, key.other);
     reactions.push_back(std::move(key));
+}
+
+std::vector<Table> Target::tables_where(const std::function<bool(const std::string&)>& is_wanted) {
+    std::vector<Table> tables;
+    for (const std::string& name : table_names()) {
+        try {
+            if (!is_wanted(name)) continue;
+            if (std::optional<TableFacts> facts = describe(name)) tables.push_back(std::move(facts->table));
+        } catch (const Error& error) {
+            // A table that cannot be a target is refused when a change for it comes, and none may.
+            if (error.failure().fault != Fault::Usage) throw;
+        }
+    }
+    return tables;
+}
+
+const Namespaces& Target::namespaces() {
+    static const Namespaces none;
+    return none;
 }
 
 bool Target::write_in_order(std::span<const QueuedWrite> writes) {

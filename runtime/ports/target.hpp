@@ -12,6 +12,7 @@
 
 #include "config/quiet_tables.hpp"
 #include "model/arena.hpp"
+#include "model/namespaces.hpp"
 #include "model/reaction.hpp"
 #include "model/table.hpp"
 #include "model/value.hpp"
@@ -170,6 +171,10 @@ public:
     virtual std::vector<std::string> table_names() = 0;
     virtual std::optional<TableFacts> describe(const std::string& name) = 0;
     virtual bool has_table(const std::string& name) { return describe(name).has_value(); }
+    /// The columns and keys of many tables at once, from every schema and under their shortest names.
+    virtual std::vector<Table> tables_where(const std::function<bool(const std::string&)>& is_wanted);
+    /// As they were when it was first asked.
+    virtual const Namespaces& namespaces();
 
     /// One spelling for all names of a table, and for its partitions. It is itself a name of the table.
     virtual std::string identify(const std::string& name) { return name; }
@@ -185,6 +190,7 @@ public:
 
     /// These can be called inside a transaction. A database that cannot do one there rolls the transaction back,
     /// makes the change and throws the transient fault RHAGAIN. Creating what another runtime just made is no error.
+    virtual void create_schema(const std::string& /*name*/) {}
     virtual void create_table(const Table& table) = 0;
     virtual void create_index(const std::string& table, const std::vector<std::string>& columns) = 0;
     virtual void add_column(const std::string& table, const Column& column) = 0;

@@ -15,6 +15,7 @@ struct TargetDriver {
     std::string title;  ///< The name in a sentence.
     std::vector<std::string> url_schemes;
     bool is_local_file = false;  ///< It has a `path` in place of a `url`, and one writer at a time.
+    bool has_schemas = false;    ///< As in its `Namespaces`.
     std::unique_ptr<Target> (*open)(const TargetConfig&, Access) = nullptr;
 };
 

@@ -6,6 +6,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "config/table_names.hpp"
 #include "schema/make_change.hpp"
 #include "schema/source_table_state.hpp"
 #include "schema/stored_form.hpp"
@@ -14,10 +15,6 @@
 namespace rh {
 namespace {
 
-bool is_glob(std::string_view source) {
-    return source.find_first_of("*?[") != std::string_view::npos;
-}
-
 /// A table of the stream, and the rules that take it.
 struct StreamTable {
     std::string schema;
@@ -25,16 +22,14 @@ struct StreamTable {
     std::string qualified;
     std::vector<SourceTableState*> bindings;
     std::optional<Failure> clash;
+    bool is_in_schema = false;
+    bool is_excepted = false;
 
     [[nodiscard]] bool is_named_by(const std::string& source) const {
         if (source == name || source == qualified) return true;
         // A stream can give fewer parts of a name than the rule, or more.
         return schema.empty() ? !is_glob(source) && source.ends_with("." + name)
                               : source.ends_with("." + name) && qualified.ends_with("." + source);
-    }
-
-    [[nodiscard]] bool is_matched_by(const std::string& glob) const {
-        return matches_glob(glob, glob.find('.') == std::string::npos ? name : qualified);
     }
 };
 
@@ -72,46 +67,66 @@ struct Catalog::State {
     std::vector<RawField> before;
     std::vector<RawField> after;
 
-    SourceTableState& bind(std::size_t rule, std::string_view schema, std::string_view name) {
+    /// The bindings by what their target takes their name for.
+    std::unordered_multimap<std::string, const SourceTableState*> by_target;
+
+    [[nodiscard]] const Namespaces& namespaces(std::size_t rule) const {
+        return target_tables[pipeline.tables[rule].into].namespaces;
+    }
+
+    [[nodiscard]] std::string target_of(const SourceTable& table) const {
+        return namespaces(table.rule).identity(target_name(pipeline.tables[table.rule], table));
+    }
+
+    SourceTableState& bind(std::size_t rule, std::string_view schema, std::string_view name, bool is_in_schema) {
         SourceTable identity;
         identity.schema = schema;
         identity.name = name;
         identity.rule = rule;
         identity.slot = bindings.size();
         const TableRule& config = pipeline.tables[rule];
+        identity.keeps_schema = keeps_schema(config, identity, is_in_schema, namespaces(rule));
         SourceTableState& binding = bindings.emplace_back(config, std::move(identity), target_tables[config.into]);
-        binding.shares_target = shares_target(config, config.target.empty() ? name : config.target);
+        binding.shares_target = shares_target(config, target_name(config, binding.table()));
+        by_target.emplace(target_of(binding.table()), &binding);
         return binding;
     }
 
-    [[nodiscard]] bool shares_target(const TableRule& rule, std::string_view target) const {
-        if (is_glob(rule.source) && !rule.target.empty()) return true;
+    [[nodiscard]] bool shares_target(const TableRule& rule, const std::string& target) const {
+        if (is_glob(rule.source) && has_fixed_target(rule)) return true;
         return std::any_of(pipeline.tables.begin(), pipeline.tables.end(), [&](const TableRule& other) {
-            const std::string own_name = other.source.substr(other.source.rfind('.') + 1);
-            return &other != &rule && other.into == rule.into &&
-                   (other.target.empty() ? own_name : other.target) == target;
+            if (&other == &rule || other.into != rule.into) return false;
+            Table source = named_by(other);
+            source.keeps_schema =
+                keeps_schema(other, source, has_schemas(pipeline), target_tables[rule.into].namespaces);
+            return target_name(other, source) == target;
         });
     }
 
     SourceTableState& sole_binding(std::size_t rule) {
         SourceTableState*& binding = sole_bindings.at(rule);
         if (binding) return *binding;
-        const std::string_view source = pipeline.tables[rule].source;
-        const std::size_t dot = source.rfind('.');
-        binding = dot == std::string_view::npos ? &bind(rule, "", source)
-                                                : &bind(rule, source.substr(0, dot), source.substr(dot + 1));
+        const Table named = named_by(pipeline.tables[rule]);
+        // With a second dot, the rule does not tell where the schema ends.
+        const bool is_in_schema = has_schemas(pipeline) && named.schema.find('.') == std::string::npos;
+        binding = &bind(rule, named.schema, named.name, is_in_schema);
         return *binding;
     }
 
-    SourceTableState& glob_binding(std::size_t rule, std::string_view schema, std::string_view name) {
+    SourceTableState& glob_binding(std::size_t rule, std::string_view schema, std::string_view name,
+                                   bool is_in_schema) {
         for (SourceTableState& binding : bindings) {
             const SourceTable& table = binding.table();
             if (table.rule == rule && table.schema == schema && table.name == name) return binding;
         }
-        return bind(rule, schema, name);
+        return bind(rule, schema, name, is_in_schema || has_schemas(pipeline));
     }
 
-    StreamTable& stream_table(std::string_view schema, std::string_view name) {
+    StreamTable& stream_table(const RawChange& change) {
+        return stream_table(change.schema, change.table, change.is_in_schema);
+    }
+
+    StreamTable& stream_table(std::string_view schema, std::string_view name, bool is_in_schema = false) {
         if (last && last->name == name && last->schema == schema) return *last;
         lookup_key.assign(schema).append(1, '\0').append(name);
         const auto [place, is_new] = stream_tables.try_emplace(lookup_key);
@@ -120,6 +135,7 @@ struct Catalog::State {
             last->schema = schema;
             last->name = name;
             last->qualified = schema.empty() ? last->name : last->schema + "." + last->name;
+            last->is_in_schema = is_in_schema || has_schemas(pipeline);
             match(*last);
         }
         return *last;
@@ -129,29 +145,78 @@ struct Catalog::State {
         for (std::size_t rule = 0; rule < pipeline.tables.size(); ++rule) {
             if (table.is_named_by(pipeline.tables[rule].source)) take_named(table, rule);
         }
-        if (!table.bindings.empty()) return;
-        for (std::size_t rule = 0; rule < pipeline.tables.size(); ++rule) {
-            const std::string& source = pipeline.tables[rule].source;
-            if (is_glob(source) && table.is_matched_by(source)) take_matched(table, rule);
+        const bool is_named = !table.bindings.empty();
+        bool has_own_target = false;
+        for (std::size_t rule = 0; !is_named && rule < pipeline.tables.size(); ++rule) {
+            const TableRule& config = pipeline.tables[rule];
+            if (!is_glob(config.source) || !fits_glob(config.source, table.schema, table.name)) continue;
+            if (rh::is_excepted(config, table.schema, table.name)) {
+                table.is_excepted = true;
+                continue;
+            }
+            table.bindings.push_back(&glob_binding(rule, table.schema, table.name, table.is_in_schema));
+            has_own_target = has_own_target || !has_fixed_target(config);
+        }
+        for (const SourceTableState* binding : table.bindings) {
+            if (!table.clash) table.clash = clash_of(*binding);
+        }
+        if (has_own_target && !table.clash) bare_matches.emplace_back(table.schema, table.name);
+    }
+
+    [[nodiscard]] std::optional<Failure> clash_of(const SourceTableState& binding) const {
+        const SourceTable& table = binding.table();
+        for (auto [other, end] = by_target.equal_range(target_of(table)); other != end; ++other) {
+            // The one that came first keeps the table.
+            if (other->second->table().slot >= table.slot) continue;
+            if (auto clash = clash_between(pipeline, other->second->table(), table, namespaces(table.rule)))
+                return clash;
+        }
+        return std::nullopt;
+    }
+
+    /// A rule with a definition or a refresh is used before any change has come, so no change may decide its name.
+    void bind_named(const StreamTable& table, std::size_t rule) {
+        const TableRule& config = pipeline.tables[rule];
+        const bool is_bare = config.source == table.name;
+        const bool follows_stream = !config.schema && !config.refresh && (is_bare || config.source == table.qualified);
+        if (follows_stream && keeps_schema(config, {table.schema, table.name}, table.is_in_schema, namespaces(rule))) {
+            sole_bindings[rule] = &bind(rule, table.schema, table.name, table.is_in_schema);
+            if (is_bare) bare_matches.emplace_back(table.schema, table.name);
+        } else if (is_bare) {
+            sole_bindings[rule] = &bind(rule, "", config.source, false);
         }
     }
 
     void take_named(StreamTable& table, std::size_t rule) {
         const std::string& source = pipeline.tables[rule].source;
-        const bool is_bare = source == table.name;
-        if (is_bare && !sole_bindings[rule]) sole_bindings[rule] = &bind(rule, "", source);
+        if (!sole_bindings[rule]) bind_named(table, rule);
         SourceTableState& binding = sole_binding(rule);
-        if (is_bare && !table.schema.empty() && binding.table().name == table.name) {
-            if (binding.table().schema.empty()) {
+        const SourceTable& taken = binding.table();
+        if (source == table.name && taken.name == table.name && !table.schema.empty() && taken.schema != table.schema) {
+            if (taken.schema.empty()) {
                 binding.set_schema(table.schema);
                 bare_matches.emplace_back(table.schema, table.name);
+                require_no_better_place(table, binding.rule());
             } else if (is_named_in_full(table)) {
                 return;
             } else {
-                note_clash(table, binding, "list each as schema.table, with a `target` of its own");
+                refuse(
+                    table, binding.rule(),
+                    fmt::format("`source: {}` matches both {} and {}", source, taken.qualified_name(), table.qualified),
+                    "list each as schema.table");
             }
         }
         table.bindings.push_back(&binding);
+    }
+
+    /// For a table that got its bare name before its schema was known.
+    void require_no_better_place(StreamTable& table, const TableRule& rule) const {
+        const TargetCatalog& target = target_tables[rule.into];
+        const std::string own = name_in_schema(table.schema, table.name);
+        if (!can_keep_schema(rule, {table.schema, table.name}, target.namespaces) || !target.find(own)) return;
+        refuse(table, rule,
+               fmt::format("{} would go into {}, although the target has {}", table.qualified, table.name, own),
+               fmt::format("write `source: {}`, or set `target: {}` to keep it there", table.qualified, table.name));
     }
 
     [[nodiscard]] bool is_named_in_full(const StreamTable& table) const {
@@ -159,22 +224,8 @@ struct Catalog::State {
                            [&](const TableRule& rule) { return rule.source == table.qualified; });
     }
 
-    void take_matched(StreamTable& table, std::size_t rule) {
-        for (const SourceTableState& other : bindings) {
-            const SourceTable& taken = other.table();
-            if (taken.rule == rule && taken.name == table.name && taken.schema != table.schema &&
-                pipeline.tables[rule].target.empty()) {
-                note_clash(table, other, "list one of them with a `target` of its own, or set `target` to merge them");
-            }
-        }
-        table.bindings.push_back(&glob_binding(rule, table.schema, table.name));
-    }
-
-    static void note_clash(StreamTable& table, const SourceTableState& first, std::string advice) {
-        table.clash = Failure{Fault::Fatal, code::config,
-                              fmt::format("`source: {}` matches both {} and {}, which would share one target table",
-                                          first.rule().source, first.table().qualified_name(), table.qualified),
-                              std::move(advice), first.rule().place};
+    static void refuse(StreamTable& table, const TableRule& rule, std::string cause, std::string advice) {
+        table.clash = Failure{Fault::Fatal, code::config, std::move(cause), std::move(advice), rule.place};
     }
 };
 
@@ -192,14 +243,17 @@ std::vector<const SourceTable*> Catalog::declared() {
     std::vector<const SourceTable*> tables;
     for (std::size_t rule = 0; rule < pipeline().tables.size(); ++rule) {
         const TableRule& config = pipeline().tables[rule];
-        if (config.schema && !is_glob(config.source)) tables.push_back(&state_->sole_binding(rule).table());
+        if (!config.schema || is_glob(config.source)) continue;
+        const SourceTableState& binding = state_->sole_binding(rule);
+        if (const std::optional<Failure> clash = state_->clash_of(binding)) throw Error(*clash);
+        tables.push_back(&binding.table());
     }
     return tables;
 }
 
 const SourceTable* Catalog::table_for(std::size_t rule, const Table& seen) {
     SourceTableState& binding = is_glob(pipeline().tables.at(rule).source) && !seen.name.empty()
-                                    ? state_->glob_binding(rule, seen.schema, seen.name)
+                                    ? state_->glob_binding(rule, seen.schema, seen.name, false)
                                     : state_->sole_binding(rule);
     std::vector<RawField> fields;
     for (const Column& column : seen.columns) {
@@ -225,6 +279,11 @@ std::vector<const SourceTable*> Catalog::tables_taking(std::string_view schema, 
     return tables;
 }
 
+bool Catalog::is_excepted(std::string_view schema, std::string_view name) {
+    const StreamTable& table = state_->stream_table(schema, name);
+    return table.is_excepted && table.bindings.empty();
+}
+
 void Catalog::add_named(Batch& batch, std::size_t rule, Operation operation, Delivery delivery,
                         std::optional<std::span<const NamedValue>> before,
                         std::optional<std::span<const NamedValue>> after, const Origin& origin) {
@@ -242,7 +301,7 @@ void Catalog::add(Batch& batch, const RawChange& change, const Origin& origin, c
     if (change.database_kind != nullptr && change.database_kind != database_kind())
         database_kind_ = change.database_kind;
     if (change.failure && change.table.empty()) return reject(*change.failure);
-    const StreamTable& table = state_->stream_table(change.schema, change.table);
+    const StreamTable& table = state_->stream_table(change);
     if (table.clash) return reject(*table.clash);
     for (SourceTableState* binding : table.bindings)
         make_change(batch, *binding, change, origin, state_->date_order, keeper);
@@ -254,11 +313,11 @@ void Catalog::add(Batch& batch, const RawChange& change, const Origin& origin, c
 
 void Catalog::omit_resent(Batch& batch, const RawChange& change) {
     batch.omissions.push_back({Omission::Reason::Resent, static_cast<std::uint32_t>(batch.boundaries.size()),
-                               state_->stream_table(change.schema, change.table).qualified});
+                               state_->stream_table(change).qualified});
 }
 
 bool Catalog::has_key(const RawChange& change) {
-    const std::vector<SourceTableState*>& bindings = state_->stream_table(change.schema, change.table).bindings;
+    const std::vector<SourceTableState*>& bindings = state_->stream_table(change).bindings;
     return !change.key.empty() || std::any_of(bindings.begin(), bindings.end(), [](const SourceTableState* binding) {
         return !binding->row_key().empty();
     });
@@ -274,6 +333,10 @@ void Catalog::meet(std::string_view schema, std::string_view table) {
 
 WireTypes& Catalog::wire_types() {
     return state_->wire_types;
+}
+
+const TargetTables& Catalog::target_tables() const {
+    return state_->target_tables;
 }
 
 const PipelineConfig& Catalog::pipeline() const {

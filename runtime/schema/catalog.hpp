@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,11 +11,9 @@
 #include "config/pipeline_config.hpp"
 #include "formats/values/raw_change.hpp"
 #include "model/batch.hpp"
+#include "schema/target_names.hpp"
 
 namespace rh {
-
-/// The tables that each of a pipeline's targets had at the start, by name. They give types where nothing else does.
-using TargetTables = std::vector<std::map<std::string, Table>>;
 
 /// Matches a stream's tables to the rules of `tables:`, and keeps the versions of their definitions.
 ///
@@ -30,6 +27,7 @@ public:
     ~Catalog();
 
     /// The first version of each rule that has a `schema` and names one table, to prepare before any change comes.
+    /// Throws where two would share a target table.
     std::vector<const SourceTable*> declared();
 
     /// The current version of a rule's table, once it has every column of `seen`. A type that is not known is Other
@@ -38,8 +36,11 @@ public:
     const SourceTable* table_for(std::size_t rule, const Table& seen);
 
     /// The current version of a stream's table in each rule that takes it, which can still be without columns. Throws
-    /// where it would share a target table with one of another schema.
+    /// where it would share a target table with another.
     std::vector<const SourceTable*> tables_taking(std::string_view schema, std::string_view name);
+
+    /// Whether only an `except` keeps a stream's table from being taken.
+    bool is_excepted(std::string_view schema, std::string_view name);
 
     /// Adds a change for one rule from values that are given by name, as an exit or a test case gives them: an
     /// integer, a real, bytes, or text in any form that `conform` takes. What does not fit adds a rejected change.
@@ -58,8 +59,8 @@ public:
     /// Whether some rule knows a key for the table of `change`.
     bool has_key(const RawChange& change);
 
-    /// The schema and name of each table that a rule took by its bare name. A source keeps them in its bookmark and
-    /// gives them to `meet` when it resumes, so that a second schema is noticed in a later run too.
+    /// The schema and name of each table that a rule took by its bare name or by a glob. A source keeps them in its
+    /// bookmark and gives them to `meet` when it resumes, so that a namesake is noticed in a later run too.
     [[nodiscard]] const std::vector<std::pair<std::string, std::string>>& bare_matches() const;
     void meet(std::string_view schema, std::string_view table);
 
@@ -68,6 +69,7 @@ public:
     [[nodiscard]] const char* database_kind() const { return database_kind_.load(std::memory_order_relaxed); }
 
     WireTypes& wire_types();
+    [[nodiscard]] const TargetTables& target_tables() const;
     [[nodiscard]] const PipelineConfig& pipeline() const;
 
 private:

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "config/table_names.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -18,9 +19,9 @@ bool is_known_type(const Type& type) {
     return type.kind != TypeKind::Other || !type.spelling.empty();
 }
 
-const Table* find_table(const std::map<std::string, Table>& tables, const std::string& name) {
-    if (const auto found = tables.find(name); found != tables.end()) return &found->second;
-    for (const auto& [other, table] : tables) {
+const Table* find_table(const TargetCatalog& target, const std::string& name) {
+    if (const Table* found = target.find(name)) return found;
+    for (const auto& [other, table] : target.tables) {
         if (equal_ignoring_case(other, name)) return &table;
     }
     return nullptr;
@@ -44,9 +45,8 @@ void each_field(const RawChange& change, Visit visit) {
 
 }  // namespace
 
-SourceTableState::SourceTableState(const TableRule& rule, SourceTable identity,
-                                   const std::map<std::string, Table>& target_tables)
-    : rule_(rule), target_(find_table(target_tables, rule.target.empty() ? identity.name : rule.target)) {
+SourceTableState::SourceTableState(const TableRule& rule, SourceTable identity, const TargetCatalog& target)
+    : rule_(rule), target_(find_table(target, target_name(rule, identity))) {
     if (rule.schema) {
         identity.columns = rule.schema->columns;
         identity.key = rule.schema->key;

@@ -2,13 +2,13 @@
 
 #include <cstdint>
 #include <deque>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "config/table_rule.hpp"
 #include "formats/values/raw_change.hpp"
+#include "schema/target_names.hpp"
 
 namespace rh {
 
@@ -26,8 +26,8 @@ public:
         const WireType* wire = nullptr;  ///< The last one seen.
     };
 
-    /// `identity` has the name, rule and slot. `target_tables` are those of the rule's target.
-    SourceTableState(const TableRule& rule, SourceTable identity, const std::map<std::string, Table>& target_tables);
+    /// `identity` has the name, rule and slot. `target` is what the rule's target had at the start.
+    SourceTableState(const TableRule& rule, SourceTable identity, const TargetCatalog& target);
 
     [[nodiscard]] const TableRule& rule() const { return rule_; }
     [[nodiscard]] const SourceTable& table() const { return *current_; }

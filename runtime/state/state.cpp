@@ -5,6 +5,7 @@
 #include <array>
 
 #include "state/own_table.hpp"
+#include "state/placements.hpp"
 #include "support/error.hpp"
 
 namespace rh::state {
@@ -15,14 +16,6 @@ constexpr std::string_view format_row = "format";
 
 using StateRow = std::array<Value, 2>;
 
-Table definition() {
-    return {.name = "rowhook_state", .columns = {name_column("name"), number_column("value")}, .key = {"name"}};
-}
-
-std::string generation_row(const std::string& subscription) {
-    return "generation:" + subscription;
-}
-
 std::optional<std::uint64_t> read(TargetTable& table, std::string_view name, RowLock lock) {
     Arena arena;
     StateRow row;
@@ -30,17 +23,27 @@ std::optional<std::uint64_t> read(TargetTable& table, std::string_view name, Row
     return number_of(row[1]);
 }
 
-void add_if_missing(TargetTable& table, std::string_view name, std::uint64_t value) {
-    if (read(table, name, RowLock::None)) return;
+/// True where it was missing.
+bool add_if_missing(TargetTable& table, std::string_view name, std::uint64_t value) {
+    if (read(table, name, RowLock::None)) return false;
     try {
         table.insert(StateRow{Value::text(name), number(value)});
     } catch (const Error& error) {
         if (error.failure().code != code::duplicate) throw;
         fail(Fault::Transient, code::restart, "another runtime was setting up the same target");
     }
+    return true;
 }
 
 }  // namespace
+
+Table State::definition() {
+    return {.name = "rowhook_state", .columns = {name_column("name"), number_column("value")}, .key = {"name"}};
+}
+
+std::string State::generation_row(const std::string& subscription) {
+    return "generation:" + subscription;
+}
 
 void State::check_version(Target& target) {
     const std::unique_ptr<TargetTable> table = open_if_present(target, definition());
@@ -55,7 +58,8 @@ void State::create(Target& target, const std::string& subscription) {
     create_if_missing(target, definition());
     const std::unique_ptr<TargetTable> table = target.open_table(definition());
     add_if_missing(*table, format_row, format_version);
-    add_if_missing(*table, generation_row(subscription), 0);
+    const bool is_new = add_if_missing(*table, generation_row(subscription), 0);
+    if (is_new && target.namespaces().has_schemas) add_if_missing(*table, Placements::first_row(subscription), 0);
 }
 
 State::State(Target& target, const std::string& subscription)

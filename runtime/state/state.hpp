@@ -11,6 +11,9 @@ namespace rh::state {
 /// row is the write lock by which a replay or a refresh takes turns with a running daemon.
 class State {
 public:
+    static Table definition();
+    static std::string generation_row(const std::string& subscription);
+
     /// Refuses a target that a later release has written.
     static void check_version(Target& target);
     static void create(Target& target, const std::string& subscription);

@@ -23,6 +23,7 @@ constexpr std::size_t bytes_of_a_kind = 400;
 std::atomic<bool> writes_json = false;
 std::atomic<bool> holds_down = false;
 thread_local std::string subject;
+thread_local int mutes = 0;
 
 spdlog::logger& logger() {
     static spdlog::logger shared = [] {
@@ -104,11 +105,19 @@ private:
 Repeats repeats;
 
 void write(Level level, std::string_view text) {
+    if (mutes > 0 && level != Level::Error) return;
     const Line line{level, subject, std::string(text)};
     if (!holds_down || repeats.lets_through(line)) emit(line);
 }
 
 }  // namespace
+
+Muted::Muted() {
+    ++mutes;
+}
+Muted::~Muted() {
+    --mutes;
+}
 
 void info(std::string_view text) {
     write(Level::Info, text);

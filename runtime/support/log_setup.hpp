@@ -7,6 +7,15 @@
 /// The log of a process that runs for long.
 namespace rh::log {
 
+/// While one lives, this thread writes nothing below the level of an error.
+class Muted {
+public:
+    Muted();
+    ~Muted();
+    Muted(const Muted&) = delete;
+    Muted& operator=(const Muted&) = delete;
+};
+
 enum class Level { Info, Warning, Error };
 
 /// From here on each line is a JSON object.

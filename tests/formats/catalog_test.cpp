@@ -64,7 +64,7 @@ TEST_CASE("with no definition types come from the target, or the run stops") {
 
     rig.rule().target = "copy";
     rig.rule().columns = {{.target = "cost", .source = "price"}};
-    rig.target_tables[0]["copy"] = rig::definition("id integer key; cost decimal(6,2); note text");
+    rig.target_tables[0].tables["copy"] = rig::definition("id integer key; cost decimal(6,2); note text");
     CHECK(rig.run_fresh(line) == "insert(1|1.50);");
     CHECK(rig.run_fresh(debezium("d", R"({"id":1})", "null")) == "delete(1|~|~);");
     CHECK(types(*rig.changes[0].table) == "id integer; price decimal(6,2); note text; ");

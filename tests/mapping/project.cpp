@@ -5,10 +5,13 @@
 namespace {
 
 #ifdef ROWHOOK_WITH_POSTGRES
-/// A new schema is much quicker than a new database.
+/// A new schema is much quicker than a new database. It is that of the scripts' tables, so that all formats give one
+/// name.
 servers::Database emptied_postgres() {
     static const servers::Database database = servers::shared_postgres().create_database();
-    database.query("SET client_min_messages = error; DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+    database.query(
+        "SET client_min_messages = error; DROP SCHEMA IF EXISTS shop CASCADE; CREATE SCHEMA shop; ALTER DATABASE " +
+        database.name + " SET search_path = shop");
     return database;
 }
 #endif

@@ -149,7 +149,8 @@ void check_case(const Case& test, const std::string& folder, bool one_run_a_file
     }
     const harness::Finished finished = site.run();
     if (test.result.starts_with('!')) {
-        CHECK_REFUSED(finished, 12, test.result.substr(1));
+        // A table with no types is refused before the start.
+        CHECK_REFUSED(finished, test.result == "!rowhook init" ? 8 : 12, test.result.substr(1));
         return;
     }
     CHECK_STATUS(finished, 0);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "mapping/plan.hpp"
@@ -27,20 +28,30 @@ bool has_load_effects(const Targets& targets) {
 
 std::map<std::string, Table> tables_that_give_types(const PipelineConfig& pipeline, std::size_t target_index,
                                                     Target& connection) {
-    std::vector<std::string> names;
+    std::set<std::string> names;
+    bool takes_any = false;
     for (const TableRule& rule : pipeline.tables) {
         if (rule.into != target_index) continue;
-        const std::string own_name = target_name(rule, named_by(rule));
-        if (!rule.target.empty() || own_name.find_first_of("*?[") == std::string::npos) {
-            names.push_back(own_name);
+        Table source = named_by(rule);
+        source.keeps_schema = keeps_schema(rule, source, has_schemas(pipeline), connection.namespaces());
+        if (has_fixed_target(rule) || !is_glob(rule.source)) {
+            names.insert(target_name(rule, source));
         } else {
-            for (std::string& name : connection.table_names()) names.push_back(std::move(name));
+            takes_any = true;
         }
     }
     std::map<std::string, Table> tables;
+    // A rule with a bare name can turn out to mean a table of any schema.
+    const auto is_wanted = [&](const std::string& name) {
+        return !state::is_own_table(name) &&
+               (takes_any || names.contains(name) || names.contains(split_name(name).name));
+    };
+    for (Table& table : connection.tables_where(is_wanted))
+        tables.try_emplace(std::string(table.name), std::move(table));
     for (const std::string& name : names) {
         if (tables.contains(name) || state::is_own_table(name)) continue;
         try {
+            // It can be a view or a partition, or be spelt otherwise.
             if (std::optional<TableFacts> facts = connection.describe(name)) tables[name] = std::move(facts->table);
         } catch (const Error& error) {
             // A table that cannot be a target is refused when a change for it comes, and none may.
@@ -48,6 +59,10 @@ std::map<std::string, Table> tables_that_give_types(const PipelineConfig& pipeli
         }
     }
     return tables;
+}
+
+TargetCatalog read_catalog(const PipelineConfig& pipeline, std::size_t target_index, Target& connection) {
+    return {tables_that_give_types(pipeline, target_index, connection), connection.namespaces()};
 }
 
 void lock_stream(Runtime& runtime, const PipelineConfig& pipeline, const std::vector<Target*>& connections) {

@@ -96,7 +96,8 @@ private:
     }
 
     void require_own_part(const TableApplier& table) const {
-        const auto others = rules_sharing(applier_.runtime().config, pipeline_, table.rule(), table.target_name());
+        const auto others = rules_sharing(applier_.runtime().config, pipeline_, table.rule(), table.target_name(),
+                                          applier_.catalog().target_tables()[table.rule().into].namespaces);
         if (sharing_with(table.rule(), others) != Sharing::Mixed) return;
         for (const TableRule* other : others) {
             if (is_reloaded(*other)) continue;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "config/table_names.hpp"
 #include "support/log.hpp"
 
 namespace rh {
@@ -13,7 +14,7 @@ namespace {
 TargetTables target_tables(const PipelineConfig& pipeline, Targets& targets) {
     TargetTables tables;
     for (std::size_t index = 0; index < targets.size(); ++index)
-        tables.push_back(tables_that_give_types(pipeline, index, targets[index]->connection()));
+        tables.push_back(read_catalog(pipeline, index, targets[index]->connection()));
     return tables;
 }
 
@@ -61,6 +62,8 @@ ChangeApplier::ChangeApplier(Runtime& runtime, const PipelineConfig& pipeline, T
       cipher_(pipeline.error_key.value_or("")),
       catalog_(pipeline, target_tables(pipeline, targets)) {
     for (const TableRule& rule : pipeline.tables) goes_on_.push_back(any_policy_goes_on(rule));
+    for (const std::unique_ptr<TargetTransaction>& target : targets)
+        guards_.emplace_back(pipeline, target->connection());
 }
 
 void ChangeApplier::prepare_declared() {
@@ -86,7 +89,12 @@ TableApplier& ChangeApplier::table_for(const SourceTable& source) {
     if (!triggers_.has_admitted(source)) triggers_.admit(source);
     if (source.slot >= tables_.size()) tables_.resize(source.slot + 1);
     std::unique_ptr<TableApplier>& table = tables_[source.slot];
-    if (!table) table = std::make_unique<TableApplier>(runtime_, pipeline_, target, nested_, source, summary_);
+    if (!table) {
+        // The guard uses the connection, which the writer may have.
+        target.connection();
+        guards_[pipeline_.tables[source.rule].into].admit(source);
+        table = std::make_unique<TableApplier>(runtime_, pipeline_, target, nested_, source, summary_);
+    }
     if (target.is_being_refreshed(table->target_name())) {
         // The next session has the source pause the table, where it can.
         fail(Fault::Transient, source_traits(pipeline_).can_load ? code::restart : code::locked,
@@ -190,7 +198,8 @@ std::string ChangeApplier::place_of(const Change& change, const std::optional<Fa
     if (change.table != nullptr) {
         const TableRule& rule = pipeline_.tables[change.table->rule];
         place += ", table " + change.table->qualified_name();
-        if (!rule.target.empty() && rule.target != change.table->name) place += " into " + rule.target;
+        const std::string target = target_name(rule, *change.table);
+        if (!rule.target.empty() && target != change.table->name) place += " into " + target;
         if (failed_exit) {
             place += fmt::format(", exit {} at {}", rule.exits[failed_exit->exit].name, name_of(failed_exit->point));
         } else if (change.rejection == nullptr) {

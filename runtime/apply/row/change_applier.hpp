@@ -1,9 +1,11 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "apply/check/placement_guard.hpp"
 #include "apply/commit/targets.hpp"
 #include "apply/row/table_applier.hpp"
 #include "apply/triggers/trigger_guard.hpp"
@@ -86,6 +88,7 @@ private:
     state::PayloadCipher cipher_;
     Catalog catalog_;
     TriggerGuard triggers_{runtime_, catalog_, targets_};
+    std::deque<PlacementGuard> guards_;                  ///< For each target.
     std::vector<std::unique_ptr<TableApplier>> tables_;  ///< By the slot of their source table.
     std::vector<bool> goes_on_;  ///< For each rule, whether a failure can be followed by anything but a stop.
     BatchPolicy batch_policy_;

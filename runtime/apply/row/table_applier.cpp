@@ -70,7 +70,8 @@ ModeChoice TableApplier::fit(const SourceTable& source) {
 
     ModeChoice choice = choose_mode(pipeline_, rule_, plan, exits_.exits(), target_.traits());
     writer_.emplace(target_, rule_, plan, choice, static_cast<ConflictHost&>(*this),
-                    sharing_with(rule_, rules_sharing(runtime_.config, pipeline_, rule_, target_name_)));
+                    sharing_with(rule_, rules_sharing(runtime_.config, pipeline_, rule_, target_name_,
+                                                      target_.connection().namespaces())));
     images_ = &*plan.images;
     held_key_maker_.emplace(source, target_name_, ordering_key(source, *images_));
     final_.resize(plan.shape.final.columns.size());

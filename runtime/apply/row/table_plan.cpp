@@ -2,22 +2,28 @@
 
 #include <algorithm>
 
+#include "config/table_names.hpp"
 #include "mapping/mapping.hpp"
 #include "state/own_table.hpp"
 
 namespace rh {
 
 TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source, Target& target,
-                     Exits& exits, const TablePlan* previous) {
+                     Exits& exits, const TablePlan* previous)
+    : TablePlan(runtime, pipeline, source, target.describe(target_name(pipeline.tables[source.rule], source)),
+                target.traits(), exits, previous) {}
+
+TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source,
+                     std::optional<TableFacts> in_target, const TargetTraits& traits, Exits& exits,
+                     const TablePlan* previous)
+    : existing(std::move(in_target)), schema(target_schema(pipeline.tables[source.rule], source)) {
     const TableRule& rule = pipeline.tables[source.rule];
     const Plan plan = plan_target(rule, source);
     if (state::is_own_table(plan.name)) {
         fail_usage(rule.place, "the name " + plan.name + " is kept for the runtime's own tables",
                    "give the table another `target`");
     }
-    existing = target.describe(plan.name);
-    shape = fit_to_target(rule, source, plan, existing, target.traits(),
-                          previous != nullptr ? &previous->shape.final : nullptr);
+    shape = fit_to_target(rule, source, plan, existing, traits, previous != nullptr ? &previous->shape.final : nullptr);
 
     if (exits.empty() && !rule.exits.empty()) {
         Exits created;

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "apply/runtime.hpp"
@@ -17,6 +18,9 @@ struct TablePlan {
     /// With an empty `exits` it creates them, and they can add columns. `previous` is that of the version before.
     TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source, Target& target, Exits& exits,
               const TablePlan* previous);
+    /// The same, where the target's catalog has been read already.
+    TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source,
+              std::optional<TableFacts> in_target, const TargetTraits& traits, Exits& exits, const TablePlan* previous);
     TablePlan(const TablePlan&) = delete;
     TablePlan& operator=(const TablePlan&) = delete;
 
@@ -26,6 +30,7 @@ struct TablePlan {
     [[nodiscard]] Table stored_table(const TableRule& rule) const;
 
     std::optional<TableFacts> existing;
+    std::string schema;  ///< The one that the table is meant to be in; empty for the default.
     TargetMapping shape;
     std::optional<ImageMapper> images;
 };

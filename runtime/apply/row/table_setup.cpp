@@ -7,6 +7,23 @@
 #include "support/log.hpp"
 
 namespace rh {
+namespace {
+
+/// Makes the schema of a table that is to be created, and returns the table under a name that leads there.
+Table with_its_schema(TargetTransaction& target, Table table, const std::string& schema) {
+    const Namespaces& names = target.connection().namespaces();
+    if (!names.has_schemas) return table;
+    if (!schema.empty()) {
+        target.prepare_for_ddl();
+        target.connection().create_schema(schema);
+    } else if (!split_name(table.name).schema.empty() && !names.current.empty()) {
+        // The dot is part of the source's name.
+        table.name = name_in_schema(names.current, table.name);
+    }
+    return table;
+}
+
+}  // namespace
 
 void create_or_extend(TargetTransaction& target, const Table& wanted, const std::optional<TableFacts>& existing) {
     if (!existing) {
@@ -27,7 +44,7 @@ void create_or_extend(TargetTransaction& target, const Table& wanted, const std:
 std::vector<Table> set_up_tables(TargetTransaction& target, const TableRule& rule, const TablePlan& plan,
                                  const Exits& exits) {
     const Table own = plan.stored_table(rule);
-    create_or_extend(target, own, plan.existing);
+    create_or_extend(target, plan.existing ? own : with_its_schema(target, own, plan.schema), plan.existing);
     for (const std::size_t index : plan.shape.widened) {
         const Column& column = own.columns[index];
         target.prepare_for_ddl();

@@ -11,10 +11,6 @@
 namespace rh {
 namespace {
 
-bool is_pattern(std::string_view name) {
-    return name.find_first_of("*?[") != std::string_view::npos;
-}
-
 bool refreshes_from_same_kind(const PipelineConfig& pipeline, std::size_t into) {
     const TargetDriver* const driver = pipeline.targets[into].driver;
     if (driver == nullptr || driver->is_local_file) return false;
@@ -27,10 +23,16 @@ bool refreshes_from_same_kind(const PipelineConfig& pipeline, std::size_t into) 
 
 }  // namespace
 
+std::vector<Namespaces> namespaces_of(const std::vector<Target*>& targets) {
+    std::vector<Namespaces> all;
+    for (Target* target : targets) all.push_back(target->namespaces());
+    return all;
+}
+
 TargetSurvey survey_target(const PipelineConfig& pipeline, std::size_t into, Target& target) {
     std::vector<std::string> named;
     for (const TableRule& rule : pipeline.tables) {
-        if (rule.into == into && !rule.target.empty()) named.push_back(rule.target);
+        if (rule.into == into && !rule.target.empty()) named.push_back(target_name(rule, named_by(rule)));
     }
     return target.survey(named);
 }
@@ -42,7 +44,7 @@ ReactionComparison::ReactionComparison(const PipelineConfig& pipeline, const std
     const bool has_any =
         std::any_of(sides_.begin(), sides_.end(), [](const Side& side) { return !side.survey.empty(); });
     if (has_any && pipeline.source && pipeline.source->driver != nullptr)
-        source_ = pipeline.source->driver->survey(pipeline);
+        source_ = pipeline.source->driver->survey(pipeline, namespaces_of(targets));
     for (Side& side : sides_) side.copies.emplace(pipeline, source_ ? &*source_ : nullptr);
     if (!has_any) return;
     if (source_) {
@@ -51,9 +53,10 @@ ReactionComparison::ReactionComparison(const PipelineConfig& pipeline, const std
     }
     for (std::size_t index = 0; index < pipeline.tables.size(); ++index) {
         const TableRule& rule = pipeline.tables[index];
-        const Table source = named_by(rule);
+        Table source = named_by(rule);
+        source.keeps_schema = keeps_schema(rule, source, has_schemas(pipeline), targets[rule.into]->namespaces());
         const std::string target = target_name(rule, source);
-        if (is_pattern(rule.source) && is_pattern(target)) {
+        if (is_glob(rule.source) && is_glob(target)) {
             add_matching_sequences(rule);
         } else {
             add(other_feeds_.emplace_back(Feed{index, source, source.qualified_name(), target}), *targets[rule.into]);

@@ -119,7 +119,8 @@ void TriggerGuard::look_again() {
     require_same_targets();
     if (comparison_->source() && began >= next_look_at_source_) {
         next_look_at_source_ = began + between_looks_at_source;
-        if (pipeline_.source->driver->survey(pipeline_).value().reactions != comparison_->source()->reactions)
+        if (pipeline_.source->driver->survey(pipeline_, namespaces_of(connections())).value().reactions !=
+            comparison_->source()->reactions)
             judge_afresh();
     }
     // However large the catalogs are, this takes a hundredth of the time at most.
@@ -156,7 +157,7 @@ HeldParents TriggerGuard::quiet_parents_of(const SourceTable& table) {
         for (const Feed* feed : side.copies->feeds_of(key.other))
             add(pipeline_.tables[feed->rule], feed->source, feed->target);
         if (!side.copies->is_filled(key.other)) {
-            const Table guess{table.schema, bare_name(key.other)};
+            const Table guess{.schema = table.schema, .name = bare_name(key.other), .keeps_schema = table.keeps_schema};
             add(rule, guess, target_name(rule, guess));
         }
     }

@@ -1,29 +1,75 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <tuple>
+
+#include "apply/check/checker.hpp"
 #include "cli/commands.hpp"
-#include "cli/commands/checker.hpp"
 #include "cli/results.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "config/words.hpp"
+#include "drivers/drivers.hpp"
 #include "drivers/list.hpp"
 #include "support/text.hpp"
 
 namespace rh::cli {
 namespace {
 
-void print_text(const std::string& path, const std::vector<TableReading>& tables, const Problems& problems) {
-    std::vector<std::vector<std::string>> rows = {
-        {"subscription", "source", "target", "mapping", "key", "exits", "mode"}};
+constexpr Option all_option{"all", nullptr, "list every table and every finding, however many"};
+constexpr std::size_t most_rows = 12;
+constexpr std::size_t fewest_in_group = 3;
+
+using Rows = std::vector<std::vector<std::string>>;
+
+std::vector<std::string> row_of(const TableReading& table) {
+    return {table.subscription,
+            table.source,
+            table.target + (table.exists ? "" : " (new)"),
+            std::string(name_of(table.mapping)),
+            table.key.empty() ? "none" : join(table.key),
+            table.exits.empty() ? "none" : join(table.exits),
+            fmt::format("{}: {}", name_of(table.mode), table.why)};
+}
+
+/// One row for tables that are applied alike, which leaves the exceptions with rows of their own.
+void add_groups(const std::vector<TableReading>& tables, Rows& rows) {
+    std::vector<std::vector<const TableReading*>> groups;
+    const auto manner = [](const TableReading& table) {
+        return std::tuple(table.subscription, table.exists, table.mapping, table.key.empty(), table.exits, table.mode,
+                          table.why);
+    };
     for (const TableReading& table : tables) {
-        rows.push_back({table.subscription, table.source, table.target + (table.exists ? "" : " (new)"),
-                        std::string(name_of(table.mapping)), table.key.empty() ? "none" : join(table.key),
-                        table.exits.empty() ? "none" : join(table.exits),
-                        fmt::format("{}: {}", name_of(table.mode), table.why)});
+        const auto group = std::find_if(groups.begin(), groups.end(),
+                                        [&](const auto& other) { return manner(*other.front()) == manner(table); });
+        (group == groups.end() ? groups.emplace_back() : *group).push_back(&table);
+    }
+    std::stable_sort(groups.begin(), groups.end(), [](const auto& a, const auto& b) { return a.size() > b.size(); });
+    for (const std::vector<const TableReading*>& group : groups) {
+        if (group.size() < fewest_in_group) {
+            for (const TableReading* table : group) rows.push_back(row_of(*table));
+            continue;
+        }
+        TableReading all = *group.front();
+        all.source = counted(group.size(), "table");
+        all.target += ", ...";
+        if (!all.key.empty()) all.key = {"their own"};
+        rows.push_back(row_of(all));
+    }
+}
+
+void print_text(const std::string& path, const std::vector<TableReading>& tables, const Problems& problems,
+                bool lists_all) {
+    Rows rows = {{"subscription", "source", "target", "mapping", "key", "exits", "mode"}};
+    if (lists_all || tables.size() <= most_rows) {
+        for (const TableReading& table : tables) rows.push_back(row_of(table));
+    } else {
+        add_groups(tables, rows);
     }
     if (!tables.empty()) print_table(rows);
+    if (rows.size() <= tables.size()) fmt::print("  {} in all; --all lists each\n", counted(tables.size(), "table"));
     std::fflush(stdout);
-    log_problems(problems);
+    (lists_all ? log_problems : log_briefly)(problems);
     fmt::print("{}: {}{}\n", printable(path),
                problems.errors.empty() ? "ok" : counted(problems.errors.size(), "problem"),
                problems.warnings.empty() ? "" : ", " + counted(problems.warnings.size(), "warning"));
@@ -60,15 +106,19 @@ Status check(const Arguments& arguments) {
     Problems problems;
     const Config config = load_config(arguments.words[0], built_in_drivers(), problems);
     std::vector<TableReading> tables;
+    // What is wrong with the file itself is never cut short.
+    const bool lists_all = arguments.has(all_option.name) || !problems.errors.empty();
     if (problems.errors.empty()) {
+        BuiltInDrivers drivers;
+        Runtime runtime(config, drivers, {});
         for (const PipelineConfig* pipeline : chosen_pipelines(config, arguments, Nested::Included)) {
-            for (TableReading& table : check_pipeline(config, *pipeline, problems)) tables.push_back(std::move(table));
+            for (TableReading& table : check_pipeline(runtime, *pipeline, problems)) tables.push_back(std::move(table));
         }
     }
     if (arguments.has("json")) {
         print_json(tables, problems);
     } else {
-        print_text(config.path, tables, problems);
+        print_text(config.path, tables, problems, lists_all);
     }
     return problems.errors.empty() ? Status::Ok : Status::Usage;
 }
@@ -77,7 +127,7 @@ Status check(const Arguments& arguments) {
 
 Command check_command() {
     return {"check", "CONFIG", "Check the configuration, libraries, connections, keys and types; change nothing",
-            1,       1,        {json_option},
+            1,       1,        {all_option, json_option},
             check};
 }
 

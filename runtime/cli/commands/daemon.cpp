@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
-#include "cli/commands/checker.hpp"
 #include "cli/results.hpp"
 #include "cli/running.hpp"
 #include "cli/selection.hpp"
@@ -28,8 +27,6 @@ Status follow(const Arguments& arguments) {
         .listen = arguments.value(listen_option.name),
         .options = run_options(arguments),
         .choose = [&](const Config& config) { return chosen_pipelines(config, arguments); },
-        .check = [](Runtime& runtime, const PipelineConfig& pipeline,
-                    Problems& problems) { check_pipeline(runtime, pipeline, problems); },
         .report = [&](const Subscription& ended, const Outcome& outcome) { results.add_summary(ended, outcome); },
     });
     return status == Status::Usage ? status : results.finish(status);

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 #include <cctype>
-#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/files.hpp"
+#include "cli/init/first_config.hpp"
 #include "cli/init/infer_schema.hpp"
+#include "cli/init/names.hpp"
 #include "cli/terminal.hpp"
 #include "config/read/definition.hpp"
 #include "config/words.hpp"
 #include "config/yaml/yaml_text.hpp"
-#include "state/own_table.hpp"
 #include "support/json_writer.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -50,33 +50,11 @@ InferredSchema schema_of(const std::string& path, Format format) {
     return inferred;
 }
 
-/// Gives out names that differ from each other in more than letter case, as SQLite and some file systems need.
-class Names {
-public:
-    std::string take(const std::string& wanted) {
-        std::string name = wanted;
-        for (int number = 2; !taken_.insert(lower(name)).second; ++number) name = fmt::format("{}_{}", wanted, number);
-        return name;
-    }
-
-private:
-    std::set<std::string> taken_;
-};
-
 std::string as_file_name(std::string_view name) {
     std::string file(cut_at_character(name, 200));
     std::replace_if(
         file.begin(), file.end(), [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0 && c != '-'; }, '_');
     return file;
-}
-
-std::string wanted_target(const Table& table, const InferredSchema& inferred) {
-    const auto namesakes =
-        std::count_if(inferred.tables.begin(), inferred.tables.end(),
-                      [&](const InferredTable& other) { return equal_ignoring_case(other.table.name, table.name); });
-    const std::string name = namesakes > 1 && !table.schema.empty() ? table.schema + "_" + table.name : table.name;
-    const bool is_reserved = state::is_own_table(lower(name)) || lower(name).starts_with("sqlite_");
-    return is_reserved ? "source_" + name : name;
 }
 
 std::vector<std::string> notes_on(const InferredTable& inferred_table) {
@@ -110,8 +88,9 @@ std::string rule_of(const Table& table, const std::string& target, const std::st
     return text + "        mapping: adaptive   # `standard` refuses a present key and a missing row\n";
 }
 
-void report(const Arguments& arguments, const InferredSchema& inferred, const NewFiles& files) {
-    const std::string& config = files.back().first;
+void report(const Arguments& arguments, const FirstConfig& first, const InferredSchema& inferred,
+            const NewFiles& files) {
+    const std::string& config = first.path;
     std::vector<JsonObject> tables;
     std::string text =
         fmt::format("Wrote {} for changes in the {} format, and:\n", printable(config), name_of(inferred.format));
@@ -134,33 +113,32 @@ void report(const Arguments& arguments, const InferredSchema& inferred, const Ne
                                .add("tables", tables)
                                .str());
     } else {
-        fmt::print("{0}\nNext:\n\n  rowhook check {1}\n  rowhook run {1}\n", text, shell_word(config));
+        fmt::print("{}\n{}", text, first.next_steps());
     }
 }
 
 Status init(const Arguments& arguments) {
+    if (const std::optional<Status> status = init_from_database(arguments)) return *status;
     const std::string& path = arguments.words[0];
-    std::string folder = arguments.value("dir").value_or("");
-    if (!folder.empty() && !folder.ends_with('/')) folder += '/';
+    FirstConfig first(arguments);
     const InferredSchema inferred = schema_of(path, format_of(arguments));
 
-    std::string config = fmt::format(
-        "version: 1\nsubscriptions:\n  - name: {}\n    source: {{type: file, path: {}, format: {}}}\n"
-        "    target: {{type: sqlite, path: target.db}}\n    tables:\n",
-        yaml_setting(arguments.value("subscription").value_or("main")),
-        yaml_setting(path == "-" ? path : seen_from(folder + ".", path)), name_of(inferred.format));
+    std::string config = first.head(fmt::format("type: file, path: {}, format: {}",
+                                                yaml_setting(path == "-" ? path : seen_from(first.folder + ".", path)),
+                                                name_of(inferred.format)));
+    std::vector<Table> tables;
+    for (const InferredTable& inferred_table : inferred.tables) tables.push_back(inferred_table.table);
+    const std::vector<std::string> targets = names_without_schemas(tables);
     NewFiles files;
-    Names targets;
     Names definitions;
-    for (const InferredTable& inferred_table : inferred.tables) {
-        const std::string target = targets.take(wanted_target(inferred_table.table, inferred));
-        const std::string definition = fmt::format("schemas/{}.yaml", definitions.take(as_file_name(target)));
-        files.emplace_back(folder + definition, definition_of(inferred_table));
-        config += rule_of(inferred_table.table, target, definition);
+    for (std::size_t index = 0; index < tables.size(); ++index) {
+        const std::string definition = fmt::format("schemas/{}.yaml", definitions.take(as_file_name(targets[index])));
+        files.emplace_back(first.folder + definition, definition_of(inferred.tables[index]));
+        config += rule_of(tables[index], targets[index], definition);
     }
-    files.emplace_back(folder + "rowhook.yaml", config);
-    write_new_files(files, "move it away, or name another folder with --dir");
-    report(arguments, inferred, files);
+    files.emplace_back(first.path, config);
+    write_new_files(files, if_files_exist);
+    report(arguments, first, inferred, files);
     return Status::Ok;
 }
 
@@ -168,12 +146,13 @@ Status init(const Arguments& arguments) {
 
 Command init_command() {
     return {"init",
-            "FILE",
-            "Write a first configuration and table definitions from a file of changes",
+            "URL|FILE",
+            "Write a first configuration from a live database or a file of changes",
             1,
             1,
             {{"dir", "DIR", "write into this folder instead of the present one"},
-             {"format", "FORMAT", "auto (the default), debezium, wal2json, maxwell, canal or goldengate"},
+             {"target", "URL", "the database to write to; the default is the SQLite file target.db"},
+             {"format", "FORMAT", "of a file: auto (the default), debezium, wal2json, maxwell, canal or goldengate"},
              {"subscription", "NAME", "what to call the subscription; the default is main"},
              json_option},
             init};

@@ -44,6 +44,10 @@ public:
     void undo() override {}
 
     std::vector<std::string> table_names() override { return real_->table_names(); }
+    std::vector<Table> tables_where(const std::function<bool(const std::string&)>& is_wanted) override {
+        return real_->tables_where(is_wanted);
+    }
+    const Namespaces& namespaces() override { return real_->namespaces(); }
     std::optional<TableFacts> describe(const std::string& name) override;
 
     void create_table(const Table& table) override;

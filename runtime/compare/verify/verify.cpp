@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "apply/check/placement_guard.hpp"
 #include "compare/verify/pairing.hpp"
 #include "compare/verify/repair.hpp"
+#include "config/table_names.hpp"
 #include "config/words.hpp"
 #include "drivers/drivers.hpp"
 #include "drivers/list.hpp"
@@ -13,10 +15,6 @@
 
 namespace rh::comparison {
 namespace {
-
-bool is_glob(const TableRule& rule) {
-    return rule.source.find_first_of("*?[") != std::string::npos;
-}
 
 /// Why a rule's target is not what a refresh would leave; empty where it is.
 std::string why_not_judged(const TableRule& rule) {
@@ -48,6 +46,7 @@ public:
             BuiltInDrivers().open_refresh(dry_run_.pipeline(), request_.is_chosen, config_.limits, dry_run_.catalog());
         std::stable_sort(sources.begin(), sources.end(),
                          [](const auto& a, const auto& b) { return a->table().rule < b->table().rule; });
+        require_same_places(sources);
         // Findings point to their reports.
         reports_.reserve(sources.size() + pipeline_.tables.size());
         for (const std::unique_ptr<RefreshRows>& rows : sources) {
@@ -69,6 +68,17 @@ public:
     }
 
 private:
+    /// A repair would else start a second copy. The dry run's targets hide the runtime's own tables.
+    void require_same_places(const RefreshTables& sources) const {
+        for (std::size_t into = 0; into < pipeline_.targets.size(); ++into) {
+            const std::unique_ptr<Target> target = open_target(pipeline_.targets[into], Access::ReadOnly);
+            PlacementGuard guard(pipeline_, *target);
+            for (const std::unique_ptr<RefreshRows>& rows : sources) {
+                if (pipeline_.tables[rows->table().rule].into == into) guard.check(rows->table());
+            }
+        }
+    }
+
     VerifiedTable& add_report(const TableRule& rule, const Table& source) {
         return reports_.emplace_back(
             VerifiedTable{source.qualified_name(), target_name(rule, source), pipeline_.targets[rule.into].name});
@@ -85,15 +95,16 @@ private:
     }
 
     /// As `sharing_with`, also for several tables that one rule's pattern takes.
-    [[nodiscard]] Sharing sharing_of(const TableRule& rule, const VerifiedTable& report) const {
-        std::vector<const TableRule*> others = rules_sharing(config_, pipeline_, rule, report.target);
+    [[nodiscard]] Sharing sharing_of(const TableRule& rule, const VerifiedTable& report) {
+        std::vector<const TableRule*> others =
+            rules_sharing(config_, pipeline_, rule, report.target, dry_run_.target(rule.into).namespaces());
         std::erase_if(others, [](const TableRule* other) { return other->mapping == MappingKind::ConsolidateMany; });
         const Sharing sharing = sharing_with(rule, others);
-        if (!is_glob(rule)) return sharing;
+        if (!is_glob(rule.source)) return sharing;
         const bool has_twin = std::any_of(reports_.begin(), reports_.end(), [&](const VerifiedTable& other) {
             return other.source != report.source && other.target == report.target && other.into == report.into;
         });
-        return has_twin || !rule.target.empty() ? Sharing::Mixed : sharing;
+        return has_twin || has_fixed_target(rule) ? Sharing::Mixed : sharing;
     }
 
     /// The constants that mark this source's rows, and all else absent.

@@ -8,6 +8,7 @@
 #include "config/read/definition.hpp"
 #include "config/read/read_exit.hpp"
 #include "config/read/read_source.hpp"
+#include "config/table_names.hpp"
 #include "ports/target_driver.hpp"
 #include "support/encoding.hpp"
 #include "support/text.hpp"
@@ -138,10 +139,25 @@ RefreshConfig read_refresh(Reader& reader, const Node& node) {
 }
 
 void name_after(const std::string& source, Table& table) {
-    if (source.find_first_of("*?[") != std::string::npos) return;
+    if (is_glob(source)) return;
     const std::size_t dot = source.rfind('.');
     table.name = source.substr(dot + 1);
     if (dot != std::string::npos) table.schema = source.substr(0, dot);
+}
+
+void read_names(Section& section, TableRule& table) {
+    section.read("source", table.source);
+    section.read("except", table.except);
+    section.read("target", table.target);
+    if (table.source.empty() || is_glob(table.source)) return;
+    if (!table.except.empty()) {
+        section.reader().error(section.at("except"), "`except` leaves tables out of a glob, and `source` is none",
+                               "remove it; to leave columns out, write `exclude`");
+    }
+    if (named_by(table).schema.empty() && split_name(table.target).schema.find('*') != std::string::npos) {
+        section.reader().error(section.at("target"), "`target` takes the source's schema, and `source` names none",
+                               "write `source` as schema.table");
+    }
 }
 
 /// Returns false where `mapping` is wrong.
@@ -176,8 +192,7 @@ void read_table_defaults(Section& section, TableRule& table) {
 void read_table(Section& section, TableRule& table) {
     Reader& reader = section.reader();
     table.place = section.place();
-    section.read("source", table.source);
-    section.read("target", table.target);
+    read_names(section, table);
     if (const Node* key = section.find("key")) {
         if (key->is_null()) reader.refuse(*key, "a list of columns", "write `key: []` for a table that has none");
         table.key = reader.names(*key);

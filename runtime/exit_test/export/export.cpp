@@ -137,7 +137,7 @@ FailedChange find_stopped(const Config& config, const PipelineConfig& pipeline, 
     for (const TargetConfig& target : pipeline.targets) {
         const std::unique_ptr<Target> connection = open_target(target, Access::ReadOnly);
         bookmarks.push_back(state::BookmarkTable(*connection, pipeline.name).load());
-        tables.push_back(tables_that_give_types(pipeline, tables.size(), *connection));
+        tables.push_back(read_catalog(pipeline, tables.size(), *connection));
     }
     Catalog catalog(*copy.pipeline, std::move(tables));
     const std::unique_ptr<Source> source = BuiltInDrivers().open_source(*copy.pipeline, config.limits, catalog, false);

@@ -3,6 +3,7 @@
 
 #include "config/paths.hpp"
 #include "config/read/definition.hpp"
+#include "config/table_names.hpp"
 #include "config/yaml/yaml.hpp"
 #include "config/yaml/yaml_text.hpp"
 #include "drivers/list.hpp"
@@ -139,8 +140,11 @@ void write_rule(YAML::Emitter& out, const Config& config, const PipelineConfig& 
         if (is_handed_down && rule.find(key.key) == nullptr) write_key(key);
     }
     for (const Node& key : rule.items()) {
-        if (!is_one_of(key.key, {"source", "schema", "into", "refresh"})) write_key(key);
+        if (!is_one_of(key.key, {"source", "except", "schema", "into", "refresh"})) write_key(key);
     }
+    // A case has no target that could tell it to keep its schema.
+    if (table.keeps_schema)
+        write_text(out << "target", escape_references(target_name(pipeline.tables[table.rule], table)));
     if (const Node* maps = root.find("maps")) write_key(*maps);
 }
 

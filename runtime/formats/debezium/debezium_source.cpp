@@ -41,6 +41,7 @@ void DebeziumSource::describe(Event& event, std::string_view op) const {
     change.database_kind = is_mysql                    ? database_kinds::mariadb
                            : connector == "postgresql" ? database_kinds::postgres
                                                        : nullptr;
+    change.is_in_schema = connector.empty() ? (*this)[Member::Lsn].exists() : connector == "postgresql";
     change.schema = text(Member::Schema, Member::Database);
     change.table = (*this)[Member::Table].scalar();
 }

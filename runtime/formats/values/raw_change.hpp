@@ -86,6 +86,7 @@ struct RawChange {
     Dialect dialect = Dialect::Given;
     bool names_every_column = false;  ///< The images leave no column of the table out.
     bool may_have_fillers = false;    ///< A delete can have made-up values beside its key.
+    bool is_in_schema = false;        ///< `schema` is one for sure, and no database or owner.
     std::string_view schema;
     std::string_view table;
     std::span<const std::string_view> key;

@@ -39,7 +39,7 @@ std::unique_ptr<Source> kafka::Driver::open(const PipelineConfig& pipeline, cons
                "install librdkafka-dev and build it again");
 }
 
-FoundTables kafka::Driver::check(const PipelineConfig&, Catalog&, Problems&) const {
+FoundTables kafka::Driver::check(const PipelineConfig&, const Bookmarks&, Catalog&, Problems&) const {
     return std::nullopt;
 }
 #endif

@@ -27,7 +27,7 @@ public:
 
     void read(Section& section, const std::string& pipeline_name, SourceConfig& source) const override;
     /// Checks the options, the brokers, the topics and the bookmarks. It does not join the group.
-    FoundTables check(const PipelineConfig&, Catalog&, Problems&) const override;
+    FoundTables check(const PipelineConfig&, const Bookmarks&, Catalog&, Problems&) const override;
     /// Checks the options, and connects to nothing yet. With `follow` the source joins the consumer group, and fences
     /// its partitions on target connections of its own. Without, it reads every partition and writes to no target.
     std::unique_ptr<Source> open(const PipelineConfig&, const Limits&, Catalog&, bool follow) const override;

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "mapping/plan.hpp"
 #include "sources/postgres/driver.hpp"
+#include "sources/postgres/load/planner.hpp"
 #include "sources/postgres/server/readiness.hpp"
 #include "sources/postgres/server/slot.hpp"
+#include "sources/postgres/server/table_access.hpp"
 #include "support/text.hpp"
 
 namespace rh::postgres {
@@ -53,40 +56,63 @@ std::string need_of_whole_rows(const TableRule& rule, const Table& source, const
 
 class Checker {
 public:
-    Checker(Catalog& catalog, Problems& problems)
-        : catalog_(catalog),
+    Checker(const Bookmarks& bookmarks, Catalog& catalog, Problems& problems)
+        : bookmarks_(bookmarks),
+          catalog_(catalog),
           pipeline_(catalog.pipeline()),
           config_(settings_of(pipeline_)),
           problems_(problems),
           connection_(connect(config_)) {}
 
-    std::vector<const SourceTable*> run() {
+    std::vector<CheckedTable> run() {
         check_server(connection_, pipeline_, problems_);
-        const std::optional<Slot> slot = find_slot(connection_, config_);
-        if (slot && slot->defect) add(problems_.errors, config_.place, slot->defect->cause, slot->defect->advice);
+        if (std::optional<Slot> slot = find_slot(connection_, config_); slot && slot->defect) {
+            slot->defect->place = config_.place;
+            problems_.errors.push_back(*slot->defect);
+        }
         check_operations();
 
-        TableRouting routing(catalog_, {});
+        TableRouting routing(catalog_, bookmarks_);
         const std::vector<PublishedTable> tables = published_tables(connection_, config_);
-        check_rules(connection_, pipeline_, routing.destinations_of(tables), problems_);
-        std::map<std::size_t, const SourceTable*> by_slot;
+        const std::vector<RoutedTable*> routed = routing.destinations_of(tables);
+        check_rules(connection_, pipeline_, routed, problems_);
+        check_exceptions(tables);
+        access_.emplace(connection_, tables);
+        std::map<std::size_t, CheckedTable> by_slot;
+        std::vector<const PublishedTable*> to_read;
+        std::vector<const PublishedTable*> loaded;
         for (const PublishedTable& table : tables) {
             const std::vector<RoutedTable*> destinations = routing.destinations_of(table);
-            if (!destinations.empty()) check_rights(table);
             if (!destinations.empty() && sends_old_rows_) check_identity_is_published(table);
             for (const RoutedTable* destination : destinations) {
                 for (const TableSync& sync : destination->syncs) {
+                    const TableRule& rule = pipeline_.tables[sync.rule];
                     const SourceTable* seen =
                         catalog_.table_for(sync.rule, {sync.table.schema, sync.table.name, table.columns, table.key});
-                    if (by_slot.insert_or_assign(seen->slot, seen).second)
-                        check_definition(table, pipeline_.tables[sync.rule]);
-                    if (sends_old_rows_) check_identity(table, pipeline_.tables[sync.rule], *seen);
+                    const bool awaits_load = config_.initial_refresh && !sync.is_loaded();
+                    if (by_slot
+                            .insert_or_assign(seen->slot, CheckedTable{seen, awaits_load, if_not_empty(sync, routed)})
+                            .second) {
+                        check_definition(table, rule);
+                        check_not_read_back(rule, *seen, tables);
+                    }
+                    if (sends_old_rows_) check_identity(table, rule, *seen);
+                    if (awaits_load || rule.on_absent == OnAbsent::Fetch) {
+                        to_read.push_back(&table);
+                    } else if (config_.initial_refresh) {
+                        loaded.push_back(&table);
+                    }
                 }
             }
         }
-        std::vector<const SourceTable*> seen;
-        for (const auto& slot_and_table : by_slot) seen.push_back(slot_and_table.second);
-        return seen;
+        // Streaming reads no table, so after its load only a `refresh` or a `verify` would miss these rights.
+        for (const Need& need : access_->needs_to_read(to_read))
+            problems_.errors.push_back(need.as_failure(config_.place));
+        for (const Need& need : access_->needs_to_read(loaded))
+            problems_.warnings.push_back(need.as_failure(config_.place));
+        std::vector<CheckedTable> found;
+        for (const auto& slot_and_table : by_slot) found.push_back(slot_and_table.second);
+        return found;
     }
 
 private:
@@ -98,11 +124,14 @@ private:
         const Result found = connection_.run(
             "SELECT pubupdate OR pubdelete, concat_ws(', ', CASE WHEN NOT pubinsert THEN 'inserts' END,"
             " CASE WHEN NOT pubupdate THEN 'updates' END, CASE WHEN NOT pubdelete THEN 'deletes' END,"
-            " CASE WHEN NOT pubtruncate THEN 'truncates' END), quote_ident(pubname) FROM pg_publication WHERE pubname "
-            "= $1",
+            " CASE WHEN NOT pubtruncate THEN 'truncates' END), quote_ident(pubname), puballtables,"
+            " extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_database()"
+            " FROM pg_publication WHERE pubname = $1",
             {config_.publication});
         if (found.rows() == 0) return;
         sends_old_rows_ = found.text(0, 0) == "t";
+        publishes_all_ = found.text(0, 3) == "t";
+        database_ = found.text(0, 4);
         if (found.text(0, 1).empty()) return;
         add(problems_.warnings, config_.place,
             fmt::format("the publication {} leaves out {}", config_.publication, found.text(0, 1)),
@@ -111,33 +140,66 @@ private:
                         found.text(0, 2)));
     }
 
-    /// Streaming reads no table, so these rights matter only to a load or a fetch.
-    void check_rights(const PublishedTable& table) {
-        const bool reads = config_.initial_refresh ||
-                           std::any_of(pipeline_.tables.begin(), pipeline_.tables.end(),
-                                       [](const TableRule& rule) { return rule.on_absent == OnAbsent::Fetch; });
-        if (!reads) return;
-        std::string may_select = "true";
-        for (const Column& column : table.columns) {
-            may_select += fmt::format(" AND has_column_privilege(oid, {}, 'SELECT')", quote_text(column.name));
+    /// The rows in a table that this subscription has begun to fill, from any source, are not in the way.
+    [[nodiscard]] std::optional<Failure> if_not_empty(const TableSync& sync,
+                                                      const std::vector<RoutedTable*>& routed) const {
+        if (!config_.initial_refresh || sync.state.load != TableState::Load::NotBegun ||
+            pipeline_.tables[sync.rule].existing.value_or(config_.existing) != Existing::Refuse) {
+            return std::nullopt;
         }
-        const Result rights = connection_.run(
-            fmt::format("SELECT quote_ident(current_user), has_schema_privilege(relnamespace, 'USAGE'), {},"
-                        " row_security_active(oid) FROM pg_class WHERE oid = {}",
-                        may_select, table.id));
-        const auto require = [&](bool is_met, std::string_view lack, const std::string& sql) {
-            if (is_met) return;
-            add(problems_.errors, config_.place,
-                fmt::format("the user {} {} {}", rights.text(0, 0), lack, table.name().qualified()),
-                fmt::format("run `{};` on the source", sql));
-        };
-        const std::string_view user = rights.text(0, 0);
-        require(rights.text(0, 1) == "t", "may not use the schema of",
-                fmt::format("GRANT USAGE ON SCHEMA {} TO {}", sql_name(connection_, table.name().schema), user));
-        require(rights.text(0, 2) == "t", "may not read",
-                fmt::format("GRANT SELECT ON {} TO {}", sql_name(connection_, table.name()), user));
-        require(rights.text(0, 3) == "f", "is kept by row security from reading all of",
-                fmt::format("ALTER ROLE {} BYPASSRLS", user));
+        for (const RoutedTable* table : routed) {
+            for (const TableSync& other : table->syncs) {
+                if (other.state.load != TableState::Load::NotBegun && other.shares_table_with(sync))
+                    return std::nullopt;
+            }
+        }
+        return has_rows_already(pipeline_, sync);
+    }
+
+    /// A slip in `except` would let a table through.
+    void check_exceptions(const std::vector<PublishedTable>& tables) {
+        for (const TableRule& rule : pipeline_.tables) {
+            for (const std::string& glob : rule.except) {
+                const TableRule alone{.except = {glob}};
+                const auto is_meant = [&](const PublishedTable& table) {
+                    return std::any_of(table.lineage.begin(), table.lineage.end(), [&](const TableName& name) {
+                        return is_excepted(alone, name.schema, name.name);
+                    });
+                };
+                if (is_glob(glob) || std::any_of(tables.begin(), tables.end(), is_meant)) continue;
+                add(problems_.warnings, rule.place, fmt::format("`except` names {}, which is not published", glob),
+                    "correct the name, unless the table is still to be created");
+            }
+        }
+    }
+
+    /// In the source's own database, a rule must not take the table that it writes.
+    void check_not_read_back(const TableRule& rule, const Table& source, const std::vector<PublishedTable>& tables) {
+        const Namespaces& names = catalog_.target_tables()[rule.into].namespaces;
+        if (names.database.empty() || names.database != database_) return;
+        const std::string target = target_name(rule, source);
+        Table written = target_schema(rule, source).empty() ? Table{.name = target} : split_name(target);
+        if (written.schema.empty()) {
+            const auto finds = [&](const std::string& schema) {
+                return names.on_path.contains(name_in_schema(schema, target));
+            };
+            const auto on_path = std::find_if(names.schemas.begin(), names.schemas.end(), finds);
+            written.schema = on_path != names.schemas.end() ? *on_path : names.current;
+        }
+        if (written.qualified_name() == source.qualified_name()) {
+            return add(problems_.errors, rule.place,
+                       fmt::format("the target is the source's own database, and {} would be written into itself",
+                                   source.qualified_name()),
+                       "set a `target` such as \"copy_*.*\", or leave the table out with `except`");
+        }
+        const bool is_published = publishes_all_ || !members_of({written.schema, written.name}, tables).empty();
+        if (is_published && is_glob(rule.source) && fits_glob(rule.source, written.schema, written.name) &&
+            !is_excepted(rule, written.schema, written.name)) {
+            add(problems_.errors, rule.place,
+                fmt::format("the target is the source's own database, and `source: {}` would take the copy {} too",
+                            rule.source, written.qualified_name()),
+                "leave the copies out with `except`");
+        }
     }
 
     void check_definition(const PublishedTable& table, const TableRule& rule) {
@@ -158,25 +220,11 @@ private:
         }
     }
 
-    /// The columns that a full identity has and the publication lacks. The source then refuses to update or delete.
-    std::string unpublished_columns(const PublishedTable& table) {
-        const bool counts_generated = PQserverVersion(connection_.handle()) / 10'000 >= 18;
-        const Result found = connection_.run(
-            fmt::format("SELECT attname FROM pg_attribute WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped {}"
-                        " ORDER BY attnum",
-                        table.id, counts_generated ? "" : "AND attgenerated = ''"));
-        const Table sent{.columns = table.columns};
-        std::vector<std::string> names;
-        for (int row = 0; row < found.rows(); ++row) {
-            if (!sent.find(found.text(row, 0))) names.emplace_back(found.text(row, 0));
-        }
-        return join(names);
-    }
-
+    /// The source then refuses to update or delete, which leaves the target right.
     void check_identity_is_published(const PublishedTable& table) {
-        const std::string lacking = table.identity == Identity::Full ? unpublished_columns(table) : "";
+        const std::string lacking = table.identity == Identity::Full ? join(access_->unpublished_columns(table)) : "";
         if (lacking.empty()) return;
-        add(problems_.errors, config_.place,
+        add(problems_.warnings, config_.place,
             fmt::format("{} has REPLICA IDENTITY FULL and the publication leaves out {}, so the source refuses to "
                         "update or delete its rows",
                         table.name().qualified(), lacking),
@@ -188,12 +236,11 @@ private:
         const std::string name = table.name().qualified();
         const std::string widen = fmt::format(
             "{}run `ALTER TABLE {} REPLICA IDENTITY FULL;` on the source{}",
-            unpublished_columns(table).empty() ? "" : std::string(publish_all) + ", and only then ",
-            sql_name(connection_, table.name()), table.is_partitioned ? ", and the same for each partition" : "");
+            access_->unpublished_columns(table).empty() ? "" : std::string(publish_all) + ", and only then ",
+            access_->sql_name(table), table.is_partitioned ? ", and the same for each partition" : "");
         if (table.identity == Identity::Nothing) {
-            const bool is_meant = rule.key && rule.key->empty();
             return add(
-                is_meant ? problems_.warnings : problems_.errors, rule.place,
+                problems_.warnings, rule.place,
                 fmt::format("{} has no key as its replica identity, so the source refuses to update or delete its rows",
                             name),
                 widen + (table.key.empty() ? ", or add a primary key" : ""));
@@ -209,18 +256,23 @@ private:
         }
     }
 
+    const Bookmarks& bookmarks_;
     Catalog& catalog_;
     const PipelineConfig& pipeline_;
     const SourceSettings& config_;
     Problems& problems_;
     Connection connection_;
+    std::optional<TableAccess> access_;
+    std::string database_;
     bool sends_old_rows_ = false;
+    bool publishes_all_ = false;
 };
 
 }  // namespace
 
-FoundTables Driver::check(const PipelineConfig& /*pipeline*/, Catalog& catalog, Problems& problems) const {
-    return Checker(catalog, problems).run();
+FoundTables Driver::check(const PipelineConfig& /*pipeline*/, const Bookmarks& bookmarks, Catalog& catalog,
+                          Problems& problems) const {
+    return Checker(bookmarks, catalog, problems).run();
 }
 
 }  // namespace rh::postgres

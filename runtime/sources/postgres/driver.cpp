@@ -19,6 +19,8 @@ bool is_slot_character(char c) {
     return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_';
 }
 
+}  // namespace
+
 std::string default_slot(const std::string& pipeline_name) {
     std::string slot = ("rowhook_" + lower(pipeline_name)).substr(0, longest_slot);
     std::replace_if(
@@ -26,10 +28,9 @@ std::string default_slot(const std::string& pipeline_name) {
     return slot;
 }
 
-}  // namespace
-
 void Driver::read(Section& section, const std::string& pipeline_name, SourceConfig& source) const {
     auto& own = source.settings.emplace<SourceSettings>(SourceSettings{source.place, source.scope == Scope::Card});
+    source.has_schemas = true;
     section.require("url", "postgresql://user@host/database");
     section.require("publication", "shop");
     section.read("url", own.url);
@@ -56,14 +57,17 @@ std::string Driver::describe_bookmark(const Bookmark& bookmark) const {
 }
 
 #ifndef ROWHOOK_WITH_POSTGRES
+[[noreturn]] static void refuse(const std::string& place) {
+    fail_usage(place, "this build of rowhook has no PostgreSQL source", "install libpq-dev and build it again");
+}
 [[noreturn]] static void refuse(const PipelineConfig& of) {
-    fail_usage(of.source->place, "this build of rowhook has no PostgreSQL source",
-               "install libpq-dev and build it again");
+    refuse(of.source->place);
 }
 
 // clang-format off
-FoundTables Driver::check(const PipelineConfig& of, Catalog&, Problems&) const { refuse(of); }
-std::optional<SourceSurvey> Driver::survey(const PipelineConfig& of) const { refuse(of); }
+std::optional<SourceSurvey> Driver::survey(const PipelineConfig& of, const std::vector<Namespaces>&) const { refuse(of); }
+SourceOutline Driver::outline(const std::string&, const std::string&) const { refuse(std::string()); }
+FoundTables Driver::check(const PipelineConfig& of, const Bookmarks&, Catalog&, Problems&) const { refuse(of); }
 std::unique_ptr<Source> Driver::open(const PipelineConfig& of, const Limits&, Catalog&, bool) const { refuse(of); }
 std::unique_ptr<Source> Driver::pin(const PipelineConfig& of, const Limits&, Catalog&) const { refuse(of); }
 void Driver::prepare_refresh(const PipelineConfig& of) const { refuse(of); }

@@ -20,14 +20,19 @@ inline const SourceSettings& settings_of(const PipelineConfig& pipeline) {
     return std::any_cast<const SourceSettings&>(pipeline.source->settings);
 }
 
+std::string default_slot(const std::string& pipeline_name);
+
 class Driver final : public SourceDriver {
 public:
     using SourceDriver::SourceDriver;
 
     void read(Section& section, const std::string& pipeline_name, SourceConfig& source) const override;
     void check_pair(const SourceConfig& earlier, const SourceConfig& later, Problems& problems) const override;
-    FoundTables check(const PipelineConfig&, Catalog&, Problems&) const override;
-    [[nodiscard]] std::optional<SourceSurvey> survey(const PipelineConfig&) const override;
+    [[nodiscard]] std::optional<SourceSurvey> survey(const PipelineConfig&,
+                                                     const std::vector<Namespaces>&) const override;
+    FoundTables check(const PipelineConfig&, const Bookmarks&, Catalog&, Problems&) const override;
+    [[nodiscard]] std::vector<std::string> url_schemes() const override { return {"postgres://", "postgresql://"}; }
+    [[nodiscard]] SourceOutline outline(const std::string& url, const std::string& subscription) const override;
     std::unique_ptr<Source> open(const PipelineConfig&, const Limits&, Catalog&, bool follow) const override;
     std::unique_ptr<Source> pin(const PipelineConfig&, const Limits&, Catalog&) const override;
     /// Creates the slot where it is missing. That waits for every open transaction on the server, a target's too.

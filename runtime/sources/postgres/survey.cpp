@@ -7,9 +7,12 @@
 
 namespace rh::postgres {
 
-std::optional<SourceSurvey> Driver::survey(const PipelineConfig& pipeline) const {
+std::optional<SourceSurvey> Driver::survey(const PipelineConfig& pipeline,
+                                           const std::vector<Namespaces>& namespaces) const {
     Connection connection = connect(settings_of(pipeline));
-    Catalog catalog(pipeline, {});
+    TargetTables targets;
+    for (const Namespaces& names : namespaces) targets.push_back({.namespaces = names});
+    Catalog catalog(pipeline, std::move(targets));
     TableRouting routing(catalog, {});
     std::map<const TableSync*, std::size_t> places;
     SourceSurvey survey{.reactions = read_reactions(connection)};

@@ -26,6 +26,7 @@ RoutedTable& TableRouting::look_up(const TableName& name) {
     const auto [place, is_new] = tables_.try_emplace(name, RoutedTable{name});
     RoutedTable& routed = place->second;
     if (!is_new) return routed;
+    routed.is_excepted = catalog_.is_excepted(name.schema, name.name);
     try {
         for (const SourceTable* table : catalog_.tables_taking(name.schema, name.name)) {
             routed.syncs.push_back(make_sync(routed, *table));
@@ -59,10 +60,21 @@ TableSync TableRouting::make_sync(const RoutedTable& routed, const SourceTable& 
 std::vector<RoutedTable*> TableRouting::destinations_of(const SentTable& table) {
     std::vector<RoutedTable*> destinations;
     RoutedTable* highest = nullptr;
+    const RoutedTable* excepted = nullptr;
     for (const TableName& name : table.lineage) {
         RoutedTable& routed = look_up(name);
         if (routed.is_named) destinations.push_back(&routed);
         if (!routed.syncs.empty() || routed.clash) highest = &routed;
+        if (routed.is_excepted) {
+            highest = nullptr;
+            excepted = &routed;
+        }
+    }
+    if (destinations.empty() && excepted != nullptr && highest != nullptr && !highest->syncs.empty()) {
+        fail_usage(catalog_.pipeline().tables[highest->syncs.front().rule].place,
+                   fmt::format("`except` leaves out {}, but it is a partition of {}, which is copied whole",
+                               excepted->name.qualified(), highest->name.qualified()),
+                   "leave out the whole table, or publish only the partitions that you want");
     }
     if (destinations.empty() && highest != nullptr) destinations.push_back(highest);
     if (highest != nullptr && highest->clash) throw Error(*highest->clash);

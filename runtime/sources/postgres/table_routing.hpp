@@ -16,6 +16,7 @@ struct RoutedTable {
     TableName name;
     std::vector<TableSync> syncs;
     bool is_named = false;  ///< A rule names it, and no glob is needed.
+    bool is_excepted = false;
     bool is_planned = false;
     std::optional<Failure> clash;
 };
@@ -27,7 +28,7 @@ public:
     TableRouting(Catalog& catalog, Bookmarks bookmarks) : catalog_(catalog), bookmarks_(std::move(bookmarks)) {}
 
     /// The tables that take the rows of `table`. A partition gives them to each table of its lineage that a rule
-    /// names, or else to the highest that a glob matches.
+    /// names, or else to the highest that a glob matches. An `except` of a table is one of its partitions too.
     std::vector<RoutedTable*> destinations_of(const SentTable& table);
     /// The destinations of all of `tables`, each once.
     std::vector<RoutedTable*> destinations_of(const std::vector<PublishedTable>& tables);

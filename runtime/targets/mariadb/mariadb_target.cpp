@@ -46,6 +46,14 @@ public:
         return names;
     }
 
+    const Namespaces& namespaces() override {
+        if (!namespaces_) {
+            namespaces_ = {.ignores_case = connection_.run("SELECT @@lower_case_table_names").at(0).at(0) != "0",
+                           .current = connection_.database()};
+        }
+        return *namespaces_;
+    }
+
     std::optional<TableFacts> describe(const std::string& name) override {
         const TableName place = resolve(name);
         TableFacts facts;
@@ -311,6 +319,7 @@ private:
     Login login_;
     Connection connection_;
     bool are_keys_quiet_ = false;
+    std::optional<Namespaces> namespaces_;
 };
 
 }  // namespace

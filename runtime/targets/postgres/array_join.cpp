@@ -94,8 +94,9 @@ std::unique_ptr<sql::SetStatement> make_array_join(Session& session, const sql::
             return nullptr;
         }
     }
-    const std::string head = updates ? fmt::format("UPDATE {} AS t SET {} FROM", layout.quoted_name, join(assignments))
-                                     : fmt::format("DELETE FROM {} AS t USING", layout.quoted_name);
+    const std::string head =
+        updates ? fmt::format("UPDATE {} AS t SET {} FROM", layout.only + layout.quoted_name, join(assignments))
+                : fmt::format("DELETE FROM {} AS t USING", layout.only + layout.quoted_name);
     return std::make_unique<ArrayJoin>(
         session, fmt::format("{} (SELECT {}) AS u WHERE {}", head, join(arrays), join(conditions, " AND ")),
         std::move(formats));

@@ -16,6 +16,7 @@ const TargetDriver& postgres_target_driver() {
     static const TargetDriver driver{.name = "postgres",
                                      .title = "PostgreSQL",
                                      .url_schemes = {"postgres://", "postgresql://"},
+                                     .has_schemas = true,
                                      .open = open_postgres};
     return driver;
 }

@@ -11,6 +11,7 @@
 #include "support/text.hpp"
 #include "targets/postgres/constraints.hpp"
 #include "targets/postgres/dialect.hpp"
+#include "targets/postgres/namespaces.hpp"
 #include "targets/postgres/session.hpp"
 #include "targets/postgres/sets.hpp"
 #include "targets/postgres/survey.hpp"
@@ -119,6 +120,22 @@ public:
 
     bool has_table(const std::string& name) override { return is_table(quote_table(name)); }
 
+    std::vector<Table> tables_where(const std::function<bool(const std::string&)>& is_wanted) override {
+        return read_tables(session_, is_wanted);
+    }
+
+    const Namespaces& namespaces() override {
+        if (!namespaces_) namespaces_ = read_namespaces(session_);
+        return *namespaces_;
+    }
+
+    void create_schema(const std::string& name) override {
+        check_name(name);
+        // IF NOT EXISTS alone would still need the right to create one.
+        if (!has_schema(name))
+            change_schema("CREATE SCHEMA IF NOT EXISTS " + dialect().quote_name(name), Ddl::CreateTable);
+    }
+
     std::unique_ptr<sql::Statement> prepare(const std::string& sql, Author author) override {
         return make_statement(session_, sql, author);
     }
@@ -173,14 +190,17 @@ private:
     }
 
     std::string quote_table(const std::string& name) override {
-        const std::size_t dot = name.find('.');
-        if (dot != std::string::npos && dot > 0 && dot + 1 < name.size() && name.find('\0') == std::string::npos) {
-            const std::string schema = name.substr(0, dot);
-            const std::string table = name.substr(dot + 1);
-            if (look_up("SELECT 1 FROM pg_namespace WHERE nspname::text = $1", {schema}).rows() > 0) {
-                check_name(table);
-                std::string qualified = dialect().quote_name(schema) + "." + dialect().quote_name(table);
-                if (is_table(qualified) || !is_table(dialect().quote_name(name))) return qualified;
+        const Table parts = split_name(name);
+        if (!parts.schema.empty() && name.find('\0') == std::string::npos) {
+            const bool is_known = has_schema(parts.schema);
+            if (is_known) check_name(parts.name);
+            std::string qualified = dialect().quote_name(parts.schema) + "." + dialect().quote_name(parts.name);
+            if (is_known && (is_table(qualified) || !is_table(dialect().quote_name(name)))) return qualified;
+            // Each part can fit where the whole does not, and its schema is yet to be created.
+            if (!dialect().name_too_long(name).empty()) {
+                check_name(parts.schema);
+                check_name(parts.name);
+                return qualified;
             }
         }
         check_name(name);
@@ -241,6 +261,7 @@ private:
             column.bare_type = entry.bare_type;
         }
         mark_sure_values(session_, layout);
+        if (can_have_heirs(session_, layout.quoted_name)) layout.only = "ONLY ";
         layout.before_values = "OVERRIDING SYSTEM VALUE ";
         // Each partition numbers its rows on its own.
         layout.row_id = "tableoid, ctid";
@@ -272,6 +293,10 @@ private:
         std::vector<std::string> cells;
         for (int row = 0; row < result.rows(); ++row) cells.emplace_back(result.text(row, 0));
         return cells;
+    }
+
+    bool has_schema(const std::string& name) {
+        return look_up("SELECT 1 FROM pg_namespace WHERE nspname::text = $1", {name}).rows() > 0;
     }
 
     bool is_table(const std::string& quoted) {
@@ -324,6 +349,7 @@ private:
     }
 
     Session session_;
+    std::optional<Namespaces> namespaces_;
 };
 
 }  // namespace

@@ -220,7 +220,7 @@ const Column& SqlTarget::existing_column(const Table& table, const std::string& 
 
 SqlTableInfo SqlTarget::lay_out(const Table& definition) {
     const TableFacts facts = existing(definition.name);
-    SqlTableInfo layout{&dialect_, quote_table(definition.name), facts};
+    SqlTableInfo layout{&dialect_, quote_table(definition.name), "", facts};
     std::vector<std::string> key;
     for (const std::string& name : definition.key) key.push_back(existing_column(facts.table, name).name);
     for (const Column& column : definition.columns) {

@@ -32,6 +32,7 @@ struct StoredColumn {
 struct SqlTableInfo {
     const SqlDialect* dialect = nullptr;
     std::string quoted_name;
+    std::string only;  ///< Before the name, it keeps a statement from the rows of tables that inherit.
     TableFacts facts;
     std::vector<StoredColumn> columns;                  ///< In the definition's order.
     std::vector<std::vector<std::size_t>> unique_keys;  ///< Those whose breach is RHDUP, as indexes into `columns`.

@@ -19,12 +19,12 @@ public:
             case Verb::UpdateOne: update(); break;
             case Verb::Remove:
             case Verb::RemoveOne:
-                sql_.text = "DELETE FROM " + layout_.quoted_name;
+                sql_.text = "DELETE FROM " + layout_.only + layout_.quoted_name;
                 choose_rows();
                 break;
             case Verb::Count:
             case Verb::CountAlike:
-                sql_.text = "SELECT count(*) FROM " + layout_.quoted_name;
+                sql_.text = "SELECT count(*) FROM " + layout_.only + layout_.quoted_name;
                 where();
                 break;
             default: select();
@@ -76,7 +76,7 @@ private:
     }
 
     void update() {
-        sql_.text = "UPDATE " + layout_.on_conflict + layout_.quoted_name;
+        sql_.text = "UPDATE " + layout_.on_conflict + layout_.only + layout_.quoted_name;
         list_written(" SET ", "@ = ", true);
         choose_rows();
     }
@@ -84,7 +84,8 @@ private:
     void choose_rows() {
         if (verb_ == Verb::Update || verb_ == Verb::Remove) return where();
         const std::string& id = layout_.row_id;
-        if (!id.empty()) sql_.text += " WHERE (" + id + ") = (SELECT " + id + " FROM " + layout_.quoted_name;
+        if (!id.empty())
+            sql_.text += " WHERE (" + id + ") = (SELECT " + id + " FROM " + layout_.only + layout_.quoted_name;
         where();
         sql_.text += " LIMIT 1";
         if (!id.empty()) sql_.text.append(layout_.dialect->lock_clause(false)) += ')';
@@ -116,7 +117,7 @@ private:
             if (column > 0) sql_.text += ", ";
             add("@", column);
         }
-        sql_.text += " FROM " + layout_.quoted_name;
+        sql_.text += " FROM " + layout_.only + layout_.quoted_name;
         where();
         if (verb_ == Verb::Scan) {
             for (std::size_t column = 0; column < width(); ++column) {

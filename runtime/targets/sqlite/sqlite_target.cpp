@@ -78,6 +78,11 @@ public:
         return names;
     }
 
+    const Namespaces& namespaces() override {
+        static const Namespaces names{.ignores_case = true};
+        return names;
+    }
+
     std::optional<TableFacts> describe(const std::string& name) override {
         const std::string created = creation_of(name);
         if (created.empty()) return std::nullopt;

@@ -122,7 +122,7 @@ TEST_CASE("a file that cannot be followed stops the refresh with its place and c
 TEST_CASE("types can come from the target's table") {
     const harness::Scratch scratch;
     const rh::PipelineConfig map = map_with({});
-    rh::Catalog catalog(map, {{{"t", *map_with(people).tables[0].schema}}});
+    rh::Catalog catalog(map, {{.tables = {{"t", *map_with(people).tables[0].schema}}}});
     const auto rows =
         rh::open_csv_rows({.csv = scratch.write("t.csv", "UNIT_PRICE;ID;NAME\n1,5;7;a\n")}, {}, catalog, 0);
     CHECK(Refreshed(*rows).rows == "7|a|1.50");

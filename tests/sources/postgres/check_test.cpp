@@ -19,6 +19,7 @@ TEST_CASE("check prints the SQL that mends what it finds") {
         std::string setup;
         std::string tables;
         const char* finding;
+        int status = 8;
     };
     const std::string classic =
         "{source: orders, schema: {key: [id], columns: [{name: id, type: integer}, {name: code, type: integer}, {name: "
@@ -28,7 +29,7 @@ TEST_CASE("check prints the SQL that mends what it finds") {
     const Case cases[] = {
         {"CREATE PUBLICATION another", "{source: orders}", "CREATE PUBLICATION pub FOR TABLE public.orders;"},
         {"CREATE PUBLICATION pub", "{source: public.orders}", "ALTER PUBLICATION pub ADD TABLE public.orders;"},
-        {"CREATE TABLE \"Log\"(n int)", "{source: '*'}", "public.Log has no key"},
+        {"CREATE TABLE \"Log\"(n int)", "{source: '*'}", "public.Log has no key", 0},
         {"", "{source: orders, key: [code]}", "finding a row by code"},
         {"", "{source: orders, mapping: summarize, key: [code], accumulate: {total: amount}}", "summarize"},
         {"", classic, "classic exit accept_all"},
@@ -36,10 +37,10 @@ TEST_CASE("check prints the SQL that mends what it finds") {
     for (const Case& one : cases) {
         Link link(orders + one.setup);
         link.configure(one.tables);
-        const std::string printed = link.expect(8, {"check"});
+        const std::string printed = link.expect(one.status, {"check"});
         CHECK_CONTAINS(printed, one.finding);
         follow_advice(link, printed);
-        link.expect(0, {"check"});
+        CHECK_LACKS(link.expect(0, {"check"}), "on the source");
         CHECK(link.of_slot("slot_name").empty());
     }
 }
@@ -102,7 +103,7 @@ TEST_CASE("check names a full identity under which the source refuses updates") 
         Link link(std::string(orders) +
                   "ALTER TABLE orders REPLICA IDENTITY FULL; INSERT INTO orders VALUES (1, 1, 1);" + one.first);
         link.configure("{source: orders}");
-        const std::string printed = link.expect(one.second ? 8 : 0, {"check"});
+        const std::string printed = link.expect(0, {"check"});
         if (one.second) {
             CHECK_CONTAINS(printed, "the publication leaves out");
             CHECK_THROWS(link.source.query("UPDATE orders SET amount = 2"));

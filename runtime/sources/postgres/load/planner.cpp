@@ -54,12 +54,7 @@ void LoadPlanner::decide(TableSync& sync, Target& target, const TableFacts& fact
     if (sync.is_cleared_first && has_rows(target, facts.table)) {
         if (existing == Existing::Keep) return kept.push_back(&sync);
         if (existing == Existing::Refuse) {
-            fail_usage(pipeline_.tables[sync.rule].place,
-                       fmt::format("the target's table {} already has rows, and {} has not been loaded into it",
-                                   sync.target, sync.table.qualified()),
-                       "set `existing: replace` on the source or the table to load it afresh, or `existing: keep` to "
-                       "leave the rows and "
-                       "load nothing");
+            throw Error(has_rows_already(pipeline_, sync));
         }
         require_safe_clear(target, {sync.target, sync.table.qualified()}, tables_in(sync.into),
                            pipeline_.tables[sync.rule].place);
@@ -79,6 +74,15 @@ std::vector<FilledTable> LoadPlanner::tables_in(std::size_t into) const {
         if (sync->into == into) tables.push_back({sync->target, sync->table.qualified(), is_reloaded});
     }
     return tables;
+}
+
+Failure has_rows_already(const PipelineConfig& pipeline, const TableSync& sync) {
+    return {Fault::Usage, code::config,
+            fmt::format("the target's table {} already has rows, and {} has not been loaded into it", sync.target,
+                        sync.table.qualified()),
+            "set `existing: replace` on the source or the table to load it afresh, or `existing: keep` to leave the "
+            "rows and load nothing",
+            pipeline.tables[sync.rule].place};
 }
 
 void start_again(TableSync& sync, std::string_view reason) {

@@ -39,6 +39,9 @@ private:
     std::size_t described_ = 0;  ///< How many of them have their `references`.
 };
 
+/// What `existing: refuse` says.
+Failure has_rows_already(const PipelineConfig& pipeline, const TableSync& sync);
+
 /// Gives up the rows that a load has copied: the table is cleared, and loaded from its first row.
 void start_again(TableSync& sync, std::string_view reason);
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "sources/postgres/server/slot.hpp"
-#include "support/log.hpp"
 #include "support/text.hpp"
 
 namespace rh::postgres {
@@ -17,47 +16,37 @@ Failure finding(const std::string& place, std::string cause, std::string advice)
     return {Fault::Usage, code::config, std::move(cause), std::move(advice), place};
 }
 
-std::string with_restart(std::string_view setting) {
-    return fmt::format("run `ALTER SYSTEM SET {};` on the source and restart it", setting);
-}
-
-void check_settings(Connection& connection, const SourceSettings& config, Problems& problems) {
+void add_settings(Connection& connection, std::vector<Need>& needs) {
     // Hosted services grant replication through a role of their own.
     const Result facts = connection.run(
         "SELECT current_setting('wal_level'), pg_is_in_recovery(), quote_ident(current_user), rolsuper OR "
         "rolreplication"
         " OR EXISTS (SELECT FROM pg_roles g WHERE g.rolname = 'rds_replication' AND pg_has_role(g.oid, 'member')),"
         " current_setting('max_wal_senders') FROM pg_roles WHERE rolname = current_user");
-    const auto add = [&](std::string cause, std::string advice) {
-        problems.errors.push_back(finding(config.place, std::move(cause), std::move(advice)));
-    };
     if (facts.text(0, 0) != "logical") {
-        add(fmt::format("the source's wal_level is {}, not logical", facts.text(0, 0)),
-            with_restart("wal_level = logical"));
+        needs.push_back({fmt::format("the source's wal_level is {}, not logical", facts.text(0, 0)),
+                         "ALTER SYSTEM SET wal_level = logical;", true});
     }
-    if (facts.text(0, 1) == "t") add("the source is a standby", "name the primary in `url`");
+    if (facts.text(0, 1) == "t")
+        needs.push_back({.cause = "the source is a standby", .advice = "name the primary in `url`"});
     if (facts.text(0, 3) != "t") {
-        add(fmt::format("the user {} may not replicate", facts.text(0, 2)),
-            fmt::format("run `ALTER ROLE {} REPLICATION;` on the source", facts.text(0, 2)));
+        needs.push_back({fmt::format("the user {} may not replicate", facts.text(0, 2)),
+                         fmt::format("ALTER ROLE {} REPLICATION;", facts.text(0, 2))});
     }
-    if (facts.text(0, 4) == "0") add("the source's max_wal_senders is 0", with_restart("max_wal_senders = 10"));
+    if (facts.text(0, 4) == "0")
+        needs.push_back({"the source's max_wal_senders is 0", "ALTER SYSTEM SET max_wal_senders = 10;", true});
 }
 
-void check_room_for_slot(Connection& connection, const SourceSettings& config, Problems& problems) {
+void add_room_for_slot(Connection& connection, const SourceSettings& config, std::vector<Need>& needs) {
     if (find_slot(connection, config)) return;
     const Result slots =
         connection.run("SELECT count(*), current_setting('max_replication_slots') FROM pg_replication_slots");
     const int most = to_number<int>(slots.text(0, 1));
     if (to_number<int>(slots.text(0, 0)) < most) return;
-    problems.errors.push_back(
-        finding(config.place,
-                fmt::format("the slot {} cannot be created: all {} of the source's slots are taken", config.slot, most),
-                "drop one that is unused with `SELECT pg_drop_replication_slot('NAME');`, or " +
-                    with_restart(fmt::format("max_replication_slots = {}", most + 10))));
-}
-
-bool has_publication(Connection& connection, const SourceSettings& config) {
-    return connection.run("SELECT FROM pg_publication WHERE pubname = $1", {config.publication}).rows() > 0;
+    needs.push_back(
+        {fmt::format("the slot {} cannot be created: all {} of the source's slots are taken", config.slot, most),
+         fmt::format("ALTER SYSTEM SET max_replication_slots = {};", most + 10), true,
+         "drop one that is unused with `SELECT pg_drop_replication_slot('NAME');`, or "});
 }
 
 /// The tables of the database that a rule names, as SQL.
@@ -110,14 +99,31 @@ void report_unpublished(Connection& connection, const SourceSettings& config, co
 
 }  // namespace
 
-void check_server(Connection& connection, const PipelineConfig& pipeline, Problems& problems) {
-    const SourceSettings& config = settings_of(pipeline);
+Failure Need::as_failure(const std::string& place) const {
+    if (sql.empty()) return finding(place, cause, advice);
+    return finding(place, cause,
+                   fmt::format("{}run `{}` on the source{}", advice, sql, needs_restart ? " and restart it" : ""));
+}
+
+bool has_publication(Connection& connection, const SourceSettings& config) {
+    return connection.run("SELECT FROM pg_publication WHERE pubname = $1", {config.publication}).rows() > 0;
+}
+
+std::vector<Need> needs_of_server(Connection& connection, const SourceSettings& config) {
     if (PQserverVersion(connection.handle()) / 10'000 < oldest_version) {
         fail_usage(config.place, fmt::format("the source is older than PostgreSQL {}", oldest_version),
                    "upgrade it, or capture its changes with wal2json");
     }
-    check_settings(connection, config, problems);
-    check_room_for_slot(connection, config, problems);
+    std::vector<Need> needs;
+    add_settings(connection, needs);
+    add_room_for_slot(connection, config, needs);
+    return needs;
+}
+
+void check_server(Connection& connection, const PipelineConfig& pipeline, Problems& problems) {
+    const SourceSettings& config = settings_of(pipeline);
+    for (const Need& need : needs_of_server(connection, config))
+        problems.errors.push_back(need.as_failure(config.place));
     if (!has_publication(connection, config)) problems.errors.push_back(missing_publication(connection, pipeline));
 }
 
@@ -135,7 +141,6 @@ void check_rules(Connection& connection, const PipelineConfig& pipeline, const s
 
 void require_none(const Problems& problems) {
     if (!problems.errors.empty()) throw Error(problems.errors.front());
-    for (const Failure& warning : problems.warnings) log::warning(describe(warning));
 }
 
 std::string sql_name(Connection& connection, const std::string& name) {

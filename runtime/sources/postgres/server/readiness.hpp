@@ -1,18 +1,34 @@
 #pragma once
 
+#include <string>
+#include <vector>
 #include "sources/postgres/table_routing.hpp"
 
 /// What must hold at the source before anything can stream. A run stops at the first finding, and `check` lists all.
 namespace rh::postgres {
 
-/// The server's settings, the user's rights, room for the slot, and the publication.
+/// Something that the source lacks.
+struct Need {
+    std::string cause;
+    std::string sql;  ///< What mends it; empty where only `advice` can.
+    bool needs_restart = false;
+    std::string advice;  ///< Comes before the SQL.
+
+    [[nodiscard]] Failure as_failure(const std::string& place) const;
+};
+
+/// Of the server's settings, the user's right to replicate, and room for the slot.
+std::vector<Need> needs_of_server(Connection& connection, const SourceSettings& config);
+bool has_publication(Connection& connection, const SourceSettings& config);
+
+/// Those needs, and the publication.
 void check_server(Connection& connection, const PipelineConfig& pipeline, Problems& problems);
 
 /// That each rule finds a table in the publication.
 void check_rules(Connection& connection, const PipelineConfig& pipeline, const std::vector<RoutedTable*>& routed,
                  Problems& problems);
 
-/// Logs the warnings and throws the first error.
+/// Throws the first error. The warnings are those that the checks before the start have logged.
 void require_none(const Problems& problems);
 
 /// A name as a user would type it in SQL.

@@ -1,0 +1,340 @@
+#include "apply/check/checker.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "apply/batch/batch_policy.hpp"
+#include "apply/check/advice.hpp"
+#include "apply/check/placement_guard.hpp"
+#include "apply/commit/targets.hpp"
+#include "apply/triggers/comparison.hpp"
+#include "config/table_names.hpp"
+#include "load/clearing.hpp"
+#include "state/bookmarks.hpp"
+#include "state/state.hpp"
+#include "support/log.hpp"
+#include "support/log_setup.hpp"
+
+namespace rh {
+namespace {
+
+/// A stream that brings its own types is read this far to find them.
+constexpr int batches_sampled = 32;
+constexpr std::size_t findings_at_one_place = 5;
+
+/// The versions of a table that the checks have met.
+struct Versions {
+    const SourceTable* first = nullptr;
+    const SourceTable* last = nullptr;
+    CheckedTable found;
+};
+
+class Checker {
+public:
+    /// A start spares itself what only gives advice.
+    Checker(Runtime& runtime, const PipelineConfig& pipeline, Problems& problems, bool is_start)
+        : runtime_(runtime),
+          pipeline_(pipeline),
+          problems_(problems),
+          is_start_(is_start),
+          target_tables_(pipeline.targets.size()),
+          bookmarks_(pipeline.targets.size()) {}
+
+    void open_targets() {
+        for (std::size_t index = 0; index < pipeline_.targets.size(); ++index)
+            target_tables_[index].namespaces.has_schemas = pipeline_.targets[index].driver->has_schemas;
+        attempt(pipeline_.place, [&] {
+            std::vector<Target*> targets;
+            TargetTables tables;
+            for (const TargetConfig& config : pipeline_.targets) {
+                Target& target = *opened_.emplace_back(open_target(config, Access::ReadOnly));
+                state::State::check_version(target);
+                tables.push_back(read_catalog(pipeline_, targets.size(), target));
+                targets.push_back(&target);
+            }
+            use_targets(std::move(targets), std::move(tables));
+        });
+    }
+
+    void use_targets(std::vector<Target*> targets, TargetTables tables) {
+        for (std::size_t index = 0; index < targets.size(); ++index) {
+            bookmarks_[index] = state::BookmarkTable(*targets[index], pipeline_.name).load();
+            guards_.emplace_back(pipeline_, *targets[index]);
+        }
+        targets_ = std::move(targets);
+        target_tables_ = std::move(tables);
+    }
+
+    /// A refresh replaces whatever rows there are.
+    std::vector<TableReading> run(bool needs_source, bool streams = true) {
+        check_libraries();
+        Catalog catalog(pipeline_, target_tables_);
+        attempt(pipeline_.place, [&] {
+            for (const SourceTable* table : catalog.declared()) meet(*table);
+        });
+        const std::size_t errors_before = problems_.errors.size();
+        if (pipeline_.source && needs_source) check_source(catalog);
+        if (!targets_.empty() && problems_.errors.size() == errors_before) check_reactions(catalog);
+        for (const auto& slot : tables_) {
+            const std::size_t rule = slot.second.last->rule;
+            if (targets_.empty() || !can_load_[rule]) continue;
+            attempt(pipeline_.tables[rule].place, [&] { check_versions(slot.second); });
+            if (streams) attempt(pipeline_.tables[rule].place, [&] { check_is_empty(slot.second.found); });
+        }
+        return std::move(readings_);
+    }
+
+private:
+    static void add(std::vector<Failure>& findings, Failure failure, const std::string& place) {
+        if (failure.place.empty()) failure.place = place;
+        // Before any change, a table that does not fit is a matter of configuration.
+        if (failure.fault == Fault::Row || failure.code == code::config || failure.code == code::new_column ||
+            failure.code == code::no_types) {
+            failure.fault = Fault::Usage;
+        }
+        const auto is_same = [&](const Failure& other) {
+            return other.place == failure.place && other.cause == failure.cause;
+        };
+        if (std::none_of(findings.begin(), findings.end(), is_same)) findings.push_back(std::move(failure));
+    }
+
+    template <class Step>
+    bool attempt(const std::string& place, Step step) {
+        try {
+            step();
+            return true;
+        } catch (const Error& error) {
+            add(problems_.errors, error.failure(), place);
+            return false;
+        }
+    }
+
+    void meet(const SourceTable& table) {
+        tables_.try_emplace(table.slot, Versions{&table}).first->second.last = &table;
+    }
+
+    [[nodiscard]] bool has_begun() const {
+        return std::any_of(bookmarks_.begin(), bookmarks_.end(), [](const auto& own) { return !own.empty(); });
+    }
+
+    void check_libraries() {
+        if (pipeline_.notify && !is_start_)
+            attempt(pipeline_.notify->place, [&] { runtime_.drivers.load_notifier(pipeline_); });
+        for (const TableRule& rule : pipeline_.tables) {
+            bool all_load = true;
+            for (const ExitConfig& exit : rule.exits)
+                all_load = attempt(exit.place, [&] { runtime_.library(exit); }) && all_load;
+            can_load_.push_back(all_load);
+        }
+    }
+
+    void check_source(Catalog& catalog) {
+        attempt(pipeline_.source->place, [&] {
+            const FoundTables found = pipeline_.source->driver->check(pipeline_, bookmarks_, catalog, problems_);
+            if (found) {
+                for (const CheckedTable& table : *found) {
+                    meet(*table.table);
+                    tables_.at(table.table->slot).found = table;
+                }
+            } else if (!is_start_ || is_sample_of_use()) {
+                sample(catalog);
+                has_sampled_ = true;
+            }
+        });
+    }
+
+    /// Every session judges the triggers before it sets anything up, so a start need only add what a sample has shown.
+    void check_reactions(const Catalog& catalog) {
+        if (is_start_ && !has_sampled_) return;
+        std::vector<const SourceTable*> found;
+        for (const auto& slot : tables_) found.push_back(slot.second.last);
+        const std::size_t warnings_before = problems_.warnings.size();
+        attempt(pipeline_.place, [&] { check_triggers(catalog, targets_, found, problems_); });
+        if (is_start_) problems_.warnings.resize(warnings_before);
+    }
+
+    /// A subscription that has begun is past the first changes, and the definitions have been met already.
+    [[nodiscard]] bool is_sample_of_use() const {
+        const auto is_declared = [](const TableRule& rule) { return rule.schema && !is_glob(rule.source); };
+        return !has_begun() && !std::all_of(pipeline_.tables.begin(), pipeline_.tables.end(), is_declared) &&
+               pipeline_.source->driver->rereading(*pipeline_.source) == Rereading::Possible;
+    }
+
+    /// With no bookmarks and no acknowledgement, a source removes nothing.
+    void sample(Catalog& catalog) {
+        const bool has_glob = std::any_of(pipeline_.tables.begin(), pipeline_.tables.end(),
+                                          [](const TableRule& rule) { return is_glob(rule.source); });
+        Batch batch;
+        int round = 0;
+        try {
+            const std::unique_ptr<Source> source =
+                runtime_.drivers.open_source(pipeline_, runtime_.config.limits, catalog, false);
+            if (!source->has_bookmark()) return;
+            source->start(Bookmarks(pipeline_.targets.size()));
+            bool has_more = true;
+            for (; has_more && round < batches_sampled; ++round, batch.clear()) {
+                has_more = source->read(batch, {}) == Source::State::More;
+                meet_tables_of(batch);
+                if (is_start_ && !has_glob && tables_.size() == pipeline_.tables.size()) return;
+            }
+        } catch (const Error& error) {
+            // A run applies what lies before the bad place, a daemon can wait for it, and an exit can yet write it.
+            const bool is_only_ahead = is_start_ || pipeline_.is_nested || round > 0 || !batch.empty();
+            if (!is_only_ahead) throw;
+            if (!is_start_) add(problems_.warnings, error.failure(), pipeline_.source->place);
+        }
+    }
+
+    void meet_tables_of(const Batch& batch) {
+        for (const Change& change : batch.changes) {
+            if (change.rejection == nullptr) {
+                meet(*change.table);
+            } else if (const Failure& failure = change.rejection->failure;
+                       failure.code == code::no_types || failure.code == code::config) {
+                add(problems_.errors, failure, pipeline_.source->place);
+            }
+        }
+    }
+
+    /// A column that the target lacks stops a load for sure, and a stream only at a change that has it.
+    void check_versions(const Versions& versions) {
+        try {
+            return check_table(*versions.last);
+        } catch (const Error& error) {
+            const TableRule& rule = pipeline_.tables[versions.last->rule];
+            const bool is_met_first = versions.first == versions.last && (rule.schema || !has_begun());
+            if (error.failure().code != code::new_column || versions.found.awaits_load || is_met_first) throw;
+            if (versions.first != versions.last && (rule.schema || !has_begun())) check_table(*versions.first);
+            add(problems_.warnings, error.failure(), rule.place);
+        }
+    }
+
+    void check_table(const SourceTable& source) {
+        const TableRule& rule = pipeline_.tables[source.rule];
+        Target& target = *targets_[rule.into];
+        guards_[rule.into].check(source);
+        const std::string name = target_name(rule, source);
+        const Table* const known = is_start_ ? target_tables_[rule.into].find(name) : nullptr;
+        Exits exits;
+        const TablePlan plan(runtime_, pipeline_, source, known != nullptr ? TableFacts{*known} : target.describe(name),
+                             target.traits(), exits, nullptr);
+        if (!plan.existing) require_schema(rule, target_schema(rule, source), target);
+        if (is_start_) return;
+
+        ModeChoice choice = choose_mode(pipeline_, rule, plan, exits, target.traits());
+        TableReading& reading = readings_.emplace_back(TableReading{pipeline_.name,
+                                                                    source.qualified_name(),
+                                                                    name,
+                                                                    plan.existing.has_value(),
+                                                                    rule.mapping,
+                                                                    plan.shape.final.key,
+                                                                    {},
+                                                                    choice.mode,
+                                                                    std::move(choice.reason)});
+        for (const ExitConfig& exit : rule.exits) reading.exits.push_back(exit.name);
+        advise(pipeline_, source, plan, target, problems_);
+    }
+
+    void check_is_empty(const CheckedTable& found) {
+        if (!found.if_not_empty) return;
+        const TableRule& rule = pipeline_.tables[found.table->rule];
+        const Table* const present = target_tables_[rule.into].find(target_name(rule, *found.table));
+        if (present != nullptr && has_rows(*targets_[rule.into], *present)) throw Error(*found.if_not_empty);
+    }
+
+    static void require_schema(const TableRule& rule, const std::string& schema, Target& target) {
+        const Namespaces& names = target.namespaces();
+        if (schema.empty() || !names.has_schemas || names.may_create_schema || names.schemas.contains(schema)) return;
+        fail_usage(rule.place, fmt::format("the target has no schema {}, and its user may not create one", schema),
+                   "create it there and let that user create tables in it, or give the table another `target`");
+    }
+
+    Runtime& runtime_;
+    const PipelineConfig& pipeline_;
+    Problems& problems_;
+    const bool is_start_;
+
+    std::vector<std::unique_ptr<Target>> opened_;
+    std::vector<Target*> targets_;  ///< Empty where one did not open.
+    TargetTables target_tables_;
+    Bookmarks bookmarks_;
+    std::deque<PlacementGuard> guards_;
+
+    std::vector<bool> can_load_;
+    bool has_sampled_ = false;
+    std::map<std::size_t, Versions> tables_;  ///< By slot.
+    std::vector<TableReading> readings_;
+};
+
+Problems problems_at_start(ChangeApplier& applier, bool streams) {
+    // What the mappings and exits have to say, they say again when they are set up.
+    const log::Muted muted;
+    Problems problems;
+    std::vector<Target*> targets;
+    for (const std::unique_ptr<TargetTransaction>& target : applier.targets()) targets.push_back(&target->connection());
+    Checker checker(applier.runtime(), applier.pipeline(), problems, true);
+    checker.use_targets(std::move(targets), applier.catalog().target_tables());
+    const std::vector<TableRule>& rules = applier.pipeline().tables;
+    const bool loads = source_traits(applier.pipeline()).can_load &&
+                       std::any_of(rules.begin(), rules.end(), [](const TableRule& rule) { return !rule.refresh; });
+    checker.run(streams || loads, streams);
+
+    for (const PipelineConfig& nested : applier.runtime().config.maps) {
+        Problems found;
+        Checker of_nested(applier.runtime(), nested, found, true);
+        of_nested.open_targets();
+        of_nested.run(false);
+        // A map's target is not needed until an exit runs it.
+        for (Failure& error : found.errors) {
+            if (error.fault != Fault::Transient) problems.errors.push_back(std::move(error));
+        }
+    }
+    return problems;
+}
+
+void log_some(const std::vector<Failure>& findings, void (*write)(std::string_view)) {
+    std::map<std::string, std::size_t> counts;
+    for (const Failure& finding : findings) {
+        if (++counts[finding.place] <= findings_at_one_place) write(describe(finding));
+    }
+    for (const auto& [place, count] : counts) {
+        if (count <= findings_at_one_place) continue;
+        write(fmt::format("{}: and {} more, which `rowhook check --all` lists", place, count - findings_at_one_place));
+    }
+}
+
+}  // namespace
+
+std::vector<TableReading> check_pipeline(Runtime& runtime, const PipelineConfig& pipeline, Problems& problems) {
+    Checker checker(runtime, pipeline, problems, false);
+    checker.open_targets();
+    return checker.run(true);
+}
+
+void check_start(ChangeApplier& applier, bool streams) {
+    const Problems problems = problems_at_start(applier, streams);
+    const std::vector<Failure>& errors = problems.errors;
+    if (errors.empty()) return log_briefly(problems);
+    // Waiting for a server does not mend a configuration.
+    const auto first =
+        std::find_if(errors.begin(), errors.end(), [](const Failure& error) { return error.fault == Fault::Usage; });
+    if (first == errors.end()) throw Error(errors.front());
+    Failure failure = *first;
+    if (errors.size() > 1) {
+        failure.advice += fmt::format("{}`{}` lists {} more", failure.advice.empty() ? "" : "; ",
+                                      applier.runtime().command("check"), errors.size() - 1);
+    }
+    throw Error(std::move(failure));
+}
+
+void log_briefly(const Problems& problems) {
+    log_some(problems.warnings, log::warning);
+    log_some(problems.errors, log::error);
+}
+
+}  // namespace rh

@@ -1,0 +1,70 @@
+#include "apply/check/placement_guard.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "config/table_names.hpp"
+#include "load/clearing.hpp"
+#include "state/bookmarks.hpp"
+#include "support/error.hpp"
+
+namespace rh {
+namespace {
+
+/// A named rule takes none of a glob's exits, so for a glob it is the glob's own entry that has to change.
+std::string setting_for(const TableRule& rule, const SourceTable& source, bool keeps_schema) {
+    if (is_glob(rule.source)) return keeps_schema ? "`target: \"*.*\"`" : "`target: \"*\"`";
+    return fmt::format("`target: {}`", keeps_schema ? name_in_schema(source.schema, source.name) : source.name);
+}
+
+}  // namespace
+
+void PlacementGuard::check(const SourceTable& source) {
+    const TableRule& rule = pipeline_.tables[source.rule];
+    const bool is_pattern = !rule.target.empty() && !has_fixed_target(rule);
+    if (is_pattern && target_.has_table(rule.target)) {
+        fail_usage(rule.place,
+                   fmt::format("the target has a table named {}, from when `target` took no pattern", rule.target),
+                   "rename that table and set `target` to its new name to go on merging there, or drop it");
+    }
+    if (!can_keep_schema(rule, source, target_.namespaces())) return;
+
+    std::optional<bool> has_kept = placements().has_kept_schema(source);
+    if (!has_kept && source.keeps_schema && placements().has_gaps() && was_written_bare(source)) has_kept = false;
+    if (has_kept.value_or(source.keeps_schema) == source.keeps_schema) return;
+    fail_usage(
+        rule.place,
+        fmt::format("this subscription has been writing {} into {}, and would now start a second copy in {}",
+                    source.qualified_name(), *has_kept ? name_in_schema(source.schema, source.name) : source.name,
+                    target_name(rule, source)),
+        fmt::format("set {} on this entry to keep it there, or {} to move it", setting_for(rule, source, *has_kept),
+                    setting_for(rule, source, source.keeps_schema)));
+}
+
+void PlacementGuard::admit(const SourceTable& source) {
+    check(source);
+    if (can_keep_schema(pipeline_.tables[source.rule], source, target_.namespaces())) placements().note(source);
+}
+
+state::Placements& PlacementGuard::placements() {
+    if (!placements_) placements_.emplace(target_, pipeline_.name);
+    return *placements_;
+}
+
+/// Only a load left word of its table. For the rest, a table of the bare name is all the evidence that there is.
+bool PlacementGuard::was_written_bare(const SourceTable& source) {
+    const std::optional<TableFacts> bare = target_.describe(source.name);
+    if (!bare) return false;
+    const std::vector<Bookmark> bookmarks = state::BookmarkTable(target_, pipeline_.name).load();
+    if (bookmarks.empty()) return has_rows(target_, bare->table);
+    const std::string into =
+        fmt::format(" into {}.{}", pipeline_.targets[pipeline_.tables[source.rule].into].name, source.name);
+    const auto is_its_load = [&](const Bookmark& table) { return table.part == source.qualified_name() + into; };
+    const auto is_any_load = [&](const Bookmark& table) { return table.part.ends_with(into); };
+    return std::any_of(bookmarks.begin(), bookmarks.end(), is_its_load) ||
+           std::none_of(bookmarks.begin(), bookmarks.end(), is_any_load);
+}
+
+}  // namespace rh

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/pipeline_config.hpp"
+#include "model/namespaces.hpp"
+#include "support/error.hpp"
+
+namespace rh {
+
+/// What one target had at the start.
+struct TargetCatalog {
+    std::map<std::string, Table> tables;  ///< By name. They give types where nothing else does.
+    Namespaces namespaces;
+
+    /// Null where it had none of just that name.
+    [[nodiscard]] const Table* find(const std::string& name) const;
+};
+
+/// For each of a pipeline's targets.
+using TargetTables = std::vector<TargetCatalog>;
+
+/// Why two source tables cannot both go where their rules send them: the target would take them for one, and the
+/// configuration does not say that they are to be merged.
+std::optional<Failure> clash_between(const PipelineConfig& pipeline, const SourceTable& first,
+                                     const SourceTable& second, const Namespaces& target);
+
+}  // namespace rh

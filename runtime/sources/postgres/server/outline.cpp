@@ -1,0 +1,97 @@
+#include <fmt/core.h>
+
+#include <set>
+
+#include "sources/postgres/driver.hpp"
+#include "sources/postgres/server/readiness.hpp"
+#include "sources/postgres/server/slot.hpp"
+#include "sources/postgres/server/table_access.hpp"
+#include "state/own_table.hpp"
+#include "support/text.hpp"
+
+namespace rh::postgres {
+namespace {
+
+/// An extension fills its own tables, and an unlogged one cannot be published.
+constexpr const char* own_tables_sql = R"(
+    SELECT c.oid, s.nspname, c.relname, root_schema.nspname, root.relname,
+           format('%I.%I', root_schema.nspname, root.relname), c.relreplident = 'f',
+           EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indimmediate AND
+                   CASE c.relreplident WHEN 'i' THEN indisreplident WHEN 'd' THEN indisprimary END),
+           EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 's' AND NOT attisdropped)
+    FROM pg_class c JOIN pg_namespace s ON s.oid = c.relnamespace
+    JOIN pg_class root ON root.oid = coalesce(pg_partition_root(c.oid), c.oid)
+    JOIN pg_namespace root_schema ON root_schema.oid = root.relnamespace
+    WHERE c.relkind = 'r' AND c.relpersistence = 'p' AND s.nspname !~ '^pg_' AND s.nspname <> 'information_schema'
+      AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
+    ORDER BY 4, 5, 2, 3)";
+
+/// The tables that a new publication would have, with no columns, and the statement that makes it.
+std::vector<PublishedTable> tables_to_publish(Connection& connection, const SourceSettings& config, std::string& sql) {
+    using Identity = PublishedTable::Identity;
+    const Result found = connection.run(own_tables_sql);
+    std::vector<PublishedTable> tables;
+    std::vector<std::string> roots;
+    bool needs_generated = false;
+    for (int row = 0; row < found.rows(); ++row) {
+        const auto cell = [&](int column) { return std::string(found.text(row, column)); };
+        if (state::is_own_table(cell(2))) continue;
+        PublishedTable& table = tables.emplace_back();
+        table.id = to_number<Oid>(cell(0));
+        table.lineage = {{cell(1), cell(2)}, {cell(3), cell(4)}};
+        table.identity = cell(6) == "t" ? Identity::Full : cell(7) == "t" ? Identity::Key : Identity::Nothing;
+        needs_generated = needs_generated || (table.identity != Identity::Key && cell(8) == "t");
+        if (roots.empty() || roots.back() != cell(5)) roots.push_back(cell(5));
+    }
+    // From this version, the source refuses to update a row whose full identity is not all published.
+    needs_generated = needs_generated && PQserverVersion(connection.handle()) / 10'000 >= 18;
+    sql = fmt::format("CREATE PUBLICATION {} FOR TABLE {}{};", sql_name(connection, config.publication), join(roots),
+                      needs_generated ? " WITH (publish_generated_columns = stored)" : "");
+    return tables;
+}
+
+}  // namespace
+
+SourceOutline Driver::outline(const std::string& url, const std::string& subscription) const {
+    SourceSettings config{.url = url, .slot = default_slot(subscription)};
+    // Each change of a slot reaches only one reader, and slots are shared by all databases of a server.
+    Connection connection = connect(config);
+    const std::string usual_slot = config.publication = config.slot;
+    for (int number = 2; find_slot(connection, config); ++number)
+        config.slot = fmt::format("{}_{}", usual_slot.substr(0, 55), number);
+
+    SourceOutline outline{.settings = {{"publication", config.publication}}};
+    if (config.slot != usual_slot) outline.settings.emplace_back("slot", config.slot);
+    const auto add = [&](const std::vector<Need>& needs) {
+        for (const Need& need : needs) {
+            if (need.sql.empty()) fail_usage({}, need.cause, need.advice);
+            outline.steps.push_back(
+                {need.cause + (need.needs_restart ? "; restart the server afterwards" : ""), need.sql});
+        }
+    };
+    add(needs_of_server(connection, config));
+
+    std::string publish;
+    const std::vector<PublishedTable> tables = has_publication(connection, config)
+                                                   ? published_tables(connection, config)
+                                                   : tables_to_publish(connection, config, publish);
+    if (tables.empty()) fail_usage({}, "the database has no table to copy", "name another, or create its tables first");
+    const TableAccess access(connection, tables);
+    std::vector<const PublishedTable*> all;
+    std::set<TableName> roots;
+    std::vector<std::string> identities;
+    for (const PublishedTable& table : tables) {
+        all.push_back(&table);
+        const TableName& root = table.lineage.back();
+        if (roots.insert(root).second) outline.tables.push_back({root.schema, root.name});
+        if (table.identity == PublishedTable::Identity::Nothing)
+            identities.push_back(fmt::format("ALTER TABLE {} REPLICA IDENTITY FULL;", access.sql_name(table)));
+    }
+    add(access.needs_to_read(all));
+    if (!identities.empty())
+        add({{"once published, a table with no key refuses updates and deletes without this", join(identities, "\n")}});
+    if (!publish.empty()) add({{"a table that is created later has to be added to the publication", publish}});
+    return outline;
+}
+
+}  // namespace rh::postgres

@@ -1,0 +1,98 @@
+#include "targets/postgres/namespaces.hpp"
+
+#include <map>
+
+#include "clients/postgres/types.hpp"
+
+namespace rh::postgres {
+namespace {
+
+// A clone has its original's system identifier, but not the microsecond of its start.
+constexpr const char* namespaces_sql = R"(
+    SELECT 'd', current_schema()::text,
+           extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_database()
+    UNION ALL SELECT 'c', '', '' WHERE NOT has_database_privilege(current_database(), 'CREATE')
+    UNION ALL SELECT 's', nspname::text, '' FROM pg_namespace
+    UNION ALL SELECT 't', nspname::text, relname::text FROM pg_namespace s JOIN pg_class c ON relnamespace = s.oid
+    WHERE nspname = ANY ((current_schemas(false))[2:]) AND relkind IN ('r', 'p', 'f', 'v')
+      AND pg_table_is_visible(c.oid))";
+
+constexpr const char* tables_sql = R"(
+    SELECT c.oid, nspname, relname, pg_table_is_visible(c.oid) FROM pg_class c JOIN pg_namespace s ON s.oid = relnamespace
+    WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^pg_' AND nspname <> 'information_schema'
+      AND has_schema_privilege(s.oid, 'USAGE'))";
+
+// A domain counts as its base type.
+constexpr const char* all_columns_sql = R"(
+    WITH RECURSIVE a AS (
+        SELECT attrelid AS id, attnum, attname, attnotnull, attidentity, attgenerated, atttypid AS base,
+               atttypmod AS modifier
+        FROM pg_attribute WHERE attrelid = ANY ($1::oid[]) AND attnum > 0 AND NOT attisdropped
+        UNION ALL SELECT id, attnum, attname, attnotnull, attidentity, attgenerated, typbasetype, typtypmod
+        FROM a JOIN pg_type t ON t.oid = base AND typtype = 'd')
+    SELECT id, attname, base, modifier, format_type(base, modifier), attnotnull,
+           attidentity <> '' OR pg_get_expr(adbin, adrelid) LIKE 'nextval(%', attgenerated <> ''
+    FROM a JOIN pg_type t ON t.oid = base AND typtype <> 'd' LEFT JOIN pg_attrdef ON adrelid = id AND adnum = attnum
+    ORDER BY id, attnum)";
+
+constexpr const char* all_keys_sql = R"(
+    SELECT indrelid, attname FROM pg_index CROSS JOIN unnest(indkey) WITH ORDINALITY AS k (number, place)
+    JOIN pg_attribute ON attrelid = indrelid AND attnum = number
+    WHERE indrelid = ANY ($1::oid[]) AND indisprimary AND place <= indnkeyatts ORDER BY 1, place)";
+
+}  // namespace
+
+Namespaces read_namespaces(Session& session) {
+    Namespaces names{.has_schemas = true};
+    const Result found = session.look_up(namespaces_sql, {});
+    for (int row = 0; row < found.rows(); ++row) {
+        const std::string_view kind = found.text(row, 0);
+        const std::string schema(found.text(row, 1));
+        const std::string detail(found.text(row, 2));
+        if (kind == "s") names.schemas.insert(schema);
+        if (kind == "t") names.on_path.insert(name_in_schema(schema, detail));
+        if (kind == "c") names.may_create_schema = false;
+        if (kind != "d") continue;
+        names.current = schema;
+        names.database = detail;
+    }
+    return names;
+}
+
+std::vector<Table> read_tables(Session& session, const std::function<bool(const std::string&)>& is_wanted) {
+    std::map<std::string, Table> by_id;
+    std::string ids;
+    const Result found = session.look_up(tables_sql, {});
+    for (int row = 0; row < found.rows(); ++row) {
+        std::string name(found.text(row, 2));
+        if (found.text(row, 3) != "t") name = name_in_schema(std::string(found.text(row, 1)), name);
+        if (!is_wanted(name)) continue;
+        ids.append(ids.empty() ? "" : ",").append(found.text(row, 0));
+        by_id[std::string(found.text(row, 0))].name = std::move(name);
+    }
+    if (by_id.empty()) return {};
+    ids = "{" + ids + "}";
+
+    const Result columns = session.look_up(all_columns_sql, {ids});
+    for (int row = 0; row < columns.rows(); ++row) {
+        const auto cell = [&](int column) { return std::string(columns.text(row, column)); };
+        Column column{cell(1), type_of(std::stoul(cell(2)), std::stoi(cell(3)), cell(4)), cell(5) == "f"};
+        if (cell(6) == "t") column.generated = Generated::Identity;
+        if (cell(7) == "t") column.generated = Generated::Computed;
+        by_id.at(cell(0)).columns.push_back(std::move(column));
+    }
+    const Result keys = session.look_up(all_keys_sql, {ids});
+    for (int row = 0; row < keys.rows(); ++row)
+        by_id.at(std::string(keys.text(row, 0))).key.emplace_back(keys.text(row, 1));
+
+    std::vector<Table> tables;
+    for (auto& entry : by_id) tables.push_back(std::move(entry.second));
+    return tables;
+}
+
+bool can_have_heirs(Session& session, const std::string& quoted_name) {
+    return session.look_up("SELECT 1 FROM pg_class WHERE oid = to_regclass($1) AND relkind = 'r'", {quoted_name})
+               .rows() > 0;
+}
+
+}  // namespace rh::postgres
