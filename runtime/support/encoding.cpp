@@ -50,7 +50,8 @@ void TextDecoder::choose_encoding(std::string_view& head) {
     const ByteOrderMark mark = mark_at_start(head);
     head.remove_prefix(mark.bytes.size());
     if (!mark.bytes.empty()) encoding_ = mark.encoding;
-    if (encoding_.empty() && has_zero_in_first_line(head)) fail_usage(path_, unmarked_utf16, advice_);
+    const bool is_all_zeros = head.find_first_not_of('\0') == std::string_view::npos;
+    if (encoding_.empty() && has_zero_in_first_line(head) && !is_all_zeros) fail_usage(path_, unmarked_utf16, advice_);
     if (encoding_.empty() || lower(encoding_) == "utf-8" || lower(encoding_) == "utf8") return;
     converter_ = open_converter(encoding_);
     if (!converter_)

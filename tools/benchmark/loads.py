@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from .cluster import Session, sql
-from .process import Failure, Measured, wait_until
+from .process import Command, Failure, Measured, wait_until
 from .replication import MASKED, TABLE, TRIGGER, Servers, digest, insert, servers
 from .rounds import Bench, Comparison, Contender, Measure, Sample
 from .workloads import definition, write_configuration
@@ -66,7 +66,7 @@ class Loads:
     def rowhook(self) -> Sample:
         build = self._bench.build
         with self._target() as target, closing(Session(target)) as session:
-            command = [build.rowhook, "run", self._configure(target, has_beats=False)]
+            command: Command = [build.rowhook, "run", self._configure(target, has_beats=False)]
             cpu_before, started = self._pair.cpu_seconds(), time.monotonic()
             with build.start(command) as program:
                 await_row(session, "orders", self._rows, program)
