@@ -27,7 +27,7 @@ void change_both(const Link& link, int id) {
 
 void require_level(const Link& link) {
     REQUIRE(link.reaches(sums_of_big, link.source.query(sums_of_big)));
-    const std::string now = link.source.query("INSERT INTO small VALUES (0) RETURNING pg_current_wal_lsn()");
+    const std::string now = link.source.query("INSERT INTO small VALUES (0) RETURNING pg_current_wal_insert_lsn()");
     CHECK(harness::eventually([&] { return link.of_slot("confirmed_flush_lsn >= '" + now + "'") == "1"; }));
     CHECK(link.target("SELECT count(*) FROM small") == link.source.query("SELECT count(*) FROM small"));
 }

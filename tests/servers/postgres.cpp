@@ -13,15 +13,8 @@
 namespace servers {
 namespace {
 
-/// Debian keeps the server's programs off the PATH.
 std::string program(const std::string& name) {
-    const char* folder = std::getenv("ROWHOOK_TEST_POSTGRES_BIN");
-    if (folder != nullptr && *folder != '\0') return std::string(folder) + "/" + name;
-    for (int version = 30; version >= 12; --version) {
-        std::string path = "/usr/lib/postgresql/" + std::to_string(version) + "/bin/" + name;
-        if (access(path.c_str(), X_OK) == 0) return path;
-    }
-    return name;
+    return postgres_programs() + "/" + name;
 }
 
 std::string cell(const PGresult* result, int row, int column) {
@@ -97,6 +90,17 @@ private:
 };
 
 }  // namespace
+
+/// Debian keeps the server's programs off the PATH.
+std::string postgres_programs() {
+    const char* named = std::getenv("ROWHOOK_TEST_POSTGRES_BIN");
+    if (named != nullptr && *named != '\0') return named;
+    for (int version = 30; version >= 12; --version) {
+        std::string folder = "/usr/lib/postgresql/" + std::to_string(version) + "/bin";
+        if (access((folder + "/initdb").c_str(), X_OK) == 0) return folder;
+    }
+    return "/usr/bin";
+}
 
 std::unique_ptr<Server> start_postgres(const std::vector<std::string>& settings) {
     return std::make_unique<Postgres>(settings);

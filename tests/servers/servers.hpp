@@ -78,6 +78,8 @@ private:
 /// `settings` are such as `wal_level=logical`. ROWHOOK_TEST_POSTGRES_BIN names the folder of another version's
 /// programs; the default is the newest one installed.
 std::unique_ptr<Server> start_postgres(const std::vector<std::string>& settings = {});
+/// The folder of those programs.
+std::string postgres_programs();
 /// `settings` are such as `max_allowed_packet=1M`.
 std::unique_ptr<Server> start_mariadb(const std::vector<std::string>& settings = {});
 

@@ -1,0 +1,5 @@
+if(ROWHOOK_WITH_POSTGRES)
+    rowhook_test(applications LINK rowhook_servers NEEDS rowhook rowhook_exits)
+    target_include_directories(test_applications PRIVATE ..)
+    target_sources(test_applications PRIVATE ../sources/postgres/link.cpp)
+endif()
