@@ -21,6 +21,13 @@ struct Reaction {
     std::string function;  ///< That a trigger calls, where the database has such.
     std::string call;      ///< A trigger's events and arguments, by which it is known under another name.
     std::string body;      ///< The text of a trigger or a rule, in which the tables that it writes are looked for.
+    std::vector<std::string> arguments;
+    std::string language;  ///< Of the function.
+    /// Of its table, if it is a row trigger that comes before the write, and so can set them.
+    std::vector<std::string> settable_columns;
+    /// For a trigger that is on a part of its table: the partitions, at the lowest level, that have it and that do not.
+    std::vector<std::string> partitions;
+    std::vector<std::string> other_partitions;
 
     std::string other;                 ///< The table at the other end of a foreign key.
     std::vector<std::string> columns;  ///< Of the child, or of a deferrable key.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -89,9 +90,10 @@ struct TableFacts {
     std::vector<std::string> references;                ///< Tables that its foreign keys point to.
 
     /// What keeps writes from being reordered or merged.
-    bool is_referenced = true;  ///< A foreign key points to it.
-    bool has_triggers = true;   ///< Or anything else that runs on a write, such as a rule.
-    bool has_checks = true;     ///< A constraint that looks at one row, or a computed column.
+    bool is_referenced = true;      ///< A foreign key points to it.
+    bool has_triggers = true;       ///< Or anything else that runs on a write, such as a rule.
+    bool has_row_security = false;  ///< Which counts among `has_triggers`.
+    bool has_checks = true;         ///< A constraint that looks at one row, or a computed column.
     /// Rows can collide other than by equal values of the primary key: a second unique index of any kind, an exclusion
     /// constraint, or a key that ignores case or blanks.
     bool has_other_uniqueness = true;
@@ -107,8 +109,11 @@ struct TargetSurvey {
     bool is_always_quiet = false;    ///< The user has set the connection so.
     bool logs_cascades = true;       ///< The changes that are captured from such a database include its cascades.
     std::string missing_right;       ///< The statement that lets the user switch reactions off, if it may not.
+    /// The tables whose row security binds the user, each with whether it can hide rows.
+    std::map<std::string, bool> secured;
+    std::string sql_to_bypass_security;
 
-    [[nodiscard]] bool empty() const { return reactions.empty() && numbered.empty(); }
+    [[nodiscard]] bool empty() const { return reactions.empty() && numbered.empty() && secured.empty(); }
     /// Adds both ends of a key that is given from its child, with its actions as SQL spells them.
     void add_foreign_key(Reaction key);
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -68,6 +69,10 @@ public:
     /// Any thread may ask.
     [[nodiscard]] const char* database_kind() const { return database_kind_.load(std::memory_order_relaxed); }
 
+    /// A source calls this ahead of a change that a migration may have come before. Any thread may read the count.
+    void note_possible_migration() { ++possible_migrations_; }
+    [[nodiscard]] std::uint64_t possible_migrations() const { return possible_migrations_; }
+
     WireTypes& wire_types();
     [[nodiscard]] const TargetTables& target_tables() const;
     [[nodiscard]] const PipelineConfig& pipeline() const;
@@ -76,6 +81,7 @@ private:
     struct State;
     std::unique_ptr<State> state_;
     std::atomic<const char*> database_kind_{""};
+    std::atomic<std::uint64_t> possible_migrations_ = 0;
 };
 
 /// `Rejection::stored` for a row of a refresh that was refused. `values` are as they were read, one for each name.

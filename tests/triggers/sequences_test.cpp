@@ -18,6 +18,19 @@ TEST_CASE("a run leaves sequences past the rows, and moves none back") {
                          "nextval('empty_id_seq'), nextval('down')") == "8|2|51|1|-7");
 }
 
+TEST_CASE("a sequence behind a domain's default is moved") {
+    Replica replica;
+    replica.both(
+        "CREATE SEQUENCE s; CREATE DOMAIN auto AS int DEFAULT nextval('s'); CREATE DOMAIN based AS auto;"
+        "CREATE TABLE a (id auto PRIMARY KEY, n auto DEFAULT 0); CREATE TABLE b (id based PRIMARY KEY)");
+    replica.source.query("INSERT INTO a VALUES (7, 100)");
+    replica.expect(0);
+    CHECK(replica.target("SELECT nextval('s')") == "8");
+    replica.source.query("INSERT INTO b VALUES (20)");
+    replica.expect(0);
+    CHECK(replica.target("SELECT nextval('s')") == "21");
+}
+
 TEST_CASE("a daemon advances sequences as it stops") {
     Replica replica;
     replica.both("CREATE TABLE a (id serial PRIMARY KEY)");

@@ -99,10 +99,62 @@ TEST_CASE("a daemon notices a trigger that a migration adds to both sides") {
         return replica.target(query);
     };
     next_row();
-    replica.both("CREATE TRIGGER bump BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION bump()");
-    CHECK(harness::eventually([&] { return next_row() == "1"; }));
+    const std::string trigger = "CREATE TRIGGER bump BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION bump()";
+    replica.target(trigger);
+    SUBCASE("at once") {}
+    SUBCASE("after it has acted as the target's own") {
+        CHECK(harness::eventually([&] { return next_row() == "1"; }));
+    }
+    replica.source.query(trigger);
+    CHECK(next_row() == "1");
     daemon->signal(SIGTERM);
-    CHECK_STATUS(daemon->wait(), 0);
+    const harness::Finished finished = daemon->wait();
+    CHECK_STATUS(finished, 0);
+    CHECK_CONTAINS(finished.err, "the trigger bump on public.t is switched off from now on");
+}
+
+TEST_CASE("a trigger whose function has another body is the target's own") {
+    Replica replica;
+    const auto trigger = [](const std::string& name, const std::string& body) {
+        return fmt::format(
+            "CREATE TABLE {0} (id int PRIMARY KEY, n int);"
+            "CREATE FUNCTION {0}() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {1}; RETURN NEW; END';"
+            "CREATE TRIGGER {0} BEFORE INSERT ON {0} FOR EACH ROW EXECUTE FUNCTION {0}();",
+            name, body);
+    };
+    replica.source.query(trigger("a", "NEW.n = NEW.n + 1") + trigger("b", "NEW.n = NEW.n + 1") +
+                         "INSERT INTO a VALUES (1, 0); INSERT INTO b VALUES (1, 0)");
+    replica.target(trigger("a", "NEW.n = NEW.n + 10") + trigger("b", "\n NEW.n=NEW.n+1"));
+    replica.expect(0);
+    CHECK(replica.target("SELECT a.n, b.n FROM a, b") == "11|1");
+}
+
+TEST_CASE("a trigger on one partition is no copy of that on another") {
+    Replica replica;
+    const auto trigger = [](const std::string& table) {
+        return fmt::format("CREATE TRIGGER bump BEFORE INSERT ON {} FOR EACH ROW EXECUTE FUNCTION bump();", table);
+    };
+    replica.both(
+        "CREATE TABLE a (id int PRIMARY KEY, n int) PARTITION BY LIST (id);"
+        "CREATE TABLE a1 PARTITION OF a FOR VALUES IN (1); CREATE TABLE a2 PARTITION OF a FOR VALUES IN (2);"
+        "CREATE FUNCTION bump() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.n = NEW.n + 1; RETURN NEW; END'");
+    replica.source.query(trigger("a1") + "INSERT INTO a VALUES (1, 0), (2, 0)");
+    replica.target(trigger("a"));
+    CHECK_CONTAINS(replica.expect(8), "only some partitions");
+    replica.target("DROP TRIGGER bump ON a;" + trigger("a1") + trigger("a2"));
+    const std::string printed = replica.expect(8);
+    CHECK_CONTAINS(printed, "only the target has the trigger bump on public.a2");
+    replica.follow_advice(printed);
+    replica.expect(0);
+    CHECK(replica.target("SELECT n FROM a") == "1; 1");
+}
+
+TEST_CASE("a table that only a quiet trigger would write is named") {
+    Replica replica;
+    replica.both(logged_table());
+    CHECK(!harness::contains(replica.expect(0, "check"), "will not follow"));
+    replica.set("{source: t}");
+    for (const char* command : {"check", "run"}) CHECK_CONTAINS(replica.expect(0, command), "log will not follow");
 }
 
 TEST_CASE("SQLite skips a translated trigger") {

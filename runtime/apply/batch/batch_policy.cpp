@@ -37,6 +37,7 @@ std::string why_each_state_is_written(const TableRule& rule, const TablePlan& pl
     const TableFacts facts = plan.facts();
     if (rule.apply == ApplyMode::Batch) return "`apply` says so";
     if (has_after_point) return "an exit has an after point";
+    if (facts.has_row_security) return "the target table has row security";
     if (facts.has_triggers) return "the target table has a trigger";
     if (facts.has_checks) return "the target table has a check constraint";
     if (rule.mapping == MappingKind::Audit || plan.shape.final.key.empty()) return "the target table has no key";

@@ -9,7 +9,9 @@ ChangeDispatcher::ChangeDispatcher(const ApplyContext& context)
 
 void ChangeDispatcher::take(const Change& change, std::uint64_t record) {
     if (!keeps_changes()) batches_kept_ = 0;
-    applier_.triggers().notice_migrations();
+    const bool suspects_migration = applier_.triggers().suspects_migration();
+    if (suspects_migration) settle();
+    applier_.triggers().notice_migrations(suspects_migration);
     if (try_optimistically({&change, record})) return;
     settle();
     errors_.apply({&change, record});

@@ -109,6 +109,7 @@ void ReactionComparison::judge(std::string_view database_kind, Problems& problem
         const TargetConfig& target = pipeline_.targets[into];
         const bool is_same_kind = database_kind == target.type || refreshes_from_same_kind(pipeline_, into);
         side.verdict = judge_triggers(target, side.survey, *side.copies, is_same_kind, problems);
+        judge_row_security(target, side.survey, *side.copies, problems);
     }
 }
 
@@ -124,6 +125,7 @@ void check_triggers(const Catalog& catalog, const std::vector<Target*>& targets,
         const ReactionComparison::Side& side = comparison.side(into);
         targets[into]->set_quiet_tables(side.verdict);
         warn_of_quiet_reactions(pipeline.targets[into], side.survey, *side.copies, side.verdict, problems);
+        warn_of_frozen_tables(pipeline.targets[into], side.survey, *side.copies, side.verdict, problems);
         for (const std::string& table : side.numbered) {
             for (Failure& failure : targets[into]->advance_sequences(table, true)) {
                 failure.place = pipeline.targets[into].place;

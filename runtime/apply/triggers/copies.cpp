@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "apply/triggers/trigger_text.hpp"
 #include "model/table_name.hpp"
 #include "support/text.hpp"
 
@@ -11,6 +12,16 @@ namespace {
 
 bool copies_rows(const TableRule& rule) {
     return rule.mapping != MappingKind::Audit && rule.mapping != MappingKind::Summarize;
+}
+
+/// Schemas are left out, since a rule can put a table into another.
+bool has_partition(const std::vector<std::string>& partitions, const std::string& table) {
+    return std::any_of(partitions.begin(), partitions.end(),
+                       [&](const std::string& each) { return bare_name(each) == bare_name(table); });
+}
+
+bool acts_on(const Reaction& reaction, const std::string& table) {
+    return reaction.partitions.empty() || has_partition(reaction.partitions, table);
 }
 
 }  // namespace
@@ -47,15 +58,54 @@ bool Copies::is_copy(const std::string& table) const {
     return std::any_of(feeds.begin(), feeds.end(), [&](const Feed* feed) { return copies_rows(rule_of(*feed)); });
 }
 
-const Reaction* Copies::original_of(const Reaction& reaction) const {
+bool Copies::may_fill(const std::string& name) const {
+    return std::any_of(feeds_.begin(), feeds_.end(),
+                       [&](const auto& filled) { return may_name_one_table(filled.first, name); });
+}
+
+std::vector<const Reaction*> Copies::originals_of(const Reaction& reaction) const {
     std::set<std::string> names{lower(bare_name(reaction.table))};
     for (const Feed* feed : feeds_of(reaction.table)) names.insert(lower(bare_name(feed->root)));
+    const std::vector<std::string> reach = reach_of(reaction);
+    std::vector<const Reaction*> found;
     for (const std::string& name : names) {
         for (auto [each, end] = originals_.equal_range(name); each != end; ++each) {
-            if (is_same(reaction, *each->second)) return each->second;
+            const Reaction& there = *each->second;
+            const auto is_spared = [&](const std::string& table) {
+                return has_partition(there.other_partitions, table);
+            };
+            if (is_same(reaction, there) && !std::all_of(reach.begin(), reach.end(), is_spared))
+                found.push_back(&there);
         }
     }
-    return nullptr;
+    return found;
+}
+
+std::vector<std::string> Copies::reach_of(const Reaction& reaction) const {
+    if (!reaction.partitions.empty()) return reaction.partitions;
+    std::vector<std::string> tables;
+    for (const Feed* feed : feeds_of(reaction.table)) tables.push_back(feed->source.name);
+    if (tables.empty()) tables.push_back(reaction.table);
+    return tables;
+}
+
+const Reaction* Copies::original_of(const Reaction& reaction) const {
+    const std::vector<const Reaction*> originals = originals_of(reaction);
+    return originals.empty() ? nullptr : originals.front();
+}
+
+bool Copies::is_partly_copied(const Reaction& reaction) const {
+    if (reaction.kind != Reaction::Kind::Trigger) return false;
+    const std::vector<const Reaction*> originals = originals_of(reaction);
+    if (originals.empty()) return false;
+    const auto are_covered = [&](const std::vector<std::string>& tables) {
+        return std::all_of(tables.begin(), tables.end(), [&](const std::string& table) {
+            return std::any_of(originals.begin(), originals.end(),
+                               [&](const Reaction* original) { return acts_on(*original, table); });
+        });
+    };
+    // The source can have one on each of its partitions.
+    return !are_covered(reach_of(reaction)) && !are_covered(originals.front()->other_partitions);
 }
 
 bool Copies::is_same(const Reaction& here, const Reaction& there) const {
@@ -67,7 +117,8 @@ bool Copies::is_same(const Reaction& here, const Reaction& there) const {
         // In another kind of database, only its name shows that a trigger is a translation.
         const bool has_same_name = equal_ignoring_case(here.name, there.name);
         if (here.function.empty()) return has_same_name;
-        return here.function == there.function && (has_same_name || here.call == there.call);
+        return here.function == there.function && (has_same_name || here.call == there.call) &&
+               equal_ignoring_space(here.body, there.body);
     }
     // A cascade that the source lacks is the target's own, though the source has the key. The child only checks.
     const auto adds_nothing = [&](const std::string& action, const std::string& original) {

@@ -27,8 +27,15 @@ public:
 
     /// The source's reaction that does the work of this one; null where it is the target's own.
     [[nodiscard]] const Reaction* original_of(const Reaction& reaction) const;
+    /// Whether the source does its work for some of the rows that it acts on, and may not for others.
+    [[nodiscard]] bool is_partly_copied(const Reaction& reaction) const;
+    /// Whether the pipeline fills a table that a trigger's text may mean by `name`, which is in lower case.
+    [[nodiscard]] bool may_fill(const std::string& name) const;
 
 private:
+    [[nodiscard]] std::vector<const Reaction*> originals_of(const Reaction& reaction) const;
+    /// The partitions whose rows it acts on, or else the source's tables that fill its own.
+    [[nodiscard]] std::vector<std::string> reach_of(const Reaction& reaction) const;
     [[nodiscard]] bool is_same(const Reaction& here, const Reaction& there) const;
     [[nodiscard]] bool stands_for(const std::string& table, const std::vector<std::string>& columns,
                                   const std::string& original, const std::vector<std::string>& its_columns,

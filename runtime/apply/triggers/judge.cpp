@@ -3,29 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 #include <utility>
 #include <vector>
 
+#include "apply/triggers/hidden_columns.hpp"
+#include "apply/triggers/trigger_text.hpp"
 #include "support/text.hpp"
 
 namespace rh {
 namespace {
 
 using Reactions = std::vector<const Reaction*>;
-
-/// Whether a text in lower case has `name` as a whole word.
-bool mentions(const std::string& text, const std::string& name) {
-    const auto is_in_word = [&](std::size_t at) {
-        return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
-    };
-    for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
-        if ((at == 0 || !is_in_word(at - 1)) && !is_in_word(at + name.size())) return true;
-    }
-    return false;
-}
 
 class TriggerJudge {
 public:
@@ -135,6 +125,8 @@ private:
         Reactions reasons;
         for (const Reaction* reaction : reactions) {
             const Standing standing = standing_of(*reaction);
+            if (!skips_ && reaction->when != Reaction::When::Quiet && copies_.is_partly_copied(*reaction))
+                refuse_partial_copy(*reaction);
             if (reaction->when == Reaction::When::Always) {
                 if (standing == Standing::Harmful) refuse_acting_twice(*reaction);
             } else if (standing == Standing::Harmful || reaction->when == Reaction::When::Quiet) {
@@ -153,6 +145,9 @@ private:
         const Quiet quiet = wanted == needed || silenced_by(table, wanted).empty() ? wanted : needed;
         if (quiet == Quiet()) return;
         verdict_.tables[table].quiet = quiet;
+        for (const Reaction* reaction : reactions) {
+            if (!skips_ && !quiet.lets_act(*reaction)) refuse_if_revealing(*reaction);
+        }
         for (const Reaction* own : silenced_by(table, quiet)) {
             const auto reason = std::find_if(reasons.begin(), reasons.end(),
                                              [&](const Reaction* each) { return covering({}, *each).covers(*own); });
@@ -186,13 +181,38 @@ private:
     [[nodiscard]] std::vector<std::string> written_by(const Reaction& reaction) const {
         if (reaction.kind == Reaction::Kind::KeyFromChild && reaction.cascades()) return {reaction.other};
         if (!reaction.runs_code()) return {};
-        const std::string body = lower(reaction.body);
+        const std::string body = lower(reaction.body + " " + join(reaction.arguments));
         const bool hides_its_work = mentions(body, "execute") || mentions(body, "perform") || mentions(body, "call");
         std::vector<std::string> tables;
         for (const auto& entry : by_table_) {
             if (hides_its_work || mentions(body, lower(bare_name(entry.first)))) tables.push_back(entry.first);
         }
         return tables;
+    }
+
+    /// Had it acted, it would have made its columns anew from what the rule lets through.
+    void refuse_if_revealing(const Reaction& copy) {
+        const Reaction* const original = copy.runs_code() ? copies_.original_of(copy) : nullptr;
+        if (original == nullptr) return;
+        for (const Feed* feed : copies_.feeds_of(copy.table)) {
+            const DerivedColumns derived = derived_columns_of(*original, copies_.rule_of(*feed));
+            if (derived.hidden.empty()) continue;
+            const std::string shown = derived.shown.empty() ? "other columns" : join(derived.shown);
+            return refuse(
+                fmt::format("{} can make {} from the hidden {}, and would go quiet, so the target would get the "
+                            "source's unmasked result",
+                            title_of(copy), shown, join(derived.hidden)),
+                fmt::format("{}set `triggers: fire` to have the target's triggers work from the hidden values, or "
+                            "`triggers: skip` if the result gives nothing away",
+                            derived.shown.empty() ? "" : fmt::format("hide {} too, as with `exclude`; or ", shown)));
+        }
+    }
+
+    void refuse_partial_copy(const Reaction& trigger) {
+        refuse(fmt::format("the source has {} on only some partitions, so it would act twice on some rows or never on "
+                           "others",
+                           title_of(trigger)),
+               "put it on the same partitions on both sides, or set `triggers: skip` or `triggers: fire`");
     }
 
     void refuse_acting_twice(const Reaction& copy) {
@@ -249,7 +269,24 @@ std::string title_of(const Reaction& reaction) {
                        reaction.kind == Reaction::Kind::Trigger ? "trigger"
                        : reaction.kind == Reaction::Kind::Rule  ? "rule"
                                                                 : "deferrable constraint",
-                       name, reaction.table);
+                       name, reaction.partitions.size() == 1 ? reaction.partitions.front() : reaction.table);
+}
+
+void judge_row_security(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
+                        Problems& problems) {
+    for (const auto& [table, hides_rows] : survey.secured) {
+        if (!copies.is_filled(table)) continue;
+        const std::vector<const Feed*>& feeds = copies.feeds_of(table);
+        const bool can_be_wrong = hides_rows && std::any_of(feeds.begin(), feeds.end(), [&](const Feed* feed) {
+                                      return copies.rule_of(*feed).mapping != MappingKind::Audit;
+                                  });
+        (can_be_wrong ? problems.errors : problems.warnings)
+            .push_back({Fault::Usage, code::config,
+                        fmt::format("row security on {} binds the user, so {}", table,
+                                    can_be_wrong ? "an update, a delete or a clear can miss rows"
+                                                 : "its policies can refuse rows"),
+                        fmt::format("run `{}` on the target", survey.sql_to_bypass_security), target.place});
+    }
 }
 
 QuietTables judge_triggers(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,

@@ -27,6 +27,14 @@ QuietTables judge_triggers(const TargetConfig& target, const TargetSurvey& surve
 void warn_of_quiet_reactions(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
                              const QuietTables& verdict, Problems& problems);
 
+/// Warns of the tables that only a quiet trigger or rule would have written.
+void warn_of_frozen_tables(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
+                           const QuietTables& verdict, Problems& problems);
+
+/// Refuses row security that can hide a copy's rows from the user, and warns of any other that binds the user.
+void judge_row_security(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
+                        Problems& problems);
+
 /// `the trigger stamp on public.orders`.
 std::string title_of(const Reaction& reaction);
 

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
+#include <string>
 #include <utility>
 
+#include "apply/triggers/judge.hpp"
 #include "mapping/plan.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -28,8 +31,19 @@ bool has_identity(const std::vector<Column>& columns) {
                        [](const Column& column) { return column.generated == Generated::Identity; });
 }
 
-[[noreturn]] void judge_afresh() {
-    fail(Fault::Transient, code::restart, "the triggers or foreign keys of the tables have changed", "run again");
+/// The triggers and rules of the pipeline's tables, each with whether it acts.
+std::map<std::string, bool> acting_in(const ReactionComparison& comparison, std::size_t targets) {
+    std::map<std::string, bool> acting;
+    for (std::size_t into = 0; into < targets; ++into) {
+        const ReactionComparison::Side& side = comparison.side(into);
+        for (const Reaction& reaction : side.survey.reactions) {
+            if (!reaction.runs_code() || !side.copies->is_filled(reaction.table)) continue;
+            const auto entry = side.verdict.tables.find(reaction.table);
+            acting[title_of(reaction)] |=
+                (entry == side.verdict.tables.end() ? Quiet() : entry->second.quiet).lets_act(reaction);
+        }
+    }
+    return acting;
 }
 
 }  // namespace
@@ -48,7 +62,25 @@ void TriggerGuard::judge(ReactionComparison& comparison) {
     judged_kind_ = kind;
 }
 
+void TriggerGuard::judge_afresh() {
+    ReactionComparison now(pipeline_, connections());
+    Problems problems;
+    now.judge(catalog_.database_kind(), problems);
+    // What is refused, the next start tells.
+    if (problems.errors.empty()) {
+        const std::map<std::string, bool> before = acting_in(*comparison_, targets_.size());
+        for (const auto& [title, acts] : acting_in(now, targets_.size())) {
+            if (const auto old = before.find(title); old == before.end() || old->second != acts)
+                log::info(
+                    fmt::format("{}: {} {} from now on", pipeline_.name, title, acts ? "acts" : "is switched off"));
+        }
+    }
+    fail(Fault::Transient, code::restart, "the triggers or foreign keys of the tables have changed", "run again");
+}
+
 void TriggerGuard::adopt_verdict() {
+    const std::map<std::string, bool> acting = acting_in(*comparison_, targets_.size());
+    has_acting_triggers_ = std::any_of(acting.begin(), acting.end(), [](const auto& each) { return each.second; });
     for (std::size_t into = 0; into < targets_.size(); ++into)
         targets_[into]->connection().set_quiet_tables(comparison_->side(into).verdict);
     // A table's parents may have joined.
@@ -56,14 +88,19 @@ void TriggerGuard::adopt_verdict() {
 }
 
 void TriggerGuard::start() {
+    migrations_seen_ = catalog_.possible_migrations();
     auto comparison = std::make_unique<ReactionComparison>(pipeline_, connections());
     judge(*comparison);
     comparison_ = std::move(comparison);
     adopt_verdict();
     for (std::size_t into = 0; into < targets_.size(); ++into) {
+        const ReactionComparison::Side& side = comparison_->side(into);
+        Problems problems;
+        warn_of_frozen_tables(pipeline_.targets[into], side.survey, *side.copies, side.verdict, problems);
+        for (const Failure& warning : problems.warnings) log::warning(describe(warning));
         auto& numbered = runtime_.numbered_tables[&pipeline_.targets[into]];
-        for (const std::string& table : comparison_->side(into).guessed_numbered) numbered.try_emplace(table, false);
-        for (const std::string& table : comparison_->side(into).numbered) numbered[table] = true;
+        for (const std::string& table : side.guessed_numbered) numbered.try_emplace(table, false);
+        for (const std::string& table : side.numbered) numbered[table] = true;
     }
     next_look_at_targets_ = Clock::now() + between_looks_at_targets;
     next_look_at_source_ = Clock::now() + between_looks_at_source;
@@ -112,12 +149,14 @@ void TriggerGuard::require_same_targets() {
     }
 }
 
-void TriggerGuard::look_again() {
+void TriggerGuard::look_again(bool is_suspected) {
+    migrations_seen_ = catalog_.possible_migrations();
     looked_in_ = targets_.front()->number();
     const Clock::time_point began = Clock::now();
-    if (!comparison_ || pipeline_.is_nested || began < next_look_at_targets_) return;
+    if (!comparison_ || pipeline_.is_nested || (!is_suspected && began < next_look_at_targets_)) return;
     require_same_targets();
-    if (comparison_->source() && began >= next_look_at_source_) {
+    // A trigger that acts would repeat the source's work from the moment that the source has it too.
+    if (comparison_->source() && (has_acting_triggers_ || began >= next_look_at_source_)) {
         next_look_at_source_ = began + between_looks_at_source;
         if (pipeline_.source->driver->survey(pipeline_, namespaces_of(connections())).value().reactions !=
             comparison_->source()->reactions)

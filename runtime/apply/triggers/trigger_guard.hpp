@@ -27,9 +27,14 @@ public:
     /// No writes may be queued. Where the source's catalog has changed the verdict, the session starts again.
     void admit(const SourceTable& table);
 
+    /// Whether the next `notice_migrations` looks even inside a transaction, so that no writes may be queued.
+    [[nodiscard]] bool suspects_migration() const {
+        return runtime_.options.follow && catalog_.possible_migrations() != migrations_seen_;
+    }
     /// Has the session start again where a migration has changed the reactions under a daemon.
-    void notice_migrations() {
-        if (runtime_.options.follow && targets_.front()->number() != looked_in_) look_again();
+    void notice_migrations(bool is_suspected) {
+        if (is_suspected || (runtime_.options.follow && targets_.front()->number() != looked_in_))
+            look_again(is_suspected);
     }
 
     /// The parents of an admitted table that the target would not miss.
@@ -40,7 +45,8 @@ private:
     void judge(ReactionComparison& comparison);
     void adopt_verdict();
     void meet(const SourceTable& table);
-    void look_again();
+    void look_again(bool is_suspected);
+    [[noreturn]] void judge_afresh();
     void require_same_targets();
     [[nodiscard]] HeldParents quiet_parents_of(const SourceTable& table);
 
@@ -53,6 +59,8 @@ private:
     std::vector<const SourceTable*> admitted_;  ///< The version of each slot that `parents_` is for.
     std::vector<HeldParents> parents_;
     std::uint64_t looked_in_ = 0;  ///< The number of a transaction.
+    std::uint64_t migrations_seen_ = 0;
+    bool has_acting_triggers_ = false;
     Clock::time_point next_look_at_targets_;
     Clock::time_point next_look_at_source_;
 };

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "apply/triggers/hidden_columns.hpp"
 #include "apply/triggers/judge.hpp"
+#include "apply/triggers/trigger_text.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -43,7 +45,41 @@ std::string why_rows_stay(const Copies& copies, const std::string& table, bool i
     return {};
 }
 
+/// An exit of the table that may hide what the source's trigger has worked from; empty where there is none.
+std::string silent_exit_beside(const Reaction& copy, const Copies& copies) {
+    const Reaction* const original = copies.original_of(copy);
+    if (original == nullptr) return {};
+    for (const Feed* feed : copies.feeds_of(copy.table)) {
+        const DerivedColumns derived = derived_columns_of(*original, copies.rule_of(*feed));
+        if (!derived.silent_exit.empty()) return derived.silent_exit;
+    }
+    return {};
+}
+
 }  // namespace
+
+void warn_of_frozen_tables(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
+                           const QuietTables& verdict, Problems& problems) {
+    // Without the source's catalog, what a glob will bring is not known.
+    if (!copies.sees_source()) return;
+    std::map<std::string, std::vector<std::string>> writers;
+    for (const Reaction& reaction : survey.reactions) {
+        const auto entry = verdict.tables.find(reaction.table);
+        if (!reaction.runs_code() || entry == verdict.tables.end() || entry->second.quiet.lets_act(reaction) ||
+            copies.original_of(reaction) == nullptr)
+            continue;
+        for (const std::string& table : tables_written_by(reaction)) {
+            if (!copies.may_fill(table)) writers[table].push_back(title_of(reaction));
+        }
+    }
+    for (const auto& [table, titles] : writers) {
+        problems.warnings.push_back(
+            {Fault::Usage, code::config,
+             fmt::format("{} will not follow the source: this subscription does not fill it, and {} will not act",
+                         table, join(titles, " and ")),
+             fmt::format("replicate {} too, or set `triggers: fire`", table), target.place});
+    }
+}
 
 void warn_of_quiet_reactions(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
                              const QuietTables& verdict, Problems& problems) {
@@ -57,6 +93,14 @@ void warn_of_quiet_reactions(const TargetConfig& target, const TargetSurvey& sur
         const bool acts = entry == verdict.tables.end() || entry->second.quiet.lets_act(reaction);
         if (!acts && copies.sees_source() && copies.original_of(reaction) == nullptr)
             own_and_quiet.push_back(title_of(reaction));
+        if (!acts && reaction.runs_code() && target.triggers != Triggers::Skip) {
+            if (const std::string exit = silent_exit_beside(reaction, copies); !exit.empty()) {
+                warn(fmt::format("{} will not act, so the columns that it sets keep the source's values, whatever the "
+                                 "exit {} hides",
+                                 title_of(reaction), exit),
+                     "if they give away a hidden column, hide them too or set `triggers: fire`");
+            }
+        }
         if (!reaction.is_foreign_key() || !copies.is_filled(reaction.table)) continue;
         const std::string cause = reaction.kind == Reaction::Kind::KeyToParent
                                       ? why_rows_are_missing(copies, reaction.other, acts)

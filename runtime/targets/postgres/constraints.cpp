@@ -46,7 +46,8 @@ constexpr const char* constraints_sql = R"(
             indisprimary AND indimmediate AND EXISTS (SELECT FROM k)))) AND (indimmediate OR NOT $2 OR EXISTS (
             SELECT FROM pg_trigger WHERE tgrelid = id AND tgconstrindid = indexrelid AND tgenabled = 'A')))
         OR EXISTS (SELECT FROM k JOIN a ON a.is_root AND attnum = ANY (indkey) WHERE atttypid = 'bpchar'::regtype)
-        OR EXISTS (SELECT FROM k JOIN pg_collation l ON l.oid = ANY (indcollation) WHERE NOT collisdeterministic))";
+        OR EXISTS (SELECT FROM k JOIN pg_collation l ON l.oid = ANY (indcollation) WHERE NOT collisdeterministic),
+        EXISTS (SELECT FROM t WHERE relrowsecurity))";
 
 // The bytes that a column is sure to have room for, which is none where a foreign key judges it.
 // An entry of an index takes about 2,700.
@@ -76,6 +77,7 @@ void read_constraints(Session& session, const std::string& quoted_name, bool is_
     const Result found = session.look_up(constraints_sql, {quoted_name, is_quiet ? "t" : "f"});
     facts.is_referenced = found.text(0, 0) == "t";
     facts.has_triggers = found.text(0, 1) == "t";
+    facts.has_row_security = found.text(0, 4) == "t";
     facts.has_checks = found.text(0, 2) == "t";
     facts.has_other_uniqueness =
         found.text(0, 3) == "t" || std::any_of(table.key.begin(), table.key.end(), [&](const std::string& name) {

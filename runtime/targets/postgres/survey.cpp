@@ -7,14 +7,31 @@
 namespace rh::postgres {
 namespace {
 
-// A sequence numbers a column as its identity or through its default, and need not be owned by it.
+// A sequence numbers a column as its identity or through its default, and need not be owned by it. A column with no
+// default has that of its domain, which a domain takes over from the one that it is based on.
 constexpr const char* numbered_sql = R"(
     WITH numbered (id, number, sequence) AS (
         SELECT refobjid, refobjsubid, objid FROM pg_depend JOIN pg_sequence ON seqrelid = objid
         WHERE classid = 'pg_class'::regclass AND refclassid = classid AND deptype = 'i'
         UNION SELECT adrelid, adnum, refobjid FROM pg_attrdef d
         JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid AND refclassid = 'pg_class'::regclass
-        JOIN pg_sequence ON seqrelid = refobjid))";
+        JOIN pg_sequence ON seqrelid = refobjid
+        UNION SELECT attrelid, attnum, refobjid FROM pg_depend JOIN pg_sequence ON seqrelid = refobjid
+        JOIN pg_attribute ON atttypid = objid AND NOT atthasdef AND NOT attisdropped
+        JOIN pg_class c ON c.oid = attrelid AND relkind IN ('r', 'p')
+        WHERE classid = 'pg_type'::regclass AND refclassid = 'pg_class'::regclass AND deptype = 'n'))";
+
+// No row is hidden if, for each of SELECT, UPDATE and DELETE, a policy admits all rows and none restricts them.
+constexpr const char* secured_sql = R"(
+    SELECT nspname || '.' || relname, EXISTS (
+               SELECT FROM unnest('{r,w,d}'::"char"[]) command WHERE (
+                   SELECT bool_or(polpermissive AND admits_all) AND bool_and(polpermissive OR admits_all IS NOT FALSE)
+                   FROM pg_policy, LATERAL (SELECT pg_get_expr(polqual, polrelid) = 'true' AS admits_all) q
+                   WHERE polrelid = c.oid AND polcmd IN (command, '*') AND EXISTS (
+                       SELECT FROM unnest(polroles) r WHERE CASE WHEN r = 0 THEN true ELSE pg_has_role(r, 'USAGE') END)
+               ) IS NOT TRUE),
+           format('ALTER ROLE %I BYPASSRLS;', current_user)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE relrowsecurity AND row_security_active(c.oid))";
 
 std::string missing_right_of(Connection& connection) {
     const bool can_grant = PQserverVersion(connection.handle()) >= 150'000;
@@ -40,6 +57,11 @@ TargetSurvey survey_of(Session& session) {
                        "JOIN pg_class c ON c.oid = coalesce(pg_partition_root(id)::oid, id) "
                        "JOIN pg_namespace n ON n.oid = relnamespace WHERE NOT starts_with(relname, 'rowhook_')");
     for (int row = 0; row < numbered.rows(); ++row) survey.numbered.emplace(numbered.text(row, 0));
+    const Result secured = connection.run(secured_sql);
+    for (int row = 0; row < secured.rows(); ++row) {
+        survey.secured.emplace(secured.text(row, 0), secured.text(row, 1) == "t");
+        survey.sql_to_bypass_security = secured.text(row, 2);
+    }
     return survey;
 }
 

@@ -80,6 +80,8 @@ void Transactions::relation(const pgoutput::Relation& sent) {
     std::unique_ptr<Relation>& relation = relations_[sent.id];
     relation.reset();
     if (state::is_own_table(sent.name)) return;
+    // The server describes a table again after CREATE TRIGGER, as after any change to its definition.
+    routing_.catalog().note_possible_migration();
     relation = std::make_unique<Relation>(routing_.catalog(), describe_relation(connection_, sent));
     relation->maker.set_identity(sent);
     relation->destinations = routing_.destinations_of(relation->maker.table());
