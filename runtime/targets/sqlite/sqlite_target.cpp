@@ -9,6 +9,7 @@
 #include "targets/sql/sql_target.hpp"
 #include "targets/sql/table_sql.hpp"
 #include "targets/sql/tokens.hpp"
+#include "targets/sqlite/appending_insert.hpp"
 #include "targets/sqlite/connection.hpp"
 #include "targets/sqlite/dialect.hpp"
 #include "targets/sqlite/schema.hpp"
@@ -126,8 +127,26 @@ public:
         sql::SqlTableInfo failing = layout;
         failing.on_conflict = "OR FAIL ";
         const std::size_t most_parameters = sqlite3_limit(connection_.handle(), SQLITE_LIMIT_VARIABLE_NUMBER, -1);
-        return std::make_unique<sql::MultiRowInsert>(*this, failing, shape, std::initializer_list<std::size_t>{50, 1},
-                                                     most_parameters);
+        const auto insert = [&](const std::string& of) {
+            return std::make_unique<sql::MultiRowInsert>(*this, failing, of, std::initializer_list<std::size_t>{50, 1},
+                                                         most_parameters);
+        };
+        const std::vector<sql::Parameter> all = sql::write_table_sql(layout, shape).parameters;
+        const auto key =
+            std::ranges::find_if(all, [&](sql::Parameter each) { return layout.columns[each.column].numbers_null; });
+        if (all.size() < 2 || key == all.end() ||
+            sql::has_word(creation_of(layout.facts.table.name), "autoincrement", dialect()))
+            return insert(shape);
+        auto set = std::make_unique<AppendingInsert>();
+        set->key = static_cast<std::size_t>(key - all.begin());
+        set->highest = std::make_unique<Statement>(
+            connection_,
+            fmt::format("SELECT coalesce(max({}), 0) FROM {}",
+                        dialect().quote_name(layout.columns[key->column].facts.name), layout.quoted_name),
+            Author::Runtime);
+        set->with_keys = insert(shape);
+        set->without_keys = insert(std::string(shape).replace(key->column, 1, 1, '\0'));
+        return set;
     }
 
     [[nodiscard]] sql::SetLimits set_limits() const override {
