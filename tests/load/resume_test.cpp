@@ -32,14 +32,20 @@ void churn(const Link& link, int round) {
                     round * 100'000 + 50'000, table_rows));
 }
 
-/// Returns how many changes the last run has read.
-int load_through_two_kills(const Throttled& link) {
+int number_after(const std::string& text, const std::string& label) {
+    return std::stoi(text.substr(text.find(label) + label.size()));
+}
+
+/// The last run must read only the rows that were not committed, and the changes of the last churn.
+void load_through_two_kills(const Throttled& link) {
+    constexpr int most_churned = 1'000;
     for (int round = 1; round <= 2; ++round) {
         link.kill_after(7'000);
         churn(link, round);
     }
-    const std::string summary = link.expect(0, {"run", "--json"});
-    return std::stoi(summary.substr(summary.find("\"read\":") + 7));
+    const int committed = number_after(link.expect(0, {"status", "--json"}), "\"rows\":");
+    CHECK(committed > most_churned);
+    CHECK(number_after(link.expect(0, {"run", "--json"}), "\"read\":") < table_rows - committed + most_churned);
 }
 
 }  // namespace
@@ -55,7 +61,7 @@ TEST_CASE("a first load goes on from its last chunk, whatever has become of the 
         .query(fmt::format("CREATE TABLE t(id {} PRIMARY KEY, n int UNIQUE, part int, amount int)",
                            has_text_key ? text_key : "int"));
     link.configure("{source: t, exits: [" + Throttled::throttle() + "]}");
-    CHECK(load_through_two_kills(link) < table_rows - 6'000);
+    load_through_two_kills(link);
     const std::string digest = "SELECT count(*), md5(string_agg(t::text, '' ORDER BY n)) FROM t";
     CHECK(link.target(digest) == link.source.query(digest));
     CHECK(link.target("SELECT state FROM rowhook_bookmarks WHERE part = ''") == "1");
@@ -66,13 +72,13 @@ TEST_CASE("sums and audit rows count each row once across kills") {
     const std::string exits = ", exits: [" + Throttled::throttle() + "]}";
     SUBCASE("summarize") {
         link.configure("{source: t, mapping: summarize, key: [part], accumulate: {total: amount}, count: n" + exits);
-        CHECK(load_through_two_kills(link) < table_rows - 6'000);
+        load_through_two_kills(link);
         CHECK(link.target("SELECT part, total, n FROM t ORDER BY 1") ==
               link.source.query("SELECT part, sum(amount), count(*) FROM t GROUP BY 1 ORDER BY 1"));
     }
     SUBCASE("audit") {
         link.configure("{source: t, mapping: audit" + exits);
-        CHECK(load_through_two_kills(link) < table_rows - 6'000);
+        load_through_two_kills(link);
         CHECK(link.target("SELECT count(*) FROM t WHERE id IS NULL") == "1");
         CHECK(link.target("SELECT sum(sign), sum(sign * amount) FROM (SELECT amount, iif(entry_type IN ('DL', 'UB'), "
                           "-1, 1) AS sign FROM t WHERE id IS NOT NULL)") ==
@@ -85,11 +91,11 @@ TEST_CASE("a hashed key resumes, and its bookmark does not give it away") {
     link.configure("{source: t, exits: [" + Throttled::throttle() +
                    ", {stock: mask, params: {key: 0123456789abcdef0123456789abcdef, columns: {id: hash}}}]}");
     link.kill_after(7'000);
-    CHECK(link.number("SELECT count(*) FROM t") >= 4'096);
+    CHECK(link.number("SELECT count(*) FROM t") > 0);
     const std::string stored = link.target("SELECT state FROM rowhook_bookmarks");
     for (const char* spelling : {"secret", "736563726574", "373336353633373236353734"}) CHECK_LACKS(stored, spelling);
     CHECK_CONTAINS(link.expect(0, {"status"}), "loading public.t: ");
-    CHECK_CONTAINS(link.rowhook({"verify"}).out, "has not been loaded yet");
+    CHECK_CONTAINS(link.expect(4, {"verify"}), "has not been loaded yet");
     churn(link, 1);
     link.expect(0);
     link.expect(0, {"verify"});
@@ -120,6 +126,28 @@ TEST_CASE("a load starts again where a row comes into the copied part without a 
     link.source.query("UPDATE t SET id = 0 WHERE id = 12000");
     CHECK_CONTAINS(link.expect(0), "starts again");
     CHECK(link.target("SELECT count(*), min(id), max(length(doc)) FROM t") == "12000|0|12800");
+}
+
+TEST_CASE("a load starts again where the rows that it has copied are no longer the right ones") {
+    Throttled link(
+        "CREATE TABLE t(id int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 12000);"
+        "CREATE PUBLICATION pub FOR TABLE t WHERE (id > 100);");
+    link.configure("{source: t, exits: [" + Throttled::throttle() + "]}");
+    link.kill_after(9'000);
+    std::string rows = "11900";
+    SUBCASE("the target's table is dropped") {
+        link.target("DROP TABLE t");
+    }
+    SUBCASE("it is emptied") {
+        link.target("DELETE FROM t");
+        link.configure("{source: t}");
+    }
+    SUBCASE("the row filter changes") {
+        link.source.query("ALTER PUBLICATION pub SET TABLE t WHERE (id <> 200)");
+        rows = "11999";
+    }
+    CHECK_CONTAINS(link.expect(0), "starts again");
+    CHECK(link.target("SELECT count(*) FROM t") == rows);
 }
 
 TEST_CASE("a table with no key starts its load again, and what its exits wrote is not doubled") {

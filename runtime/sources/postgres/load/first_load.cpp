@@ -28,7 +28,7 @@ std::size_t ChunkSizer::next() {
     const std::chrono::duration<double> took = now - std::exchange(since_, now);
     if (chunks_ > 1)
         rows_ = static_cast<std::size_t>(
-            std::clamp(static_cast<double>(rows_) * std::min(wanted / took, 4.0), 1.0, most_rows));
+            std::clamp(static_cast<double>(rows_) * std::min(wanted / took, 2.0), 1.0, most_rows));
     return rows_;
 }
 
@@ -57,7 +57,8 @@ void FirstLoad::prepare(Transactions& stream, Batch& batch) {
         position_ = snapshot_->visibility().position;
         paused_at_ = stream.place();
         for (TableSync* sync : syncs_) {
-            if (sync->copied && !TableCopy::can_resume(*snapshot_, *sync)) start_again(*sync, "its key has changed");
+            if (sync->copied && !TableCopy::can_resume(*snapshot_, *sync))
+                start_again(*sync, "its key or its row filter has changed");
         }
         if (std::ranges::any_of(syncs_, [](const TableSync* sync) { return sync->copied.has_value(); })) {
             stream.align_to(&snapshot_->visibility());

@@ -60,7 +60,7 @@ std::optional<bool> KeyRange::contains(Connection& connection, const SentTable& 
 KeyCipher::KeyCipher(const PipelineConfig& pipeline, const TableRule& rule) : cipher_(secret_of(pipeline, rule)) {}
 
 std::string KeyCipher::encrypt(const KeyRange& range) {
-    std::string plain = std::to_string(range.member);
+    std::string plain = fmt::format("{} {}", range.member, range.filters);
     for (std::size_t index = 0; index < range.columns.size(); ++index)
         plain += fmt::format(" x{} x{}", to_hex(range.columns[index]), to_hex(range.last[index]));
     return to_hex(cipher_.encrypt(plain));
@@ -71,7 +71,7 @@ std::optional<KeyRange> KeyCipher::decrypt(const std::string& stored) {
     if (bytes.empty() || !cipher_.can_decrypt(bytes)) return std::nullopt;
     std::istringstream words(cipher_.decrypt(bytes));
     KeyRange range;
-    words >> range.member;
+    words >> range.member >> range.filters;
     for (std::string column, value; words >> column >> value;) {
         range.columns.push_back(from_hex(column.substr(1)).value_or(""));
         range.last.push_back(from_hex(value.substr(1)).value_or(""));

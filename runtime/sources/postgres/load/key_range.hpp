@@ -16,6 +16,7 @@ struct KeyRange {
     std::uint32_t member = 0;  ///< The last partition, or the table itself.
     std::vector<std::string> columns;
     std::vector<std::string> last;  ///< As the server prints them.
+    std::uint64_t filters = 0;      ///< A digest of the publication's row filters, under which they were chosen.
 
     /// An SQL condition for the rows of `member` that lie past it.
     [[nodiscard]] std::string rows_after() const;

@@ -47,6 +47,10 @@ void LoadPlanner::decide(TableSync& sync, Target& target, const TableFacts& fact
             start_again(sync, sync.state.last_key.empty()
                                   ? "it has no key to resume from"
                                   : "the source's `url`, `error_key` or an exit's `params` have changed");
+        } else if (facts.table.columns.empty() ||
+                   (pipeline_.tables[sync.rule].exits.empty() && !has_rows(target, facts.table))) {
+            // Exits may rightly have let no row through, and what they wrote elsewhere must not be repeated.
+            start_again(sync, "its rows are gone from the target");
         }
         return waiting.push_back(&sync);
     }

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <set>
 
 #include "model/types/time.hpp"
 #include "support/text.hpp"
@@ -50,6 +51,14 @@ std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed) {
     return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
+std::uint64_t digest_of_filters(const std::vector<const PublishedTable*>& members) {
+    std::set<std::string_view> filters;
+    for (const PublishedTable* member : members) filters.insert(member->row_filter);
+    std::uint64_t digest = 0;
+    for (const std::string_view filter : filters) digest = hash_of(filter, digest);
+    return digest;
+}
+
 }  // namespace
 
 TableCopy::TableCopy(Snapshot& snapshot, Catalog& catalog, const Limits& limits, const TableSync& sync,
@@ -71,7 +80,9 @@ TableCopy::TableCopy(Snapshot& snapshot, Catalog& catalog, const Limits& limits,
 }
 
 bool TableCopy::can_resume(const Snapshot& snapshot, const TableSync& sync) {
-    return std::ranges::all_of(members_of(sync.table, snapshot.tables()), [&](const PublishedTable* member) {
+    const std::vector<const PublishedTable*> members = members_of(sync.table, snapshot.tables());
+    if (sync.copied && sync.copied->filters != digest_of_filters(members)) return false;
+    return std::ranges::all_of(members, [&](const PublishedTable* member) {
         return !member->key.empty() &&
                (!sync.copied || sync.copied->member != member->id || sync.copied->columns == member->key);
     });
@@ -158,7 +169,8 @@ void TableCopy::add_row(Batch& batch, std::span<char> line, Origin& origin) {
     add(batch, *maker_, origin);
     if (!goes_by_key_) return;
     const SentTable& member = maker_->table();
-    if (!copied_ || copied_->member != member.id) copied_ = {member.id, member.key, member.key};
+    if (!copied_ || copied_->member != member.id)
+        copied_ = {member.id, member.key, member.key, digest_of_filters(members_)};
     for (std::size_t index = 0; index < key_.size(); ++index) copied_->last[index] = fields_[key_[index]].text;
 }
 

@@ -16,7 +16,7 @@ public:
     /// `salt` keeps the ids of its changes apart from those of an earlier load of the same rows.
     TableCopy(Snapshot& snapshot, Catalog& catalog, const Limits& limits, const TableSync& sync, std::uint64_t salt);
 
-    /// Whether all of the table's partitions have a key, and it is the one by which any rows have been copied.
+    /// Whether all of the table's partitions have a key, and any rows were copied by that key and this filter.
     static bool can_resume(const Snapshot& snapshot, const TableSync& sync);
     /// Has the rows come in the order of their key, from where an earlier run has left off.
     void go_by_key();
