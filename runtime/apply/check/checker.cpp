@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "apply/batch/batch_policy.hpp"
 #include "apply/check/advice.hpp"
@@ -84,8 +85,9 @@ public:
             const std::size_t rule = slot.second.last->rule;
             if (targets_.empty() || !can_load_[rule]) continue;
             attempt(pipeline_.tables[rule].place, [&] { check_versions(slot.second); });
-            if (streams) attempt(pipeline_.tables[rule].place, [&] { check_is_empty(slot.second.found); });
+            if (streams) attempt(pipeline_.tables[rule].place, [&] { look_for_rows(slot.second.found); });
         }
+        if (!filled_slots_.empty()) attempt(pipeline_.source->place, [&] { refuse_rows_in_the_way(catalog); });
         return std::move(readings_);
     }
 
@@ -240,11 +242,23 @@ private:
         advise(pipeline_, source, plan, target, problems_);
     }
 
-    void check_is_empty(const CheckedTable& found) {
+    void look_for_rows(const CheckedTable& found) {
         if (!found.if_not_empty) return;
         const TableRule& rule = pipeline_.tables[found.table->rule];
         const Table* const present = target_tables_[rule.into].find(target_name(rule, *found.table));
-        if (present != nullptr && has_rows(*targets_[rule.into], *present)) throw Error(*found.if_not_empty);
+        if (present != nullptr && has_rows(*targets_[rule.into], *present)) filled_slots_.insert(found.table->slot);
+    }
+
+    /// The rows may be those of a load that has committed them since the bookmarks were read, so it reads them anew.
+    void refuse_rows_in_the_way(Catalog& catalog) {
+        for (std::size_t index = 0; index < targets_.size(); ++index)
+            bookmarks_[index] = state::BookmarkTable(*targets_[index], pipeline_.name).load();
+        Problems repeated;
+        const FoundTables found = pipeline_.source->driver->check(pipeline_, bookmarks_, catalog, repeated);
+        for (const CheckedTable& table : found.value_or(std::vector<CheckedTable>())) {
+            if (table.if_not_empty && filled_slots_.contains(table.table->slot))
+                add(problems_.errors, *table.if_not_empty, pipeline_.tables[table.table->rule].place);
+        }
     }
 
     static void require_schema(const TableRule& rule, const std::string& schema, Target& target) {
@@ -268,6 +282,7 @@ private:
     std::vector<bool> can_load_;
     bool has_sampled_ = false;
     std::map<std::size_t, Versions> tables_;  ///< By slot.
+    std::set<std::size_t> filled_slots_;
     std::vector<TableReading> readings_;
 };
 
