@@ -21,7 +21,9 @@ public:
         ended_on_commit_mark_ = boundary.is_commit_mark;
     }
 
-    [[nodiscard]] bool has_room_after(std::uint64_t more_records) const { return records_ + more_records < size_; }
+    [[nodiscard]] bool has_room_after(std::uint64_t more_records) const {
+        return records_ + more_records < (has_loaded_ ? std::min(size_, load_size_) : size_);
+    }
     /// Whether an automatic burst should end short of its size.
     [[nodiscard]] bool is_overdue() {
         if (config_.unit != BurstConfig::Unit::Auto) return false;
@@ -39,6 +41,7 @@ public:
     void end() {
         if (config_.unit == BurstConfig::Unit::Auto && records_ >= size_)
             size_ = std::min(size_ * 2, largest_auto_size);
+        if (config_.unit == BurstConfig::Unit::Auto && has_loaded_) fit_load_size();
         records_ = updates_ = next_look_ = 0;
         has_loaded_ = has_streamed_ = false;
     }
@@ -55,7 +58,17 @@ private:
     static constexpr Duration longest_auto_burst{1'000};
     /// A streamed change should not wait long for the rows of a load.
     static constexpr Duration longest_mixed_burst{250};
+    static constexpr Duration usual_load_burst{500};
+    static constexpr std::uint64_t first_load_size = 1'024;
     static constexpr Duration default_latency{200};
+
+    /// A slow target does its work only at the commit, which `is_overdue` cannot foresee.
+    void fit_load_size() {
+        const double factor = usual_load_burst / std::chrono::duration<double>(age());
+        if (records_ < load_size_ && factor >= 1) return;
+        const double fitting = static_cast<double>(records_) * std::min(factor, 4.0);
+        load_size_ = std::clamp(static_cast<std::uint64_t>(fitting), clock_stride, largest_auto_size);
+    }
 
     [[nodiscard]] std::uint64_t first_size() const {
         if (config_.unit == BurstConfig::Unit::All) return unlimited;
@@ -65,6 +78,7 @@ private:
     const BurstConfig& config_;
     std::uint64_t most_updates_;
     std::uint64_t size_ = first_size();
+    std::uint64_t load_size_ = config_.unit == BurstConfig::Unit::Auto ? first_load_size : unlimited;
     std::uint64_t records_ = 0;
     std::uint64_t updates_ = 0;
     std::uint64_t next_look_ = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "apply/load/refresh_meter.hpp"
 #include "apply/load/refresh_notice.hpp"
 #include "apply/stream.hpp"
 #include "load/clearing.hpp"
@@ -226,15 +227,18 @@ bool refresh(const ApplyContext& context, const RefreshRequest& request) {
     RefreshReader rows(Loader(std::move(tables), 0), request.timestamp,
                        pipeline.burst.unit == BurstConfig::Unit::Exact ? pipeline.burst.fetch_unit : 0);
     ReadAhead reader([&](Batch& batch) { return rows.read(batch); }, runtime.config.limits.read_ahead);
+    RefreshMeter meter(bursts);
     const bool has_ended = feed(bursts, reader, runtime, [&](const Batch* batch) {
         // Exits that use other tables could hold rows that the stream waits for, while this waits for the stream.
         if (has_load_effects(targets) && !std::exchange(is_alone, true)) {
             bursts.let_go_of_batches();
             lock_alone(targets);
         }
-        if (batch == nullptr || !batch->load) return;
-        notice.update(*batch->load);
-        if (request.on_progress) request.on_progress(*batch->load);
+        if (batch == nullptr) return;
+        if (const std::optional<LoadProgress> written = meter.before(*batch)) {
+            notice.update(*written);
+            if (request.on_progress) request.on_progress(*written);
+        }
     });
     if (!has_ended) return false;
     lock_alone(targets);
