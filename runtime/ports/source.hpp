@@ -76,6 +76,8 @@ public:
     }
     /// Whether the stream has yet to load this table into the target whose bookmarks are `stored`.
     [[nodiscard]] virtual bool awaits_load(const std::vector<Bookmark>& /*stored*/) const { return false; }
+    /// Whether it is one of the tables of a load that has begun and not ended.
+    [[nodiscard]] virtual bool is_being_loaded(const std::vector<Bookmark>& /*stored*/) const { return false; }
 
     /// From 0 to 1; nothing where the size is not known.
     [[nodiscard]] virtual std::optional<double> progress() const = 0;

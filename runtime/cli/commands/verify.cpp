@@ -150,7 +150,7 @@ Status verify(const Arguments& arguments) {
         std::vector<VerifiedTable> tables;
         comparisons.run(pipeline->name, [&] {
             comparison::verify(config, *pipeline, options, request, tables);
-            return differences(tables) > 0;
+            return differences(tables) > 0 || std::ranges::any_of(tables, &VerifiedTable::is_being_loaded);
         });
         progress.erase();
         has_met_a_table = has_met_a_table || !tables.empty() || comparisons.last_has_failed();

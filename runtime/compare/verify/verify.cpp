@@ -51,9 +51,10 @@ public:
         reports_.reserve(sources.size() + pipeline_.tables.size());
         for (const std::unique_ptr<RefreshRows>& rows : sources) {
             const TableRule& rule = pipeline_.tables[rows->table().rule];
-            add_report(rule, rows->table()).why_not_judged = rows->awaits_load(in_flight_.bookmarks()[rule.into])
-                                                                 ? "it has not been loaded yet"
-                                                                 : why_not_judged(rule);
+            const std::vector<Bookmark>& stored = in_flight_.bookmarks()[rule.into];
+            VerifiedTable& report = add_report(rule, rows->table());
+            report.why_not_judged = rows->awaits_load(stored) ? "it has not been loaded yet" : why_not_judged(rule);
+            report.is_being_loaded = rows->is_being_loaded(stored);
         }
         add_rules_without_rows(sources);
         for (std::size_t index = 0; index < sources.size(); ++index) {

@@ -32,6 +32,7 @@ struct VerifiedTable {
     std::string into;
     std::string why_not_judged;  ///< Empty where it has been compared.
     bool has_key = true;
+    bool is_being_loaded = false;  ///< It is known to lack rows, although it is not compared.
 
     std::uint64_t source_rows = 0;
     std::uint64_t target_rows = 0;

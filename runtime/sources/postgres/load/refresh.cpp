@@ -30,6 +30,10 @@ public:
         return load == TableState::Load::Begun ||
                (load == TableState::Load::NotBegun && snapshot->config().initial_refresh);
     }
+    [[nodiscard]] bool is_being_loaded(const std::vector<Bookmark>& stored) const override {
+        const TableState state = state_in(stored);
+        return state.load == TableState::Load::Begun || (state.load == TableState::Load::NotBegun && state.resume);
+    }
 
 private:
     [[nodiscard]] TableState state_in(const std::vector<Bookmark>& stored) const {
