@@ -39,6 +39,7 @@ TEST_CASE("what init writes from a database runs, once its SQL has been run") {
     Folder folder;
     const std::string printed = folder.expect(0, {"init", url});
     CHECK_CONTAINS(printed, "4 tables");
+    CHECK_CONTAINS(printed, "public.cache is left out");
     CHECK_CONTAINS(printed, "export SOURCE_URL");
     CHECK_LACKS(folder.read("rowhook.yaml"), servers::Server::password);
     CHECK(link.source.query("SELECT pubname FROM pg_publication") == "unrelated");

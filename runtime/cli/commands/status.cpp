@@ -39,11 +39,24 @@ std::string in_words(const PipelineConfig& pipeline, const Bookmark& bookmark) {
                             : fmt::format("line {}", bookmark.line));
 }
 
-/// Of inputs that are taken in turn, such as a spool's files, only the last says how far it has come.
+/// Of inputs that are taken in turn, such as a spool's files, only the last says how far it has come. The bookmark of a
+/// table's load is shown as its progress.
 std::vector<Bookmark> worth_showing(const PipelineConfig& pipeline, std::vector<Bookmark> bookmarks) {
+    if (source_traits(pipeline).can_load)
+        std::erase_if(bookmarks, [](const Bookmark& one) { return !one.part.empty(); });
     if (bookmarks.empty() || !source_traits(pipeline).has_several_inputs) return bookmarks;
     return {*std::max_element(bookmarks.begin(), bookmarks.end(),
                               [](const Bookmark& a, const Bookmark& b) { return a.sequence < b.sequence; })};
+}
+
+void print_loads(const std::vector<LoadProgress>& loads) {
+    constexpr std::size_t most_named = 5;
+    std::size_t not_begun = 0;
+    for (const LoadProgress& load : loads) {
+        if (load.rows == 0 && ++not_begun > most_named) continue;
+        fmt::print("  loading {}: {}\n", printable(load.table), load.rows == 0 ? "not begun" : cli::in_words(load));
+    }
+    if (not_begun > most_named) fmt::print("  loading {} more: not begun\n", grouped(not_begun - most_named));
 }
 
 void print(const PipelineConfig& pipeline, const StoredStatus& stored) {
@@ -56,8 +69,7 @@ void print(const PipelineConfig& pipeline, const StoredStatus& stored) {
             fmt::print("    bookmark: {}\n", printable(in_words(pipeline, bookmark)));
         }
     }
-    for (const LoadProgress& load : stored.loads)
-        fmt::print("  loading {}: {}\n", printable(load.table), load.rows == 0 ? "not begun" : cli::in_words(load));
+    print_loads(stored.loads);
     if (stored.lag) fmt::print("  lag: {} {}\n", grouped(stored.lag->amount), stored.lag->unit);
     for (const state::Stop& stop : stored.stops) {
         fmt::print("  {}: {}\n", stop.hold ? "the next run may hold" : "stopped", printable(stop.message));

@@ -7,22 +7,24 @@
 #include "sources/postgres/server/slot.hpp"
 #include "sources/postgres/server/table_access.hpp"
 #include "state/own_table.hpp"
+#include "support/log.hpp"
 #include "support/text.hpp"
 
 namespace rh::postgres {
 namespace {
 
-/// An extension fills its own tables, and an unlogged one cannot be published.
+/// An extension fills its own tables.
 constexpr const char* own_tables_sql = R"(
     SELECT c.oid, s.nspname, c.relname, root_schema.nspname, root.relname,
            format('%I.%I', root_schema.nspname, root.relname), c.relreplident = 'f',
            EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indimmediate AND
                    CASE c.relreplident WHEN 'i' THEN indisreplident WHEN 'd' THEN indisprimary END),
-           EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 's' AND NOT attisdropped)
+           EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 's' AND NOT attisdropped),
+           c.relpersistence = 'u'
     FROM pg_class c JOIN pg_namespace s ON s.oid = c.relnamespace
     JOIN pg_class root ON root.oid = coalesce(pg_partition_root(c.oid), c.oid)
     JOIN pg_namespace root_schema ON root_schema.oid = root.relnamespace
-    WHERE c.relkind = 'r' AND c.relpersistence = 'p' AND s.nspname !~ '^pg_' AND s.nspname <> 'information_schema'
+    WHERE c.relkind = 'r' AND c.relpersistence <> 't' AND s.nspname !~ '^pg_' AND s.nspname <> 'information_schema'
       AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
     ORDER BY 4, 5, 2, 3)";
 
@@ -36,6 +38,13 @@ std::vector<PublishedTable> tables_to_publish(Connection& connection, const Sour
     for (int row = 0; row < found.rows(); ++row) {
         const auto cell = [&](int column) { return std::string(found.text(row, column)); };
         if (state::is_own_table(cell(2))) continue;
+        if (cell(9) == "t") {
+            log::warning(
+                fmt::format("{}.{} is left out, since an unlogged table cannot be published; to copy it, make "
+                            "it logged and add it to the publication",
+                            cell(1), cell(2)));
+            continue;
+        }
         PublishedTable& table = tables.emplace_back();
         table.id = to_number<Oid>(cell(0));
         table.lineage = {{cell(1), cell(2)}, {cell(3), cell(4)}};
