@@ -113,7 +113,7 @@ TEST_CASE("a daemon notices a trigger that a migration adds to both sides") {
     CHECK_CONTAINS(finished.err, "the trigger bump on public.t is switched off from now on");
 }
 
-TEST_CASE("a trigger whose function has another body is the target's own") {
+TEST_CASE("a trigger whose function has another body acts only once the user says that it is the target's own") {
     Replica replica;
     const auto trigger = [](const std::string& name, const std::string& body) {
         return fmt::format(
@@ -125,6 +125,9 @@ TEST_CASE("a trigger whose function has another body is the target's own") {
     replica.source.query(trigger("a", "NEW.n = NEW.n + 1") + trigger("b", "NEW.n = NEW.n + 1") +
                          "INSERT INTO a VALUES (1, 0); INSERT INTO b VALUES (1, 0)");
     replica.target(trigger("a", "NEW.n = NEW.n + 10") + trigger("b", "\n NEW.n=NEW.n+1"));
+    const std::string printed = replica.expect(8);
+    CHECK_CONTAINS(printed, "has another body there");
+    replica.follow_advice(printed);
     replica.expect(0);
     CHECK(replica.target("SELECT a.n, b.n FROM a, b") == "11|1");
 }

@@ -64,6 +64,18 @@ bool Copies::may_fill(const std::string& name) const {
 }
 
 std::vector<const Reaction*> Copies::originals_of(const Reaction& reaction) const {
+    std::vector<const Reaction*> found = counterparts_of(reaction);
+    std::erase_if(found, [&](const Reaction* there) {
+        return !reaction.function.empty() && !equal_ignoring_space(reaction.body, there->body);
+    });
+    return found;
+}
+
+bool Copies::is_altered_copy(const Reaction& reaction) const {
+    return originals_of(reaction).empty() && !counterparts_of(reaction).empty();
+}
+
+std::vector<const Reaction*> Copies::counterparts_of(const Reaction& reaction) const {
     std::set<std::string> names{lower(bare_name(reaction.table))};
     for (const Feed* feed : feeds_of(reaction.table)) names.insert(lower(bare_name(feed->root)));
     const std::vector<std::string> reach = reach_of(reaction);
@@ -117,8 +129,7 @@ bool Copies::is_same(const Reaction& here, const Reaction& there) const {
         // In another kind of database, only its name shows that a trigger is a translation.
         const bool has_same_name = equal_ignoring_case(here.name, there.name);
         if (here.function.empty()) return has_same_name;
-        return here.function == there.function && (has_same_name || here.call == there.call) &&
-               equal_ignoring_space(here.body, there.body);
+        return here.function == there.function && (has_same_name || here.call == there.call);
     }
     // A cascade that the source lacks is the target's own, though the source has the key. The child only checks.
     const auto adds_nothing = [&](const std::string& action, const std::string& original) {

@@ -27,6 +27,8 @@ public:
 
     /// The source's reaction that does the work of this one; null where it is the target's own.
     [[nodiscard]] const Reaction* original_of(const Reaction& reaction) const;
+    /// Whether only the body of its function keeps it from being a copy, as in the middle of a migration.
+    [[nodiscard]] bool is_altered_copy(const Reaction& reaction) const;
     /// Whether the source does its work for some of the rows that it acts on, and may not for others.
     [[nodiscard]] bool is_partly_copied(const Reaction& reaction) const;
     /// Whether the pipeline fills a table that a trigger's text may mean by `name`, which is in lower case.
@@ -34,6 +36,8 @@ public:
 
 private:
     [[nodiscard]] std::vector<const Reaction*> originals_of(const Reaction& reaction) const;
+    /// The same, whatever the bodies of their functions.
+    [[nodiscard]] std::vector<const Reaction*> counterparts_of(const Reaction& reaction) const;
     /// The partitions whose rows it acts on, or else the source's tables that fill its own.
     [[nodiscard]] std::vector<std::string> reach_of(const Reaction& reaction) const;
     [[nodiscard]] bool is_same(const Reaction& here, const Reaction& there) const;

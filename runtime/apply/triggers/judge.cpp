@@ -127,6 +127,8 @@ private:
             const Standing standing = standing_of(*reaction);
             if (!skips_ && reaction->when != Reaction::When::Quiet && copies_.is_partly_copied(*reaction))
                 refuse_partial_copy(*reaction);
+            if (!skips_ && reaction->when == Reaction::When::Ordinary && copies_.is_altered_copy(*reaction))
+                refuse_altered_copy(*reaction);
             if (reaction->when == Reaction::When::Always) {
                 if (standing == Standing::Harmful) refuse_acting_twice(*reaction);
             } else if (standing == Standing::Harmful || reaction->when == Reaction::When::Quiet) {
@@ -213,6 +215,16 @@ private:
                            "others",
                            title_of(trigger)),
                "put it on the same partitions on both sides, or set `triggers: skip` or `triggers: fire`");
+    }
+
+    void refuse_altered_copy(const Reaction& trigger) {
+        refused_.insert(&trigger);
+        refuse(
+            fmt::format("the source has {} too, but its function {} has another body there, so rowhook cannot tell "
+                        "whether it has already acted",
+                        title_of(trigger), trigger.function),
+            fmt::format("if it is a copy, give it the source's body; if it is the target's own, run `{}` on the target",
+                        trigger.sql_for_always));
     }
 
     void refuse_acting_twice(const Reaction& copy) {
