@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "sources/postgres/driver.hpp"
+#include "sources/postgres/server/slot.hpp"
 #include "sources/postgres/stream/slot_drain.hpp"
 #include "sources/postgres/stream/transactions.hpp"
 
