@@ -12,12 +12,6 @@
 namespace rh::postgres {
 namespace {
 
-std::string list_of(const std::vector<std::string>& items, std::string (*quote)(std::string_view)) {
-    std::vector<std::string> quoted(items.size());
-    std::transform(items.begin(), items.end(), quoted.begin(), quote);
-    return join(quoted);
-}
-
 void append_params(const Param& param, std::string& secret) {
     secret += param.text;
     for (const Param& item : param.items) append_params(item, secret);
@@ -30,6 +24,12 @@ std::string secret_of(const PipelineConfig& pipeline, const TableRule& rule) {
 }
 
 }  // namespace
+
+std::string list_of(const std::vector<std::string>& items, std::string (*quote)(std::string_view)) {
+    std::vector<std::string> quoted(items.size());
+    std::transform(items.begin(), items.end(), quoted.begin(), quote);
+    return join(quoted);
+}
 
 std::string KeyRange::rows_after() const {
     return fmt::format("({}) > ({})", list_of(columns, quote_name), list_of(last, quote_text));

@@ -11,6 +11,9 @@
 
 namespace rh::postgres {
 
+/// An SQL list of names or texts, each quoted by `quote`.
+std::string list_of(const std::vector<std::string>& items, std::string (*quote)(std::string_view));
+
 /// The rows of a table that a load has copied. It takes the partitions by rising OID, and each in the order of its key.
 struct KeyRange {
     std::uint32_t member = 0;  ///< The last partition, or the table itself.

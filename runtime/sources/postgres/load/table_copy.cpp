@@ -42,11 +42,6 @@ void split_line(std::span<char> line, std::vector<Datum>& fields) {
     }
 }
 
-std::string quoted_list(std::vector<std::string> names) {
-    for (std::string& name : names) name = quote_name(name);
-    return join(names);
-}
-
 std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed) {
     return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
@@ -125,12 +120,12 @@ void TableCopy::add(Batch& batch, RowMaker& maker, const Origin& origin) const {
 void TableCopy::start_member() {
     const PublishedTable& member = *members_[next_member_++];
     const Table sent{.columns = member.columns};
-    std::string query = fmt::format("SELECT {} FROM {} WHERE ({})", quoted_list(sent.column_names()), member.from(),
-                                    member.row_filter.empty() ? "true" : member.row_filter);
+    std::string query = fmt::format("SELECT {} FROM {} WHERE ({})", list_of(sent.column_names(), quote_name),
+                                    member.from(), member.row_filter.empty() ? "true" : member.row_filter);
     key_.clear();
     if (goes_by_key_) {
         if (copied_ && copied_->member == member.id) query += " AND " + copied_->rows_after();
-        query += " ORDER BY " + quoted_list(member.key);
+        query += " ORDER BY " + list_of(member.key, quote_name);
         for (const std::string& name : member.key) key_.push_back(sent.find(name).value());
     }
     copy_.start(fmt::format("COPY ({}) TO STDOUT", query));
