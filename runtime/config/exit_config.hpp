@@ -49,6 +49,7 @@ struct ExitConfig {
     bool partial_images = false;
     bool batch_safe = false;
     bool bypass_refresh = false;  ///< `on_refresh: bypass`.
+    bool protects = true;         ///< False for a user's exit that hides nothing.
     IsolationConfig isolation;
     std::optional<OnError> on_error;
     std::optional<RetryConfig> retry;

@@ -33,6 +33,7 @@ struct PipelineConfig {
     bool whole_transactions = false;  ///< `error_unit: transaction`.
     std::uint64_t error_limit = 10'000;
     std::optional<std::string> error_key;  ///< The secret itself; empty for `none`.
+    bool is_privacy_strict = false;        ///< `privacy: strict`.
     std::optional<NotifyConfig> notify;
     Duration stream_lock_timeout{30'000};  ///< How long a second runtime waits for the first.
     Duration patience{20'000};  ///< How long a command that ends tries again after a lock or a lost connection.

@@ -12,6 +12,7 @@ namespace rh {
 enum class MappingKind { Standard, Adaptive, Audit, Summarize, ConsolidateOne, ConsolidateMany };
 enum class ApplyMode { Row, Batch, Net };
 enum class NewColumns { Stop, Ignore, Add };
+enum class SchemaChanges { Stop, Follow };
 enum class Existing { Refuse, Replace, Keep };
 enum class OnAbsent { Fail, Default, Fetch };
 
@@ -100,11 +101,15 @@ struct TableRule {
     std::optional<ApplyMode> apply;  ///< Nothing where the runtime chooses.
     std::vector<ColumnRule> columns;
     std::vector<std::string> exclude;
+    std::vector<std::string> clear;  ///< Source columns, or globs of them, that may be copied as they are.
     Suppress suppress;
     ConflictRule conflict;
     std::vector<Sum> sums;
     std::string count;
     NewColumns new_columns = NewColumns::Stop;
+    bool sets_new_columns = false;  ///< If not, that follows from `schema_changes`.
+    SchemaChanges schema_changes = SchemaChanges::Stop;
+    bool keeps_dropped_partitions = false;  ///< `dropped_partitions: keep`; the default is `remove`.
     OnAbsent on_absent = OnAbsent::Fail;
     bool zero_dates_to_null = false;  ///< `zero_dates: null`; the default is `keep`.
     bool strip_nul = false;           ///< `nul_in_text: strip`; the default is `keep`.

@@ -28,6 +28,8 @@ inline constexpr std::string_view spellings<ApplyMode>[] = {"row", "batch", "net
 template <>
 inline constexpr std::string_view spellings<NewColumns>[] = {"stop", "ignore", "add"};
 template <>
+inline constexpr std::string_view spellings<SchemaChanges>[] = {"stop", "follow"};
+template <>
 inline constexpr std::string_view spellings<Existing>[] = {"refuse", "replace", "keep"};
 template <>
 inline constexpr std::string_view spellings<OnAbsent>[] = {"fail", "default", "fetch"};

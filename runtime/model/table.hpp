@@ -28,7 +28,10 @@ struct Column {
     Encoding encoding = Encoding::Unset;
     Generated generated = Generated::No;
     bool undeclared = false;  ///< The stream brought it, and the rule's `schema` does not have it.
+    /// What it was called before a migration that has been followed. Rules and exits still find it by these names.
+    std::vector<std::string> former_names;
 
+    [[nodiscard]] bool is_called(std::string_view any_name) const;
     bool operator==(const Column&) const = default;
 };
 
@@ -41,6 +44,7 @@ struct Table {
 
     bool operator==(const Table&) const = default;
 
+    /// By its name, or else by a former one.
     [[nodiscard]] std::optional<std::size_t> find(std::string_view column) const;
     [[nodiscard]] std::vector<std::string> column_names() const;
     /// `schema.name`, or `name` alone.

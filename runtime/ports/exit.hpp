@@ -12,6 +12,7 @@
 #include "model/arena.hpp"
 #include "model/change.hpp"
 #include "model/point.hpp"
+#include "model/schema_change.hpp"
 #include "ports/target.hpp"
 
 /// The one interface that native, classic and isolated exits are adapted to.
@@ -80,6 +81,8 @@ public:
     /// After the target has committed, and after any work has been undone. A failure in them is logged.
     virtual void on_commit() noexcept {}
     virtual void on_rollback() noexcept {}
+    /// The table has been migrated. It comes between two transactions, and a failure in it is logged.
+    virtual void on_schema_change(const SchemaChange& /*change*/) noexcept {}
 
     /// An exit in another process can work ahead of the pipeline, which spares a round trip a change.
     ///

@@ -99,6 +99,7 @@ struct TableFacts {
     bool has_other_uniqueness = true;
 
     std::vector<std::string> declared_references;  ///< As `references`, with the keys that are switched off.
+    std::vector<std::string> defaulted;            ///< The columns that have a default.
 };
 
 /// What a target does on its own when it is written, and what it can switch off.
@@ -149,6 +150,7 @@ struct TargetTraits {
 };
 
 class SqlDialect;
+struct Alteration;
 
 class Target {
 public:
@@ -200,6 +202,10 @@ public:
     virtual void create_index(const std::string& table, const std::vector<std::string>& columns) = 0;
     virtual void add_column(const std::string& table, const Column& column) = 0;
     virtual void widen_column(const std::string& table, const Column& column) = 0;
+    /// False where a step has been made already, or means nothing here, as a label does to a column that is no enum.
+    virtual bool needs(const Alteration& /*step*/) { return false; }
+    /// Makes a step that it `needs`. A refusal leaves the transaction usable, and is fatal with the SQL as its advice.
+    virtual void alter(const Alteration& /*step*/) {}
 
     /// Statements for a person to run, as `check` suggests them. These change nothing.
     virtual std::string sql_to_widen(const std::string& table, const Column& column) = 0;

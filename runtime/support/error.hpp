@@ -29,6 +29,7 @@ constexpr const char* duplicate = "RHDUP";
 constexpr const char* missing = "RHMISS";
 constexpr const char* refused = "RHREFUSE";  ///< The target refuses a row: a constraint or a trigger.
 constexpr const char* new_column = "RHNEWCOL";
+constexpr const char* schema = "RHSCHEMA";  ///< The stream no longer describes a table, or the target has lost it.
 constexpr const char* no_types = "RHTYPES";
 constexpr const char* limit = "RHLIMIT";
 constexpr const char* sql = "RHSQL";      ///< An exit's statement is wrong.

@@ -183,7 +183,11 @@ bool read_mapping(Section& section, TableRule& table) {
 void read_table_defaults(Section& section, TableRule& table) {
     section.read("on_error", table.on_error);
     if (const Node* retry = section.find("retry")) table.retry = read_retry(section.reader(), *retry, table.retry);
-    section.read("new_columns", table.new_columns);
+    table.sets_new_columns = section.read("new_columns", table.new_columns) || table.sets_new_columns;
+    section.read("schema_changes", table.schema_changes);
+    if (!table.sets_new_columns)
+        table.new_columns = table.schema_changes == SchemaChanges::Follow ? NewColumns::Add : NewColumns::Stop;
+    section.read_switch("dropped_partitions", "remove", "keep", table.keeps_dropped_partitions);
     section.read("on_absent", table.on_absent);
     section.read_switch("zero_dates", "keep", "null", table.zero_dates_to_null);
     section.read_switch("nul_in_text", "keep", "strip", table.strip_nul);
