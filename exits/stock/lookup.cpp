@@ -58,13 +58,15 @@ private:
 
     void read_fills(rowhook::Setup& setup, const rowhook::Param& columns) {
         const std::vector<rowhook::Param> items = one_or_more(columns, "{customer_name: name}");
-        const auto is_listed = [&](std::string_view name) {
-            return std::any_of(items.begin(), items.end(),
-                               [&](const rowhook::Param& item) { return sides_of(columns, item).first == name; });
+        const auto is_listed = [&](const rowhook::Column& column) {
+            return std::any_of(items.begin(), items.end(), [&](const rowhook::Param& item) {
+                const std::optional<rowhook::Column> named = setup.final().find(sides_of(columns, item).first);
+                return named && named->index() == column.index();
+            });
         };
         Names unfilled;
         for (const rowhook::Column column : setup.final()) {
-            if (!setup.source().find(column.name()) && !is_listed(column.name())) unfilled.push_back(column.name());
+            if (!setup.source().find(column.name()) && !is_listed(column)) unfilled.push_back(column.name());
         }
         for (const rowhook::Param& item : items) {
             const auto [ours, theirs] = sides_of(columns, item);

@@ -105,6 +105,7 @@ public:
     }
     void on_commit() noexcept override { real_->on_commit(); }
     void on_rollback() noexcept override { real_->on_rollback(); }
+    void on_schema_change(const SchemaChange& change) noexcept override { real_->on_schema_change(change); }
 
 private:
     CallRecorder& recorder_;

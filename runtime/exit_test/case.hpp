@@ -9,6 +9,7 @@
 
 #include "config/config.hpp"
 #include "model/change.hpp"
+#include "model/schema_change.hpp"
 
 /// Exit tests, as a case file states them. Each `place` is a `file:line` for messages.
 namespace rh::exit_test {
@@ -67,9 +68,9 @@ constexpr std::pair<std::string_view, const char * Origin::*> journal_texts[] = 
     {"job", &Origin::job},           {"job_user", &Origin::job_user}, {"job_number", &Origin::job_number},
     {"program", &Origin::program}};
 
-/// One change, or a whole refresh or snapshot.
+/// One change, a whole refresh or snapshot, or the news of a migration.
 struct Step {
-    enum class Kind { Insert, Update, Delete, Clear, Refresh, Snapshot };
+    enum class Kind { Insert, Update, Delete, Clear, Refresh, Snapshot, SchemaChange };
 
     std::string place;
     Kind kind = Kind::Insert;
@@ -79,6 +80,7 @@ struct Step {
     std::vector<CaseRow> rows;  ///< Of a refresh or a snapshot.
     Journal journal;
     std::optional<Expectation> expect;
+    SchemaChange schema_change;
 };
 
 /// An event for a notify exit, with the fields that the case gives it.

@@ -17,6 +17,7 @@ Image image_of(const std::optional<CaseRow>& row) {
 }  // namespace
 
 void ChangeMaker::add(const Step& step, Batch& batch) {
+    if (step.kind == Step::Kind::SchemaChange) return;
     if (step.journal.sequence) sequence_ = *step.journal.sequence - 1;
     if (step.kind == Step::Kind::Refresh || step.kind == Step::Kind::Snapshot) return add_reload(step, batch);
     constexpr Operation operations[] = {Operation::Insert, Operation::Update, Operation::Delete, Operation::Clear};

@@ -32,6 +32,14 @@ std::optional<Failure> apply(Session& session, const Batch& batch) {
     }
 }
 
+void tell_exits(ChangeApplier& applier, const SchemaChange& change) {
+    // A table is found by one of its changes. This one is not applied.
+    Batch batch;
+    applier.catalog().add_named(batch, 0, Operation::Clear, Delivery::Streamed, std::nullopt, std::nullopt, {});
+    for (const std::unique_ptr<Exit>& exit : applier.table_for(batch.changes.front())->exits().exits())
+        exit->on_schema_change(change);
+}
+
 class CaseRun {
 public:
     CaseRun(const Case& test, const CaseOptions& options, Sandboxes& sandboxes, CaseResult& result)
@@ -87,6 +95,7 @@ private:
         for (const Step& step : test_.steps) {
             Batch batch;
             maker.add(step, batch);
+            if (step.kind == Step::Kind::SchemaChange) tell_exits(session->applier(), step.schema_change);
             std::optional<Failure> failure = apply(*session, batch);
             Observed seen = recorder.take();
             if (failure) seen = {failure->code, failure, seen.final, seen.old_final, seen.calls};

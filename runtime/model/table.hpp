@@ -28,7 +28,7 @@ struct Column {
     Encoding encoding = Encoding::Unset;
     Generated generated = Generated::No;
     bool undeclared = false;  ///< The stream brought it, and the rule's `schema` does not have it.
-    /// What it was called before a migration that has been followed. Rules and exits still find it by these names.
+    /// What it was called before a migration that has been followed, oldest first. Rules and exits still find it so.
     std::vector<std::string> former_names;
 
     [[nodiscard]] bool is_called(std::string_view any_name) const;
@@ -41,6 +41,8 @@ struct Table {
     std::vector<Column> columns;
     std::vector<std::string> key;
     bool keeps_schema = false;  ///< Of a source table: in the target it is in a schema of the same name.
+    /// Of a source table: its qualified names before followed renames, oldest first. Exits' tables follow by them.
+    std::vector<std::string> former_names;
 
     bool operator==(const Table&) const = default;
 

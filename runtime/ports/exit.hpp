@@ -107,7 +107,8 @@ struct ExitSetup {
     const Table& source;
     /// The final image. An exit appends the columns that it declares and this lacks; the pipeline creates them.
     Table& target;
-    std::optional<ClassicTables> classic;  ///< Given where the rule has a `schema`.
+    std::optional<ClassicTables> classic;                  ///< Given where the rule has a `schema`.
+    std::vector<std::vector<std::string>> unique_indexes;  ///< As in `TableFacts`.
 };
 
 /// A loaded library. It must outlive the exits that it creates.

@@ -99,7 +99,9 @@ struct TableFacts {
     bool has_other_uniqueness = true;
 
     std::vector<std::string> declared_references;  ///< As `references`, with the keys that are switched off.
-    std::vector<std::string> defaulted;            ///< The columns that have a default.
+    /// The columns that each unique index compares, also a primary, partial or deferred one, or one on expressions.
+    std::vector<std::vector<std::string>> unique_indexes;
+    std::vector<std::string> defaulted;  ///< The columns that have a default.
 };
 
 /// What a target does on its own when it is written, and what it can switch off.

@@ -35,6 +35,7 @@ constexpr const char* passing = R"(
         expect: {result: LED0001, message: over the, emitted: {}, puts: {}}
       - insert: {id: 3, cents: 1}
     expect: {rows: {test: [{}, {id: 1}], totals: [{cents: 61}]}, counters: {posted: 2}}
+  - {schema_change: {kind: column_renamed, name: b, former: a}, expect: {output: a is now b, calls: []}}
   - refresh: [{id: 1, cents: 1}]
     given: [{id: 9}]
     expect: {calls: [before_refresh, ledger after_clear, before_insert, after_refresh], rows: [{id: 1}]}
@@ -52,7 +53,7 @@ TEST_CASE("cases pass that state what the exit does") {
     for (const char* isolation : {"", ", isolation: process"}) {
         const harness::Finished finished = test(ledger_file(isolation) + passing);
         CHECK_STATUS(finished, 0);
-        CHECK(finished.out == "10 passed, 0 failed\n");
+        CHECK(finished.out == "11 passed, 0 failed\n");
     }
 }
 

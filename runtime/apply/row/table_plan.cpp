@@ -25,9 +25,16 @@ TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const Sou
     }
     shape = fit_to_target(rule, source, plan, existing, traits, previous != nullptr ? &previous->shape.final : nullptr);
 
+    for (const std::string& former : source.former_names) {
+        Table named = split_name(former);
+        named.keeps_schema = source.keeps_schema;
+        former_targets.push_back(target_name(rule, named));
+    }
+
     if (exits.empty() && !rule.exits.empty()) {
         Exits created;
-        const ExitSetup setup{pipeline, rule, source, shape.final, classic_tables(rule)};
+        ExitSetup setup{pipeline, rule, source, shape.final, classic_tables(rule)};
+        if (existing) setup.unique_indexes = existing->unique_indexes;
         for (const ExitConfig& exit : rule.exits) created.push_back(runtime.library(exit).create(setup));
         exits = std::move(created);
     }

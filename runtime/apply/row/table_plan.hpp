@@ -30,7 +30,8 @@ struct TablePlan {
     [[nodiscard]] Table stored_table(const TableRule& rule) const;
 
     std::optional<TableFacts> existing;
-    std::string schema;  ///< The one that the table is meant to be in; empty for the default.
+    std::string schema;                       ///< The one that the table is meant to be in; empty for the default.
+    std::vector<std::string> former_targets;  ///< Its names before the source table was renamed, oldest first.
     TargetMapping shape;
     std::optional<ImageMapper> images;
 };

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "mapping/target_mapping.hpp"
+#include "ports/alteration.hpp"
 #include "state/conflicts.hpp"
 #include "support/log.hpp"
 
@@ -21,6 +24,41 @@ Table with_its_schema(TargetTransaction& target, Table table, const std::string&
         table.name = name_in_schema(names.current, table.name);
     }
     return table;
+}
+
+/// An exit's table that is named after the target's own, as `orders_history` is, is renamed with it.
+void follow_renamed_table(TargetTransaction& target, const Table& wanted, const TablePlan& plan) {
+    const std::string& own = plan.shape.final.name;
+    if (plan.former_targets.empty() || !wanted.name.starts_with(own) || target.connection().describe(wanted.name))
+        return;
+    for (auto former = plan.former_targets.rbegin(); former != plan.former_targets.rend(); ++former) {
+        const std::string name = *former + wanted.name.substr(own.size());
+        if (!target.connection().describe(name)) continue;
+        target.prepare_for_ddl();
+        target.connection().alter({.kind = Alteration::Kind::RenameTable,
+                                   .table = name,
+                                   .to = plan.schema.empty() ? wanted.name : split_name(wanted.name).name,
+                                   .schema = plan.schema});
+        log::info(fmt::format("renamed the table {} to {}", name, wanted.name));
+        return;
+    }
+}
+
+/// Gives the columns of an exit's table, such as a history, the names that the target's own now have.
+void follow_renamed_columns(TargetTransaction& target, const Table& wanted) {
+    for (const Column& column : wanted.columns) {
+        if (column.former_names.empty()) continue;
+        const std::optional<TableFacts> existing = target.connection().describe(wanted.name);
+        const auto has = [&](const std::string& name) {
+            return existing && find_as_target_does(existing->table, name, target.traits());
+        };
+        const auto former = std::find_if(column.former_names.rbegin(), column.former_names.rend(), has);
+        if (has(column.name) || former == column.former_names.rend()) continue;
+        target.prepare_for_ddl();
+        target.connection().alter(
+            {.kind = Alteration::Kind::RenameColumn, .table = wanted.name, .column = {*former}, .to = column.name});
+        log::info(fmt::format("renamed the column {} of {} to {}", *former, wanted.name, column.name));
+    }
 }
 
 }  // namespace
@@ -52,6 +90,8 @@ std::vector<Table> set_up_tables(TargetTransaction& target, const TableRule& rul
         log::info(fmt::format("widened the column {} of {} to {}", column.name, own.name, to_string(column.type)));
     }
     const auto ensure = [&](const Table& table) {
+        follow_renamed_table(target, table, plan);
+        follow_renamed_columns(target, table);
         create_or_extend(target, table, target.connection().describe(table.name));
     };
     std::vector<Table> tables{own};

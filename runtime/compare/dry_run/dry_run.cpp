@@ -33,6 +33,7 @@ public:
     [[nodiscard]] PointSet points() const override { return real_->points() & before_points; }
     [[nodiscard]] std::vector<Table> tables() const override { return real_->tables(); }
     void on_rollback() noexcept override { real_->on_rollback(); }
+    void on_schema_change(const SchemaChange& change) noexcept override { real_->on_schema_change(change); }
     [[nodiscard]] bool works_ahead() const override { return real_->works_ahead(); }
     void preview(const Call& call) override { real_->preview(call); }
     void drop_previews() noexcept override { real_->drop_previews(); }

@@ -127,6 +127,10 @@ private:
             case Tag::Call: return call(request);
             case Tag::Commit: return exits_.at(request.take<std::uint32_t>()).exit->on_commit();
             case Tag::Rollback: return exits_.at(request.take<std::uint32_t>()).exit->on_rollback();
+            case Tag::SchemaChange: {
+                Exit& exit = *exits_.at(request.take<std::uint32_t>()).exit;
+                return exit.on_schema_change(request.take<SchemaChange>());
+            }
             case Tag::Destroy: exits_.erase(request.take<std::uint32_t>()); return;
             case Tag::LoadNotify: {
                 const auto function = request.take<std::string>();
@@ -141,7 +145,8 @@ private:
     void create(Reader& request) {
         HostedExit& hosted = exits_[request.take<std::uint32_t>()];
         SetupCopy& setup = hosted.setup = request.take<SetupCopy>();
-        hosted.exit = library_->create({setup.pipeline, setup.rule, setup.source, setup.target, setup.classic});
+        hosted.exit = library_->create(
+            {setup.pipeline, setup.rule, setup.source, setup.target, setup.classic, setup.unique_indexes});
         const auto& exit = static_cast<const LocalExit&>(*hosted.exit);
         result_.put(ExitFacts{exit.points(), exit.settles_conflicts(), exit.hears_commits(), exit.hears_rollbacks(),
                               exit.tables(), setup.target.columns});

@@ -29,6 +29,10 @@ public:
         if (remote_.facts.hears_rollbacks) library_.tell(remote_, Tag::Rollback, "in on_rollback");
     }
 
+    void on_schema_change(const SchemaChange& change) noexcept override {
+        library_.tell(remote_, Tag::SchemaChange, "in on_schema_change", &change);
+    }
+
     [[nodiscard]] bool works_ahead() const override { return remote_.works_ahead; }
     void preview(const Call& call) override { library_.preview(remote_, call); }
     void drop_previews() noexcept override { library_.drop_previews(); }

@@ -94,9 +94,10 @@ RemoteExit RemoteLibrary::create(const ExitSetup& setup) {
     drop_previews();
     if (child_ && child_->has_ended()) bury(Loss::Ended);
     RemoteExit exit{.id = next_id_++};
-    exit.create =
-        message_.start(Tag::Create, exit.id, setup.pipeline, setup.rule, setup.source, setup.target, setup.classic)
-            .view();
+    exit.create = message_
+                      .start(Tag::Create, exit.id, setup.pipeline, setup.rule, setup.source, setup.target,
+                             setup.classic, setup.unique_indexes)
+                      .view();
     exit.facts = ask_create(exit.create, log_listener());
     exit.generation = generation_;
     setup.target.columns = exit.facts.target_columns;
@@ -276,12 +277,16 @@ Verdict RemoteLibrary::call(RemoteExit& exit, Call& call, const ConflictCall* co
     }
 }
 
-void RemoteLibrary::tell(const RemoteExit& exit, Tag what, const char* when) noexcept {
+void RemoteLibrary::tell(RemoteExit& exit, Tag what, const char* when, const SchemaChange* change) noexcept {
     drop_previews();
-    if (exit.generation != generation_ || is_in_call_) return;
+    // An exit whose host has ended has nothing to commit or to free, but may still act on a migration.
+    if ((exit.generation != generation_ && change == nullptr) || is_in_call_) return;
     std::string cause;
     try {
-        child_->ask(message_.start(what, exit.id).view(), log_listener());
+        revive(exit);
+        message_.start(what, exit.id);
+        if (change != nullptr) message_.put(*change);
+        child_->ask(message_.view(), log_listener());
         return;
     } catch (const Loss loss) {
         cause = describe(bury(loss));

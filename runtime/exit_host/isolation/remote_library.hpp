@@ -44,8 +44,8 @@ public:
 
     RemoteExit create(const ExitSetup& setup);
     Verdict call(RemoteExit& exit, Call& call, const ConflictCall* conflict);
-    /// Commit, Rollback or Destroy. A failure is logged.
-    void tell(const RemoteExit& exit, Tag what, const char* when) noexcept;
+    /// Commit, Rollback, Destroy, or SchemaChange with its `change`. A failure is logged.
+    void tell(RemoteExit& exit, Tag what, const char* when, const SchemaChange* change = nullptr) noexcept;
 
     void preview(RemoteExit& exit, const Call& call);
     void drop_previews() noexcept;

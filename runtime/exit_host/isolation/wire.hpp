@@ -28,6 +28,7 @@ enum class Tag : std::uint8_t {
     Call,
     Commit,
     Rollback,
+    SchemaChange,
     Destroy,
     LoadNotify,
     Notify,
@@ -53,6 +54,7 @@ struct SetupCopy {
     Table source;
     Table target;
     std::optional<ClassicTables> classic;
+    std::vector<std::vector<std::string>> unique_indexes;
 };
 
 /// What the runtime needs to know of a new exit.
@@ -78,7 +80,7 @@ inline auto members(Type& x) {
     return std::tie(x.kind, x.length, x.precision, x.scale, x.spelling);
 }
 inline auto members(Column& x) {
-    return std::tie(x.name, x.type, x.nullable, x.max_bytes, x.encoding, x.generated, x.undeclared);
+    return std::tie(x.name, x.type, x.nullable, x.max_bytes, x.encoding, x.generated, x.undeclared, x.former_names);
 }
 inline auto members(Table& x) {
     return std::tie(x.schema, x.name, x.columns, x.key);
@@ -105,7 +107,10 @@ inline auto members(PipelineConfig& x) {
     return std::tie(x.name, x.source_id, x.targets);
 }
 inline auto members(SetupCopy& x) {
-    return std::tie(x.pipeline, x.rule, x.source, x.target, x.classic);
+    return std::tie(x.pipeline, x.rule, x.source, x.target, x.classic, x.unique_indexes);
+}
+inline auto members(SchemaChange& x) {
+    return std::tie(x.kind, x.name, x.former);
 }
 inline auto members(ExitFacts& x) {
     return std::tie(x.points, x.settles_conflicts, x.hears_commits, x.hears_rollbacks, x.tables, x.target_columns);
@@ -145,7 +150,8 @@ constexpr std::tuple last_values{Tag::Failed,
                                  Point::AfterRefresh,
                                  WriteKind::DeleteIfPresent,
                                  Verdict::Handled,
-                                 ConflictKind::Differs};
+                                 ConflictKind::Differs,
+                                 SchemaChange::Kind::PartitionRemoved};
 
 template <class T>
 concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T>;

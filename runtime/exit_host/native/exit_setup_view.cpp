@@ -6,6 +6,7 @@
 
 #include "model/types/conform.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace rh::exits {
 namespace {
@@ -42,16 +43,46 @@ Value constant_of(const ColumnRule& column_rule, const Column& column, Arena& ar
     }
 }
 
-std::span<const rh_field> constants_of(const ExitSetup& setup, Arena& arena) {
+std::span<const rh_field> constants_of(const ExitSetup& setup, const rh_table& shown, Arena& arena) {
     auto* const fields = arena.make_array<rh_field>(setup.rule.columns.size());
     std::size_t count = 0;
     for (const ColumnRule& column_rule : setup.rule.columns) {
         const std::optional<std::size_t> index = setup.target.find(column_rule.target);
         if (column_rule.kind != ColumnRule::Kind::Constant || !index) continue;
-        fields[count++] = {arena.copy(column_rule.target).data(),
+        fields[count++] = {shown.columns[*index]->name,
                            view_of(constant_of(column_rule, setup.target.columns[*index], arena))};
     }
     return {fields, count};
+}
+
+const rh_unique_index* unique_indexes_of(const ExitSetup& setup, Arena& arena) {
+    auto* const indexes = arena.make_array<rh_unique_index>(setup.unique_indexes.size());
+    rh_unique_index* next = indexes;
+    for (const std::vector<std::string>& names : setup.unique_indexes) {
+        auto* const columns = arena.make_array<std::uint32_t>(names.size());
+        std::uint32_t count = 0;
+        for (const std::string& name : names) {
+            // Some targets ignore case, and the final table has the source's spelling.
+            std::optional<std::size_t> index = setup.target.find(name);
+            for (std::size_t at = 0; !index && at < setup.target.columns.size(); ++at) {
+                if (equal_ignoring_case(setup.target.columns[at].name, name)) index = at;
+            }
+            if (index) columns[count++] = static_cast<std::uint32_t>(*index);
+        }
+        *next++ = {columns, count};
+    }
+    return indexes;
+}
+
+/// An exit that names its columns after the target's has a table that must follow the target's renames.
+void inherit_former_names(Table& declared, const Table& target) {
+    for (Column& column : declared.columns) {
+        const std::optional<std::size_t> index = target.find(column.name);
+        if (!index || target.columns[*index].name != column.name) continue;
+        for (const std::string& former : target.columns[*index].former_names) {
+            if (!declared.find(former)) column.former_names.push_back(former);
+        }
+    }
 }
 
 }  // namespace
@@ -66,13 +97,15 @@ void fail_misuse(std::string cause, std::string advice) {
     fail(Fault::Row, code::misuse, std::move(cause), std::move(advice));
 }
 
-ExitSetupView::ExitSetupView(const ExitConfig& config, const ExitSetup& setup)
+ExitSetupView::ExitSetupView(const ExitConfig& config, const ExitSetup& setup, std::uint32_t revision)
     : rh_setup(),
       config_(config),
       label_(fmt::format("subscription {}, table {}, exit {}", setup.pipeline.name, setup.source.qualified_name(),
                          config.name)),
-      target_(&setup.target) {
-    const std::span<const rh_field> fields = constants_of(setup, arena_);
+      target_(&setup.target),
+      sources_(revision < first_revision_with_former_names ? &config : nullptr),
+      targets_(revision < first_revision_with_former_names ? &config : nullptr) {
+    const std::span<const rh_field> fields = constants_of(setup, *targets_.of(setup.target), arena_);
     static_cast<rh_setup&>(*this) = {.size = sizeof(rh_setup),
                                      .mapping = static_cast<std::int32_t>(setup.rule.mapping),
                                      .host = &host_functions,
@@ -84,7 +117,20 @@ ExitSetupView::ExitSetupView(const ExitConfig& config, const ExitSetup& setup)
                                      .source = sources_.of(setup.source),
                                      .final = targets_.of(setup.target),
                                      .constants = fields.data(),
-                                     .constant_count = static_cast<std::uint32_t>(fields.size())};
+                                     .constant_count = static_cast<std::uint32_t>(fields.size()),
+                                     .unique_indexes = unique_indexes_of(setup, arena_),
+                                     .unique_index_count = static_cast<std::uint32_t>(setup.unique_indexes.size())};
+    warn_of_old_names(setup.source);
+}
+
+void ExitSetupView::warn_of_old_names(const Table& table) const {
+    for (std::size_t i = 0; i < table.columns.size(); ++i) {
+        if (table.columns[i].name == source->columns[i]->name) continue;
+        log_sink(RH_LOG_WARNING,
+                 fmt::format("{}: it was built with older headers, so it sees the column {} as {}; rebuild it if it "
+                             "uses another name, or puts the name into SQL",
+                             label_, table.columns[i].name, source->columns[i]->name));
+    }
 }
 
 void ExitSetupView::finish_setup() {
@@ -129,6 +175,7 @@ void ExitSetupView::add_table(const char* table_name, std::span<const rh_column_
         if (!index) fail_misuse(fmt::format("its table {} lacks the key column {}", table.name, table.key.back()));
         table.columns[*index].nullable = false;
     }
+    inherit_former_names(table, *target_);
     tables_.push_back(std::move(table));
 }
 

@@ -24,7 +24,8 @@ void write_log(std::int32_t level, std::string_view line);
 /// The `rh_setup` of one exit on one table, and all that it points to.
 class ExitSetupView : public rh_setup {
 public:
-    ExitSetupView(const ExitConfig& config, const ExitSetup& setup);
+    /// `revision` is that of the headers which the exit was built with.
+    ExitSetupView(const ExitConfig& config, const ExitSetup& setup, std::uint32_t revision = RH_ABI_REVISION);
     ExitSetupView(const ExitSetupView&) = delete;
     ExitSetupView& operator=(const ExitSetupView&) = delete;
 
@@ -43,6 +44,7 @@ private:
     friend class Frame;
 
     void require_setup() const;
+    void warn_of_old_names(const Table& table) const;
 
     const ExitConfig& config_;
     std::string label_;

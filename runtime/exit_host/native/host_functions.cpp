@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "exit_host/native/exit_setup_view.hpp"
@@ -118,6 +119,10 @@ std::int32_t find(const rh_image* image, const char* name, std::size_t length, r
         if (wanted == std::string_view(columns[i]->name, columns[i]->name_length)) return static_cast<std::int32_t>(i);
     }
     return attempt(image->call, failed, problem, [&](Frame&) -> std::int32_t {
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            const std::span<const char* const> former(columns[i]->former_names, columns[i]->former_name_count);
+            if (std::find(former.begin(), former.end(), wanted) != former.end()) return static_cast<std::int32_t>(i);
+        }
         std::vector<std::string> known;
         for (const rh_column* column : columns) known.emplace_back(column->name);
         const std::string near = nearest(wanted, known);

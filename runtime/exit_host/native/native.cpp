@@ -48,7 +48,7 @@ public:
         : descriptor_(descriptor),
           functions_(functions_of(descriptor)),
           points_(implemented_points(descriptor) & (config.points != 0 ? config.points : all_points)),
-          binding_(config, setup) {}
+          binding_(config, setup, descriptor.abi_revision) {}
 
     ~NativeExit() override {
         if (self_ != nullptr) tell(descriptor_.destroy, "in its destructor");
@@ -89,6 +89,13 @@ public:
     void on_commit() noexcept override { tell(descriptor_.on_commit, "in on_commit"); }
     void on_rollback() noexcept override { tell(descriptor_.on_rollback, "in on_rollback"); }
 
+    void on_schema_change(const SchemaChange& change) noexcept override {
+        static_assert(static_cast<int>(SchemaChange::Kind::PartitionRemoved) == RH_PARTITION_REMOVED);
+        const rh_schema_change view = {sizeof view, static_cast<std::int32_t>(change.kind), change.name.c_str(),
+                                       change.former.c_str()};
+        tell(descriptor_.on_schema_change, "in on_schema_change", &view);
+    }
+
 private:
     template <class Action>
     Verdict judge(Frame& frame, Action action) {
@@ -116,10 +123,11 @@ private:
         }
     }
 
-    void tell(void (*callback)(void*), const char* when) noexcept {
+    template <class... Arguments>
+    void tell(void (*callback)(void*, Arguments...), const char* when, Arguments... arguments) noexcept {
         if (callback == nullptr) return;
         try {
-            guarded(when, [&] { callback(self_); });
+            guarded(when, [&] { callback(self_, arguments...); });
         } catch (const Error& error) {
             log_sink(RH_LOG_ERROR, fmt::format("{}, {}: {}", binding_.label(), when, error.what()));
         }

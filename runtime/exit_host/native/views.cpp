@@ -49,18 +49,37 @@ const rh_param_node* view_at(const Param& param, const std::string& path, Arena&
     return node;
 }
 
-const rh_column* view_of(const Column& column, const Table& table, Arena& arena) {
+bool mentions(const Param& param, const std::string& name) {
+    return param.key == name || param.text == name ||
+           std::ranges::any_of(param.items, [&](const Param& item) { return mentions(item, name); });
+}
+
+const std::string& name_to_show(const Column& column, const ExitConfig* sole_namer) {
+    const std::vector<std::string>& former = column.former_names;
+    if (sole_namer == nullptr || former.empty()) return column.name;
+    const auto is_mentioned = [&](const std::string& name) { return mentions(sole_namer->params, name); };
+    if (const auto found = std::ranges::find_if(former, is_mentioned); found != former.end()) return *found;
+    return is_mentioned(column.name) ? column.name : former.front();
+}
+
+const rh_column* view_of(const Column& column, const Table& table, const ExitConfig* sole_namer, Arena& arena) {
+    const std::string& name = name_to_show(column, sole_namer);
+    auto** others = arena.make_array<const char*>(column.former_names.size());
+    for (std::size_t i = 0; i < column.former_names.size(); ++i)
+        others[i] = arena.copy(column.former_names[i] == name ? column.name : column.former_names[i]).data();
     auto* view = arena.make_array<rh_column>(1);
     *view = {.size = sizeof(rh_column),
-             .name_length = static_cast<std::uint32_t>(column.name.size()),
-             .name = arena.copy(column.name).data(),
+             .name_length = static_cast<std::uint32_t>(name.size()),
+             .name = arena.copy(name).data(),
              .type_name = arena.copy(to_string(column.type)).data(),
              .type = static_cast<std::int32_t>(column.type.kind),
              .length = column.type.length,
              .precision = column.type.precision,
              .scale = column.type.scale,
              .nullable = column.nullable,
-             .in_key = std::find(table.key.begin(), table.key.end(), column.name) != table.key.end()};
+             .in_key = std::ranges::any_of(table.key, [&](const std::string& part) { return column.is_called(part); }),
+             .former_name_count = static_cast<std::uint32_t>(column.former_names.size()),
+             .former_names = others};
     return view;
 }
 
@@ -111,7 +130,8 @@ const rh_param_node* view_of(const Param& params, Arena& arena) {
 
 const rh_table* view_of(const Table& table, Arena& arena) {
     auto** columns = arena.make_array<const rh_column*>(table.columns.size());
-    for (std::size_t i = 0; i < table.columns.size(); ++i) columns[i] = view_of(table.columns[i], table, arena);
+    for (std::size_t i = 0; i < table.columns.size(); ++i)
+        columns[i] = view_of(table.columns[i], table, nullptr, arena);
     return view_with(table, columns, arena);
 }
 
@@ -125,7 +145,7 @@ const rh_table* TableViews::of(const Table& table) {
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
         const bool is_same = earlier != nullptr && i < earlier->columns.size() &&
                              earlier->columns[i] == table.columns[i] && earlier->key == table.key;
-        columns[i] = is_same ? view_->columns[i] : view_of(table.columns[i], table, arena_);
+        columns[i] = is_same ? view_->columns[i] : view_of(table.columns[i], table, sole_namer_, arena_);
     }
     view_ = view_with(table, columns, arena_);
     versions_.push_back({table, view_});

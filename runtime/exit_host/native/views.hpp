@@ -41,9 +41,16 @@ std::optional<double> nearest_double(std::string_view text);
 const rh_param_node* view_of(const Param& params, Arena& arena);
 const rh_table* view_of(const Table& table, Arena& arena);
 
+/// The headers before revision 3 search a table by themselves, and know of one name for a column.
+constexpr std::uint32_t first_revision_with_former_names = 3;
+
 /// The versions of one table. A column that stays the same keeps its `rh_column`, by which handles know it.
 class TableViews {
 public:
+    /// `sole_namer` is the exit where it knows of one name for a column, and else null. It is shown the name that its
+    /// params have, or else the oldest.
+    explicit TableViews(const ExitConfig* sole_namer) : sole_namer_(sole_namer) {}
+
     const rh_table* of(const Table& table);
 
 private:
@@ -52,6 +59,7 @@ private:
         const rh_table* view;
     };
 
+    const ExitConfig* sole_namer_;
     Arena arena_;
     std::vector<Version> versions_;
     const rh_table* view_ = nullptr;

@@ -190,7 +190,11 @@ void check_case(const Case& test, Problems& problems) {
     if (!test.events.empty() && !test.pipeline().notify)
         refuse("`events` need a notify exit", "name one under `notify`");
     if (!test.steps.empty() && test.pipeline().tables.empty()) return refuse("changes need a table", "give a `schema`");
-    for (const Step& step : test.steps) check_columns(test, step, problems);
+    for (const Step& step : test.steps) {
+        check_columns(test, step, problems);
+        if (step.kind == Step::Kind::SchemaChange && test.pipeline().notify)
+            refuse("a notify exit is not told of a `schema_change`", "test it in a case without `notify`");
+    }
     check_expectations(test, problems);
 }
 

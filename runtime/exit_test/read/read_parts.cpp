@@ -62,8 +62,24 @@ void read_after(Reader& reader, const Node& node, Step& step) {
                                        [](const Node& cell) { return is_marked(cell, "unavailable"); });
 }
 
+SchemaChange read_schema_change(Reader& reader, const Node& node) {
+    const std::initializer_list<std::string_view> kinds = {"table_renamed",  "table_replaced",  "column_added",
+                                                           "column_renamed", "column_dropped",  "column_retyped",
+                                                           "key_changed",    "partition_added", "partition_removed"};
+    Section section(reader, node, "`schema_change`");
+    section.require("kind", "column_added");
+    std::string kind(*kinds.begin());
+    section.read_word("kind", kinds, kind);
+    SchemaChange change{static_cast<SchemaChange::Kind>(std::find(kinds.begin(), kinds.end(), kind) - kinds.begin())};
+    section.read("name", change.name);
+    section.read("former", change.former);
+    section.finish();
+    return change;
+}
+
 void read_images(Reader& reader, const Node& node, Step& step) {
     switch (step.kind) {
+        case Step::Kind::SchemaChange: step.schema_change = read_schema_change(reader, node); return;
         case Step::Kind::Insert: return read_after(reader, node, step);
         case Step::Kind::Delete: step.before = read_row(reader, node); return;
         case Step::Kind::Update: {
@@ -175,7 +191,7 @@ Journal read_journal(Section& section, Journal inherited) {
 }
 
 std::optional<Step> read_change(Section& section) {
-    constexpr std::string_view keys[] = {"insert", "update", "delete", "clear", "refresh", "snapshot"};
+    constexpr std::string_view keys[] = {"insert", "update", "delete", "clear", "refresh", "snapshot", "schema_change"};
     std::optional<Step> step;
     for (std::size_t kind = 0; kind < std::size(keys); ++kind) {
         const Node* node = section.find(keys[kind]);

@@ -17,7 +17,7 @@
 
 #define RH_ABI_VERSION 1
 /* Rises whenever the runtime offers more within one RH_ABI_VERSION. */
-#define RH_ABI_REVISION 2
+#define RH_ABI_REVISION 3
 
 #ifdef __cplusplus
 #define RH_EXPORT extern "C" __attribute__((visibility("default")))
@@ -104,6 +104,9 @@ typedef struct rh_column {
     int32_t scale;
     uint8_t nullable;
     uint8_t in_key;
+    /* What it was called before migrations that have been followed, oldest first. Since revision 3. */
+    uint32_t former_name_count;
+    const char* const* former_names;
 } rh_column;
 
 /* While a stream runs, a table can gain columns at its end and types can widen. A column keeps its index. */
@@ -189,6 +192,12 @@ enum {
     RH_MAPPING_CONSOLIDATE_MANY = 5
 };
 
+/* The columns that a unique index of the target table compares, as indexes into `rh_setup.final`. */
+typedef struct rh_unique_index {
+    const uint32_t* columns;
+    uint32_t count;
+} rh_unique_index;
+
 /* One configured exit on one table. */
 typedef struct rh_setup {
     uint32_t size;
@@ -204,6 +213,10 @@ typedef struct rh_setup {
     /* The target columns that the table's `columns` gives a `value`. Since revision 2. */
     const rh_field* constants;
     uint32_t constant_count;
+    /* Those that the target has at the start, with the primary key, and partial ones and those on expressions too.
+     * Since revision 3. */
+    const rh_unique_index* unique_indexes;
+    uint32_t unique_index_count;
 } rh_setup;
 
 enum {
@@ -301,6 +314,26 @@ struct rh_host {
     void* (*classic_old_final)(rh_call* call, uint8_t** indicators);
 };
 
+enum {
+    RH_TABLE_RENAMED = 0,
+    RH_TABLE_REPLACED = 1, /* Another table has taken its name. */
+    RH_COLUMN_ADDED = 2,
+    RH_COLUMN_RENAMED = 3,
+    RH_COLUMN_DROPPED = 4,
+    RH_COLUMN_RETYPED = 5,
+    RH_KEY_CHANGED = 6,
+    RH_PARTITION_ADDED = 7,
+    RH_PARTITION_REMOVED = 8
+};
+
+/* One step of a migration of the source table. It lasts until `on_schema_change` returns. */
+typedef struct rh_schema_change {
+    uint32_t size;
+    int32_t kind;       /* RH_TABLE_RENAMED and so on. Pass over one that you do not know. */
+    const char* name;   /* Of the table, the column or the partition. */
+    const char* former; /* After a rename, the name until now; else empty. */
+} rh_schema_change;
+
 typedef int32_t rh_point_function(void* self, rh_call* call);
 
 /* What a native library offers. Every function can be NULL, and the exit is called only at the points that are not. */
@@ -332,6 +365,9 @@ typedef struct rh_exit {
     void (*on_commit)(void* self);
     /* Work was undone: one change, or a whole burst. Drop what was cached from it; changes can come again. */
     void (*on_rollback)(void* self);
+    /* A migration has been followed. It comes between two transactions, to an instance that was created with the new
+     * definitions. Since revision 3. */
+    void (*on_schema_change)(void* self, const rh_schema_change* change);
 } rh_exit;
 
 #ifdef __cplusplus

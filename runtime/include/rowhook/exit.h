@@ -81,11 +81,17 @@ static inline rh_value rh_bytes(const void* bytes, size_t length) {
 
 /* ---- Images, and the rows of a query ---- */
 
-/* The index of a column, or -1. Look it up once in `create` to read `image->values[index]` directly. */
+/* The index of a column, or -1. Look it up once in `create` to read `image->values[index]` directly. Here and in all
+ * functions that take a column's name, a name that it had before a migration finds it too. */
 static inline int32_t rh_column_index(const rh_table* table, const char* name) {
-    uint32_t i;
+    uint32_t i, former;
     for (i = 0; i < table->column_count; ++i) {
         if (strcmp(table->columns[i]->name, name) == 0) return (int32_t)i;
+    }
+    for (i = 0; i < table->column_count; ++i) {
+        for (former = 0; former < table->columns[i]->former_name_count; ++former) {
+            if (strcmp(table->columns[i]->former_names[former], name) == 0) return (int32_t)i;
+        }
     }
     return -1;
 }

@@ -20,6 +20,7 @@
 #include <cstdint>
 #include <exception>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 #include "cpp/call.hpp"
@@ -31,6 +32,26 @@ enum class Conflict {
     present = RH_CONFLICT_PRESENT,  ///< An insert met a row with its key.
     missing,                        ///< An update or a delete found no row.
     differs,                        ///< The target's row is not what the before image says.
+};
+
+/// One step of a migration of the source table. Its text is good until `on_schema_change` returns.
+struct SchemaChange {
+    /// Later releases can add kinds.
+    enum class Kind {
+        table_renamed = RH_TABLE_RENAMED,
+        table_replaced,  ///< Another table has taken its name.
+        column_added,
+        column_renamed,
+        column_dropped,
+        column_retyped,
+        key_changed,
+        partition_added,
+        partition_removed,
+    };
+
+    Kind kind;
+    std::string_view name;    ///< Of the table, the column or the partition.
+    std::string_view former;  ///< After a rename, the name until now; else empty.
 };
 
 /// Override the points that you need: the exit is called at those alone. It can have a constructor from `Setup&`.
@@ -60,6 +81,9 @@ public:
     virtual void on_commit() {}
     /// Work was undone: one change, or a whole burst. Drop what was cached from it; changes can come again.
     virtual void on_rollback() {}
+    /// A migration has been followed. It comes between two transactions, to an instance that was constructed with the
+    /// new definitions. An exception in it is logged.
+    virtual void on_schema_change(const SchemaChange&) {}
 };
 
 namespace detail {
@@ -130,13 +154,17 @@ struct ROWHOOK_HIDDEN Instance {
         return guarded(raw, [=](Call& call) { return exit_of(self).on_conflict(call, Conflict{conflict}); });
     }
 
-    template <void (Exit::*callback)()>
-    static void tell(void* self) noexcept {
+    template <auto callback, class... Arguments>
+    static void tell(void* self, Arguments... arguments) noexcept {
         try {
-            (exit_of(self).*callback)();
+            (exit_of(self).*callback)(arguments...);
         } catch (...) {
             static_cast<Instance*>(self)->setup.log(current_problem().message, Level::error);
         }
+    }
+
+    static void tell_of_change(void* self, const rh_schema_change* raw) noexcept {
+        tell<&Exit::on_schema_change>(self, SchemaChange{SchemaChange::Kind{raw->kind}, raw->name, raw->former});
     }
 };
 
@@ -178,6 +206,7 @@ ROWHOOK_HIDDEN rh_exit describe() {
     ROWHOOK_BIND(on_conflict, settle)
     ROWHOOK_BIND(on_commit, template tell<&Exit::on_commit>)
     ROWHOOK_BIND(on_rollback, template tell<&Exit::on_rollback>)
+    ROWHOOK_BIND(on_schema_change, tell_of_change)
     return described;
 }
 

@@ -68,6 +68,7 @@ public:
         }
         for (const auto& index : indexes) {
             (index.first == "PRIMARY" ? facts.table.key : facts.unique_keys.emplace_back()) = index.second;
+            facts.unique_indexes.push_back(index.second);
         }
         for (const auto& row : about(place, "DISTINCT referenced_table_schema, referenced_table_name",
                                      "key_column_usage", "AND referenced_table_name IS NOT NULL")) {

@@ -49,6 +49,15 @@ constexpr const char* constraints_sql = R"(
         OR EXISTS (SELECT FROM k JOIN pg_collation l ON l.oid = ANY (indcollation) WHERE NOT collisdeterministic),
         EXISTS (SELECT FROM t WHERE relrowsecurity))";
 
+// pg_depend would not tell the columns of an index's expressions from those of its predicate.
+constexpr const char* unique_indexes_sql = R"(
+    SELECT indexrelid, attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum > 0 AND (
+        attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1]) OR indexprs::text LIKE '%:varattno ' || attnum || ' %')
+    WHERE (indisunique OR indisexclusion)
+      AND indrelid = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree(to_regclass($1))) || to_regclass($1)::oid)
+      AND (indrelid = to_regclass($1) OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid))
+    ORDER BY 1, attnum)";
+
 // The bytes that a column is sure to have room for, which is none where a foreign key judges it.
 // An entry of an index takes about 2,700.
 constexpr const char* room_sql = R"(
@@ -72,6 +81,12 @@ bool compares_loosely(const Type& type) {
 void read_constraints(Session& session, const std::string& quoted_name, bool is_quiet, TableFacts& facts) {
     const Result references = session.look_up(references_sql, {quoted_name});
     for (int row = 0; row < references.rows(); ++row) facts.references.emplace_back(references.text(row, 0));
+
+    const Result unique = session.look_up(unique_indexes_sql, {quoted_name});
+    for (int row = 0; row < unique.rows(); ++row) {
+        if (row == 0 || unique.text(row, 0) != unique.text(row - 1, 0)) facts.unique_indexes.emplace_back();
+        facts.unique_indexes.back().emplace_back(unique.text(row, 1));
+    }
 
     const Table& table = facts.table;
     const Result found = session.look_up(constraints_sql, {quoted_name, is_quiet ? "t" : "f"});

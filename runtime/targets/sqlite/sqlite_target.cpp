@@ -105,6 +105,7 @@ public:
             facts.table.columns.push_back(std::move(column));
         }
         facts.unique_keys = unique_keys_of(name);
+        facts.unique_indexes = unique_indexes_of(facts);
         for (auto& row : ask("SELECT DISTINCT \"table\" FROM pragma_foreign_key_list(?)", {name})) {
             facts.references.push_back(std::move(row[0]));
         }
@@ -345,6 +346,31 @@ private:
             if (!has_expression) keys.push_back(std::move(key));
         }
         return keys;
+    }
+
+    /// The pragmas do not tell the columns of an expression, so those of a created index are read from its SQL.
+    std::vector<std::vector<std::string>> unique_indexes_of(const TableFacts& facts) {
+        std::vector<std::vector<std::string>> indexes = facts.unique_keys;
+        if (!facts.table.key.empty()) indexes.push_back(facts.table.key);
+        for (const auto& index : ask("SELECT name FROM pragma_index_list(?) l WHERE \"unique\" AND (partial OR EXISTS "
+                                     "(SELECT 1 FROM pragma_index_info(l.name) WHERE cid = -2))",
+                                     {facts.table.name})) {
+            const std::string created =
+                ask("SELECT sql FROM sqlite_master WHERE type = 'index' AND name = ?", {index[0]}).at(0)[0];
+            const std::vector<sql::Token> tokens = sql::tokenize(created, dialect());
+            const auto first = std::ranges::find_if(tokens, [](const sql::Token& token) { return token.is("("); });
+            const auto last = std::ranges::find_if(tokens, [](const sql::Token& token) { return token.is("where"); });
+            std::vector<std::string>& columns = indexes.emplace_back();
+            for (const Column& column : facts.table.columns) {
+                const auto names_it = [&](const sql::Token& token) {
+                    if (token.kind != sql::Token::Kind::Quoted) return token.is(column.name);
+                    return equal_ignoring_case(token.text.substr(1, token.text.size() - 2), column.name) ||
+                           equal_ignoring_case(token.text, dialect().quote_name(column.name));
+                };
+                if (std::any_of(first, last, names_it)) columns.push_back(column.name);
+            }
+        }
+        return indexes;
     }
 
     StreamLocks locks_;

@@ -15,6 +15,9 @@ struct Ledger : rowhook::Exit {
     rowhook::Result after_clear(rowhook::Call& /*call*/) override { return rowhook::ok(); }
     rowhook::Result before_refresh(rowhook::Call& /*call*/) override { return rowhook::ok(); }
     rowhook::Result after_refresh(rowhook::Call& /*call*/) override { return rowhook::ok(); }
+    void on_schema_change(const rowhook::SchemaChange& change) override {
+        std::printf("%s\n", (std::string(change.former) + " is now " + std::string(change.name)).c_str());
+    }
 
     rowhook::Result post(rowhook::Call& call) const {
         const std::int64_t cents = call.after().get<std::int64_t>("cents").value_or(0);

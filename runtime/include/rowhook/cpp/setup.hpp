@@ -155,10 +155,21 @@ public:
     Table final() const { return Table(raw_->final); }
     /// The `value` that the table's `columns` gives a target column; absent where it gives none.
     Value constant(std::string_view column) const {
-        for (std::uint32_t index = 0; index < raw_->constant_count; ++index) {
-            if (column == raw_->constants[index].name) return raw_->constants[index].value;
+        const std::optional<Column> found = final().find(column);
+        for (std::uint32_t index = 0; found && index < raw_->constant_count; ++index) {
+            if (found->name() == raw_->constants[index].name) return raw_->constants[index].value;
         }
         return {};
+    }
+    /// The columns of each unique index that the target table has at the start, with the primary key, and partial
+    /// indexes and those on expressions too.
+    std::vector<std::vector<Column>> unique_indexes() const {
+        std::vector<std::vector<Column>> indexes(raw_->unique_index_count);
+        for (std::size_t at = 0; at < indexes.size(); ++at) {
+            const rh_unique_index& index = raw_->unique_indexes[at];
+            for (std::uint32_t i = 0; i < index.count; ++i) indexes[at].push_back(final()[index.columns[i]]);
+        }
+        return indexes;
     }
 
     /// `sqlite`, `postgres` or `mariadb`.

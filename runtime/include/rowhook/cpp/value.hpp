@@ -113,6 +113,10 @@ public:
     Column(const rh_column* raw, std::uint32_t index) : raw_(raw), index_(index) {}
 
     std::string_view name() const { return {raw_->name, raw_->name_length}; }
+    /// What it was called before migrations that have been followed, oldest first.
+    std::vector<std::string_view> former_names() const {
+        return {raw_->former_names, raw_->former_names + raw_->former_name_count};
+    }
     std::size_t index() const { return index_; }
     Type type() const { return static_cast<Type>(raw_->type); }
     /// Such as `decimal(12,2)`.
@@ -181,10 +185,17 @@ public:
     Iterator<Table, Column> begin() const { return {*this, 0}; }
     Iterator<Table, Column> end() const { return {*this, size()}; }
 
+    /// By its name, or else by a former one.
     std::optional<Column> find(std::string_view column) const {
         for (std::uint32_t i = 0; i < raw_->column_count; ++i) {
             const Column candidate(raw_->columns[i], i);
             if (candidate.name() == column) return candidate;
+        }
+        for (std::uint32_t i = 0; i < raw_->column_count; ++i) {
+            const rh_column* candidate = raw_->columns[i];
+            for (std::uint32_t former = 0; former < candidate->former_name_count; ++former) {
+                if (column == candidate->former_names[former]) return Column(candidate, i);
+            }
         }
         return {};
     }
