@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,6 +46,8 @@ struct ExitConfig {
     std::string library;
     std::string function;
     PointSet points = 0;  ///< 0 when not given: a native exit is then called at those that it implements.
+    /// What a native exit's library implements, which whoever loads it notes here. Until then it may be anything.
+    std::shared_ptr<std::atomic<PointSet>> implemented = std::make_shared<std::atomic<PointSet>>(all_points);
     std::vector<std::string> columns;
     Param params;
     bool partial_images = false;

@@ -1,6 +1,9 @@
 #include "config/policy.hpp"
 
 #include <algorithm>
+#include <functional>
+
+#include "support/text.hpp"
 
 namespace rh {
 namespace {
@@ -18,15 +21,60 @@ bool can_hold(const TableRule& table) {
            std::any_of(table.exits.begin(), table.exits.end(), exit_can_hold);
 }
 
-bool hides_values(const TableRule& table) {
-    const auto is_mask = [](const ExitConfig& exit) { return exit.stock == "mask"; };
-    return !table.exclude.empty() || std::any_of(table.exits.begin(), table.exits.end(), is_mask);
-}
-
 bool can_hold(const PipelineConfig& pipeline) {
     return pipeline.on_error == OnError::ErrorTable || pipeline.retry.then == OnError::ErrorTable ||
            std::any_of(pipeline.tables.begin(), pipeline.tables.end(),
                        [](const TableRule& table) { return can_hold(table); });
+}
+
+bool is_mask(const ExitConfig& exit) {
+    return exit.stock == "mask";
+}
+
+bool may_hide_values(const ExitConfig& exit) {
+    const PointSet called = (exit.points != 0 ? exit.points : all_points) & *exit.implemented;
+    return exit.stock.empty() && exit.protects && (called & before_row_points) != 0;
+}
+
+bool is_protected(const TableRule& table) {
+    return !table.exclude.empty() || std::ranges::any_of(table.exits, is_mask) ||
+           std::ranges::any_of(table.exits, may_hide_values);
+}
+
+bool has_protected_table(const PipelineConfig& pipeline) {
+    return std::ranges::any_of(pipeline.tables, is_protected);
+}
+
+std::string MaskedColumn::method_name() const {
+    if (method.kind == Param::Kind::Null) return "null";
+    return method.items.empty() ? method.text : method.items.front().key;
+}
+
+std::vector<MaskedColumn> masked_columns(const TableRule& table) {
+    const Param by_default{.kind = Param::Kind::Scalar, .text = "redact"};
+    std::vector<MaskedColumn> masked;
+    for (const ExitConfig& exit : table.exits) {
+        const auto columns = std::ranges::find(exit.params.items, "columns", &Param::key);
+        if (!is_mask(exit) || columns == exit.params.items.end()) continue;
+        if (columns->kind == Param::Kind::Scalar) masked.push_back({columns->text, by_default, &exit});
+        const bool has_methods = columns->kind == Param::Kind::Map;
+        for (const Param& item : columns->items)
+            masked.push_back({has_methods ? item.key : item.text, has_methods ? item : by_default, &exit});
+    }
+    return masked;
+}
+
+bool is_declared_clear(const TableRule& table, const std::string& column) {
+    return std::ranges::any_of(table.clear,
+                               [&](const std::string& glob) { return glob == column || matches_glob(glob, column); });
+}
+
+bool awaits_word(const TableRule& table, const std::string& column) {
+    const auto lists = [&](const auto& items, auto name) { return std::ranges::count(items, column, name) != 0; };
+    return is_protected(table) && !lists(masked_columns(table), &MaskedColumn::name) &&
+           !lists(table.exclude, std::identity()) && !is_declared_clear(table, column) &&
+           !lists(table.columns, &ColumnRule::source) && !lists(table.sums, &Sum::source) &&
+           !(table.schema && table.schema->find(column));
 }
 
 }  // namespace rh

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "config/pipeline_config.hpp"
 
 namespace rh {
@@ -8,7 +11,31 @@ namespace rh {
 bool can_hold(const TableRule& table);
 bool can_hold(const PipelineConfig& pipeline);
 
-/// Whether the table keeps values from the target that the error table would store all the same.
-bool hides_values(const TableRule& table);
+constexpr PointSet before_row_points =
+    bit_of(Point::BeforeInsert) | bit_of(Point::BeforeUpdate) | bit_of(Point::BeforeDelete);
+
+bool is_mask(const ExitConfig& exit);
+/// Whether it is a user's exit that is called before a row is written, and is not said to hide nothing. A native exit
+/// with no `points` counts as one until its library has been loaded.
+bool may_hide_values(const ExitConfig& exit);
+
+/// Whether the entry keeps values from the target: by `exclude`, a mask or an exit that may hide them.
+bool is_protected(const TableRule& table);
+bool has_protected_table(const PipelineConfig& pipeline);
+
+/// One item of a mask's `params.columns`.
+struct MaskedColumn {
+    std::string name;  ///< Of a column of the final image.
+    Param method;      ///< A word, or a map from the method to its options.
+    const ExitConfig* mask = nullptr;
+
+    [[nodiscard]] std::string method_name() const;
+};
+std::vector<MaskedColumn> masked_columns(const TableRule& table);
+
+/// Whether `clear` has the source column, by its name or a glob.
+bool is_declared_clear(const TableRule& table, const std::string& column);
+/// Whether a source column of this name must not be copied if it is new: the entry is protected, and names it nowhere.
+bool awaits_word(const TableRule& table, const std::string& column);
 
 }  // namespace rh

@@ -87,7 +87,7 @@ Status edit(const ErrorsCall& call, ErrorEdit::Action action) {
 
 void require_error_key(const PipelineConfig& pipeline, const state::Stop& stop) {
     for (const TableRule& rule : pipeline.tables) {
-        if (pipeline.error_key || !hides_values(rule)) continue;
+        if (pipeline.error_key || !is_protected(rule)) continue;
         fail_usage(rule.place,
                    fmt::format("{} masks or excludes columns, and the error table would hold {} as the source sent it",
                                rule.source, stop.position),

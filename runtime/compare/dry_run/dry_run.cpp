@@ -124,7 +124,7 @@ PipelineConfig for_dry_run(PipelineConfig pipeline) {
         for (ExitConfig& exit : rule.exits) {
             if (exit.retry) exit.retry->attempts = 1;
         }
-        rule.exits.push_back({.batch_safe = true});
+        rule.exits.push_back({.batch_safe = true, .protects = false});
     }
     return pipeline;
 }

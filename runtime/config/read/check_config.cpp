@@ -17,7 +17,8 @@ void check_tables(const PipelineConfig& pipeline, Problems& problems) {
     // A transaction that is held for one table takes the changes of the others with it.
     const bool all_can_hold = pipeline.whole_transactions && can_hold(pipeline);
     for (const TableRule& table : pipeline.tables) {
-        if (!pipeline.error_key && hides_values(table) && (all_can_hold || can_hold(table))) {
+        if (!pipeline.error_key && (!table.exclude.empty() || !masked_columns(table).empty()) &&
+            (all_can_hold || can_hold(table))) {
             add_problem(problems.errors, table.place,
                         fmt::format("the table {} masks or excludes columns, but the error table would hold its rows "
                                     "as the source sent them",

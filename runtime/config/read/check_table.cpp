@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "config/policy.hpp"
 #include "config/yaml/yaml.hpp"
 #include "support/text.hpp"
 
@@ -114,9 +115,8 @@ void check_classic_exit(Section& section, const TableRule& table, const ExitConf
         add_problem(problems.errors, exit.place, "a classic exit needs its table's `schema`, which fixes the layout",
                     "add one; `rowhook init` writes it from a file of changes");
     }
-    const PointSet row_points = bit_of(Point::BeforeInsert) | bit_of(Point::BeforeUpdate) | bit_of(Point::BeforeDelete);
     if (table.mapping != MappingKind::Standard && table.mapping != MappingKind::Audit &&
-        (exit.points & row_points) != 0) {
+        (exit.points & before_row_points) != 0) {
         add_problem(problems.warnings, exit.place,
                     fmt::format("under `{}` the classic exit {} gets a final image of defaults in its before calls, "
                                 "and fails if it writes there",

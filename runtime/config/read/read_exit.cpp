@@ -97,6 +97,8 @@ ExitConfig read_exit(Reader& reader, const Node& node, const RetryConfig& table_
     section.read("partial_images", exit.partial_images);
     section.read("batch_safe", exit.batch_safe);
     section.read_switch("on_refresh", "call", "bypass", exit.bypass_refresh);
+    section.read("protects", exit.protects);
+    if (section.has("stock")) section.forbid({"protects"}, "with `library`");
     exit.isolation = read_isolation(section);
     read_failure_rules(section, table_retry, exit);
     if (kind_is_known) check_kind(section, exit);

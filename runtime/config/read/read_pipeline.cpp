@@ -104,6 +104,7 @@ void read_pipeline(Section& section, PipelineConfig& pipeline) {
     if (const Node* burst = section.find("burst")) pipeline.burst = read_burst(reader, *burst);
     section.read_switch("error_unit", "change", "transaction", pipeline.whole_transactions);
     section.read_number("error_limit", pipeline.error_limit, 0);
+    section.read_switch("privacy", "standard", "strict", pipeline.is_privacy_strict);
     if (const Node* key = section.find("error_key")) {
         pipeline.error_key = reader.text(*key).value_or("");
         if (pipeline.error_key == "none") pipeline.error_key = "";

@@ -170,6 +170,7 @@ bool read_mapping(Section& section, TableRule& table) {
         for (const Node& entry : reader.entries(*rules)) table.columns.push_back(read_rule(reader, entry));
     }
     section.read("exclude", table.exclude);
+    section.read("clear", table.clear);
     if (const Node* suppress = section.find("suppress")) table.suppress = read_suppress(reader, *suppress);
     if (const Node* conflict = section.find("conflict")) table.conflict = read_conflict(reader, *conflict);
     read_sums(section, false, table.sums);

@@ -87,7 +87,7 @@ Child::Child(const IsolationConfig& limits, Descriptor socket, const Descriptor&
     : Channel(End::Runtime, std::move(socket), memory), limits_(limits) {}
 
 std::unique_ptr<Child> Child::start(const IsolationConfig& limits, const std::string& place, std::string_view load,
-                                    Listener& listener) {
+                                    Listener& listener, std::atomic<PointSet>* implemented) {
     std::unique_ptr<Child> child;
     {
         std::array<int, 2> ends = {};
@@ -101,7 +101,8 @@ std::unique_ptr<Child> Child::start(const IsolationConfig& limits, const std::st
         child->id_ = spawn_host(theirs, memory, limits.memory);
     }
     try {
-        child->ask_patiently(load, listener);
+        Reader loaded = child->ask_patiently(load, listener);
+        if (implemented != nullptr) *implemented = loaded.take<PointSet>();
     } catch (const Loss loss) {
         Failure failure = child->autopsy(loss);
         failure.fault = Fault::Usage;

@@ -27,7 +27,7 @@ class Child final : public Channel {
 public:
     /// Starts a host and has it carry out `load`. A crash or a hang on the way is a usage error at `place`.
     static std::unique_ptr<Child> start(const IsolationConfig& limits, const std::string& place, std::string_view load,
-                                        Listener& listener);
+                                        Listener& listener, std::atomic<PointSet>* implemented = nullptr);
     ~Child() override;
 
     /// Sends a request, waiting at most `timeout` for room.

@@ -122,6 +122,7 @@ private:
             case Tag::Load:
                 request.get(config_);
                 library_ = load_here(config_, request.take<LibraryFile>());
+                result_.put(config_.implemented->load());
                 return;
             case Tag::Create: return create(request);
             case Tag::Call: return call(request);

@@ -69,7 +69,7 @@ private:
 RemoteLibrary::RemoteLibrary(const ExitConfig& config, const LibraryFile& file)
     : config_(config),
       load_(Writer().start(Tag::Load, config, file).view()),
-      child_(Child::start(config.isolation, config.place, load_, log_listener())) {}
+      child_(Child::start(config.isolation, config.place, load_, log_listener(), config.implemented.get())) {}
 
 void RemoteLibrary::refuse_reentry() const {
     if (is_in_call_) fail_misuse("an isolated exit cannot run a map that calls it again");

@@ -149,6 +149,7 @@ public:
         // The descriptor of an older revision is shorter.
         std::memcpy(&descriptor_, &descriptor, std::min<std::size_t>(descriptor.size, sizeof descriptor_));
         check_points();
+        *config.implemented = implemented_points(descriptor_);
     }
 
     std::unique_ptr<Exit> create(const ExitSetup& setup) override {
