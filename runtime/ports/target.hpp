@@ -151,6 +151,23 @@ struct TargetTraits {
     bool keeps_dead_rows = false;
 };
 
+/// Whether an `Alteration` has yet to be made.
+enum class Need {
+    No,
+    /// No row is lost without it, as with a partition whose rows a default partition takes. `alter` tries it and leaves
+    /// it quietly where the database refuses, so it can stay Optional for ever and is no reason to stop.
+    Optional,
+    Yes,
+};
+
+/// What the catalog says that a table is. Within one era, a table that takes its place has a higher number.
+struct TableMark {
+    std::int64_t era = 0;
+    std::int64_t number = 0;  ///< 0 where there is no such table.
+
+    bool operator==(const TableMark&) const = default;
+};
+
 class SqlDialect;
 struct Alteration;
 
@@ -204,10 +221,21 @@ public:
     virtual void create_index(const std::string& table, const std::vector<std::string>& columns) = 0;
     virtual void add_column(const std::string& table, const Column& column) = 0;
     virtual void widen_column(const std::string& table, const Column& column) = 0;
-    /// False where a step has been made already, or means nothing here, as a label does to a column that is no enum.
-    virtual bool needs(const Alteration& /*step*/) { return false; }
+    /// No where a step has been made already, or means nothing here, as a label does to a column that is no enum.
+    virtual Need needs(const Alteration& /*step*/) { return Need::No; }
     /// Makes a step that it `needs`. A refusal leaves the transaction usable, and is fatal with the SQL as its advice.
+    /// It can change the table's mark, and a new label may be of no use before the commit.
     virtual void alter(const Alteration& /*step*/) {}
+
+    /// False for a target that only stands in for a database, which has no use for the next two.
+    [[nodiscard]] virtual bool has_marks() const { return false; }
+    /// One for each of `tables`, from one query.
+    virtual std::vector<TableMark> marks_of(const std::vector<std::string>& /*tables*/) { return {}; }
+    /// In a transaction: sees to it that no later table gets the number of one that is there now.
+    virtual void reserve_marks() {}
+    /// Throws the transient fault RHAGAIN where the configuration no longer leads to the database that is open, as when
+    /// a file has been replaced. It is cheap, and can be called while another thread uses the target.
+    virtual void require_in_place() const {}
 
     /// Statements for a person to run, as `check` suggests them. These change nothing.
     virtual std::string sql_to_widen(const std::string& table, const Column& column) = 0;

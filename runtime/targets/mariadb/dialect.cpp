@@ -54,6 +54,13 @@ public:
 
 }  // namespace
 
+/// The sessions' `sql_mode` leaves backslashes their meaning.
+std::string text_literal(const std::string& text) {
+    std::string escaped;
+    for (const char c : text) escaped.append(c == '\\' ? 2 : 1, c);
+    return enquote(escaped, '\'');
+}
+
 const SqlDialect& sql_dialect() {
     static const MariadbDialect dialect;
     return dialect;

@@ -9,4 +9,6 @@ constexpr unsigned sum_scale = 27;
 
 const SqlDialect& sql_dialect();
 
+std::string text_literal(const std::string& text);
+
 }  // namespace rh::mariadb

@@ -6,6 +6,7 @@
 
 #include "ports/target_driver.hpp"
 #include "support/text.hpp"
+#include "targets/mariadb/alter.hpp"
 #include "targets/mariadb/dialect.hpp"
 #include "targets/mariadb/statement.hpp"
 #include "targets/mariadb/survey.hpp"
@@ -59,7 +60,10 @@ public:
         TableFacts facts;
         facts.table.name = name;
         const std::vector<CatalogColumn> columns = columns_of(place);
-        for (const CatalogColumn& catalog : columns) facts.table.columns.push_back(column_of(catalog));
+        for (const CatalogColumn& catalog : columns) {
+            facts.table.columns.push_back(column_of(catalog));
+            if (!catalog.default_sql.empty() && catalog.default_sql != "NULL") facts.defaulted.push_back(catalog.name);
+        }
         if (facts.table.columns.empty()) return std::nullopt;
         std::map<std::string, std::vector<std::string>> indexes;
         for (const auto& row :
@@ -141,7 +145,7 @@ private:
             connection_.run(sql);
             return;
         }
-        if (kind != Ddl::Alter && run_beside(sql, kind)) return;
+        if ((kind == Ddl::CreateTable || kind == Ddl::CreateIndex) && run_beside(sql, kind)) return;
         rollback();
         connection_.run(sql);
         fail(Fault::Transient, code::restart,
@@ -216,6 +220,36 @@ private:
         change_schema(
             fmt::format("ALTER TABLE {} MODIFY {} {}", quote_table(table), dialect().quote_name(present.name), type),
             Ddl::Alter);
+    }
+
+    sql::AlterPlan plan(const Alteration& step, const TableFacts& facts) override {
+        using Kind = Alteration::Kind;
+        const TableName place = resolve(step.table);
+        const auto table = [&] { return AlteredTable(connection_, quote_table(step.table), facts, columns_of(place)); };
+        switch (step.kind) {
+            case Kind::RenameTable: {
+                const TableName to = destination_of(step);
+                return {{fmt::format("RENAME TABLE {} TO {}.{}", quote_table(step.table),
+                                     dialect().quote_name(to.database), dialect().quote_name(to.table))}};
+            }
+            case Kind::AddColumn: return plan_to_add(step, declare(step.column.type, 0), constant_of(step));
+            case Kind::DropColumn: return {{table().drop_column(step.column.name)}};
+            case Kind::AllowNull:
+            case Kind::RequireValue: return {{table().set_nullable(step.column.name, step.kind == Kind::AllowNull)}};
+            case Kind::SetKey: return {{table().set_key(step.key)}};
+            case Kind::AddLabel: return {table().add_label(step)};
+            case Kind::RenameLabel: return {table().rename_label(step)};
+            default: return standard_plan(step);
+        }
+    }
+
+    TableName destination_of(const Alteration& rename) {
+        return rename.schema.empty() ? resolve(rename.to) : TableName{rename.schema, rename.to};
+    }
+
+    bool has_its_name(const Alteration& rename) override {
+        const char* const name = "table_schema, table_name";
+        return about(resolve(rename.table), name, "tables") == about(destination_of(rename), name, "tables");
     }
 
     void complete(sql::SqlTableInfo& layout, const Table& definition, const TableFacts& facts) override {

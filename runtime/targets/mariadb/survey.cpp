@@ -15,13 +15,6 @@ constexpr const char* is_numbered =
     "column_default LIKE 'nextval(%)' AND data_type IN ('tinyint', 'smallint', 'mediumint', 'int', 'bigint', "
     "'decimal')";
 
-/// The sessions' `sql_mode` leaves backslashes their meaning.
-std::string text_literal(const std::string& text) {
-    std::string escaped;
-    for (const char c : text) escaped.append(c == '\\' ? 2 : 1, c);
-    return enquote(escaped, '\'');
-}
-
 void add_foreign_keys(Connection& connection, const std::set<std::string>& databases, TargetSurvey& survey) {
     std::map<std::vector<std::string>, Reaction> keys;
     std::set<std::string> with_children;

@@ -8,6 +8,7 @@
 #include "model/types/conform.hpp"
 #include "model/types/decimal.hpp"
 #include "model/types/time.hpp"
+#include "support/text.hpp"
 #include "support/utf8.hpp"
 #include "targets/sql/fit.hpp"
 
@@ -195,6 +196,21 @@ std::string declare(const Type& type, std::size_t key_columns) {
             [[fallthrough]];
         default: return declare_string(type, key_columns);
     }
+}
+
+CatalogColumn catalog_of(const Column& column) {
+    const std::string declared = lower(declare(column.type, 0));
+    CatalogColumn catalog{.name = column.name, .most_bytes = std::to_string(UINT32_MAX)};
+    catalog.column_type = declared.substr(0, declared.find(' '));
+    catalog.data_type = declared.substr(0, declared.find_first_of(" ("));
+    return catalog;
+}
+
+bool is_sized_by_key(const CatalogColumn& catalog, bool joins_key) {
+    if (catalog.most_bytes.empty()) return false;
+    if (catalog.comment.starts_with(comment_prefix)) return true;
+    return joins_key && (catalog.data_type.ends_with("text") || catalog.data_type.ends_with("blob") ||
+                         (catalog.data_type == "varchar" && exact_text.ends_with(" " + catalog.collation)));
 }
 
 void fit_column(sql::StoredColumn& column, const Column& given, const CatalogColumn& catalog) {

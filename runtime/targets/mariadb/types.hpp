@@ -33,6 +33,11 @@ bool compares_loosely(const CatalogColumn& catalog);
 /// The SQL for a type. `key_columns` is the size of the primary key where the column is in it, and else 0.
 std::string declare(const Type& type, std::size_t key_columns);
 
+/// What the catalog will say of a column outside the key that `declare` makes, as far as `fit_column` asks.
+CatalogColumn catalog_of(const Column& column);
+/// Whether `declare` would choose a column's type by its place in the key, and may do so again.
+bool is_sized_by_key(const CatalogColumn& catalog, bool joins_key);
+
 /// Says how values of `given` are checked, written and compared.
 void fit_column(sql::StoredColumn& column, const Column& given, const CatalogColumn& catalog);
 

@@ -9,6 +9,8 @@
 #include "model/types/time.hpp"
 #include "ports/target_driver.hpp"
 #include "support/text.hpp"
+#include "targets/postgres/alter/alter.hpp"
+#include "targets/postgres/alter/partitions.hpp"
 #include "targets/postgres/constraints.hpp"
 #include "targets/postgres/dialect.hpp"
 #include "targets/postgres/namespaces.hpp"
@@ -27,6 +29,7 @@ struct CatalogColumn {
     std::string bare_type;  ///< With no length, so that a cast to it cuts nothing.
     bool always_numbered = false;
     bool compares_loosely = false;
+    bool has_default = false;
 };
 
 struct UniqueIndex {
@@ -92,7 +95,10 @@ public:
         if (!is_table(table)) return std::nullopt;
         TableFacts facts;
         facts.table.name = name;
-        for (CatalogColumn& catalog : columns_of(table)) facts.table.columns.push_back(std::move(catalog.column));
+        for (CatalogColumn& catalog : columns_of(table)) {
+            if (catalog.has_default) facts.defaulted.push_back(catalog.column.name);
+            facts.table.columns.push_back(std::move(catalog.column));
+        }
         const bool is_quiet = quiet_of(name).keys;
         for (auto& entry : unique_indexes_of(table)) {
             // Two rows can share it in the middle of a transaction.
@@ -185,7 +191,7 @@ private:
         // IF NOT EXISTS does not see what another session has yet to commit. A second try does.
         const std::optional<Failure> failure = attempt([&] { session_.settled().run(sql); });
         if (!failure) return;
-        if (kind == Ddl::Alter) throw Error(*failure);
+        if (kind == Ddl::Alter || kind == Ddl::Migrate) throw Error(*failure);
         session_.settled().run(sql);
     }
 
@@ -248,6 +254,52 @@ private:
             fmt::format("ALTER TABLE {} ALTER COLUMN {} TYPE {}{}", quote_table(table), name, declare(wanted.type),
                         present.type.kind == TypeKind::Boolean ? " USING " + name + "::integer" : ""),
             Ddl::Alter);
+    }
+
+    sql::AlterPlan plan(const Alteration& step, const TableFacts& facts) override {
+        using Kind = Alteration::Kind;
+        const std::string table = quote_table(step.table);
+        switch (step.kind) {
+            case Kind::RenameTable: return {{sql_to_move(session_, table, destination_of(step))}};
+            case Kind::AddColumn:
+                return plan_to_add(step, column_type({step.column.name, step.column.type}, {}), constant_of(step));
+            case Kind::AllowNull: return {{sql_to_allow_null(table, step.column.name)}};
+            case Kind::SetKey: return {{sql_to_set_key(session_, table, facts.table.key, step.key)}};
+            case Kind::AddLabel:
+            case Kind::RenameLabel: return plan_label(session_, table, step);
+            case Kind::DropPartition: return plan_to_drop_partition(session_, table, step.partition);
+            case Kind::AddPartition: break;
+            default: return standard_plan(step);
+        }
+        sql::AlterPlan adding;
+        const std::optional<Failure> failure =
+            attempt([&] { adding = plan_to_add_partition(session_, table, step.partition); });
+        // A bound that the type of the key does not take is one of a table that is divided by something else.
+        if (failure && failure->code != code::data) throw Error(*failure);
+        return adding;
+    }
+
+    static std::string constant_of(const Alteration& step) {
+        if (!step.fill.has_value()) return "";
+        Column stored = step.column;
+        if (stored.type.is_time()) stored.type.precision = std::min(stored.type.precision, 6);
+        const sql::Adapter adapt = with_limits(sql::fit_adapter(step.column, stored), stored);
+        Arena arena;
+        return enquote(text_parameter(adapt ? adapt(step.fill, arena) : step.fill, arena), '\'');
+    }
+
+    Table destination_of(const Alteration& rename) {
+        if (!rename.schema.empty()) {
+            check_name(rename.schema);
+            check_name(rename.to);
+            return {.schema = rename.schema, .name = rename.to};
+        }
+        if (quote_table(rename.to) != dialect().quote_name(rename.to)) return split_name(rename.to);
+        return {.schema = std::string(look_up("SELECT current_schema()").text(0, 0)), .name = rename.to};
+    }
+
+    bool has_its_name(const Alteration& rename) override {
+        return sql_to_move(session_, quote_table(rename.table), destination_of(rename)).empty();
     }
 
     void complete(sql::SqlTableInfo& layout, const Table& definition, const TableFacts& facts) override {
@@ -313,7 +365,8 @@ private:
             "  UNION ALL SELECT attnum, typbasetype, typtypmod FROM a JOIN pg_type t ON t.oid = base AND typtype = "
             "'d') "
             "SELECT attname, base, modifier, format_type(base, modifier), format_type(base, -1), attnotnull, "
-            "  attidentity, attgenerated, pg_get_expr(adbin, adrelid) LIKE 'nextval(%', collisdeterministic "
+            "  attidentity, attgenerated, pg_get_expr(adbin, adrelid) LIKE 'nextval(%', collisdeterministic, "
+            "  atthasdef AND attgenerated = '' "
             "FROM a JOIN pg_type t ON t.oid = base AND typtype <> 'd' "
             "JOIN pg_attribute c ON attrelid = to_regclass($1) AND c.attnum = a.attnum "
             "LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = a.attnum "
@@ -325,7 +378,7 @@ private:
             Column column{cell(0), type_of(std::stoul(cell(1)), std::stoi(cell(2)), cell(3)), cell(5) == "f"};
             if (!cell(6).empty() || cell(8) == "t") column.generated = Generated::Identity;
             if (!cell(7).empty()) column.generated = Generated::Computed;
-            columns.push_back({std::move(column), cell(4), cell(6) == "a", cell(9) == "f"});
+            columns.push_back({std::move(column), cell(4), cell(6) == "a", cell(9) == "f", cell(10) == "t"});
         }
         return columns;
     }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "config/target_config.hpp"
+#include "ports/alteration.hpp"
 #include "ports/target.hpp"
 #include "targets/sql/exit_sql.hpp"
 #include "targets/sql/statement.hpp"
@@ -13,6 +14,12 @@
 #include "targets/sql/table_info.hpp"
 
 namespace rh::sql {
+
+/// The SQL of an `Alteration`. Where it has several statements, the step can be planned again after any of them.
+struct AlterPlan {
+    std::vector<std::string> statements;
+    bool is_optional = false;
+};
 
 /// What all databases have in common. A driver adds its connection, its catalog and its types.
 class SqlTarget : public Target {
@@ -30,6 +37,8 @@ public:
     void create_index(const std::string& table, const std::vector<std::string>& columns) final;
     void add_column(const std::string& table, const Column& column) final;
     void widen_column(const std::string& table, const Column& column) final;
+    Need needs(const Alteration& step) final;
+    void alter(const Alteration& step) final;
     std::string sql_to_widen(const std::string& table, const Column& column) final;
     std::string sql_for_unique_index(const std::string& table, const std::vector<std::string>& columns) final;
 
@@ -62,7 +71,7 @@ public:
 
 protected:
     enum class Step { Begin, Commit, Rollback, Savepoint, Release, Undo };
-    enum class Ddl { CreateTable, CreateIndex, Alter };
+    enum class Ddl { CreateTable, CreateIndex, Alter, Migrate };
     using TextRows = std::vector<std::vector<std::string>>;
 
     SqlTarget(const SqlDialect& dialect, const TargetConfig& config)
@@ -81,12 +90,20 @@ protected:
     virtual bool has_index(const std::string& table, const std::string& index) = 0;
     virtual std::string index_columns(const TableFacts& facts, const std::vector<std::string>& columns);
     virtual void change_type(const std::string& table, const Column& present, const Column& wanted) = 0;
+    /// For a step whose table and column are there. It is empty for a label or a partition that is not needed.
+    virtual AlterPlan plan(const Alteration& step, const TableFacts& facts) = 0;
+    /// Whether a rename of a table that exists would leave it where it is.
+    virtual bool has_its_name(const Alteration& rename) = 0;
     /// Adds what is special to the database to a layout whose columns have their facts.
     virtual void complete(SqlTableInfo& layout, const Table& definition, const TableFacts& facts) = 0;
     virtual std::unique_ptr<Cursor> open_cursor(const std::string& sql) = 0;
     /// Does nothing where the connection is already so.
     virtual void switch_to(Quiet quiet) = 0;
 
+    /// The plan of a step that standard SQL has a statement for; else an empty one.
+    AlterPlan standard_plan(const Alteration& step);
+    /// The plan of AddColumn. `constant` is the SQL of its default, or empty.
+    AlterPlan plan_to_add(const Alteration& step, const std::string& type, const std::string& constant);
     Quiet quiet_of(const std::string& table);
     /// The last step of `describe`.
     void leave_out_quiet_keys(TableFacts& facts);
@@ -110,6 +127,7 @@ private:
     TableFacts existing(const std::string& table);
     const Column* find_column(const Table& table, const std::string& name) const;
     const Column& existing_column(const Table& table, const std::string& name) const;
+    bool is_pending(const Alteration& step, const Table& table);
     std::string pop_savepoint();
     const QuietTables::Entry* quiet_entry(const std::string& table);
     std::optional<Quiet> manner_of(const TableFacts& facts);

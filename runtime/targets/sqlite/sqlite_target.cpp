@@ -9,6 +9,7 @@
 #include "targets/sql/sql_target.hpp"
 #include "targets/sql/table_sql.hpp"
 #include "targets/sql/tokens.hpp"
+#include "targets/sqlite/alter.hpp"
 #include "targets/sqlite/appending_insert.hpp"
 #include "targets/sqlite/connection.hpp"
 #include "targets/sqlite/dialect.hpp"
@@ -94,7 +95,10 @@ public:
         }
         const bool key_is_rowid = has_rowid_key(facts.table);
         for (const auto& row :
-             ask("SELECT name, type, \"notnull\", pk, hidden FROM pragma_table_xinfo(?) WHERE hidden <> 1", {name})) {
+             ask("SELECT name, type, \"notnull\", pk, hidden, upper(dflt_value) <> 'NULL' FROM pragma_table_xinfo(?) "
+                 "WHERE hidden <> 1",
+                 {name})) {
+            if (row[5] == "1") facts.defaulted.push_back(row[0]);
             Column column{row[0], type_of(row[1]), row[2] == "0" && row[3] == "0"};
             if (row[4] != "0") column.generated = Generated::Computed;
             // A plain key is created with NOT NULL, which tells it from one that is meant to be numbered.
@@ -179,7 +183,28 @@ private:
         steps.get(savepoint, [&] { return prepare(verb + savepoint, Author::Runtime); })->run({}, nullptr);
     }
 
-    void run_ddl(const std::string& sql, Ddl /*kind*/) override { connection_.run(sql); }
+    void run_ddl(const std::string& sql, Ddl kind) override {
+        kind == Ddl::Migrate ? run_migration(connection_, sql) : connection_.run(sql);
+    }
+
+    sql::AlterPlan plan(const Alteration& step, const TableFacts& facts) override {
+        if (step.kind != Alteration::Kind::AddColumn) {
+            const std::string script = script_for(connection_, step, facts.table, creation_of(step.table));
+            return script.empty() ? standard_plan(step) : sql::AlterPlan{{script}};
+        }
+        const bool strict = is_strict(step.table);
+        const std::string type = strict ? "ANY" : declare(step.column.type);
+        const Fill fill = fill_for(connection_, step, type, strict);
+        sql::AlterPlan adding = plan_to_add(step, type, fill.constant);
+        adding.statements.front() += fill.correction;
+        return adding;
+    }
+
+    bool has_its_name(const Alteration& rename) override {
+        const std::string name = new_name_of(rename);
+        return equal_ignoring_case(rename.table, name) &&
+               !ask("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", {name}).empty();
+    }
 
     bool has_index(const std::string& table, const std::string& index) override {
         return !ask("SELECT 1 FROM pragma_index_list(?) WHERE name = ?", {table, index}).empty();
