@@ -49,6 +49,30 @@ void pause_refreshed_tables(Source& source, Targets& targets, const PipelineConf
     });
 }
 
+/// A target with an open transaction has its turn after the commit.
+void watch_tables(Targets& targets, std::chrono::milliseconds at_most_every) {
+    for (const std::unique_ptr<TargetTransaction>& target : targets) {
+        if (!target->is_open()) target->table_watch().keep_watch(at_most_every);
+    }
+}
+
+/// A write can meet a lost table before a look does.
+void blame_lost_table(const Failure& failure, Targets& targets) {
+    if (failure.fault != Fault::Fatal || failure.code != code::target) return;
+    for (const std::unique_ptr<TargetTransaction>& target : targets) {
+        std::vector<LostTable> findings;
+        try {
+            if (!target->is_open()) findings = target->table_watch().look();
+        } catch (const Error&) {
+            // The first failure is the one to report.
+            return;
+        }
+        for (const LostTable& lost : findings) {
+            if (lost.fate != LostTable::Fate::Unsure) target->table_watch().react_to(lost);
+        }
+    }
+}
+
 }  // namespace
 
 bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::function<void(const Batch*)>& on_batch) {
@@ -106,9 +130,14 @@ bool stream(const ApplyContext& context, Source& source, const CommitCoordinator
     BookmarkProgress bookmarks(context.applier.targets(), pipeline.name);
     settle_doubt(context, bookmarks.loaded());
     pause_refreshed_tables(source, context.applier.targets(), pipeline);
+    Targets& targets = context.applier.targets();
+    for (const std::unique_ptr<TargetTransaction>& target : targets) {
+        if (source.has_bookmark()) target->table_watch().leave_findings_to_restart();
+    }
     Progress none;
     BurstRunner bursts(context, pipeline.burst, source.has_bookmark() ? bookmarks : none,
                        [&](const Bookmark& bookmark, bool ends_input) {
+                           watch_tables(targets, {});
                            if (scope == Scope::Burst || (scope == Scope::Map && ends_input))
                                acknowledge(bookmark, ends_input);
                            if (while_settled) while_settled();
@@ -120,14 +149,21 @@ bool stream(const ApplyContext& context, Source& source, const CommitCoordinator
         },
         runtime.config.limits.read_ahead);
 
-    const bool has_ended = feed(bursts, reader, runtime, [&](const Batch* batch) {
+    const auto on_batch = [&](const Batch* batch) {
+        if (!bursts.has_work()) watch_tables(targets, std::chrono::seconds(1));
         if (while_settled && bursts.batches_kept() == 0) while_settled();
         if (batch == nullptr || scope != Scope::Card) return;
         for (const Boundary& boundary : batch->boundaries)
             acknowledge(kept_copy(boundary.bookmark), boundary.ends_input);
-    });
-    if (has_ended || bursts.can_finish()) bursts.finish(has_ended);
-    return has_ended;
+    };
+    try {
+        const bool has_ended = feed(bursts, reader, runtime, on_batch);
+        if (has_ended || bursts.can_finish()) bursts.finish(has_ended);
+        return has_ended;
+    } catch (const Error& error) {
+        blame_lost_table(error.failure(), targets);
+        throw;
+    }
 }
 
 }  // namespace rh

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "apply/check/checker.hpp"
+#include "apply/commit/lost_tables.hpp"
 #include "apply/stream.hpp"
 #include "config/policy.hpp"
 #include "support/log.hpp"
@@ -207,6 +208,7 @@ void Subscription::connect(bool streams) {
         check_start(session->applier(), streams);
         is_checked_ = true;
     }
+    if (streams) stop_for_lost_tables(runtime_, pipeline_, session->targets());
     session->set_up();
     session_ = std::move(session);
     source_ = std::move(source);

@@ -234,7 +234,7 @@ public:
     /// In a transaction: sees to it that no later table gets the number of one that is there now.
     virtual void reserve_marks() {}
     /// Throws the transient fault RHAGAIN where the configuration no longer leads to the database that is open, as when
-    /// a file has been replaced. It is cheap, and can be called while another thread uses the target.
+    /// a file has been replaced. It is cheap.
     virtual void require_in_place() const {}
 
     /// Statements for a person to run, as `check` suggests them. These change nothing.

@@ -137,6 +137,8 @@ TEST_CASE("a load starts again where the rows that it has copied are no longer t
     std::string rows = "11900";
     SUBCASE("the target's table is dropped") {
         link.target("DROP TABLE t");
+        CHECK_CONTAINS(link.expect(12), "table t is missing");
+        link.target("DELETE FROM rowhook_tables");
     }
     SUBCASE("it is emptied") {
         link.target("DELETE FROM t");

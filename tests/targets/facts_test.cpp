@@ -91,3 +91,21 @@ TEST_CASE("MariaDB's triggers and checks are not missed by a user who may only r
 }
 
 #endif
+
+TEST_CASE("marks are read for many tables at once, under every name that a table can have") {
+    on_every_target([](Bench& b) {
+        std::vector<std::string> names{"t", "a \"b\", {c}\\'", "no.schema", "NULL"};
+        if (b.kind == TargetKind::Postgres) {
+            b.target->create_schema("S");
+            names.emplace_back("S.t");
+        }
+        for (const std::string& name : names) b.target->create_table(table_of(name, {"id integer"}));
+        names.emplace_back("missing");
+        const std::vector<rh::TableMark> marks = rh::open_target(b.config, rh::Access::ReadOnly)->marks_of(names);
+        REQUIRE(marks.size() == names.size());
+        for (std::size_t at = 0; at < names.size(); ++at) {
+            CHECK((marks[at].number == 0) == (names[at] == "missing"));
+            CHECK(b.target->marks_of({names[at]}) == std::vector{marks[at]});
+        }
+    });
+}

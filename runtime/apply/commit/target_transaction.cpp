@@ -30,6 +30,7 @@ void TargetTransaction::set_up() {
         state::CallTable::create(*connection_);
     } else {
         state::StopTable::create(*connection_);
+        if (connection_->has_marks()) state::TableMarks::create(*connection_);
     }
     quarantine_.emplace(*connection_, pipeline_.name);
     // Read before any bookmark is, so that a refresh in between is noticed.

@@ -7,6 +7,7 @@
 #include "apply/batch/write_queue.hpp"
 #include "apply/commit/pending_effects.hpp"
 #include "apply/commit/savepoints.hpp"
+#include "apply/commit/table_watch.hpp"
 #include "apply/commit/write_lock.hpp"
 #include "apply/errors/quarantine.hpp"
 
@@ -24,7 +25,7 @@ public:
 
     [[nodiscard]] const TargetConfig& config() const { return config_; }
     [[nodiscard]] const TargetTraits& traits() const { return traits_; }
-    /// These two wait until queued writes have left the connection free.
+    /// These three wait until queued writes have left the connection free.
     Target& connection() {
         queue_.wait();
         return *connection_;
@@ -32,6 +33,10 @@ public:
     Quarantine& quarantine() {
         queue_.wait();
         return *quarantine_;
+    }
+    TableWatch& table_watch() {
+        queue_.wait();
+        return table_watch_;
     }
     [[nodiscard]] const HeldKeys& held_keys() const { return quarantine_->held_keys(); }
     WriteQueue& queue() { return queue_; }
@@ -98,6 +103,7 @@ private:
     WriteQueue queue_{*connection_};
     SqlSavepoints savepoints_;
     PendingEffects effects_;
+    TableWatch table_watch_{*connection_, pipeline_.name, !pipeline_.is_nested};
     std::optional<WriteLock> write_lock_;
     std::optional<Quarantine> quarantine_;
     DdlCounts ddl_;

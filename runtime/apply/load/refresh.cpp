@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "apply/commit/lost_tables.hpp"
 #include "apply/load/refresh_meter.hpp"
 #include "apply/load/refresh_notice.hpp"
 #include "apply/stream.hpp"
@@ -172,6 +173,15 @@ bool can_run_beside_stream(ChangeApplier& applier, const Reloads& reloads) {
            std::ranges::all_of(applier.targets(), [](const auto& target) { return target->traits().is_server; });
 }
 
+/// Lets lost tables be set up, which notes them anew.
+void forget_lost(Targets& targets, const Reloads& reloads) {
+    for (const Reload& reload : reloads) {
+        TargetTransaction& target = *targets[reload.into];
+        target.ensure_begun();
+        if (target.table_watch().look(reload.target)) target.table_watch().forget(reload.target);
+    }
+}
+
 /// Saves the places at which tables that came from the stream's own source join it.
 void save_bookmarks(ChangeApplier& applier, const Reloads& reloads) {
     BookmarkProgress progress(applier.targets(), applier.pipeline().name);
@@ -199,6 +209,7 @@ bool refresh(const ApplyContext& context, const RefreshRequest& request) {
     runtime.drivers.prepare_refresh(pipeline);
     if (!std::ranges::all_of(targets, &TargetTransaction::try_to_refresh))
         fail(Fault::Transient, code::locked, "another refresh of this subscription is running", "wait for it to end");
+    note_lost_tables(targets);
     lock_alone(targets);
     Reloads reloads = open_reloads(applier, request.is_chosen);
 
@@ -215,6 +226,7 @@ bool refresh(const ApplyContext& context, const RefreshRequest& request) {
         }
     }
     std::vector<Loader::Table> tables;
+    forget_lost(targets, reloads);
     for (Reload& reload : reloads) {
         reload.table = &applier.table_for(reload.rows->table());
         tables.push_back({reload.rows.get()});
@@ -247,6 +259,12 @@ bool refresh(const ApplyContext& context, const RefreshRequest& request) {
         if (is_beside_stream && !target->is_closed()) target->write_lock().publish_error_edits();
     }
     save_bookmarks(applier, reloads);
+    for (const Reload& reload : reloads) {
+        TargetTransaction& target = *targets[reload.into];
+        // One that was set up before the refresh began has not been noted again.
+        if (!target.is_closed() && !target.table_watch().has_mark(reload.target))
+            target.table_watch().note(reload.target);
+    }
     bursts.finish(true);
     return true;
 }

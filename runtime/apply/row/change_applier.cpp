@@ -49,6 +49,35 @@ OnError last_action(const Policy& policy) {
     return policy.action == OnError::Retry ? policy.retry.then : policy.action;
 }
 
+/// Sets a table up, but never in the place of one that is lost, and notes what it is afterwards.
+ModeChoice fit_and_note(TableApplier& table, const SourceTable& source, TargetTransaction& target) {
+    const std::string& name = table.target_name();
+    if (const std::optional<LostTable> lost = target.table_watch().look(name)) {
+        target.table_watch().react_to(*lost);
+        return table.fit(source);
+    }
+    try {
+        ModeChoice choice = table.fit(source);
+        if (!target.table_watch().is_noted(name)) {
+            // If the mark is undone, the table is set up again.
+            target.prepare_for_ddl();
+            target.table_watch().note(name);
+        }
+        return choice;
+    } catch (const Error& error) {
+        // A database that has rolled the transaction back to alter the table needs another one for the mark.
+        if (error.failure().code != code::restart) throw;
+        const std::optional<LostTable> altered = target.table_watch().look(name);
+        if (!altered || altered->fate != LostTable::Fate::Unsure) throw;
+        Target& connection = target.connection();
+        connection.rollback();
+        connection.begin();
+        target.table_watch().note(name);
+        connection.commit();
+        throw;
+    }
+}
+
 }  // namespace
 
 ChangeApplier::ChangeApplier(Runtime& runtime, const PipelineConfig& pipeline, Targets& targets,
@@ -72,6 +101,10 @@ void ChangeApplier::prepare_declared() {
         const bool may_get_key = source_traits(pipeline_).tells_keys;
         if (may_get_key && source->key.empty() && !pipeline_.tables[source->rule].key) continue;
         try {
+            // A refresh must get past a lost table, and may be about to reload it.
+            const TableRule& rule = pipeline_.tables[source->rule];
+            const std::optional<LostTable> lost = targets_[rule.into]->table_watch().look(target_name(rule, *source));
+            if (lost && lost->fate != LostTable::Fate::Unsure) continue;
             table_for(*source);
         } catch (const Error& error) {
             Failure failure = error.failure();
@@ -101,7 +134,7 @@ TableApplier& ChangeApplier::table_for(const SourceTable& source) {
              fmt::format("the table {} is being refreshed", table->target_name()), "wait for that refresh to end");
     }
     if (!table->fits(source)) {
-        batch_policy_.plan(source, table->rule(), table->fit(source));
+        batch_policy_.plan(source, table->rule(), fit_and_note(*table, source, target));
         works_ahead_ = works_ahead_ || table->exits().works_ahead();
     }
     return *table;

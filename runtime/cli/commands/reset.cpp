@@ -11,6 +11,7 @@
 #include "state/bookmarks.hpp"
 #include "state/calls.hpp"
 #include "state/stops.hpp"
+#include "state/table_marks.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -71,6 +72,7 @@ void reset(const Config& config, const PipelineConfig& pipeline, bool drops_slot
         in_transaction(*target, [&] {
             state::BookmarkTable(*target, pipeline.name).forget();
             state::StopTable(*target, pipeline.name).forget();
+            state::TableMarks(*target, pipeline.name).forget_all();
         });
     }
     fmt::print("{}: the bookmark is forgotten\n", printable(pipeline.name));

@@ -90,6 +90,10 @@ public:
         return found.empty() ? place.database + "." + place.table : found[0][0] + "." + found[0][1];
     }
 
+    std::vector<TableMark> marks_of(const std::vector<std::string>& tables) override {
+        return read_marks(connection_, tables, namespaces().ignores_case);
+    }
+
     TargetSurvey survey(const std::vector<std::string>& tables) override {
         std::set<std::string> databases{connection_.database()};
         for (const std::string& name : tables) {

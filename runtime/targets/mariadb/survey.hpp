@@ -12,6 +12,10 @@ namespace rh::mariadb {
 /// Of `databases`, with the foreign keys that lead into them. A table is `database.name`.
 TargetSurvey survey_of(Connection& connection, const std::set<std::string>& databases);
 
+/// As `Target::marks_of`. The era is the second of the last CREATE or ALTER, since the catalog tells no more to a user
+/// with ordinary rights.
+std::vector<TableMark> read_marks(Connection& connection, const std::vector<std::string>& tables, bool ignores_case);
+
 /// As `Target::advance_sequences`, for columns whose default is a sequence. AUTO_INCREMENT follows the rows by itself.
 std::vector<Failure> advance_sequences_of(Connection& connection, const std::string& database, const std::string& table,
                                           bool only_asks);

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "clients/postgres/types.hpp"
+#include "targets/postgres/dialect.hpp"
 
 namespace rh::postgres {
 namespace {
@@ -39,6 +40,34 @@ constexpr const char* all_keys_sql = R"(
     SELECT indrelid, attname FROM pg_index CROSS JOIN unnest(indkey) WITH ORDINALITY AS k (number, place)
     JOIN pg_attribute ON attrelid = indrelid AND attnum = number
     WHERE indrelid = ANY ($1::oid[]) AND indisprimary AND place <= indnkeyatts ORDER BY 1, place)";
+
+// The era is the OID of the table of marks, which a restore of the whole database changes with all others. A crash
+// empties unlogged tables and resets the statistics, so the time of that reset counts for them, in an era of their own.
+// A view or a foreign table has its rows elsewhere.
+constexpr const char* marks_sql = R"(
+    WITH RECURSIVE t AS (
+        SELECT place, c.oid AS id, relkind, relpersistence
+        FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS n (in_schema, bare, place),
+             LATERAL (SELECT oid, relkind, relpersistence FROM pg_class
+                      WHERE oid = coalesce(to_regclass(in_schema), to_regclass(bare))
+                        AND relkind IN ('r', 'p', 'f', 'v') LIMIT 1) c),
+    parts AS (
+        SELECT * FROM t UNION ALL
+        SELECT place, c.oid, c.relkind, c.relpersistence FROM parts p JOIN pg_inherits ON inhparent = id
+        JOIN pg_class c ON c.oid = inhrelid WHERE p.relkind = 'p')
+    SELECT place, coalesce(to_regclass('rowhook_tables')::oid::bigint, 0) + (is_unlogged::int::bigint << 32),
+           CASE WHEN relkind IN ('f', 'v') THEN 1 ELSE id::bigint END + is_unlogged::int *
+               (SELECT coalesce(extract(epoch FROM stats_reset) * 1000000, 0)::bigint FROM pg_stat_archiver)
+    FROM t, LATERAL (SELECT place IN (SELECT place FROM parts WHERE relpersistence = 'u' AND relkind = 'r')
+                         AS is_unlogged) u)";
+
+/// Adds text, or NULL for none, to what is between the braces of an array.
+void add_element(std::string& elements, const std::string& text) {
+    if (!elements.empty()) elements += ',';
+    elements += text.empty() ? "NULL" : "\"";
+    for (const char c : text) elements.append(c == '"' || c == '\\' ? 1 : 0, '\\') += c;
+    if (!text.empty()) elements += '"';
+}
 
 }  // namespace
 
@@ -88,6 +117,26 @@ std::vector<Table> read_tables(Session& session, const std::function<bool(const 
     std::vector<Table> tables;
     for (auto& entry : by_id) tables.push_back(std::move(entry.second));
     return tables;
+}
+
+std::vector<TableMark> read_marks(Session& session, const std::vector<std::string>& tables) {
+    const SqlDialect& dialect = sql_dialect();
+    std::string in_schema;
+    std::string bare;
+    for (const std::string& table : tables) {
+        const Table parts = split_name(table);
+        add_element(in_schema, parts.schema.empty()
+                                   ? ""
+                                   : dialect.quote_name(parts.schema) + "." + dialect.quote_name(parts.name));
+        add_element(bare, dialect.name_too_long(table).empty() ? dialect.quote_name(table) : "");
+    }
+    const Result found = session.look_up(marks_sql, {"{" + in_schema + "}", "{" + bare + "}"});
+    std::vector<TableMark> marks(tables.size());
+    for (int row = 0; row < found.rows(); ++row) {
+        const auto cell = [&](int column) { return std::stoll(std::string(found.text(row, column))); };
+        marks.at(cell(0) - 1) = {cell(1), cell(2)};
+    }
+    return marks;
 }
 
 bool can_have_heirs(Session& session, const std::string& quoted_name) {

@@ -15,6 +15,9 @@ Namespaces read_namespaces(Session& session);
 /// For `Target::tables_where`, in three queries however many tables there are.
 std::vector<Table> read_tables(Session& session, const std::function<bool(const std::string&)>& is_wanted);
 
+/// As `Target::marks_of`.
+std::vector<TableMark> read_marks(Session& session, const std::vector<std::string>& tables);
+
 /// Whether other tables inherit from this one, or can come to.
 bool can_have_heirs(Session& session, const std::string& quoted_name);
 

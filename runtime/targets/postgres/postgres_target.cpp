@@ -130,6 +130,10 @@ public:
         return read_tables(session_, is_wanted);
     }
 
+    std::vector<TableMark> marks_of(const std::vector<std::string>& tables) override {
+        return read_marks(session_, tables);
+    }
+
     const Namespaces& namespaces() override {
         if (!namespaces_) namespaces_ = read_namespaces(session_);
         return *namespaces_;

@@ -39,6 +39,7 @@ public:
     void widen_column(const std::string& table, const Column& column) final;
     Need needs(const Alteration& step) final;
     void alter(const Alteration& step) final;
+    [[nodiscard]] bool has_marks() const final { return true; }
     std::string sql_to_widen(const std::string& table, const Column& column) final;
     std::string sql_for_unique_index(const std::string& table, const std::vector<std::string>& columns) final;
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,14 +11,23 @@
 #include <chrono>
 #include <climits>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <thread>
+
+#include "support/log.hpp"
 
 namespace rh::sqlite {
 namespace {
 
 bool is_missing(const std::string& path) {
     return access(path.c_str(), F_OK) != 0 && errno == ENOENT;
+}
+
+/// 0 where there is no such file.
+ino_t inode_of(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
 }
 
 void check_folder(const TargetConfig& config) {
@@ -101,6 +111,52 @@ void Connection::configure(const TargetConfig& config, Access access) {
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
     run("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 67108864");
+    // A read opens the log.
+    run("PRAGMA schema_version");
+    const std::string path = sqlite3_db_filename(handle(), "main");
+    if (path.empty()) return;
+    for (const char* suffix : {"-wal", "-shm"}) log_files_[path + suffix] = inode_of(path + suffix);
+}
+
+Connection::~Connection() {
+    if (!log_files_.empty() && has_moved()) take_log_away();
+}
+
+bool Connection::has_moved() const {
+    int moved = 0;
+    sqlite3_file_control(handle(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved != 0;
+}
+
+void Connection::require_in_place() const {
+    if (log_files_.empty() || !has_moved()) return;
+    fail(Fault::Transient, code::restart,
+         fmt::format("{} has been moved, replaced or deleted", sqlite3_db_filename(handle(), "main")));
+}
+
+/// SQLite leaves the log of a file that has moved where it is, and would play it into the next file of that name. So
+/// the open descriptors bring it into its own file, and its names are freed: other connections to the old file still
+/// use it, and must not share it with those to the new one.
+void Connection::take_log_away() {
+    const auto try_to = [&](const char* sql) { sqlite3_exec(handle(), sql, nullptr, nullptr, nullptr); };
+    log::warning(
+        fmt::format("{} was moved, replaced or deleted while it was open", sqlite3_db_filename(handle(), "main")));
+    try_to("ROLLBACK");
+    const bool is_empty =
+        sqlite3_wal_checkpoint_v2(handle(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr) == SQLITE_OK;
+    // The old file's write lock keeps two connections from doing this at once.
+    try_to("BEGIN IMMEDIATE");
+    for (const auto& [path, inode] : log_files_) {
+        if (inode_of(path) != inode) continue;
+        const bool is_kept =
+            !is_empty && path.ends_with("-wal") && std::rename(path.c_str(), (path + ".old").c_str()) == 0;
+        if (is_kept) {
+            log::warning(fmt::format("the last commits to the old file are still in its log, now {}.old", path));
+        } else {
+            unlink(path.c_str());
+        }
+    }
+    try_to("ROLLBACK");
 }
 
 void Connection::run(const std::string& sql) {
@@ -109,12 +165,14 @@ void Connection::run(const std::string& sql) {
 }
 
 void Connection::begin() {
+    require_in_place();
     const Turn turn(handle());
     run(read_only_ ? "BEGIN" : "BEGIN IMMEDIATE");
     in_transaction_ = true;
 }
 
 void Connection::commit() {
+    require_in_place();
     run("COMMIT");
     in_transaction_ = false;
 }

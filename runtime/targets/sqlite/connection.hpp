@@ -1,7 +1,9 @@
 #pragma once
 
 #include <sqlite3.h>
+#include <sys/types.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +19,9 @@ namespace rh::sqlite {
 class Connection {
 public:
     Connection(const TargetConfig& config, Access access);
+    ~Connection();
+    Connection(const Connection&) = delete;
+    Connection& operator=(const Connection&) = delete;
 
     [[nodiscard]] sqlite3* handle() const { return database_.get(); }
     void run(const std::string& sql);
@@ -29,13 +34,19 @@ public:
         if (lost_) throw Error(*lost_);
     }
 
+    /// Throws RHAGAIN where the file has been moved, replaced or deleted.
+    void require_in_place() const;
+
     /// Throws the connection's last error.
     [[noreturn]] void raise(Author author);
 
 private:
     void configure(const TargetConfig& config, Access access);
+    [[nodiscard]] bool has_moved() const;
+    void take_log_away();
 
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, sqlite3_close_v2};
+    std::map<std::string, ino_t> log_files_;  ///< The -wal and -shm files that a writer has open.
     bool read_only_;
     bool in_transaction_ = false;
     std::optional<Failure> lost_;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "model/types/conform.hpp"
 #include "ports/target_driver.hpp"
@@ -117,6 +118,27 @@ public:
         leave_out_quiet_keys(facts);
         return facts;
     }
+
+    /// A table's number is its place in the catalog, which VACUUM can only lower.
+    std::vector<TableMark> marks_of(const std::vector<std::string>& tables) override {
+        const std::string query = "SELECT name, rowid FROM sqlite_master WHERE type = 'table'";
+        std::map<std::string, std::int64_t> places;
+        for (const auto& row :
+             tables.size() == 1 ? ask(query + " AND name = ? COLLATE NOCASE", {tables[0]}) : ask(query))
+            places[lower(row[0])] = std::stoll(row[1]);
+        std::vector<TableMark> marks;
+        marks.reserve(tables.size());
+        for (const std::string& table : tables) marks.push_back({.number = places[lower(table)]});
+        return marks;
+    }
+
+    /// SQLite gives the last place again once it is free, so a view takes it.
+    void reserve_marks() override {
+        if (ask("SELECT name FROM sqlite_master ORDER BY rowid DESC LIMIT 1") == TextRows{{"rowhook_newest"}}) return;
+        connection_.run("DROP VIEW IF EXISTS rowhook_newest; CREATE VIEW rowhook_newest AS SELECT 1");
+    }
+
+    void require_in_place() const override { connection_.require_in_place(); }
 
     std::string identify(const std::string& name) override { return lower(name); }
     TargetSurvey survey(const std::vector<std::string>& /*tables*/) override { return survey_of(connection_); }
