@@ -1,5 +1,6 @@
 rowhook_folder(exit_host PUBLIC rowhook_ports rowhook_headers
-                    PRIVATE Boost::filesystem fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
+                    PRIVATE Boost::filesystem fmt::fmt OpenSSL::Crypto PkgConfig::rapidjson PkgConfig::xxhash
+                            Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(rowhook_exit_host PRIVATE ROWHOOK_VERSION="${PROJECT_VERSION}")
 
 add_executable(rowhook-exit-host isolation/host_main.cpp)

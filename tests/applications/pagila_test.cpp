@@ -1,14 +1,22 @@
 #include "dump.hpp"
 
+namespace {
+
+void load_pagila(Link& link, const std::string& folder) {
+    shell(
+        fmt::format("(grep -v 'OWNER TO\\|^GRANT\\|^REVOKE' '{0}/pagila-schema.sql'; zcat '{0}/pagila-data.sql.gz') | "
+                    "psql -q -v ON_ERROR_STOP=1 '{1}'",
+                    folder, link.source.url));
+    into_own_dump(link);
+}
+
+}  // namespace
+
 TEST_CASE("Pagila goes into its own dump with default settings, and stays equal through kills") {
     const auto folder = harness::public_data("pagila");
     if (!folder) return;
     Link link("");
-    shell(
-        fmt::format("(grep -v 'OWNER TO\\|^GRANT\\|^REVOKE' '{0}/pagila-schema.sql'; zcat '{0}/pagila-data.sql.gz') | "
-                    "psql -q -v ON_ERROR_STOP=1 '{1}'",
-                    *folder, link.source.url));
-    into_own_dump(link);
+    load_pagila(link, *folder);
     link.expect(0, {"check"});
 
     for (int round = 1; round <= 6; ++round) {
@@ -34,4 +42,38 @@ TEST_CASE("Pagila goes into its own dump with default settings, and stays equal 
           "1|60");
     link.expect(0, {"verify"});
     CHECK(link.target("INSERT INTO actor (first_name, last_name) VALUES ('A', 'B') RETURNING actor_id > 1186") == "1");
+}
+
+TEST_CASE("Pagila is masked with all its constraints in place, and its joins give the source's counts") {
+    const auto folder = harness::public_data("pagila");
+    if (!folder) return;
+    Link link("");
+    load_pagila(link, *folder);
+    const std::string person = "first_name: name, last_name: name, email: email";
+    const std::pair<const char*, std::string> masks[] = {
+        {"customer", person + ", customer_id: hash, create_date: date_shift"},
+        {"staff", person + ", username: hash, password: redact, picture: null"},
+        {"address", "address: hash, address2: hash, postal_code: digits, phone: phone"},
+        {"rental", "customer_id: hash, rental_date: {date_shift: customer_id}, return_date: {date_shift: customer_id}"},
+        {"payment", "customer_id: hash, amount: digits"}};
+    std::string tables;
+    for (const auto& mask : masks) {
+        tables += fmt::format("{{source: {}, exits: [{{stock: mask, params: {{key: k, columns: {{{}}}}}}}]}}, ",
+                              mask.first, mask.second);
+    }
+    link.configure(tables + "{source: '*'}");
+    link.expect(0);
+    link.source.query(
+        "UPDATE customer SET email = 'new@sakilacustomer.org' WHERE customer_id = 1;"
+        "UPDATE rental SET customer_id = 2 WHERE rental_id = 2; DELETE FROM payment WHERE rental_id = 3");
+    link.expect(0);
+    link.expect(0, {"verify"});
+
+    const std::string joins =
+        "SELECT count(*), count(DISTINCT email), count(DISTINCT phone), sum(return_date - rental_date), "
+        "sum(rental_date::date - create_date) FROM payment JOIN rental r USING (rental_id) "
+        "JOIN customer c ON c.customer_id = r.customer_id JOIN address USING (address_id)";
+    CHECK(link.target(joins) == link.source.query(joins));
+    CHECK(link.target("SELECT count(*) FROM customer WHERE email !~ '^[0-9a-f]{20}@example.com$' "
+                      "OR first_name = upper(first_name) OR create_date = '2022-02-14'") == "0");
 }

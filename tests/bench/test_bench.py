@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["ROWHOOK_BUILD"]).resolve()
-GROUPS = ["file", "memory", "exits", "errors", "formats", "csv", "postgres", "lag", "load", "beside", "metrics",
-          "verify", "scale"]
+GROUPS = ["file", "memory", "exits", "errors", "formats", "csv", "postgres", "masks", "lag", "load", "beside",
+          "metrics", "verify", "scale"]
 
 sys.path.insert(0, str(ROOT / "tools"))
 rounds = importlib.import_module("benchmark.rounds")

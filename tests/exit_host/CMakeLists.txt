@@ -1,4 +1,5 @@
-set(libraries exit_prices exit_tour exit_plain exit_watch exit_hide exit_hide_released)
+set(libraries exit_prices exit_tour exit_plain exit_watch exit_hide exit_hide_released exit_pseudonyms)
+rowhook_test_exit(exit_pseudonyms libraries/pseudonyms.c)
 rowhook_test_exit(exit_prices libraries/prices.cpp)
 rowhook_test_exit(exit_tour libraries/tour.cpp)
 rowhook_test_exit(exit_plain libraries/plain.c)
@@ -18,5 +19,6 @@ add_executable(exit_driver driver/main.cpp rig.cpp)
 target_link_libraries(exit_driver PRIVATE rowhook_exit_host Threads::Threads)
 target_compile_options(exit_driver PRIVATE -O0)
 
-rowhook_test(exit_host LINK rowhook_exit_host NEEDS rowhook-exit-host exit_driver rowhook_exits ${libraries})
+rowhook_test(exit_host LINK rowhook_exit_host OpenSSL::Crypto
+                       NEEDS rowhook-exit-host exit_driver rowhook_exits ${libraries})
 target_compile_definitions(test_exit_host PRIVATE C_COMPILER="${CMAKE_C_COMPILER}" CXX_COMPILER="${CMAKE_CXX_COMPILER}")

@@ -1,5 +1,5 @@
 add_custom_target(rowhook_bench)
-add_dependencies(rowhook_bench rowhook rowhook-exit-host)
+add_dependencies(rowhook_bench rowhook rowhook-exit-host stock_mask)
 
 # bench_part(NAME PROGRAM|EXIT SOURCES sources... [LINK libraries...]) builds bench/NAME or bench/NAME.so.
 function(bench_part name kind)

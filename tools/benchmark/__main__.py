@@ -15,7 +15,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import chart, file_groups, hardware, loads, metrics, postgres_groups, report, scale, verify
+from . import chart, file_groups, hardware, loads, masks, metrics, postgres_groups, report, scale, verify
 from .process import Build, Failure
 from .rounds import Bench, Comparison
 
@@ -24,8 +24,8 @@ ROOT = Path(__file__).resolve().parents[2]
 GROUPS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "file": file_groups.file, "memory": file_groups.memory, "exits": file_groups.exits, "errors": file_groups.errors,
     "formats": file_groups.formats, "csv": file_groups.csv, "postgres": postgres_groups.postgres,
-    "lag": postgres_groups.lag, "load": loads.load, "beside": loads.beside, "metrics": metrics.metrics,
-    "verify": verify.verify, "scale": scale.scale}
+    "masks": masks.masks, "lag": postgres_groups.lag, "load": loads.load, "beside": loads.beside,
+    "metrics": metrics.metrics, "verify": verify.verify, "scale": scale.scale}
 
 FAILURES = (Failure, OSError, sqlite3.Error, subprocess.SubprocessError)
 

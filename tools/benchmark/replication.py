@@ -64,6 +64,7 @@ class History:
     def __init__(self, url: str, workload: Workload) -> None:
         self.url = url
         self.workload = workload
+        self.is_untouched = f"id BETWEEN 1 AND {workload.loaded} AND status = 'new'"
         self._digests: dict[bool, str] = {}
         load(url, workload)
         self._slot = sql(url, oltp_function(workload.loaded), "CREATE PUBLICATION bench FOR TABLE orders",
@@ -89,8 +90,7 @@ class History:
     def check(self, target_url: str, is_masked: bool) -> None:
         """Every contender is held to the source's rows, with the hook on each row that a change has touched."""
         if is_masked not in self._digests:
-            is_untouched = f"id BETWEEN 1 AND {self.workload.loaded} AND status = 'new'"
-            email = f"CASE WHEN {is_untouched} THEN email ELSE {MASKED} END" if is_masked else "email"
+            email = f"CASE WHEN {self.is_untouched} THEN email ELSE {MASKED} END" if is_masked else "email"
             self._digests[is_masked] = digest(self.url, email)
         if (found := digest(target_url)) != self._digests[is_masked]:
             raise Failure(f"wrong rows: the target has {found or 'none'}, not {self._digests[is_masked]}")
@@ -107,10 +107,11 @@ class Carrier:
 
 @dataclass(frozen=True)
 class Method:
-    """`carry` takes the source's URL, the slot and the target's URL."""
+    """`carry` takes the source's URL, the slot and the target's URL. `check` replaces the history's own."""
 
     carry: Callable[[str, str, str], AbstractContextManager[Carrier]]
     is_masked: bool
+    check: Callable[[History, str], None] | None = None
 
 
 def built_in(has_trigger: bool) -> Method:
@@ -163,7 +164,10 @@ class Servers:
             load(url, history.workload)
             sql(url, "CHECKPOINT")
             yield url
-            history.check(url, method.is_masked)
+            if method.check:
+                method.check(history, url)
+            else:
+                history.check(url, method.is_masked)
 
 
 @contextmanager

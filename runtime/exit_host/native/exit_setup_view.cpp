@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "exit_host/toolkit/toolkit.hpp"
 #include "model/types/conform.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -121,6 +122,13 @@ ExitSetupView::ExitSetupView(const ExitConfig& config, const ExitSetup& setup, s
                                      .unique_indexes = unique_indexes_of(setup, arena_),
                                      .unique_index_count = static_cast<std::uint32_t>(setup.unique_indexes.size())};
     warn_of_old_names(setup.source);
+}
+
+ExitSetupView::~ExitSetupView() = default;
+
+Toolkit& ExitSetupView::toolkit() {
+    if (!toolkit_) toolkit_ = std::make_unique<Toolkit>();
+    return *toolkit_;
 }
 
 void ExitSetupView::warn_of_old_names(const Table& table) const {

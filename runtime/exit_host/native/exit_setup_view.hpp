@@ -14,6 +14,8 @@
 
 namespace rh::exits {
 
+struct Toolkit;
+
 /// The functions that every exit calls the runtime through.
 extern const rh_host host_functions;
 
@@ -26,6 +28,7 @@ class ExitSetupView : public rh_setup {
 public:
     /// `revision` is that of the headers which the exit was built with.
     ExitSetupView(const ExitConfig& config, const ExitSetup& setup, std::uint32_t revision = RH_ABI_REVISION);
+    ~ExitSetupView();
     ExitSetupView(const ExitSetupView&) = delete;
     ExitSetupView& operator=(const ExitSetupView&) = delete;
 
@@ -39,6 +42,7 @@ public:
     /// Names the subscription, the table and the exit.
     [[nodiscard]] const std::string& label() const { return label_; }
     [[nodiscard]] const std::vector<Table>& tables() const { return tables_; }
+    Toolkit& toolkit();
 
 private:
     friend class Frame;
@@ -54,7 +58,8 @@ private:
     Arena arena_;
     TableViews sources_;
     TableViews targets_;
-    Arena scratch_;  ///< For what lasts one call.
+    std::unique_ptr<Toolkit> toolkit_;  ///< Once it has been asked for.
+    Arena scratch_;                     ///< For what lasts one call.
 };
 
 /// What the frame of a classic exit asks of its images.
@@ -88,6 +93,7 @@ public:
     [[nodiscard]] Call& pipeline_call() const { return *call_; }
     [[nodiscard]] bool can_write() const { return can_write_; }
     [[nodiscard]] Arena& scratch() const { return binding_.scratch_; }
+    [[nodiscard]] Toolkit& toolkit() const { return binding_.toolkit(); }
 
     /// Keeps the exception that is being handled as the change's failure, unless there is one already.
     void keep_failure() noexcept;

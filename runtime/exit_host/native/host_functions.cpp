@@ -5,6 +5,7 @@
 
 #include "exit_host/native/exit_setup_view.hpp"
 #include "exit_host/native/journal_header.hpp"
+#include "exit_host/toolkit/toolkit.hpp"
 #include "model/types/conform.hpp"
 #include "model/types/time.hpp"
 #include "support/text.hpp"
@@ -323,6 +324,79 @@ void* classic_old_final(rh_call* call, std::uint8_t** indicators) noexcept {
     });
 }
 
+/// The key or the path of this text, which is made on first use.
+template <class Handle, class Make>
+const Handle* handle_for(const rh_setup* setup, std::string_view text, Make make,
+                         std::map<std::string, Handle, std::less<>> Toolkit::*handles) noexcept {
+    const Handle* handle = nullptr;
+    declare(const_cast<rh_setup*>(setup), [&](ExitSetupView& binding) {
+        auto& known = binding.toolkit().*handles;
+        const auto found = known.find(text);
+        handle = found != known.end() ? &found->second : &known.emplace(text, make(text)).first->second;
+        return 0;
+    });
+    return handle;
+}
+
+const rh_hash_key* hash_key(const rh_setup* setup, const char* secret, std::size_t length) noexcept {
+    const auto make = [](std::string_view text) {
+        if (text.empty()) fail_misuse("the secret of a keyed hash is empty");
+        return rh_hash_key(text);
+    };
+    return handle_for(setup, {secret, length}, make, &Toolkit::keys);
+}
+
+void digest(const rh_hash_key* key, const char* bytes, std::size_t length, std::uint8_t* out) noexcept {
+    std::ranges::copy(key->digest({bytes, length}), out);
+}
+
+std::int32_t hash(rh_call* raw, const rh_hash_key* key, const rh_value* given, std::size_t digits,
+                  rh_value* out) noexcept {
+    return serve(raw, [&](Frame& frame, Call&) {
+        constexpr std::size_t most_digits = std::size_t{2} * RH_DIGEST_SIZE;
+        if (key == nullptr) fail_misuse("the exit hashes with no key, or with an empty secret");
+        if (digits < 1 || digits > most_digits) fail_misuse("a hash has 1 to 64 digits");
+        Value value = value_from(*given);
+        if (value.kind() == Value::Kind::Integer) {
+            value = Value::integer(key->permute(value.as_integer()));
+        } else if (value.has_value()) {
+            const KeyedHash::Digest bytes = key->digest(text_of(value, frame.scratch()));
+            char* const hex = frame.scratch().make_array<char>(digits + 1);
+            for (std::size_t i = 0; i < digits; ++i)
+                hex[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 == 0 ? 4 : 0) & 15];
+            value = Value::text({hex, digits});
+        }
+        *out = view_of(value);
+    });
+}
+
+const rh_json_path* json_path(const rh_setup* setup, const char* path, std::size_t length) noexcept {
+    const auto make = [](std::string_view text) { return rh_json_path(text); };
+    return handle_for(setup, {path, length}, make, &Toolkit::paths);
+}
+
+rh_json_matches* json_find(rh_call* raw, const rh_json_path* path, const rh_value* document) noexcept {
+    JsonMatches* matches = nullptr;
+    serve(raw, [&](Frame& frame, Call&) {
+        if (path == nullptr) fail_misuse("the exit searches JSON with no path, or with one that cannot be read");
+        matches = frame.toolkit().json.find(*path, value_from(*document), frame.scratch());
+        matches->call = raw;
+    });
+    return matches;
+}
+
+std::int32_t json_replace(rh_json_matches* matches, std::size_t index, const rh_json_value* value) noexcept {
+    return serve(matches->call, [&](Frame& frame, Call&) {
+        frame.toolkit().json.replace(*static_cast<JsonMatches*>(matches), index, *value, frame.scratch());
+    });
+}
+
+std::int32_t json_document(const rh_json_matches* matches, rh_value* out) noexcept {
+    return serve(matches->call, [&](Frame& frame, Call&) {
+        *out = view_of(static_cast<const JsonMatches*>(matches)->edited(frame.scratch()));
+    });
+}
+
 }  // namespace
 
 const rh_host host_functions = {
@@ -347,6 +421,13 @@ const rh_host host_functions = {
     .put = put,
     .count = count,
     .classic_old_final = classic_old_final,
+    .hash_key = hash_key,
+    .digest = digest,
+    .hash = hash,
+    .json_path = json_path,
+    .json_find = json_find,
+    .json_replace = json_replace,
+    .json_document = json_document,
 };
 
 }  // namespace rh::exits

@@ -271,6 +271,34 @@ typedef struct rh_column_spec {
     uint32_t flags;   /* RH_COLUMN_... */
 } rh_column_spec;
 
+#define RH_DIGEST_SIZE 32
+
+typedef struct rh_hash_key rh_hash_key;
+typedef struct rh_json_path rh_json_path;
+
+enum {
+    RH_JSON_NULL = 0,
+    RH_JSON_BOOLEAN = 1,
+    RH_JSON_NUMBER = 2,
+    RH_JSON_STRING = 3,
+    RH_JSON_ARRAY = 4,
+    RH_JSON_OBJECT = 5
+};
+
+typedef struct rh_json_value {
+    uint32_t kind; /* RH_JSON_... */
+    uint32_t length;
+    const char* text; /* The content of a string; of the other kinds, their JSON. The runtime's ends in NUL. */
+} rh_json_value;
+
+/* The values that a path has found, in the document's order. */
+typedef struct rh_json_matches {
+    uint32_t size;
+    uint32_t count;
+    const rh_json_value* values;
+    rh_call* call;
+} rh_json_matches;
+
 /* The runtime's functions; exit.h and exit.hpp wrap each and say what it does.
  *
  * One that returns an integer gives -1 when it fails. The change (or the setup) has then failed for good, whatever the
@@ -312,6 +340,16 @@ struct rh_host {
 
     /* For classic exits alone. */
     void* (*classic_old_final)(rh_call* call, uint8_t** indicators);
+
+    /* Since revision 3. Those that return a pointer give NULL when they fail. */
+    const rh_hash_key* (*hash_key)(const rh_setup* setup, const char* secret, size_t length);
+    /* It cannot fail, and `key` cannot be NULL. */
+    void (*digest)(const rh_hash_key* key, const char* bytes, size_t length, uint8_t digest[RH_DIGEST_SIZE]);
+    int32_t (*hash)(rh_call* call, const rh_hash_key* key, const rh_value* value, size_t digits, rh_value* out);
+    const rh_json_path* (*json_path)(const rh_setup* setup, const char* path, size_t length);
+    rh_json_matches* (*json_find)(rh_call* call, const rh_json_path* path, const rh_value* document);
+    int32_t (*json_replace)(rh_json_matches* matches, size_t index, const rh_json_value* value);
+    int32_t (*json_document)(const rh_json_matches* matches, rh_value* out);
 };
 
 enum {

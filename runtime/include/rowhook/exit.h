@@ -216,6 +216,48 @@ static inline int32_t rh_call_count(rh_call* call, const char* counter, int64_t 
     return call->host->count(call, counter, amount);
 }
 
+/* ---- The keyed hash, and JSON. A key or a path lasts as long as the exit, and the same text gives the same one. In
+ * `create`, a wrong one refuses the configuration. Later it is NULL, which fails the change that uses it. ---- */
+
+/* The secret cannot be empty. */
+static inline const rh_hash_key* rh_setup_hash_key(const rh_setup* setup, const char* secret) {
+    return setup->host->hash_key(setup, secret, secret ? strlen(secret) : 0);
+}
+
+/* The hash of the stock `mask`. Text and bytes give the first `digits` hex digits (1 to 64; the mask's default is 20)
+ * of their HMAC-SHA256, an integer gives another integer, and NULL and absent stay as they are. */
+static inline rh_value rh_call_hash(rh_call* call, const rh_hash_key* key, rh_value value, size_t digits) {
+    rh_value hashed = rh_null();
+    call->host->hash(call, key, &value, digits, &hashed);
+    return hashed;
+}
+
+/* Such as `$.contacts[*].email`, `$.*."first name"` or `$[0]`. */
+static inline const rh_json_path* rh_setup_json_path(const rh_setup* setup, const char* path) {
+    return setup->host->json_path(setup, path, path ? strlen(path) : 0);
+}
+
+/* The values at a path. A document that is NULL or absent has none, and one that is not JSON fails the change. */
+static inline rh_json_matches* rh_call_json(rh_call* call, const rh_json_path* path, rh_value document) {
+    return call->host->json_find(call, path, &document);
+}
+
+/* Replaces one of them. The text of any kind but RH_JSON_STRING and RH_JSON_NULL must be JSON of that kind. */
+static inline int32_t rh_json_replace(rh_json_matches* matches, size_t index, uint32_t kind, const char* text) {
+    rh_json_value value = {0, 0, NULL};
+    value.kind = kind;
+    value.length = rh_text(text).length;
+    value.text = text;
+    return matches ? matches->call->host->json_replace(matches, index, &value) : -1;
+}
+
+/* The document with its replacements, for `rh_set`. Every other byte is as it was, and NULL and absent stay. */
+static inline rh_value rh_json_document(const rh_json_matches* matches) {
+    rh_value document = rh_null();
+    if (matches) matches->call->host->json_document(matches, &document);
+    return document;
+}
+
 /* ---- The setup. The first three work in `create` alone. ---- */
 
 /* Refuses the configuration, so that nothing is applied: `return rh_refuse(setup, "params.rate is missing");`. */

@@ -13,6 +13,8 @@
 // cpp/image.hpp   Image: get, set, has; Rows
 // cpp/setup.hpp   Setup and Param, for a constructor
 // cpp/value.hpp   Value, Column, Table
+// cpp/hash.hpp    HashKey
+// cpp/json.hpp    JsonPath, JsonMatches
 // cpp/result.hpp  ok, skip, handled, fail, retry, Error
 // cpp/decimal.hpp Decimal
 #pragma once

@@ -115,6 +115,27 @@ public:
         check(rh_call_count(raw_, std::string(counter).c_str(), amount));
     }
 
+    /// The hash of the stock `mask`. Text and bytes give the first `digits` hex digits (1 to 64) of their HMAC-SHA256,
+    /// an integer gives another integer, and NULL and absent stay as they are.
+    Value hash(const HashKey& key, const Value& value, std::size_t digits = 20) const {
+        const rh_value raw = value.raw();
+        rh_value hashed = rh_null();
+        check(raw_->host->hash(raw_, key.raw(), &raw, digits, &hashed));
+        return hashed;
+    }
+
+    std::string_view hash_text(const HashKey& key, std::string_view text, std::size_t digits = 20) const {
+        const rh_value hex = hash(key, text, digits).raw();
+        return {hex.as.data, hex.length};
+    }
+
+    /// The values at a path. A document that is NULL or absent has none, and one that is not JSON fails the change.
+    JsonMatches json(const JsonPath& path, const Value& document) const {
+        rh_json_matches* matches = rh_call_json(raw_, path.raw(), document.raw());
+        check(matches ? 0 : -1);
+        return JsonMatches(matches);
+    }
+
     /// Writes a line to the runtime's log, under the exit's name.
     void log(std::string_view text, Level level = Level::info) const {
         raw_->host->log(raw_->setup, static_cast<std::int32_t>(level), text.data(), text.size());

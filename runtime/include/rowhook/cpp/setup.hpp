@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "hash.hpp"
+#include "json.hpp"
 #include "value.hpp"
 
 namespace rowhook {
@@ -204,6 +206,20 @@ public:
         std::vector<const char*> names;
         for (const std::string& column : key) names.push_back(column.c_str());
         checked(rh_add_table(raw_, std::string(table).c_str(), specs.data(), specs.size(), names.data(), names.size()));
+    }
+
+    /// A key for `Call::hash`. An empty secret is refused.
+    HashKey hash_key(std::string_view secret) const {
+        const rh_hash_key* key = raw_->host->hash_key(raw_, secret.data(), secret.size());
+        if (!key) refuse("the secret of a keyed hash is empty");
+        return {raw_->host, key};
+    }
+
+    /// A path for `Call::json`, such as `$.contacts[*].email`, `$.*."first name"` or `$[0]`. A wrong one is refused.
+    JsonPath json_path(std::string_view path) const {
+        const rh_json_path* parsed = raw_->host->json_path(raw_, path.data(), path.size());
+        if (!parsed) refuse("the JSON path " + std::string(path) + " cannot be read");
+        return JsonPath(parsed);
     }
 
     /// Refuses the configuration, so that nothing is applied. Any exception from a constructor does the same.
