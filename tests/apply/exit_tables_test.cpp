@@ -1,0 +1,50 @@
+#include "apply/session.hpp"
+#include "drivers/drivers.hpp"
+#include "drivers/list.hpp"
+#include "project.hpp"
+
+namespace {
+
+void update_renamed_row(rh::Runtime& runtime) {
+    rh::Report report;
+    rh::Session session(runtime, runtime.config.subscriptions[0], report);
+    session.set_up_own_tables();
+    rh::SourceTable source{session.targets().front()->connection().describe("u").value().table};
+    source.former_names = {"t"};
+    source.columns[0].former_names = {"id"};
+
+    const rh::Value after[] = {rh::Value::integer(1), rh::Value::integer(5), rh::Value::text("second")};
+    const rh::Change change{.operation = rh::Operation::Update, .table = &source, .after = after};
+    CHECK(!session.applier().attempt(change, session.applier().table_for(change), true));
+    session.commit(*session.targets().front());
+}
+
+}  // namespace
+
+TEST_CASE("an exit's table follows the renames of the target's table and columns") {
+    on_every_target([](servers::Server* server) {
+        ApplyProject project(server);
+        project.set(table("{stock: history}"));
+        project.append("changes.jsonl", ins(1, "first"));
+        CHECK_STATUS(project.rowhook("run rowhook.yaml"), 0);
+
+        // What a followed migration leaves: the target's own table is altered, and the source's has its former names.
+        project.sql("ALTER TABLE t RENAME TO u; ALTER TABLE u RENAME COLUMN id TO k");
+        project.set("{source: u, exits: [{stock: history}]}");
+        rh::Problems problems;
+        const rh::Config config = rh::load_config(project.path("rowhook.yaml"), rh::built_in_drivers(), problems);
+        REQUIRE(problems.errors.empty());
+        rh::BuiltInDrivers drivers;
+        rh::Runtime runtime(config, drivers, {});
+        // MariaDB starts the work again after each step.
+        for (int tries = 1;; ++tries) {
+            try {
+                update_renamed_row(runtime);
+                break;
+            } catch (const rh::Error& error) {
+                if (error.failure().code != rh::code::restart || tries == 3) throw;
+            }
+        }
+        CHECK(project.sql("SELECT k, note, revision FROM u_history ORDER BY revision") == "1|first|1; 1|second|2");
+    });
+}
