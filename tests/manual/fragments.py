@@ -9,7 +9,8 @@ columns:
 """ + "".join(f'  - {{name: {name}, type: "{kind}"}}\n' for kind, names in {
     "bigint": "id customer_id",
     "decimal(12,2)": "amount price credit_limit",
-    "date": "birthday",
+    "date": "birthday placed",
+    "jsonb": "profile",
     "text": "status name email phone card country",
 }.items() for name in names.split())
 
