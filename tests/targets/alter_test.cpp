@@ -217,11 +217,12 @@ TEST_CASE("a user's SQLite table keeps its constraints, triggers and views throu
 
 TEST_CASE("labels of an enum are added and renamed") {
     on_every_target([](Bench& bench) {
-        bench.sql(bench.kind == TargetKind::Sqlite ? "CREATE TABLE t (m text, s text)"
-                  : bench.kind == TargetKind::Postgres
-                      ? "CREATE TYPE mood AS ENUM ('sad', 'ok'); CREATE DOMAIN feeling AS mood; "
-                        "CREATE TABLE t (m feeling NOT NULL DEFAULT 'sad', s text, many feeling[])"
-                      : "CREATE TABLE t (m ENUM('sad', 'ok') NOT NULL DEFAULT 'sad' COMMENT 'mine', s text)");
+        bench.sql(
+            bench.kind == TargetKind::Sqlite ? "CREATE TABLE t (m text, s text)"
+            : bench.kind == TargetKind::Postgres
+                ? "CREATE TYPE mood AS ENUM ('sad', 'ok'); CREATE DOMAIN feeling AS mood; "
+                  "CREATE TABLE t (m feeling NOT NULL DEFAULT 'sad', s text, many feeling[])"
+                : "CREATE TABLE t (m ENUM('sad', 'ok') NOT NULL DEFAULT 'sad' COMMENT 'mine', s text) CHARSET utf8mb4");
         bench.sql("INSERT INTO t (m) VALUES ('ok'), ('sad')");
         CHECK(bench.target->needs(on_column(Step::AddLabel, "s", "", "x")) == Need::No);
         CHECK(bench.target->needs(on_column(Step::RenameLabel, "m", "unknown", "x")) == Need::No);
@@ -229,7 +230,7 @@ TEST_CASE("labels of an enum are added and renamed") {
             CHECK(bench.target->needs(on_column(Step::AddLabel, "m", "", "x")) == Need::No);
             return;
         }
-        const std::string odd = "it's, \\ (so)";
+        const std::string odd = "it's, \\ (so)? \U0001F600";
         make(bench, on_column(Step::AddLabel, "m", "ok", odd));
         make(bench, on_column(Step::AddLabel, bench.kind == TargetKind::Postgres ? "many" : "m", "unknown", "glad"));
         make(bench, on_column(Step::RenameLabel, "m", "sad", "blue"));
@@ -246,6 +247,20 @@ TEST_CASE("labels of an enum are added and renamed") {
         CHECK(described(bench).columns[0].type.spelling == "enum('gay','z')");
     });
 }
+
+#ifdef ROWHOOK_WITH_MARIADB
+TEST_CASE("a default that MariaDB prints inexactly outlasts a change of its column") {
+    Bench bench(TargetKind::Mariadb);
+    bench.target->execute_script(
+        "CREATE TABLE t (v varchar(9) NOT NULL DEFAULT '\U0001F600?', w varbinary(4) NOT NULL DEFAULT x'ff00') CHARSET "
+        "utf8mb4");
+    refused(bench, on_column(Step::AllowNull, "v"));
+    bench.sql("INSERT INTO t VALUES ()");
+    for (const char* column : {"v", "w"}) make(bench, on_column(Step::AllowNull, column));
+    bench.sql("INSERT INTO t VALUES ()");
+    CHECK(bench.sql("SELECT DISTINCT hex(v), hex(w) FROM t") == "F09F98803F|FF00");
+}
+#endif
 
 #ifdef ROWHOOK_WITH_POSTGRES
 TEST_CASE("a PostgreSQL table moves to another schema past names that are taken") {

@@ -31,6 +31,11 @@ std::string unescaped(const sql::Term& literal) {
     return text;
 }
 
+std::string label_list(std::vector<std::string> labels) {
+    for (std::string& label : labels) label = text_literal(label);
+    return "(" + join(labels) + ")";
+}
+
 void remove_words(sql::Clause& definition, std::initializer_list<std::string_view> words) {
     if (const std::optional<std::size_t> at = definition.find(words)) definition.erase(*at, *at + words.size());
 }
@@ -57,7 +62,7 @@ std::string constant_of(const Alteration& step) {
     if (value.kind() == Value::Kind::Real) return fmt::format("{:.16e}", value.as_real());
     const std::string text(value.as_string());
     if (value.kind() == Value::Kind::Bytes) return "x'" + to_hex(text) + "'";
-    if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return text_literal(text);
+    if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '?'; })) return text_literal(text);
     // The server prints a constant in a character set that lacks some characters, and an expression as it is.
     return "(CONVERT(x'" + to_hex(text) + "' USING utf8mb4))";
 }
@@ -76,10 +81,36 @@ std::size_t AlteredTable::index_of(const std::string& column) const {
 sql::Clause AlteredTable::definition_of(std::size_t column) const {
     const sql::TableText text(connection_.run("SHOW CREATE TABLE " + name_).at(0).at(1), sql_dialect());
     for (const sql::Clause& part : text.parts) {
-        if (!part.terms.empty() && part.terms.front().unquoted() == catalog_[column].name) return part;
+        if (!part.terms.empty() && part.terms.front().unquoted() == catalog_[column].name) return mended(part, column);
     }
     fail(Fault::Fatal, code::target, fmt::format("cannot alter {}, which is not a plain table", name_),
          "make this change in the target yourself, and run again");
+}
+
+/// The server prints a character of four bytes as a question mark.
+sql::Clause AlteredTable::mended(sql::Clause definition, std::size_t column) const {
+    if (!catalog_[column].collation.starts_with("utf8mb4") && !catalog_[column].collation.starts_with("utf16") &&
+        !catalog_[column].collation.starts_with("utf32"))
+        return definition;
+    const std::string name = sql_dialect().quote_name(catalog_[column].name);
+    const auto is_in_doubt = [&](std::size_t at) {
+        return definition.terms.at(at).text.find('?') != std::string::npos;
+    };
+    const auto refuse = [&] {
+        fail(Fault::Fatal, code::target,
+             fmt::format("cannot alter the column {} of {}, as MariaDB does not show its definition exactly", name,
+                         name_),
+             "make this change in the target yourself, and run again");
+    };
+    if (definition.has_at(1, "set") && is_in_doubt(2)) refuse();
+    if (definition.has_at(1, "enum")) definition.terms.at(2).text = label_list(labels_of(column));
+    const std::optional<std::size_t> at = definition.find({"default"});
+    if (!at || !definition.terms.at(*at + 1).text.starts_with('\'') || !is_in_doubt(*at + 1)) return definition;
+    const auto rows =
+        connection_.run(fmt::format("SELECT hex(CONVERT(DEFAULT({}) USING utf8mb4)) FROM {} LIMIT 1", name, name_));
+    if (rows.empty()) refuse();
+    definition.terms[*at + 1].text = text_literal(from_hex(rows[0][0]).value());
+    return definition;
 }
 
 /// The server takes a column out of a plain index, and refuses to make a unique one stricter.
@@ -133,14 +164,18 @@ std::vector<std::string> AlteredTable::labels_of(std::size_t column) const {
     if (!type.has_at(0, "enum")) return labels;
     for (const sql::Clause& label : sql::clauses_in(type.terms.at(1), sql_dialect()))
         labels.push_back(unescaped(label.terms.at(0)));
+    for (std::size_t at = 0; at < labels.size(); ++at) {
+        if (labels[at].find('?') == std::string::npos) continue;
+        connection_.run(
+            fmt::format("BEGIN NOT ATOMIC DECLARE l TYPE OF {}.{} DEFAULT {}; SET @rowhook_label = concat(l); END",
+                        name_, sql_dialect().quote_name(catalog_[column].name), at + 1));
+        labels[at] = connection_.run("SELECT @rowhook_label").at(0).at(0);
+    }
     return labels;
 }
 
 std::string AlteredTable::with_labels(sql::Clause definition, const std::vector<std::string>& labels) const {
-    std::vector<std::string> literals;
-    literals.reserve(labels.size());
-    for (const std::string& label : labels) literals.push_back(text_literal(label));
-    definition.terms.at(2).text = "(" + join(literals) + ")";
+    definition.terms.at(2).text = label_list(labels);
     return "ALTER TABLE " + name_ + " MODIFY " + definition.text();
 }
 

@@ -30,6 +30,7 @@ public:
 private:
     [[nodiscard]] std::size_t index_of(const std::string& column) const;
     [[nodiscard]] sql::Clause definition_of(std::size_t column) const;
+    [[nodiscard]] sql::Clause mended(sql::Clause definition, std::size_t column) const;
     [[nodiscard]] std::vector<std::string> labels_of(std::size_t column) const;
     [[nodiscard]] std::string with_labels(sql::Clause definition, const std::vector<std::string>& labels) const;
 
