@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "state/table_marks.hpp"
+#include "state/tables/table_marks.hpp"
 #include "support/error.hpp"
 
 namespace rh {

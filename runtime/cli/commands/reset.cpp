@@ -11,7 +11,7 @@
 #include "state/bookmarks.hpp"
 #include "state/calls.hpp"
 #include "state/stops.hpp"
-#include "state/table_marks.hpp"
+#include "state/tables/table_marks.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "state/table_marks.hpp"
+#include "state/tables/table_marks.hpp"
 
 #include <array>
 
