@@ -90,7 +90,8 @@ TEST_CASE("the old rows of a new column hold what a write of its default stores"
         Values row{number(2)};
         Names defaulted;
         for (const auto& [type, fill] : fills) {
-            INFO(std::string(type));
+            const std::string spelling = type;
+            INFO(spelling);
             const rh::Column& column = table.columns.emplace_back(
                 rh::Column{fmt::format("c{}", row.size()),
                            rh::parse_type(type).value_or(rh::Type{.kind = rh::TypeKind::Other, .spelling = type})});
