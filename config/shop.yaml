@@ -14,6 +14,7 @@ subscriptions:
         schema: ../schemas/orders.yaml
         exits:
           - library: ../build/release/examples/check_credit.so
+            protects: false
             kind: classic
             function: check_credit
             name: CREDIT

@@ -14,3 +14,4 @@ subscriptions:
           - stock: require
             params: {condition: amount <= 1000, code: ORD0001, message: an order over 1000 needs approval}
           - library: ../build/release/examples/stamp_origin.so
+            protects: false

@@ -4,11 +4,14 @@
 #include <chrono>
 #include <map>
 #include <memory>
+#include <set>
+#include <vector>
 
 #include "apply/report/burst_observer.hpp"
 #include "apply/report/exit_tracer.hpp"
 #include "config/config.hpp"
 #include "ports/drivers.hpp"
+#include "state/columns.hpp"
 
 namespace rh {
 
@@ -53,6 +56,10 @@ public:
     bool guards_every_change = false;
     /// The tables whose sequences are advanced at the end. False for one that the subscription may not write at all.
     std::map<const TargetConfig*, std::map<std::string, bool>> numbered_tables;
+    /// What the checks have learnt of the tables' columns, for a session to store as it starts.
+    std::map<const TargetConfig*, std::vector<state::RecordEdit>> first_records;
+    /// The pipelines that had applied nothing when this runtime started, until their source first runs dry.
+    std::set<const PipelineConfig*> first_runs;
 
 private:
     std::map<const ExitConfig*, std::unique_ptr<ExitLibrary>> libraries_;

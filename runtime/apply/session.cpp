@@ -1,5 +1,9 @@
 #include "apply/session.hpp"
 
+#include <fmt/core.h>
+
+#include "support/log.hpp"
+
 namespace rh {
 
 Session::Session(Runtime& runtime, const PipelineConfig& pipeline, Report& report)
@@ -23,6 +27,7 @@ void Session::lock_stream() {
 void Session::set_up() {
     applier_.triggers().start();
     for (const std::unique_ptr<TargetTransaction>& target : targets_) target->set_up();
+    applier_.privacy().start();
     applier_.prepare_declared();
     for (const std::unique_ptr<TargetTransaction>& target : targets_) target->commit();
 }
@@ -43,6 +48,16 @@ void Session::commit(TargetTransaction& target) {
 void Session::roll_back() noexcept {
     nested_.roll_back();
     for (const std::unique_ptr<TargetTransaction>& target : targets_) target->rollback();
+}
+
+void Session::note_privacy_stop() {
+    if (!applier_.privacy().has_findings()) return;
+    roll_back();
+    try {
+        applier_.privacy().save_findings();
+    } catch (const Error& error) {
+        log::warning(fmt::format("subscription {}: cannot note why it stopped: {}", pipeline_.name, error.what()));
+    }
 }
 
 }  // namespace rh

@@ -23,6 +23,8 @@ public:
     /// Commits one target outside any burst, with the nested maps that wait for it.
     void commit(TargetTransaction& target);
     void roll_back() noexcept;
+    /// If a column has stopped the work, rolls that back and stores what the next start must know of the column.
+    void note_privacy_stop();
 
 private:
     Runtime& runtime_;

@@ -98,6 +98,9 @@ bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::f
                 bursts.let_go_of_batches();
                 return true;
             }
+            if (runtime.options.follow && item->state == Source::State::Dry &&
+                (bursts.has_work() || bursts.finished() > 0))
+                runtime.first_runs.clear();
             if (bursts.finished() != bursts_before) due = never;
             if (item->state == Source::State::Dry && bursts.can_finish())
                 due = std::min(due, Clock::now() + bursts.sizer().latency());

@@ -63,15 +63,4 @@ std::string seen_from(const std::string& folder, const std::string& path) {
         .lexically_relative(fs::weakly_canonical(fs::absolute(folder)));
 }
 
-std::string shell_word(const std::string& word) {
-    const auto is_plain = [](unsigned char c) {
-        return std::isalnum(c) != 0 ||
-               std::string_view("_-./+=:,@").find(static_cast<char>(c)) != std::string_view::npos;
-    };
-    if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
-    std::string quoted = "'";
-    for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    return quoted + "'";
-}
-
 }  // namespace rh::cli

@@ -21,7 +21,4 @@ void write_new_files(const NewFiles& files, const std::string& advice);
 /// `path` as seen from `folder`: relative if it was given so.
 std::string seen_from(const std::string& folder, const std::string& path);
 
-/// `word` as a shell reads it back.
-std::string shell_word(const std::string& word);
-
 }  // namespace rh::cli

@@ -1,1 +1,1 @@
-rowhook_folder(compare PUBLIC rowhook_drivers PRIVATE rowhook_formats PkgConfig::xxhash Threads::Threads)
+rowhook_folder(compare PUBLIC rowhook_drivers PRIVATE rowhook_formats OpenSSL::Crypto PkgConfig::xxhash Threads::Threads)

@@ -8,16 +8,13 @@
 
 #include "model/value.hpp"
 
-namespace rh {
-class Descriptor;
-}
-
 namespace rh::comparison {
 
 /// `$TMPDIR`, or else `/tmp`.
 std::string temporary_folder();
 
-/// Records that are too many for memory. Past one buffer they go to a temporary file that has no name.
+/// Records that are too many for memory. Past one buffer they go to a temporary file that has no name. It is encrypted
+/// under a key that is only in memory, since the rows can be as the source has them.
 class Spill {
 public:
     Spill();
@@ -30,12 +27,14 @@ public:
     void read(std::uint64_t place, std::string& record) const;
 
 private:
+    class File;
+
     template <class Write>
     std::uint64_t add_record(std::size_t most_bytes, Write write);
     void flush();
     void copy(std::uint64_t place, void* out, std::size_t size) const;
 
-    std::unique_ptr<Descriptor> file_;
+    std::unique_ptr<File> file_;
     std::uint64_t flushed_ = 0;
     std::vector<char> buffer_;
     std::size_t used_ = 1;

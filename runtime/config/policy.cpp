@@ -1,5 +1,7 @@
 #include "config/policy.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <functional>
 
@@ -69,12 +71,31 @@ bool is_declared_clear(const TableRule& table, const std::string& column) {
                                [&](const std::string& glob) { return glob == column || matches_glob(glob, column); });
 }
 
-bool awaits_word(const TableRule& table, const std::string& column) {
+bool names_column(const TableRule& table, const std::string& column) {
     const auto lists = [&](const auto& items, auto name) { return std::ranges::count(items, column, name) != 0; };
-    return is_protected(table) && !lists(masked_columns(table), &MaskedColumn::name) &&
-           !lists(table.exclude, std::identity()) && !is_declared_clear(table, column) &&
-           !lists(table.columns, &ColumnRule::source) && !lists(table.sums, &Sum::source) &&
-           !(table.schema && table.schema->find(column));
+    return lists(masked_columns(table), &MaskedColumn::name) || lists(table.exclude, std::identity()) ||
+           is_declared_clear(table, column) || lists(table.columns, &ColumnRule::source) ||
+           lists(table.sums, &Sum::source) || (table.schema && table.schema->find(column));
+}
+
+bool awaits_word(const TableRule& table, const std::string& column) {
+    return is_protected(table) && !names_column(table, column);
+}
+
+std::optional<Failure> missing_error_key(const PipelineConfig& pipeline) {
+    if (pipeline.error_key) return std::nullopt;
+    const auto table = std::ranges::find_if(pipeline.tables, is_protected);
+    if (table == pipeline.tables.end()) return std::nullopt;
+    const auto exit = std::ranges::find_if(table->exits, may_hide_values);
+    const bool is_sure = !table->exclude.empty() || std::ranges::any_of(table->exits, is_mask);
+    return Failure{
+        Fault::Usage, code::config,
+        fmt::format("{}, but the error table would hold changes as the source sent them",
+                    is_sure ? table->source + " masks or excludes columns"
+                            : fmt::format("the exit {} may hide values of {}", exit->name, table->source)),
+        fmt::format("set `error_key: ${{NAME}}` beside `tables` to encrypt them, or `error_key: none` to accept it{}",
+                    is_sure ? "" : "; if the exit hides nothing, give it `protects: false`"),
+        table->place};
 }
 
 }  // namespace rh

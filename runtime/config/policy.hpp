@@ -1,9 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "config/pipeline_config.hpp"
+#include "support/error.hpp"
 
 namespace rh {
 
@@ -23,6 +26,9 @@ bool may_hide_values(const ExitConfig& exit);
 bool is_protected(const TableRule& table);
 bool has_protected_table(const PipelineConfig& pipeline);
 
+/// What keeps a change from being held, where the pipeline has a protected table and no `error_key`.
+std::optional<Failure> missing_error_key(const PipelineConfig& pipeline);
+
 /// One item of a mask's `params.columns`.
 struct MaskedColumn {
     std::string name;  ///< Of a column of the final image.
@@ -35,7 +41,13 @@ std::vector<MaskedColumn> masked_columns(const TableRule& table);
 
 /// Whether `clear` has the source column, by its name or a glob.
 bool is_declared_clear(const TableRule& table, const std::string& column);
+/// Whether the entry has the source column in its mask, `exclude`, `clear`, `columns`, sums or `schema`.
+bool names_column(const TableRule& table, const std::string& column);
 /// Whether a source column of this name must not be copied if it is new: the entry is protected, and names it nowhere.
 bool awaits_word(const TableRule& table, const std::string& column);
+/// The next step after a stop at such a column. It names no setting that would copy the column unseen.
+constexpr std::string_view advice_on_protected_column =
+    "it may hold what the entry hides, so name it in the mask or in `exclude`, or in `clear` if anyone may read it; "
+    "unless it is excluded, add it to the target's table too";
 
 }  // namespace rh

@@ -32,6 +32,10 @@ bool is_excepted(const TableRule& rule, const std::string& schema, const std::st
     });
 }
 
+bool may_be_one_table(const std::string& a, const std::string& b) {
+    return a == b || a.ends_with("." + b) || b.ends_with("." + a);
+}
+
 Table named_by(const TableRule& rule) {
     const std::size_t dot = rule.source.rfind('.');
     if (dot == std::string::npos) return {.name = rule.source};

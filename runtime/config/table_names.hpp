@@ -14,6 +14,9 @@ bool is_glob(std::string_view source);
 bool fits_glob(const std::string& glob, const std::string& schema, const std::string& name);
 bool is_excepted(const TableRule& rule, const std::string& schema, const std::string& name);
 
+/// For two qualified names, of which one can give fewer parts than the other.
+bool may_be_one_table(const std::string& a, const std::string& b);
+
 /// The schema and the name in a rule's `source`, which can be patterns.
 Table named_by(const TableRule& rule);
 

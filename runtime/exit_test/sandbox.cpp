@@ -186,7 +186,7 @@ void Sandbox::restart() {
 
 bool Sandbox::leaves_out(std::string_view table) const {
     return !keeps_books_ && (table == "rowhook_state" || table == "rowhook_bookmarks" || table == "rowhook_errors" ||
-                             table == "rowhook_stops");
+                             table == "rowhook_stops" || table == "rowhook_columns");
 }
 
 void Sandbox::note_creation(const std::string& table) {

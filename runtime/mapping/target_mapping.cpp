@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "config/policy.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -67,7 +68,9 @@ private:
                         column.undeclared ? "the table's definition" : "the target table " + shape_.final.name);
         if (rule_.new_columns == NewColumns::Stop) {
             fail(Fault::Fatal, code::new_column, cause,
-                 "add it there, leave it out with `exclude`, or set `new_columns` to `add` or `ignore`");
+                 awaits_word(rule_, column.name)
+                     ? std::string(advice_on_protected_column)
+                     : "add it there, leave it out with `exclude`, or set `new_columns` to `add` or `ignore`");
         }
         log::warning(
             fmt::format("{}: {}; it is left out, as `new_columns: ignore` says", source_.qualified_name(), cause));

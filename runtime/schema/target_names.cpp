@@ -9,13 +9,6 @@
 namespace rh {
 namespace {
 
-/// A rule can give fewer parts of a name than another.
-bool may_be_one_table(const SourceTable& a, const SourceTable& b) {
-    const std::string first = a.qualified_name();
-    const std::string second = b.qualified_name();
-    return first == second || first.ends_with("." + second) || second.ends_with("." + first);
-}
-
 /// Such a rule says by itself that its table has more than one source.
 bool is_made_to_merge(const TableRule& rule) {
     const auto is_constant = [](const ColumnRule& column) { return column.kind == ColumnRule::Kind::Constant; };
@@ -38,7 +31,7 @@ std::optional<Failure> clash_between(const PipelineConfig& pipeline, const Sourc
     const std::string name = target_name(a, first);
     const std::string other_name = target_name(b, second);
     if (a.into != b.into || target.identity(name) != target.identity(other_name)) return std::nullopt;
-    if (&a != &b && may_be_one_table(first, second)) return std::nullopt;
+    if (&a != &b && may_be_one_table(first.qualified_name(), second.qualified_name())) return std::nullopt;
     const bool is_meant =
         has_fixed_target(a) || has_fixed_target(b) || (&a != &b && (is_made_to_merge(a) || is_made_to_merge(b)));
     // All that keeps the sources of one table apart goes by its name, so a merge needs one spelling.

@@ -12,7 +12,7 @@ namespace {
 
 /// A sealed change is this mark, a nonce, the cipher text and a tag. A plain one starts with a brace.
 constexpr std::string_view mark = "sealed1:";
-constexpr std::string_view salt = "rowhook error table 1";
+constexpr std::string_view error_table_salt = "rowhook error table 1";
 constexpr int rounds = 100'000;
 constexpr std::size_t key_size = 32;
 constexpr std::size_t nonce_size = 12;
@@ -27,8 +27,7 @@ unsigned char* writable(std::string& text) {
 
 void require(int result) {
     if (result != 1)
-        fail(Fault::Fatal, code::target, "OpenSSL could not encrypt or decrypt a held change",
-             "check its installation");
+        fail(Fault::Fatal, code::target, "OpenSSL could not derive a key or use it", "check its installation");
 }
 
 /// False where the tag does not fit.
@@ -46,12 +45,25 @@ bool run_cipher(bool encrypts, const unsigned char* key, std::string_view nonce,
 
 }  // namespace
 
+std::string derive_key(std::string_view secret, std::string_view salt, std::size_t size) {
+    std::string key(size, '\0');
+    require(PKCS5_PBKDF2_HMAC(secret.data(), static_cast<int>(secret.size()), bytes(salt),
+                              static_cast<int>(salt.size()), rounds, EVP_sha256(), static_cast<int>(size),
+                              writable(key)));
+    return key;
+}
+
+std::string random_bytes(std::size_t size) {
+    std::string random(size, '\0');
+    require(RAND_bytes(writable(random), static_cast<int>(size)));
+    return random;
+}
+
 std::string PayloadCipher::encrypt(std::string_view plain) {
     std::string text(plain);
     if (secret_.empty()) return text;
-    std::string nonce(nonce_size, '\0');
+    const std::string nonce = random_bytes(nonce_size);
     std::string tag(tag_size, '\0');
-    require(RAND_bytes(writable(nonce), nonce_size));
     require(run_cipher(true, key(), nonce, text, tag) ? 1 : 0);
     return std::string(mark) + nonce + text + tag;
 }
@@ -81,11 +93,7 @@ std::uint64_t PayloadCipher::hash_seed() {
 }
 
 const unsigned char* PayloadCipher::key() {
-    if (derived_.empty()) {
-        derived_.resize(key_size + sizeof(std::uint64_t));
-        require(PKCS5_PBKDF2_HMAC(secret_.data(), static_cast<int>(secret_.size()), bytes(salt), salt.size(), rounds,
-                                  EVP_sha256(), static_cast<int>(derived_.size()), writable(derived_)));
-    }
+    if (derived_.empty()) derived_ = derive_key(secret_, error_table_salt, key_size + sizeof(std::uint64_t));
     return bytes(derived_);
 }
 

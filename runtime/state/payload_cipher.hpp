@@ -7,6 +7,10 @@
 
 namespace rh::state {
 
+/// PBKDF2, which is slow on purpose, so that a secret cannot be guessed cheaply from the result.
+std::string derive_key(std::string_view secret, std::string_view salt, std::size_t size);
+std::string random_bytes(std::size_t size);
+
 /// Encrypts held changes under `error_key`, with AES-256-GCM. With an empty secret it leaves them as they are.
 class PayloadCipher {
 public:

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <cctype>
 #include <numeric>
 #include <vector>
 #include "support/utf8.hpp"
@@ -80,6 +81,17 @@ std::string nearest(std::string_view word, std::span<const std::string> known) {
         }
     }
     return best;
+}
+
+std::string shell_word(const std::string& word) {
+    const auto is_plain = [](unsigned char c) {
+        return std::isalnum(c) != 0 ||
+               std::string_view("_-./+=:,@").find(static_cast<char>(c)) != std::string_view::npos;
+    };
+    if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
+    std::string quoted = "'";
+    for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return quoted + "'";
 }
 
 bool matches_glob(std::string_view pattern, std::string_view text) {

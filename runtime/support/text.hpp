@@ -12,6 +12,8 @@ bool equal_ignoring_case(std::string_view a, std::string_view b);
 std::string join(std::span<const std::string> parts, std::string_view separator = ", ");
 /// `text` between two `mark`s, with each one inside it doubled, as SQL writes names and literals.
 std::string enquote(std::string_view text, char mark);
+/// `word` as a shell reads it back.
+std::string shell_word(const std::string& word);
 
 /// The known word that `word` is most likely a slip for; empty when none is near.
 std::string nearest(std::string_view word, std::span<const std::string> known);

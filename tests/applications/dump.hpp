@@ -21,6 +21,14 @@ inline void into_own_dump(Link& link) {
                       link.into(servers::shared_postgres()).url));
 }
 
+inline void load_pagila(Link& link, const std::string& folder) {
+    shell(
+        fmt::format("(grep -v 'OWNER TO\\|^GRANT\\|^REVOKE' '{0}/pagila-schema.sql'; zcat '{0}/pagila-data.sql.gz') | "
+                    "psql -q -v ON_ERROR_STOP=1 '{1}'",
+                    folder, link.source.url));
+    into_own_dump(link);
+}
+
 /// A line for each table, with its own rows and not those of its children.
 inline std::string contents(const servers::Database& database) {
     return database.query(

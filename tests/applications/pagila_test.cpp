@@ -1,17 +1,5 @@
 #include "dump.hpp"
 
-namespace {
-
-void load_pagila(Link& link, const std::string& folder) {
-    shell(
-        fmt::format("(grep -v 'OWNER TO\\|^GRANT\\|^REVOKE' '{0}/pagila-schema.sql'; zcat '{0}/pagila-data.sql.gz') | "
-                    "psql -q -v ON_ERROR_STOP=1 '{1}'",
-                    folder, link.source.url));
-    into_own_dump(link);
-}
-
-}  // namespace
-
 TEST_CASE("Pagila goes into its own dump with default settings, and stays equal through kills") {
     const auto folder = harness::public_data("pagila");
     if (!folder) return;

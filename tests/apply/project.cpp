@@ -3,8 +3,9 @@
 namespace {
 
 std::string script(std::string_view when, std::string_view steps, std::string_view keys) {
-    return fmt::format("{{library: {0}, points: [{1}_insert, {1}_update, {1}_delete], params: {{do: [{2}]}}, {3}}}",
-                       harness::exit_library("pipeline_script"), when, steps, keys);
+    return fmt::format(
+        "{{library: {0}, points: [{1}_insert, {1}_update, {1}_delete], params: {{do: [{2}]}}, protects: false, {3}}}",
+        harness::exit_library("pipeline_script"), when, steps, keys);
 }
 
 }  // namespace

@@ -85,7 +85,8 @@ TEST_CASE("a failed change takes back all that its exits wrote") {
 }
 
 TEST_CASE_FIXTURE(ApplyProject, "an isolated exit that crashes or hangs costs only those changes") {
-    const std::string exit = "kind: classic, function: founder, points: [before_insert], isolation: process, timeout: ";
+    const std::string exit =
+        "kind: classic, function: founder, points: [before_insert], protects: false, isolation: process, timeout: ";
     set(table(witness(exit + "500ms")), "on_error: error_table");
     changes(inserts(1, 499) + ins(500, "crash") + inserts(501, 1499) + ins(1500, "hang") + inserts(1501, 2499) +
             ins(2500, "crash") + inserts(2501, 3000));

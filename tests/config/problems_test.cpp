@@ -84,7 +84,6 @@ TEST_CASE("a wrong key or value gets one message with the next step") {
 }
 
 TEST_CASE("keys that disagree are refused") {
-    const std::string masked = "exits: [{stock: mask}, {library: a.so, ";
     check_one_error({
         {with_subscription("") + with_subscription("").substr(15), ":7", "already used"},
         {with_table("into: mian"), ":6", "did you mean `main`?"},
@@ -105,13 +104,8 @@ TEST_CASE("keys that disagree are refused") {
         {with_table("mapping: summarize, key: a"), ":6", "nothing to sum"},
         {with_table("mapping: adaptive, key: []"), ":6", "`key` is empty"},
         {with_table("on_absent: fetch"), ":6", "postgres source"},
-        {with_table("exclude: ssn, on_error: error_table"), ":6", "error_key"},
-        {with_table("exclude: ssn, retry: {then: error_table}"), ":6", "error_key"},
-        {with_table(masked + "on_code: {A: error_table}}]"), ":6", "error_key"},
-        {with_table(masked + "retry: {then: error_table}}]"), ":6", "error_key"},
-        {with_subscription("error_unit: transaction\n    tables: [{source: a, exclude: s}, "
-                           "{source: b, on_error: error_table}]"),
-         ":7", "error_key"},
+        {with_table("exclude: ssn, clear: [id, ssn]"), ":6", "also hidden"},
+        {with_table("exits: [{stock: mask, protects: false}]"), ":6", "with `library`"},
         {with_subscription("source: {type: spool, path: in, scope: burst}"), ":6", "half a file"},
         {with_subscription("source: {type: spool, path: in, on_success: move}"), ":6", "needs `to`"},
         {with_subscription("source: {type: file, path: '-', on_success: delete}"), ":6", "standard input"},

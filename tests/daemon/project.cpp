@@ -93,7 +93,7 @@ bool DaemonProject::has_rows(const std::string& rows, const std::string& databas
 std::string tables(const std::string& exit_keys, const std::string& source) {
     return "tables: [{source: " + source +
            ", schema: {key: [id], columns: [{name: id, type: bigint}, {name: note, type: text}]}, "
-           "exits: [{library: stamp.so" +
+           "exits: [{library: stamp.so, protects: false" +
            exit_keys + "}]}]";
 }
 

@@ -10,8 +10,9 @@ namespace {
 /// The third change is over the limit only because of the two before it.
 void configure(Project& project, const std::string& keys) {
     project.environment = {"LIMIT=98765", "SEAL=a-long-secret"};
-    project.configure(keys + "error_key: ${SEAL}\ntables:\n  - source: public.entries\n    schema: " +
-                      authoring::entries + "\n    exits: [" + authoring::ledger_exit("\"${LIMIT}\"") + "]\n");
+    project.configure(keys +
+                      "error_key: ${SEAL}\ntables:\n  - source: public.entries\n    schema: " + authoring::entries +
+                      "\n    exits: [" + authoring::ledger_exit("\"${LIMIT}\"", ", protects: false") + "]\n");
     project.changes(inserted("entries", R"({"id":1,"cents":50000})") +
                     inserted("entries", R"({"id":2,"cents":40000})") +
                     updated("entries", R"({"id":1,"cents":50000})", R"({"id":1,"cents":10000})"));

@@ -31,7 +31,8 @@ std::string tour(const std::string& version, const std::string& headers, const s
 
 TEST_CASE("frozen files have not been touched") {
     for_each_version([](const std::string& version) {
-        CHECK_STATUS(harness::run({"sha256sum", "--check", "--quiet", "SHA256SUMS"}, {Frozen(version).folder()}), 0);
+        CHECK_STATUS(harness::run({"sha256sum", "--check", "--quiet", "SHA256SUMS"}, {Frozen(version).source_folder()}),
+                     0);
     });
 }
 

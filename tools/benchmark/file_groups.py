@@ -8,7 +8,7 @@ from .rounds import Bench, Comparison, Measure, cost
 from .sqlite import STATUS_HELD, Course, course
 from .workloads import Workload, bulk, oltp
 
-HOLDING = {"on_error": "error_table", "error_limit": 1_000_000_000}
+HOLDING = {"on_error": "error_table", "error_key": "none", "error_limit": 1_000_000_000}
 
 
 def file(bench: Bench) -> Iterator[Comparison]:

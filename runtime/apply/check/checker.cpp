@@ -13,7 +13,9 @@
 #include "apply/check/advice.hpp"
 #include "apply/check/placement_guard.hpp"
 #include "apply/commit/targets.hpp"
+#include "apply/privacy/privacy_check.hpp"
 #include "apply/triggers/comparison.hpp"
+#include "config/policy.hpp"
 #include "config/table_names.hpp"
 #include "load/clearing.hpp"
 #include "state/bookmarks.hpp"
@@ -33,6 +35,7 @@ struct Versions {
     const SourceTable* first = nullptr;
     const SourceTable* last = nullptr;
     CheckedTable found;
+    std::optional<std::set<std::size_t>> sampled;  ///< The columns that its changes had.
 };
 
 class Checker {
@@ -81,12 +84,17 @@ public:
         const std::size_t errors_before = problems_.errors.size();
         if (pipeline_.source && needs_source) check_source(catalog);
         if (!targets_.empty() && problems_.errors.size() == errors_before) check_reactions(catalog);
+        if (!targets_.empty())
+            attempt(pipeline_.place,
+                    [&] { privacy_.emplace(runtime_, pipeline_, targets_, target_tables_, problems_, streams); });
+        const bool has_source = needs_source && problems_.errors.size() == errors_before;
         for (const auto& slot : tables_) {
             const std::size_t rule = slot.second.last->rule;
             if (targets_.empty() || !can_load_[rule]) continue;
             attempt(pipeline_.tables[rule].place, [&] { check_versions(slot.second); });
             if (streams) attempt(pipeline_.tables[rule].place, [&] { look_for_rows(slot.second.found); });
         }
+        if (privacy_) attempt(pipeline_.place, [&] { privacy_->finish(has_source); });
         if (!filled_slots_.empty()) attempt(pipeline_.source->place, [&] { refuse_rows_in_the_way(catalog); });
         return std::move(readings_);
     }
@@ -133,6 +141,10 @@ private:
                 all_load = attempt(exit.place, [&] { runtime_.library(exit); }) && all_load;
             can_load_.push_back(all_load);
         }
+        // Only its library tells whether an exit protects.
+        if (const std::optional<Failure> refusal = missing_error_key(pipeline_);
+            refusal && can_hold(pipeline_) && std::ranges::count(can_load_, false) == 0)
+            problems_.errors.push_back(*refusal);
     }
 
     void check_source(Catalog& catalog) {
@@ -196,6 +208,7 @@ private:
         for (const Change& change : batch.changes) {
             if (change.rejection == nullptr) {
                 meet(*change.table);
+                note_columns(change);
             } else if (const Failure& failure = change.rejection->failure;
                        failure.code == code::no_types || failure.code == code::config) {
                 add(problems_.errors, failure, pipeline_.source->place);
@@ -203,20 +216,32 @@ private:
         }
     }
 
+    void note_columns(const Change& change) {
+        std::optional<std::set<std::size_t>>& sampled = tables_.at(change.table->slot).sampled;
+        if (!sampled) sampled.emplace();
+        if (sampled->size() == change.table->columns.size()) return;
+        for (const Row image : {change.before, change.after}) {
+            for (std::size_t column = 0; column < image.size(); ++column) {
+                if (!image[column].is_absent()) sampled->insert(column);
+            }
+        }
+    }
+
     /// A column that the target lacks stops a load for sure, and a stream only at a change that has it.
     void check_versions(const Versions& versions) {
         try {
-            return check_table(*versions.last);
+            return check_table(*versions.last, versions);
         } catch (const Error& error) {
             const TableRule& rule = pipeline_.tables[versions.last->rule];
             const bool is_met_first = versions.first == versions.last && (rule.schema || !has_begun());
             if (error.failure().code != code::new_column || versions.found.awaits_load || is_met_first) throw;
-            if (versions.first != versions.last && (rule.schema || !has_begun())) check_table(*versions.first);
+            if (versions.first != versions.last && (rule.schema || !has_begun()))
+                check_table(*versions.first, versions);
             add(problems_.warnings, error.failure(), rule.place);
         }
     }
 
-    void check_table(const SourceTable& source) {
+    void check_table(const SourceTable& source, const Versions& versions) {
         const TableRule& rule = pipeline_.tables[source.rule];
         Target& target = *targets_[rule.into];
         guards_[rule.into].check(source);
@@ -226,6 +251,12 @@ private:
         const TablePlan plan(runtime_, pipeline_, source, known != nullptr ? TableFacts{*known} : target.describe(name),
                              target.traits(), exits, nullptr);
         if (!plan.existing) require_schema(rule, target_schema(rule, source), target);
+        std::vector<Coverage> coverage;
+        if (privacy_) {
+            coverage = privacy_->check_table(source, plan, exits,
+                                             {versions.found.table != nullptr, versions.found.awaits_load,
+                                              versions.sampled ? &*versions.sampled : nullptr});
+        }
         if (is_start_) return;
 
         ModeChoice choice = choose_mode(pipeline_, rule, plan, exits, target.traits());
@@ -237,7 +268,8 @@ private:
                                                                     plan.shape.final.key,
                                                                     {},
                                                                     choice.mode,
-                                                                    std::move(choice.reason)});
+                                                                    std::move(choice.reason),
+                                                                    std::move(coverage)});
         for (const ExitConfig& exit : rule.exits) reading.exits.push_back(exit.name);
         advise(pipeline_, source, plan, target, problems_);
     }
@@ -278,6 +310,7 @@ private:
     TargetTables target_tables_;
     Bookmarks bookmarks_;
     std::deque<PlacementGuard> guards_;
+    std::optional<PrivacyCheck> privacy_;
 
     std::vector<bool> can_load_;
     bool has_sampled_ = false;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "apply/privacy/handling.hpp"
 #include "apply/row/change_applier.hpp"
 #include "apply/runtime.hpp"
 #include "support/error.hpp"
@@ -24,6 +25,7 @@ struct TableReading {
     std::vector<std::string> exits;
     ApplyMode mode = ApplyMode::Row;
     std::string why;
+    std::vector<Coverage> coverage;  ///< Empty unless the table is protected, or privacy is strict.
 };
 
 /// Checks a pipeline on connections of its own, and adds advice on keys and types.

@@ -4,6 +4,7 @@
 
 #include "state/bookmarks.hpp"
 #include "state/calls.hpp"
+#include "state/columns.hpp"
 #include "state/refreshes.hpp"
 #include "state/stops.hpp"
 
@@ -26,6 +27,7 @@ void TargetTransaction::set_up() {
     state::State::create(*connection_, pipeline_.name);
     state::BookmarkTable::create(*connection_);
     state::ErrorTable::create(*connection_);
+    state::ColumnTable::create(*connection_);
     if (pipeline_.is_nested) {
         state::CallTable::create(*connection_);
     } else {

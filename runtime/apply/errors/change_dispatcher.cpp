@@ -21,6 +21,10 @@ bool ChangeDispatcher::try_optimistically(const Numbered& numbered) {
     const Change& change = *numbered.change;
     TableApplier* const table = applier_.ready_table(change);
     if (table == nullptr || !applier_.batch_policy().batches(change)) return false;
+    if (!applier_.privacy().is_routine(change)) {
+        settle();
+        applier_.table_for(change);
+    }
     table->target().ensure_begun();
     if (table->target().is_being_refreshed(table->target_name()) || errors_.must_wait(change, *table)) return false;
 

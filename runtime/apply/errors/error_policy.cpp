@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "config/policy.hpp"
 #include "formats/stored_change.hpp"
 #include "support/log.hpp"
 
@@ -159,6 +160,10 @@ bool ErrorPolicy::notify_lets_it_in(const Change& change, std::uint64_t record, 
 
 void ErrorPolicy::hold(const Change& change, TableApplier* table, const std::optional<ChangeFailure>& failed) {
     TargetTransaction& target = *applier_.targets()[applier_.target_index(change)];
+    // Leave to hold a change can be older than the protection of its table.
+    if (std::optional<Failure> refusal = missing_error_key(pipeline_);
+        refusal && applier_.runtime().options.checks_first)
+        throw Error(std::move(*refusal));
     if (target.quarantine().size() >= pipeline_.error_limit) {
         fail_at_limit(
             change, "would be held",

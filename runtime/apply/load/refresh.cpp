@@ -265,6 +265,7 @@ bool refresh(const ApplyContext& context, const RefreshRequest& request) {
         if (!target.is_closed() && !target.table_watch().has_mark(reload.target))
             target.table_watch().note(reload.target);
     }
+    applier.privacy().announce_new_rules();
     bursts.finish(true);
     return true;
 }

@@ -134,6 +134,7 @@ TableApplier& ChangeApplier::table_for(const SourceTable& source) {
              fmt::format("the table {} is being refreshed", table->target_name()), "wait for that refresh to end");
     }
     if (!table->fits(source)) {
+        privacy_.forget(source);
         batch_policy_.plan(source, table->rule(), fit_and_note(*table, source, target));
         works_ahead_ = works_ahead_ || table->exits().works_ahead();
     }
@@ -144,9 +145,13 @@ TableApplier* ChangeApplier::table_for(const Change& change) {
     try {
         if (change.rejection != nullptr && change.rejection->failure.fault != Fault::Row)
             throw Error(change.rejection->failure);
-        if (change.table != nullptr) return &table_for(*change.table);
-        targets_.front()->ensure_begun();
-        return nullptr;
+        if (change.table == nullptr) {
+            targets_.front()->ensure_begun();
+            return nullptr;
+        }
+        TableApplier& table = table_for(*change.table);
+        if (change.rejection == nullptr && !privacy_.is_routine(change)) privacy_.admit(change, table);
+        return &table;
     } catch (const Error& error) {
         Failure failure = error.failure();
         // A table that cannot be set up would fail each of its rows in turn.

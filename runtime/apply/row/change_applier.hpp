@@ -7,6 +7,7 @@
 
 #include "apply/check/placement_guard.hpp"
 #include "apply/commit/targets.hpp"
+#include "apply/privacy/privacy_guard.hpp"
 #include "apply/row/table_applier.hpp"
 #include "apply/triggers/trigger_guard.hpp"
 
@@ -40,6 +41,7 @@ public:
     Summary& summary() { return summary_; }
     Catalog& catalog() { return catalog_; }
     TriggerGuard& triggers() { return triggers_; }
+    PrivacyGuard& privacy() { return privacy_; }
     BatchPolicy& batch_policy() { return batch_policy_; }
     state::PayloadCipher& cipher() { return cipher_; }
 
@@ -88,6 +90,7 @@ private:
     state::PayloadCipher cipher_;
     Catalog catalog_;
     TriggerGuard triggers_{runtime_, catalog_, targets_};
+    PrivacyGuard privacy_{runtime_, catalog_, targets_};
     std::deque<PlacementGuard> guards_;                  ///< For each target.
     std::vector<std::unique_ptr<TableApplier>> tables_;  ///< By the slot of their source table.
     std::vector<bool> goes_on_;  ///< For each rule, whether a failure can be followed by anything but a stop.

@@ -1,6 +1,7 @@
 #include "apply/row/exit_chain.hpp"
 
 #include "apply/report/exit_meter.hpp"
+#include "config/policy.hpp"
 
 namespace rh {
 namespace {
@@ -70,13 +71,17 @@ Verdict ExitChain::call_exit(std::size_t index, Invoke invoke) {
 Verdict ExitChain::call(Point point, MutableRow as_written) {
     const MutableRow mapped = call_.final;
     call_.point = point;
+    Verdict outcome = Verdict::Ok;
     for (const std::size_t index : steps_at(point)) {
+        // The after exits still get a change that has been handled, and can store it.
+        if (outcome == Verdict::Handled && !is_mask(rule_.exits[index])) continue;
         if (!as_written.empty() && rule_.exits[index].kind == ExitKind::Classic) call_.final = as_written;
         const Verdict verdict = call_exit(index, [&](Exit& exit) { return exit.call(call_); });
         call_.final = mapped;
-        if (verdict != Verdict::Ok && (bit_of(point) & before_points) != 0) return verdict;
+        if (verdict != Verdict::Ok && (bit_of(point) & before_points) != 0) outcome = verdict;
+        if (outcome == Verdict::Skip) break;
     }
-    return Verdict::Ok;
+    return outcome;
 }
 
 bool ExitChain::lets_source_win(ConflictKind kind, Row current) {

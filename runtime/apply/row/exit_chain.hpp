@@ -28,8 +28,8 @@ public:
 
     void begin_change(TargetTransaction& target);
     [[nodiscard]] bool has_any(Point point) const { return !steps_at(point).empty(); }
-    /// At a before point, the first verdict other than Ok ends the chain. A classic exit is shown `as_written`, where
-    /// there is one, in place of the final image.
+    /// At a before point, the first verdict other than Ok ends the chain, but for the masks after Handled. A classic
+    /// exit is shown `as_written`, where there is one, in place of the final image.
     Verdict call(Point point, MutableRow as_written = {});
     bool lets_source_win(ConflictKind kind, Row current);
     /// Writes the rows that the exits have emitted and adds up their counters. A failure in that is theirs.

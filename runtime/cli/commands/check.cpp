@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "apply/check/checker.hpp"
@@ -58,7 +59,27 @@ void add_groups(const std::vector<TableReading>& tables, Rows& rows) {
     }
 }
 
-void print_text(const std::string& path, const std::vector<TableReading>& tables, const Problems& problems,
+/// An auditor wants every column, so this is never cut short.
+void print_coverage(const Config& config, const std::vector<TableReading>& tables, bool lists_all) {
+    std::set<std::string> strict;
+    for (const std::vector<PipelineConfig>* pipelines : {&config.subscriptions, &config.maps}) {
+        for (const PipelineConfig& pipeline : *pipelines) {
+            if (pipeline.is_privacy_strict) strict.insert(pipeline.name);
+        }
+    }
+    Rows rows = {{"subscription", "source", "target", "column", "treatment"}};
+    for (const TableReading& table : tables) {
+        if (!lists_all && !strict.contains(table.subscription)) continue;
+        for (const auto& [column, treatment, detail] : table.coverage)
+            rows.push_back({table.subscription, table.source, table.target, column,
+                            treatment + (detail.empty() ? "" : ": " + detail)});
+    }
+    if (rows.size() == 1) return;
+    fmt::print("\n");
+    print_table(rows);
+}
+
+void print_text(const Config& config, const std::vector<TableReading>& tables, const Problems& problems,
                 bool lists_all) {
     Rows rows = {{"subscription", "source", "target", "mapping", "key", "exits", "mode"}};
     if (lists_all || tables.size() <= most_rows) {
@@ -68,9 +89,10 @@ void print_text(const std::string& path, const std::vector<TableReading>& tables
     }
     if (!tables.empty()) print_table(rows);
     if (rows.size() <= tables.size()) fmt::print("  {} in all; --all lists each\n", counted(tables.size(), "table"));
+    print_coverage(config, tables, lists_all);
     std::fflush(stdout);
     (lists_all ? log_problems : log_briefly)(problems);
-    fmt::print("{}: {}{}\n", printable(path),
+    fmt::print("{}: {}{}\n", printable(config.path),
                problems.errors.empty() ? "ok" : counted(problems.errors.size(), "problem"),
                problems.warnings.empty() ? "" : ", " + counted(problems.warnings.size(), "warning"));
 }
@@ -82,7 +104,17 @@ void print_json(const std::vector<TableReading>& tables, const Problems& problem
         return objects;
     };
     std::vector<JsonObject> objects;
+    std::vector<JsonObject> coverage;
     for (const TableReading& table : tables) {
+        for (const Coverage& column : table.coverage) {
+            coverage.emplace_back()
+                .add("subscription", table.subscription)
+                .add("source", table.source)
+                .add("target", table.target)
+                .add("column", column.column)
+                .add("treatment", column.treatment)
+                .add("detail", column.detail);
+        }
         objects.emplace_back()
             .add("subscription", table.subscription)
             .add("source", table.source)
@@ -99,6 +131,7 @@ void print_json(const std::vector<TableReading>& tables, const Problems& problem
                            .add("problems", listed(problems.errors))
                            .add("warnings", listed(problems.warnings))
                            .add("tables", objects)
+                           .add("coverage", coverage)
                            .str());
 }
 
@@ -118,7 +151,7 @@ Status check(const Arguments& arguments) {
     if (arguments.has("json")) {
         print_json(tables, problems);
     } else {
-        print_text(config.path, tables, problems, lists_all);
+        print_text(config, tables, problems, lists_all);
     }
     return problems.errors.empty() ? Status::Ok : Status::Usage;
 }

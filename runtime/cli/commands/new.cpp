@@ -16,6 +16,7 @@ struct Template {
 };
 
 constexpr Template templates[] = {
+#include "support/text.hpp"
 #include "templates.inc"
 };
 

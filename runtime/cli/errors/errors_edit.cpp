@@ -85,14 +85,12 @@ Status edit(const ErrorsCall& call, ErrorEdit::Action action) {
     return std::max(status, leaves_some ? Status::Warning : Status::Ok);
 }
 
-void require_error_key(const PipelineConfig& pipeline, const state::Stop& stop) {
-    for (const TableRule& rule : pipeline.tables) {
-        if (pipeline.error_key || !is_protected(rule)) continue;
-        fail_usage(rule.place,
-                   fmt::format("{} masks or excludes columns, and the error table would hold {} as the source sent it",
-                               rule.source, stop.position),
-                   "set `error_key: ${NAME}` beside `tables` to encrypt it, or `error_key: none` to accept that");
-    }
+void require_error_key(const Config& config, const PipelineConfig& pipeline) {
+    if (!missing_error_key(pipeline)) return;
+    // Only its library tells whether an exit protects.
+    BuiltInDrivers drivers;
+    Runtime(config, drivers, {}).load_libraries(pipeline);
+    if (std::optional<Failure> refusal = missing_error_key(pipeline)) throw Error(std::move(*refusal));
 }
 
 void let_hold(const PipelineConfig& pipeline, state::Stop stop) {
@@ -127,7 +125,7 @@ Status hold_stopped(const ErrorsCall& call) {
     const bool as_json = call.arguments.has("json");
     std::vector<JsonObject> objects;
     for (const auto& [pipeline, stop] : call.selection.stops()) {
-        require_error_key(*pipeline, stop);
+        require_error_key(call.config, *pipeline);
         if (!dry_run) let_hold(*pipeline, stop);
         objects.emplace_back()
             .add("subscription", pipeline->name)

@@ -14,10 +14,12 @@ std::string export_stopped(const ErrorsCall& call) {
     if (stops.size() > 1) fail_usage({}, "several subscriptions have been stopped", "say which with --subscription");
     const PipelineConfig& pipeline = *stops.front().first;
     return exit_test::export_case(call.config, pipeline,
-                                  exit_test::find_stopped(call.config, pipeline, stops.front().second));
+                                  exit_test::find_stopped(call.config, pipeline, stops.front().second),
+                                  call.arguments.has("log-values"));
 }
 
-std::string export_held(const Config& config, const FoundError& found) {
+std::string export_held(const ErrorsCall& call) {
+    const FoundError& found = call.selection.named().front();
     const state::ErrorRow& row = found.row;
     if (!row.is_open()) {
         fail_usage({}, fmt::format("{} has been {}, and its values are erased", row.id, name_of(row.state)),
@@ -26,8 +28,9 @@ std::string export_held(const Config& config, const FoundError& found) {
     if (row.state == state::ErrorState::Waiting)
         fail_usage({}, fmt::format("{} has not failed: it waits", row.id), "name the change that is held before it");
     const std::string stored = state::PayloadCipher(found.pipeline->error_key.value_or("")).decrypt(row.payload);
-    return exit_test::export_case(config, *found.pipeline,
-                                  {.stored = stored, .target_table = row.target_table, .code = row.code});
+    return exit_test::export_case(call.config, *found.pipeline,
+                                  {.stored = stored, .target_table = row.target_table, .code = row.code},
+                                  call.arguments.has("log-values"));
 }
 
 }  // namespace
@@ -37,8 +40,7 @@ Status export_error(const ErrorsCall& call) {
         fail_usage({}, "a case is made from one change",
                    fmt::format("type `rowhook errors export {} ID`, with a number or `stopped`", call.config.path));
     }
-    const std::string text =
-        call.selection.names_stop() ? export_stopped(call) : export_held(call.config, call.selection.named().front());
+    const std::string text = call.selection.names_stop() ? export_stopped(call) : export_held(call);
     fmt::print("{}", call.arguments.has("json") ? JsonObject().add("case", text).str() + "\n" : text);
     return Status::Ok;
 }

@@ -4,6 +4,7 @@
 
 #include "cli/files.hpp"
 #include "cli/init/first_config.hpp"
+#include "cli/init/guess_masks.hpp"
 #include "cli/init/names.hpp"
 #include "cli/terminal.hpp"
 #include "config/yaml/yaml_text.hpp"
@@ -26,27 +27,58 @@ const SourceDriver& driver_for(const std::string& url) {
                fmt::format("start it with {}, or name a file of changes", join(known, " or ")));
 }
 
-/// One glob, and an entry for each table that cannot have its own name in the target.
+/// Commented out, since nothing but the user's word can say what is personal.
+std::string guessed_exit(const std::vector<GuessedMask>& masks) {
+    std::string text =
+        "#        exits:\n#          - stock: mask\n#            params:\n#              key: \"${MASK_KEY}\"\n"
+        "#              columns:\n";
+    for (const auto& [column, method] : masks)
+        text += fmt::format("#                {}: {}   # a guess\n", yaml_setting(column), method);
+    return text;
+}
+
+/// One glob, and an entry for each table that cannot have its own name in the target or that may need a mask.
 std::string entries_for(const std::vector<Table>& tables, const TargetConfig& target) {
     std::string text = "      - source: \"*\"\n";
-    if (target.driver->has_schemas) return text;
-    const std::vector<std::string> names = names_without_schemas(tables);
+    std::string guesses;
+    const std::vector<std::string> names =
+        target.driver->has_schemas ? std::vector<std::string>() : names_without_schemas(tables);
     for (std::size_t index = 0; index < tables.size(); ++index) {
-        if (names[index] == tables[index].name) continue;
-        text += fmt::format("      - {{source: {}, target: {}}}\n", yaml_setting(tables[index].qualified_name()),
-                            yaml_setting(names[index]));
+        const std::string source = yaml_setting(tables[index].qualified_name());
+        const bool is_renamed = !names.empty() && names[index] != tables[index].name;
+        const std::vector<GuessedMask> masks = guess_masks(tables[index]);
+        if (masks.empty()) {
+            if (is_renamed)
+                text += fmt::format("      - {{source: {}, target: {}}}\n", source, yaml_setting(names[index]));
+            continue;
+        }
+        guesses += is_renamed
+                       ? fmt::format("      - source: {}\n        target: {}\n", source, yaml_setting(names[index]))
+                       : fmt::format("#      - source: {}\n", source);
+        guesses += guessed_exit(masks);
     }
-    return text;
+    if (guesses.empty()) return text;
+    return text +
+           "      # These masks are guesses from names and types, and they are off: everything is copied in clear.\n"
+           "      # To use one, remove the # that starts its lines. Other columns may need a mask too.\n" +
+           guesses;
 }
 
 void print_json(const FirstConfig& config, const SourceOutline& outline) {
     std::vector<JsonObject> tables;
-    for (const Table& table : outline.tables) tables.push_back(JsonObject().add("table", table.qualified_name()));
+    std::vector<JsonObject> guesses;
+    for (const Table& table : outline.tables) {
+        tables.push_back(JsonObject().add("table", table.qualified_name()));
+        for (const auto& [column, method] : guess_masks(table))
+            guesses.push_back(
+                JsonObject().add("table", table.qualified_name()).add("column", column).add("method", method));
+    }
     std::vector<std::string> sql;
     for (const SourceOutline::Step& step : outline.steps) sql.push_back(step.sql);
     fmt::print("{}\n", JsonObject()
                            .add("configuration", config.path)
                            .add("tables", tables)
+                           .add("guessed_masks", guesses)
                            .add("sql", sql)
                            .add("variables", config.variables)
                            .str());
@@ -54,6 +86,13 @@ void print_json(const FirstConfig& config, const SourceOutline& outline) {
 
 void print_text(const FirstConfig& config, const SourceOutline& outline) {
     fmt::print("Wrote {} for {}.\n\n", printable(config.path), counted(outline.tables.size(), "table"));
+    std::size_t guesses = 0;
+    for (const Table& table : outline.tables) guesses += guess_masks(table).size();
+    if (guesses > 0) {
+        fmt::print(
+            "It proposes masks for {}, as guesses from names and types. They are off until you uncomment them.\n\n",
+            counted(guesses, "column"));
+    }
     if (!outline.steps.empty()) fmt::print("Run this on the source, as an administrator:\n\n");
     for (const SourceOutline::Step& step : outline.steps) {
         fmt::print("  -- {}\n", printable(step.why));

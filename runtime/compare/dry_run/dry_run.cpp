@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "config/policy.hpp"
 #include "drivers/drivers.hpp"
 #include "model/types/conform.hpp"
 
@@ -129,6 +132,12 @@ PipelineConfig for_dry_run(PipelineConfig pipeline) {
     return pipeline;
 }
 
+/// The rows that a dry run keeps are final images, which hide all that the target's do unless an exit is bypassed.
+bool can_leave_values_bare(const TableRule& rule) {
+    return std::ranges::any_of(rule.exits,
+                               [](const ExitConfig& exit) { return exit.bypass_refresh && may_hide_values(exit); });
+}
+
 bool is_recorder(const ExitConfig& exit) {
     return exit.stock.empty() && exit.library.empty();
 }
@@ -137,7 +146,7 @@ bool is_recorder(const ExitConfig& exit) {
 
 class DryRun::DryDrivers final : public BuiltInDrivers, public ExitTracer {
 public:
-    explicit DryDrivers(ExitTracer* trace) : trace_(trace) {}
+    DryDrivers(const PipelineConfig& pipeline, ExitTracer* trace) : pipeline_(pipeline), trace_(trace) {}
 
     std::unique_ptr<Target> open_target(const TargetConfig& config) override {
         const auto note_write = [this](std::string_view sql, Row parameters) {
@@ -147,8 +156,9 @@ public:
                 values.push_back({scene.arena.copy(fmt::format("parameter {}", values.size())), value});
             scene.note("sql", values);
         };
-        return std::make_unique<DryTarget>(
-            config, DryTarget::Listener{note_write, [this] { scene.result.is_doubtful = true; }});
+        return std::make_unique<DryTarget>(config,
+                                           DryTarget::Listener{note_write, [this] { scene.result.is_doubtful = true; }},
+                                           std::ranges::none_of(pipeline_.tables, can_leave_values_bare));
     }
 
     std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config) override {
@@ -173,12 +183,13 @@ public:
     std::map<const ExitConfig*, PointSet> points;
 
 private:
+    const PipelineConfig& pipeline_;
     ExitTracer* trace_;
 };
 
 DryRun::DryRun(const Config& config, const PipelineConfig& pipeline, const RunOptions& options)
     : pipeline_(for_dry_run(pipeline)),
-      drivers_(std::make_unique<DryDrivers>(options.tracer)),
+      drivers_(std::make_unique<DryDrivers>(pipeline_, options.tracer)),
       runtime_(config, *drivers_, {.log_values = options.log_values, .stop = options.stop, .tracer = drivers_.get()}) {
     runtime_.load_libraries(pipeline_);
     session_.emplace(runtime_, pipeline_, report_).set_up_own_tables();

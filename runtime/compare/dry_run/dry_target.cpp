@@ -45,7 +45,12 @@ bool only_reads(std::string_view statement, const SqlDialect& dialect) {
 /// A SQLite database in a temporary folder, in one transaction that never commits.
 class DryTarget::Scratch {
 public:
-    Scratch() {
+    explicit Scratch(bool may_use_disk) {
+        if (!may_use_disk) {
+            database_ = open_target(local_target(), Access::ReadWrite);
+            database_->begin();
+            return;
+        }
         std::string folder = temporary_folder() + "/rowhook-XXXXXX";
         if (mkdtemp(folder.data()) == nullptr) fail_on_file("make a folder in", temporary_folder());
         database_ = open_target(local_target(folder + "/scratch.db"), Access::ReadWrite);
@@ -71,8 +76,8 @@ private:
     std::size_t tables_ = 0;
 };
 
-DryTarget::DryTarget(const TargetConfig& config, Listener listener)
-    : listener_(std::move(listener)), real_(open_target(config, Access::ReadOnly)) {
+DryTarget::DryTarget(const TargetConfig& config, Listener listener, bool may_use_disk)
+    : listener_(std::move(listener)), real_(open_target(config, Access::ReadOnly)), may_use_disk_(may_use_disk) {
     state::State::check_version(*real_);
 }
 
@@ -105,7 +110,7 @@ void DryTarget::widen_column(const std::string& table, const Column& column) {
 std::unique_ptr<TargetTable> DryTarget::open_table(const Table& definition) {
     if (state::is_own_table(definition.name)) return std::make_unique<EmptyTable>();
     if (definition.name != kept_name_) return std::make_unique<ObligingTable>();
-    if (!scratch_) scratch_ = std::make_unique<Scratch>();
+    if (!scratch_) scratch_ = std::make_unique<Scratch>(may_use_disk_);
     return scratch_->open_new(definition);
 }
 

@@ -22,7 +22,8 @@ public:
         std::function<void()> on_doubtful_failure;
     };
 
-    DryTarget(const TargetConfig& config, Listener listener);
+    /// Unless it `may_use_disk`, the rows that it keeps stay in memory.
+    DryTarget(const TargetConfig& config, Listener listener, bool may_use_disk);
     ~DryTarget() override;
 
     Target& real() { return *real_; }
@@ -73,6 +74,7 @@ private:
 
     Listener listener_;
     std::unique_ptr<Target> real_;
+    bool may_use_disk_;
     std::map<std::string, TableFacts> made_up_;
     std::map<std::string, bool, std::less<>> only_reads_;
     std::string kept_name_;

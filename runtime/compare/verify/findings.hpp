@@ -25,11 +25,12 @@ enum class Excuse : std::uint8_t { None, CannotTell, InFlight, Held };
 /// One table's findings and excuses, by the hash of the key.
 class Findings {
 public:
-    Findings(DryRun& dry_run, const SourceTable& source, const std::vector<std::string>& ignored,
+    Findings(DryRun& dry_run, const SourceTable& its_source, const std::vector<std::string>& ignored,
              VerifiedTable& its_report, Spill& spill)
         : report(its_report),
-          comparator(dry_run, source, ignored, its_report),
-          slot(source.slot),
+          comparator(dry_run, its_source, ignored, its_report),
+          source(its_source),
+          slot(its_source.slot),
           spill_(spill),
           found_(spill),
           excuses_(spill) {}
@@ -57,6 +58,7 @@ public:
 
     VerifiedTable& report;
     RowComparator comparator;
+    const SourceTable& source;
     const std::size_t slot;
 
 private:

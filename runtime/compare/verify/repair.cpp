@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apply/privacy/privacy_check.hpp"
 #include "apply/row/table_setup.hpp"
 #include "apply/triggers/trigger_guard.hpp"
 #include "drivers/drivers.hpp"
@@ -167,7 +168,15 @@ void mend_all(Turns& turns, std::vector<Work>& works, const Runtime& runtime) {
 void repair(const Config& config, const PipelineConfig& pipeline, const RunOptions& options, InFlightKeys& in_flight,
             std::deque<Findings>& tables, std::vector<PartitionedHashes> differences) {
     BuiltInDrivers drivers;
-    const Runtime runtime(config, drivers, options);
+    Runtime runtime(config, drivers, options);
+    std::vector<std::unique_ptr<Target>> readers(pipeline.targets.size());
+    for (std::size_t index = 0; index < tables.size(); ++index) {
+        if (differences[index].size() == 0) continue;
+        const std::size_t into = tables[index].comparator.rule().into;
+        if (!readers[into]) readers[into] = open_target(pipeline.targets[into], Access::ReadOnly);
+        require_safe_repair(runtime, pipeline, tables[index].source, *readers[into]);
+    }
+    readers.clear();
     for (std::size_t into = 0; into < pipeline.targets.size(); ++into) {
         std::vector<Work> works;
         for (std::size_t index = 0; index < tables.size(); ++index) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "config/paths.hpp"
-#include "config/policy.hpp"
 #include "config/yaml/yaml.hpp"
 #include "ports/source_driver.hpp"
 #include "ports/target_driver.hpp"
@@ -14,17 +13,7 @@ namespace rh {
 namespace {
 
 void check_tables(const PipelineConfig& pipeline, Problems& problems) {
-    // A transaction that is held for one table takes the changes of the others with it.
-    const bool all_can_hold = pipeline.whole_transactions && can_hold(pipeline);
     for (const TableRule& table : pipeline.tables) {
-        if (!pipeline.error_key && (!table.exclude.empty() || !masked_columns(table).empty()) &&
-            (all_can_hold || can_hold(table))) {
-            add_problem(problems.errors, table.place,
-                        fmt::format("the table {} masks or excludes columns, but the error table would hold its rows "
-                                    "as the source sent them",
-                                    shown(table.source)),
-                        "set `error_key: ${NAME}` beside `tables` to encrypt them, or `error_key: none` to accept it");
-        }
         if (table.on_absent == OnAbsent::Fetch && !source_traits(pipeline).can_fetch) {
             add_problem(problems.errors, table.place, "`on_absent: fetch` needs a postgres source to fetch from",
                         "use `on_absent: default`, or have the source send whole rows");

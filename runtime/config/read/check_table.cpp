@@ -129,6 +129,12 @@ void check_classic_exit(Section& section, const TableRule& table, const ExitConf
 
 void check_table(Section& section, const TableRule& table) {
     check_mapping(section, table);
+    for (const std::string& name : table.clear) {
+        if (!lists(table.exclude, name) && std::ranges::count(masked_columns(table), name, &MaskedColumn::name) == 0)
+            continue;
+        section.reader().error(section.at("clear"), fmt::format("`clear` names {}, which is also hidden", shown(name)),
+                               "name it in one place");
+    }
     if (table.schema) check_names(section, table);
     for (const ExitConfig& exit : table.exits) {
         if (exit.kind == ExitKind::Classic) check_classic_exit(section, table, exit);

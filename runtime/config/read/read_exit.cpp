@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "config/policy.hpp"
+
 namespace rh {
 namespace {
 
@@ -99,6 +101,11 @@ ExitConfig read_exit(Reader& reader, const Node& node, const RetryConfig& table_
     section.read_switch("on_refresh", "call", "bypass", exit.bypass_refresh);
     section.read("protects", exit.protects);
     if (section.has("stock")) section.forbid({"protects"}, "with `library`");
+    if (is_mask(exit)) {
+        // No setting lets a row past a mask.
+        exit.bypass_refresh = false;
+        if (exit.points != 0) exit.points |= before_row_points;
+    }
     exit.isolation = read_isolation(section);
     read_failure_rules(section, table_retry, exit);
     if (kind_is_known) check_kind(section, exit);

@@ -67,14 +67,15 @@ const Change& restore(const FailedChange& failed, ChangeApplier& applier, Batch&
     fail_usage({}, "no entry of `tables` takes this change to the table that it failed on", "list that table again");
 }
 
-std::string write_case(const HarmlessCopy& copy, Sandboxes& sandboxes, const FailedChange& failed) {
+std::string write_case(const HarmlessCopy& copy, Sandboxes& sandboxes, const FailedChange& failed, bool with_values) {
     const LinkedExits none;
     SetupPipeline setup(copy.config, sandboxes, none);
     const std::unique_ptr<Session> session = setup.open(*copy.pipeline);
     ChangeApplier& applier = session->applier();
     catch_up(*session, failed.earlier);
     Batch batch;
-    const Change& change = restore(failed, applier, batch);
+    const Change sent = restore(failed, applier, batch);
+    const Change change = with_values ? sent : without_hidden_values(sent, applier.catalog(), batch.arena);
     const TableRule& rule = copy.pipeline->tables[change.table->rule];
     TableApplier* const table = applier.table_for(change);
     // The tables that this has created must outlast the trial.
@@ -98,7 +99,12 @@ std::string write_case(const HarmlessCopy& copy, Sandboxes& sandboxes, const Fai
     write_change(out, change);
     write_text(out << "expect" << YAML::Flow << YAML::BeginMap << "result", "ok");
     out << YAML::EndMap << YAML::EndMap << YAML::EndSeq << YAML::EndMap;
-    return fmt::format("# It holds rows as the source sent them, before any masking.\n{}\n", out.c_str());
+    const bool is_as_sent =
+        std::ranges::equal(sent.before, change.before) && std::ranges::equal(sent.after, change.after);
+    return fmt::format("# {}\n{}\n",
+                       is_as_sent ? "It holds rows as the source sent them, before any masking."
+                                  : "Masked and excluded columns hold stand-ins; --log-values exports the real values.",
+                       out.c_str());
 }
 
 void warn_unless_it_fails_alike(const std::string& text, const std::string& code) {
@@ -115,7 +121,7 @@ void warn_unless_it_fails_alike(const std::string& text, const std::string& code
     if (ending == code) return;
     log::warning(fmt::format(
         "the case ends with {}, and the change had {}: the exit or the target has changed since, or the failure needs "
-        "what a case cannot hold, such as a server's own SQL or what the exit remembers",
+        "what a case cannot hold, such as a hidden value, a server's own SQL or what the exit remembers",
         ending, code));
 }
 
@@ -165,13 +171,14 @@ FailedChange find_stopped(const Config& config, const PipelineConfig& pipeline, 
                fmt::format("type `rowhook run {}` to see whether it still stops", config.path));
 }
 
-std::string export_case(const Config& config, const PipelineConfig& pipeline, const FailedChange& failed) {
+std::string export_case(const Config& config, const PipelineConfig& pipeline, const FailedChange& failed,
+                        bool with_values) {
     const OutputAside aside;
     const HarmlessCopy copy(config, pipeline);
     std::string text;
     {
         Sandboxes sandboxes(copy.config, real_unless_missing);
-        sandboxes.with_restarts([&] { text = write_case(copy, sandboxes, failed); });
+        sandboxes.with_restarts([&] { text = write_case(copy, sandboxes, failed, with_values); });
     }
     warn_unless_it_fails_alike(text, failed.code);
     return text;

@@ -19,7 +19,9 @@ struct FailedChange {
 /// Reads the source again from the bookmarks, as far as the change that stopped the subscription.
 FailedChange find_stopped(const Config& config, const PipelineConfig& pipeline, const state::Stop& stop);
 
-/// It warns where the case that it returns does not fail as the change did.
-std::string export_case(const Config& config, const PipelineConfig& pipeline, const FailedChange& failed);
+/// It warns where the case that it returns does not fail as the change did. Unless `with_values`, masked and excluded
+/// columns get stand-ins, and a change whose exit may hide values is refused.
+std::string export_case(const Config& config, const PipelineConfig& pipeline, const FailedChange& failed,
+                        bool with_values);
 
 }  // namespace rh::exit_test

@@ -28,6 +28,10 @@ void write_target(YAML::Emitter& out, Sandbox& sandbox, const Trial& trial);
 /// The keys of a case file for a rule. They are copied from the configuration's text, so `${NAME}` stays so.
 void write_rule(YAML::Emitter& out, const Config& config, const PipelineConfig& pipeline, const SourceTable& table);
 
+/// The change with a stand-in for each value that an entry of its table masks or excludes. It refuses one of which that
+/// cannot be told.
+Change without_hidden_values(Change change, Catalog& catalog, Arena& arena);
+
 /// The change and its journal header, as keys of a case.
 void write_change(YAML::Emitter& out, const Change& change);
 

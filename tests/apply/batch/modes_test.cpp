@@ -68,7 +68,8 @@ std::string outcome(const std::string& kind, const Scenario& scenario, const std
     const std::string confirms =
         mode == "row" ? fmt::format(", {{library: {}}}", harness::exit_library("exit_modes_idle")) : "";
     trial.configure_with(fmt::format(
-        "on_error: {}\nburst: {{fetch_unit: 400}}\ntables: [{{source: \"*\", apply: {}, exits: [{{library: "
+        "on_error: {}\nerror_key: none\nburst: {{fetch_unit: 400}}\ntables: [{{source: \"*\", apply: {}, exits: "
+        "[{{library: "
         "{}}}{}]}}]\n",
         scenario.on_error, mode == "pipeline" ? "row" : mode, harness::exit_library(scenario.exit), confirms));
     const harness::Finished run = trial.rowhook("run CONFIG --json");

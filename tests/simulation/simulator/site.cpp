@@ -105,7 +105,8 @@ std::pair<Tables, std::size_t> Site::read(const rh::TargetConfig& config) {
     const std::unique_ptr<rh::Target> target = open(config);
     Tables tables;
     for (const std::string& name : target->table_names()) {
-        if (name != "rowhook_state" && name != "rowhook_stops") tables[name] = rows_of(*target, name);
+        if (name != "rowhook_state" && name != "rowhook_stops" && name != "rowhook_columns")
+            tables[name] = rows_of(*target, name);
     }
     std::size_t bookmark = 0;
     for (const Image& row : tables["rowhook_bookmarks"]) bookmark = std::max(bookmark, std::stoul(row.at("sequence")));

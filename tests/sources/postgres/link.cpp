@@ -77,7 +77,7 @@ void Link::await_free_slot() const {
 }
 
 std::string Link::gate() {
-    return "{library: '" + harness::exit_library("postgres_gate") + "'}";
+    return "{library: '" + harness::exit_library("postgres_gate") + "', protects: false}";
 }
 
 bool Link::waits_at_gate() const {

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include <map>
 #include <set>
 
+#include "clients/postgres/types.hpp"
 #include "sources/postgres/driver.hpp"
 #include "sources/postgres/server/readiness.hpp"
 #include "sources/postgres/server/slot.hpp"
@@ -28,7 +30,30 @@ constexpr const char* own_tables_sql = R"(
       AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
     ORDER BY 4, 5, 2, 3)";
 
-/// The tables that a new publication would have, with no columns, and the statement that makes it.
+/// A domain has the type that it is directly based on.
+constexpr const char* own_columns_sql = R"(
+    SELECT attrelid, attname, base.oid, modifier, format_type(base.oid, modifier),
+           EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisprimary AND attnum = ANY(indkey))
+    FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_type t ON t.oid = atttypid
+    JOIN pg_type base ON base.oid = CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END,
+    LATERAL (SELECT CASE t.typtype WHEN 'd' THEN t.typtypmod ELSE atttypmod END AS modifier) m
+    WHERE c.relkind = 'r' AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attrelid, attnum)";
+
+void add_own_columns(Connection& connection, std::vector<PublishedTable>& tables) {
+    std::map<Oid, PublishedTable*> by_id;
+    for (PublishedTable& table : tables) by_id[table.id] = &table;
+    const Result found = connection.run(own_columns_sql);
+    for (int row = 0; row < found.rows(); ++row) {
+        const auto table = by_id.find(to_number<Oid>(found.text(row, 0)));
+        if (table == by_id.end()) continue;
+        const std::string name(found.text(row, 1));
+        table->second->columns.push_back({name, type_of(to_number<Oid>(found.text(row, 2)),
+                                                        to_number<int>(found.text(row, 3)), found.text(row, 4))});
+        if (found.text(row, 5) == "t") table->second->key.push_back(name);
+    }
+}
+
+/// The tables that a new publication would have, and the statement that makes it.
 std::vector<PublishedTable> tables_to_publish(Connection& connection, const SourceSettings& config, std::string& sql) {
     using Identity = PublishedTable::Identity;
     const Result found = connection.run(own_tables_sql);
@@ -52,6 +77,7 @@ std::vector<PublishedTable> tables_to_publish(Connection& connection, const Sour
         needs_generated = needs_generated || (table.identity != Identity::Key && cell(8) == "t");
         if (roots.empty() || roots.back() != cell(5)) roots.push_back(cell(5));
     }
+    add_own_columns(connection, tables);
     // From this version, the source refuses to update a row whose full identity is not all published.
     needs_generated = needs_generated && PQserverVersion(connection.handle()) / 10'000 >= 18;
     sql = fmt::format("CREATE PUBLICATION {} FOR TABLE {}{};", sql_name(connection, config.publication), join(roots),
@@ -92,7 +118,7 @@ SourceOutline Driver::outline(const std::string& url, const std::string& subscri
     for (const PublishedTable& table : tables) {
         all.push_back(&table);
         const TableName& root = table.lineage.back();
-        if (roots.insert(root).second) outline.tables.push_back({root.schema, root.name});
+        if (roots.insert(root).second) outline.tables.push_back({root.schema, root.name, table.columns, table.key});
         if (table.identity == PublishedTable::Identity::Nothing)
             identities.push_back(fmt::format("ALTER TABLE {} REPLICA IDENTITY FULL;", access.sql_name(table)));
     }

@@ -1,0 +1,6 @@
+if(ROWHOOK_WITH_POSTGRES)
+    rowhook_test_exit(privacy_watcher libraries/watcher.cpp)
+    rowhook_test(privacy LINK rowhook_servers rowhook_compare NEEDS rowhook rowhook_exits privacy_watcher pipeline_script)
+    target_include_directories(test_privacy PRIVATE ..)
+    target_sources(test_privacy PRIVATE ../sources/postgres/link.cpp ../apply/project.cpp)
+endif()
