@@ -89,7 +89,7 @@ const std::vector<Hazard> hazards{
     {.name = "a delete that names no row", .columns = id_and_text, .changes = "I 1|a; D none", .result = "!replica identity"},
     {.name = "a delete that names no row, with no key", .columns = id_and_text, .changes = "I 1|a; D none",
      .result = "!replica identity", .key = ""},
-    {.name = "a new column", .columns = "id bigint, email text", .changes = "I 1|a@b|078", .result = "!new_columns",
+    {.name = "a new column", .columns = "id bigint, email text", .changes = "I 1|a@b|078", .result = "!name it in the mask",
      .entry = "exits: [{stock: mask, params: {columns: {email: 'null'}}}]", .sent_columns = "id bigint, email text, ssn text"},
     {.name = "a masked key", .columns = "email varchar(80), n bigint", .changes = one_address + "; I bob@example.com|3",
      .result = "3", .query = "SELECT n FROM t WHERE email NOT LIKE '%example%' OR n <> 3", .key = "email", .entry = hashed},

@@ -150,7 +150,8 @@ TEST_CASE("new_columns decides about a column that comes later") {
 TEST_CASE("a native exit carries on while columns are added, reordered, dropped and widened") {
     on_every_engine([](StreamProject& site) {
         site.tables(
-            "{source: '*', key: [id], new_columns: add, exits: [{stock: mask, params: {columns: {v: redact}}}]}");
+            "{source: '*', key: [id], new_columns: add, clear: [x], exits: [{stock: mask, params: {columns: {v: "
+            "redact}}}]}");
         int number = 0;
         for (const auto& [columns, changes] :
              {std::pair{"id integer, v varchar(9), w varchar(2), n integer", "I 1|a|b|1"},
@@ -167,8 +168,8 @@ TEST_CASE("a native exit carries on while columns are added, reordered, dropped 
 
 TEST_CASE("a classic exit keeps its layout while the table changes") {
     on_every_engine([](StreamProject& site) {
-        site.tables(
-            fmt::format("{{source: t, {}, new_columns: add, exits: [{}]}}", pair_schema, witness("points: [3]")));
+        site.tables(fmt::format("{{source: t, {}, new_columns: add, exits: [{}]}}", pair_schema,
+                                witness("points: [3], protects: false")));
         CHECK_STATUS(site.play("extra bigint, n bigint, id bigint", "I 7|2|1"), 0);
         CHECK_STATUS(site.play(pair, "I 3|4"), 0);
         CHECK(site.rows() == "1|2|7; 3|4|NULL");

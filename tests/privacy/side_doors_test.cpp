@@ -73,8 +73,8 @@ TEST_CASE_FIXTURE(People, "the change that stopped a run is not held in clear") 
 
 TEST_CASE_FIXTURE(People, "an exported case has stand-ins, or is refused where an exit may hide values") {
     sql(refusing_table);
-    changes(person(2, {"email", "ssn", "note"}));
-    const std::string keys = "on_error: error_table\nerror_key: hush";
+    changes(person(2, {"email", "ssn", "note", "ignored"}));
+    const std::string keys = "on_error: error_table\nerror_key: hush\nnew_columns: ignore";
     entry(mask() + ", exclude: [ssn]", keys);
     expect(4);
     write("case.yaml", expect(0, "errors export CONFIG 1"));

@@ -75,7 +75,7 @@ std::string write_case(const HarmlessCopy& copy, Sandboxes& sandboxes, const Fai
     catch_up(*session, failed.earlier);
     Batch batch;
     const Change sent = restore(failed, applier, batch);
-    const Change change = with_values ? sent : without_hidden_values(sent, applier.catalog(), batch.arena);
+    const Change change = with_values ? sent : without_hidden_values(sent, applier, batch.arena);
     const TableRule& rule = copy.pipeline->tables[change.table->rule];
     TableApplier* const table = applier.table_for(change);
     // The tables that this has created must outlast the trial.

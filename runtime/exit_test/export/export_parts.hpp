@@ -2,6 +2,7 @@
 
 #include <yaml-cpp/emitter.h>
 
+#include "apply/row/change_applier.hpp"
 #include "exit_test/fixtures.hpp"
 
 namespace rh::exit_test {
@@ -28,9 +29,9 @@ void write_target(YAML::Emitter& out, Sandbox& sandbox, const Trial& trial);
 /// The keys of a case file for a rule. They are copied from the configuration's text, so `${NAME}` stays so.
 void write_rule(YAML::Emitter& out, const Config& config, const PipelineConfig& pipeline, const SourceTable& table);
 
-/// The change with a stand-in for each value that an entry of its table masks or excludes. It refuses one of which that
-/// cannot be told.
-Change without_hidden_values(Change change, Catalog& catalog, Arena& arena);
+/// The change with a stand-in for each value that an entry of its table masks, excludes, or leaves out for want of a
+/// word. It refuses one of which that cannot be told.
+Change without_hidden_values(Change change, ChangeApplier& applier, Arena& arena);
 
 /// The change and its journal header, as keys of a case.
 void write_change(YAML::Emitter& out, const Change& change);

@@ -29,8 +29,10 @@ Value stand_in_for(Value value, const Column& column, bool is_other, Arena& aren
 
 }  // namespace
 
-Change without_hidden_values(Change change, Catalog& catalog, Arena& arena) {
+Change without_hidden_values(Change change, ChangeApplier& applier, Arena& arena) {
+    Catalog& catalog = applier.catalog();
     const SourceTable& table = *change.table;
+    const std::vector<ImageMapper::Copy>& copies = applier.table_for(table).plan().images->copies();
     std::vector<const SourceTable*> takers = catalog.tables_taking(table.schema, table.name);
     takers.push_back(&table);
     const MutableRow before = copy_row(change.before, arena);
@@ -49,7 +51,8 @@ Change without_hidden_values(Change change, Catalog& catalog, Arena& arena) {
             const auto is_it = [&](const std::string& name) {
                 return column.is_called(name) || equal_ignoring_case(column.name, name);
             };
-            if (std::ranges::none_of(hidden, is_it)) continue;
+            const bool is_left_out = std::ranges::count(copies, at, &ImageMapper::Copy::from) == 0;
+            if (std::ranges::none_of(hidden, is_it) && !(is_left_out && awaits_word(rule, column.name))) continue;
             const bool has_old = !before.empty() && before[at].has_value();
             if (has_old) before[at] = stand_in_for(change.before[at], column, false, arena);
             if (!after.empty() && after[at].has_value())
