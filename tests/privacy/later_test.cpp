@@ -101,6 +101,21 @@ TEST_CASE_FIXTURE(People,
     CHECK_FALSE(leaks());
 }
 
+TEST_CASE("a hidden column that takes the name of a clear one in the middle of a run is a stop") {
+    for (const std::string& protection : {mask(), std::string("exclude: [email]")}) {
+        INFO(protection);
+        People site;
+        site.entry(protection, "burst: 1");
+        std::string swapped = person(3, {"email"});
+        swapped.replace(swapped.find("email"), 5, "note");
+        site.changes(person(1) + person(2) + swapped);
+        CHECK_SAYS(site.expect(12), "no longer has");
+        site.expect_stop();
+        CHECK(site.ids() == "1 2");
+        CHECK_FALSE(site.leaks());
+    }
+}
+
 TEST_CASE_FIXTURE(People, "a glob's exclude need not be in every table") {
     set("{source: '*', exclude: [email]}");
     changes(person(1) + person(1, {"note"}, "u"));

@@ -111,10 +111,15 @@ const ColumnRecord* TablePrivacy::row_of(const Handling& handling, const TableRe
 }
 
 /// A version can have a column only because the target has, so it takes a value to be sure. An excluded column is
-/// never assumed so, and its value is absent where it cannot be read.
+/// never assumed so, and its value is absent where it cannot be read, which in a record only text always can.
+bool TablePrivacy::is_told_by_value(const Handling& handling) const {
+    return handling.treatment != Treatment::Excluded ||
+           (source_traits(pipeline_).decodes_records && source_->columns[*handling.source].type.is_text());
+}
+
 bool TablePrivacy::is_sent(const Handling& handling) const {
     if (!handling.source) return false;
-    if (sight_.kind == Sight::Kind::Catalog || handling.treatment == Treatment::Excluded) return true;
+    if (sight_.kind == Sight::Kind::Catalog || !is_told_by_value(handling)) return true;
     return sight_.change != nullptr && (has_value_for(sight_.change->after, *handling.source) ||
                                         has_value_for(sight_.change->before, *handling.source));
 }
@@ -356,7 +361,8 @@ std::vector<std::size_t> TablePrivacy::awaited_columns(const TableRecord& next) 
 std::vector<std::size_t> TablePrivacy::expected_columns() const {
     std::vector<std::size_t> columns;
     for (const Handling& handling : handlings_) {
-        if (!handling.masks.empty() && is_sent(handling)) columns.push_back(*handling.source);
+        if (handling.is_hidden() && is_sent(handling) && is_told_by_value(handling))
+            columns.push_back(*handling.source);
     }
     return columns;
 }

@@ -57,6 +57,7 @@ public:
 private:
     void adopt(const state::TableRecord* stored);
     [[nodiscard]] const state::ColumnRecord* row_of(const Handling& handling, const state::TableRecord& record) const;
+    [[nodiscard]] bool is_told_by_value(const Handling& handling) const;
     [[nodiscard]] bool is_sent(const Handling& handling) const;
     [[nodiscard]] bool is_whole() const;
     [[nodiscard]] bool is_undeclared(const Handling& handling) const;
