@@ -141,6 +141,19 @@ TEST_CASE("a PostgreSQL column that comes or goes while rowhook is down is notic
     CHECK(link.target("SELECT ssn FROM t") == "***");
 }
 
+TEST_CASE("a masked PostgreSQL column that is renamed under new_columns: add is not copied, nor repaired, in clear") {
+    Link link("CREATE TABLE t (id int PRIMARY KEY, email text); INSERT INTO t VALUES (1, 'SECRET')");
+    link.configure("{source: t, new_columns: add, " + mask() + "}, {source: '*'}");
+    link.expect(0);
+    link.source.query("ALTER TABLE t RENAME email TO mail; INSERT INTO t VALUES (2, 'SECRET')");
+    for (const std::vector<std::string>& words :
+         {std::vector<std::string>{"run"}, {"verify", "--repair"}, {"refresh"}}) {
+        const Finished finished = link.rowhook(words);
+        CHECK_MESSAGE(finished.status >= 8, words.front(), finished.out, finished.err);
+        CHECK_LACKS(link.target("SELECT * FROM t"), secret);
+    }
+}
+
 TEST_CASE_FIXTURE(People, "a table that comes later under a glob stops until it is named or left out") {
     sql("CREATE TABLE had (id integer PRIMARY KEY, note text)");
     entry(own_mask(), "", "{source: '*'}");

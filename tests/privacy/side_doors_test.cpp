@@ -77,7 +77,8 @@ TEST_CASE_FIXTURE(People, "an exported case has stand-ins, or is refused where a
     const std::string keys = "on_error: error_table\nerror_key: hush\nnew_columns: ignore";
     entry(mask() + ", exclude: [ssn]", keys);
     expect(4);
-    write("case.yaml", expect(0, "errors export CONFIG 1"));
+    write("case.yaml", rowhook("errors export CONFIG 1").out);
+    CHECK_LACKS(read("case.yaml"), secret);
     CHECK_CONTAINS(read("case.yaml"), "hello");
     CHECK_SAYS(expect(4, "test case.yaml"), "RHREFUSE");
     CHECK_SAYS(rowhook("errors export CONFIG 1 --log-values").out, secret);

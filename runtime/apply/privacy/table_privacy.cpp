@@ -111,7 +111,7 @@ const ColumnRecord* TablePrivacy::row_of(const Handling& handling, const TableRe
 }
 
 /// A version can have a column only because the target has, so it takes a value to be sure. An excluded column is
-/// never assumed so, and its value is absent where it cannot be read, which in a record only text always can.
+/// never assumed so, but a value of it that cannot be read is absent too. A record's text can always be read.
 bool TablePrivacy::is_told_by_value(const Handling& handling) const {
     return handling.treatment != Treatment::Excluded ||
            (source_traits(pipeline_).decodes_records && source_->columns[*handling.source].type.is_text());
