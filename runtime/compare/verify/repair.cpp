@@ -5,6 +5,7 @@
 #include "apply/privacy/privacy_check.hpp"
 #include "apply/row/table_setup.hpp"
 #include "apply/triggers/trigger_guard.hpp"
+#include "config/policy.hpp"
 #include "drivers/drivers.hpp"
 
 namespace rh::comparison {
@@ -171,7 +172,7 @@ void repair(const Config& config, const PipelineConfig& pipeline, const RunOptio
     Runtime runtime(config, drivers, options);
     std::vector<std::unique_ptr<Target>> readers(pipeline.targets.size());
     for (std::size_t index = 0; index < tables.size(); ++index) {
-        if (differences[index].size() == 0) continue;
+        if (differences[index].size() == 0 && !is_protected(pipeline.tables[tables[index].source.rule])) continue;
         const std::size_t into = tables[index].comparator.rule().into;
         if (!readers[into]) readers[into] = open_target(pipeline.targets[into], Access::ReadOnly);
         require_safe_repair(runtime, pipeline, tables[index].source, *readers[into]);
