@@ -35,14 +35,14 @@ TEST_CASE_FIXTURE(People, "each kind of change to a rule is noticed, and no othe
     entry(from_csv + hashed);
     expect(0);
     CHECK_LACKS(sql("SELECT * FROM rowhook_columns"), "first-key");
-    for (const auto& [rule, cause] : std::vector<std::pair<std::string, std::string>>{
+    for (const auto& rule_and_cause : std::vector<std::pair<std::string, std::string>>{
              {mask("email: hash, note: keep_last", "key: other"), "email has another key"},
              {mask("email: redact, note: keep_last"), "email has another method"},
              {mask("email: hash, note: {keep_last: 2}", "key: first-key"), "note has another method"},
              {mask("email: hash", "key: first-key"), "note has lost its mask"},
              {hashed + ", exclude: [id], key: []", "id is now excluded"}}) {
-        entry(from_csv + rule);
-        CHECK_SAYS(expect(8), cause);
+        entry(from_csv + rule_and_cause.first);
+        CHECK_SAYS(expect(8), rule_and_cause.second);
     }
     entry(from_csv + mask("note: {keep_last: 4}, email: hash", "key: first-key, hash_length: 20"));
     more_changes(person(3));

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "state/bookmarks.hpp"
-#include "state/calls.hpp"
 #include "state/columns.hpp"
 #include "state/refreshes.hpp"
 #include "state/stops.hpp"
+#include "state/trail/calls.hpp"
 
 namespace rh {
 

@@ -8,7 +8,7 @@
 
 #include "apply/stream.hpp"
 #include "formats/stored_change.hpp"
-#include "state/calls.hpp"
+#include "state/trail/calls.hpp"
 #include "support/codec.hpp"
 #include "support/text.hpp"
 

@@ -6,7 +6,7 @@
 
 #include "apply/row/exit_chain.hpp"
 #include "apply/row/table_writer.hpp"
-#include "state/conflicts.hpp"
+#include "state/trail/conflicts.hpp"
 
 namespace rh {
 

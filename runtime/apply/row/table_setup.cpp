@@ -6,7 +6,7 @@
 
 #include "mapping/target_mapping.hpp"
 #include "ports/alteration.hpp"
-#include "state/conflicts.hpp"
+#include "state/trail/conflicts.hpp"
 #include "support/log.hpp"
 
 namespace rh {

@@ -9,9 +9,9 @@
 #include "cli/terminal.hpp"
 #include "drivers/drivers.hpp"
 #include "state/bookmarks.hpp"
-#include "state/calls.hpp"
 #include "state/stops.hpp"
 #include "state/tables/table_marks.hpp"
+#include "state/trail/calls.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "state/conflicts.hpp"
+#include "state/trail/conflicts.hpp"
 
 #include <array>
 

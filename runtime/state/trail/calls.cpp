@@ -1,4 +1,4 @@
-#include "state/calls.hpp"
+#include "state/trail/calls.hpp"
 
 #include <array>
 
