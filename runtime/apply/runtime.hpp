@@ -7,6 +7,7 @@
 #include <set>
 #include <vector>
 
+#include "apply/migrate/comparison.hpp"
 #include "apply/report/burst_observer.hpp"
 #include "apply/report/exit_tracer.hpp"
 #include "config/config.hpp"
@@ -26,6 +27,8 @@ struct RunOptions {
     /// Told of each batch that is read, and several times a second of none.
     std::function<void(const Batch*)> on_read;
     BurstObserver* observer = nullptr;
+    bool approves_migrations = false;  ///< `rowhook migrate`.
+    Compare compare;                   ///< Without it no table can be compared with its source.
 };
 
 /// What one subscription keeps while its connections come and go.

@@ -28,6 +28,10 @@ void Session::set_up() {
     applier_.triggers().start();
     for (const std::unique_ptr<TargetTransaction>& target : targets_) target->set_up();
     applier_.privacy().start();
+    for (std::size_t into = 0; into < targets_.size(); ++into) {
+        if (source_traits(pipeline_).can_load && !applier_.catalog().target_tables()[into].owns_slot)
+            state::State::set_owns_slot(targets_[into]->connection(), pipeline_.name, true);
+    }
     applier_.prepare_declared();
     for (const std::unique_ptr<TargetTransaction>& target : targets_) target->commit();
 }

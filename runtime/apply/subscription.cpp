@@ -8,9 +8,12 @@
 
 #include "apply/check/checker.hpp"
 #include "apply/commit/lost_tables.hpp"
+#include "apply/migrate/migrator.hpp"
 #include "apply/stream.hpp"
 #include "config/policy.hpp"
+#include "state/bookmarks.hpp"
 #include "support/log.hpp"
+#include "support/log_setup.hpp"
 
 namespace rh {
 namespace {
@@ -18,6 +21,11 @@ namespace {
 constexpr Duration first_pause(50);
 constexpr Duration longest_pause(2'000);
 constexpr std::chrono::minutes between_statistics(1);
+
+std::uint64_t sequence_in(const std::vector<Bookmark>& bookmarks) {
+    const auto stream = std::ranges::find(bookmarks, "", &Bookmark::part);
+    return stream != bookmarks.end() ? stream->sequence : 0;
+}
 
 }  // namespace
 
@@ -54,9 +62,12 @@ std::optional<Failure> Subscription::prepare() {
 
 Outcome Subscription::stream() {
     return conduct([&] {
-        if (early_failure_) throw Error(*early_failure_);
+        if (early_failure_) throw Error(*std::exchange(early_failure_, std::nullopt));
+        awaited_ = Awaited::Nothing;
         try {
-            retry_transient([&] { stream_once(); });
+            retry_transient([&] {
+                while (stream_once()) disconnect();
+            });
         } catch (const Error& error) {
             Failure failure = error.failure();
             note_stop(failure);
@@ -64,6 +75,23 @@ Outcome Subscription::stream() {
         }
         advance_sequences(runtime_);
     });
+}
+
+bool Subscription::can_go_on() {
+    try {
+        const log::Muted muted;
+        std::vector<std::unique_ptr<Target>> opened;
+        std::vector<Target*> targets;
+        TargetTables catalogs;
+        for (const TargetConfig& config : pipeline_.targets) {
+            targets.push_back(opened.emplace_back(open_target(config, Access::ReadOnly)).get());
+            catalogs.push_back(read_names(pipeline_, catalogs.size(), *targets.back()));
+        }
+        if (awaited_ == Awaited::Progress) return sequence_in(catalogs.front().bookmarks) > stopped_at_;
+        return !Migrator(runtime_, pipeline_, targets, catalogs, migrations_).stop();
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 Outcome Subscription::refresh(const RefreshRequest& request) {
@@ -195,23 +223,90 @@ void Subscription::load() {
 
 void Subscription::connect(bool streams) {
     if (session_) return;
-    auto session = std::make_unique<Session>(runtime_, pipeline_, report_);
+    std::unique_ptr<Session> session;
     std::unique_ptr<Source> source;
-    if (streams) {
+    int rounds = 0;
+    do {
+        constexpr int most_rounds = 20;
+        if (++rounds > most_rounds) fail(Fault::Transient, code::restart, "the source's tables keep changing");
+        source.reset();
+        session.reset();
+        session = std::make_unique<Session>(runtime_, pipeline_, report_);
+        if (!streams) break;
         source = runtime_.drivers.open_source(pipeline_, runtime_.config.limits, session->applier().catalog(),
                                               runtime_.options.follow);
+        if (runtime_.options.approves_migrations) source->approve_migrations();
         session->applier().fetch_from(source.get());
         // Runtimes share a topic, each with partitions of its own.
         if (!source_traits(pipeline_).is_partitioned) lock_stream(*session);
-    }
+    } while (migrate(*session));
     if (runtime_.options.checks_first && !is_checked_) {
         check_start(session->applier(), streams);
         is_checked_ = true;
     }
-    if (streams) stop_for_lost_tables(runtime_, pipeline_, session->targets());
     session->set_up();
     session_ = std::move(session);
     source_ = std::move(source);
+}
+
+bool Subscription::migrate(Session& session) {
+    if (pipeline_.source->driver == nullptr) return false;
+    const TargetTables& catalogs = session.applier().catalog().target_tables();
+    std::vector<Target*> targets;
+    for (const std::unique_ptr<TargetTransaction>& target : session.targets()) {
+        // They were read before the lock was ours.
+        if (source_traits(pipeline_).can_load &&
+            state::BookmarkTable(target->connection(), pipeline_.name).load() != catalogs[targets.size()].bookmarks) {
+            return true;
+        }
+        targets.push_back(&target->connection());
+    }
+    Migrator migrator(runtime_, pipeline_, std::move(targets), catalogs, migrations_);
+    migrator.judge_rows();
+    if (const std::optional<Failure> stop = migrator.stop()) {
+        session.set_up_own_tables();
+        note_lost_tables(session.targets());
+        awaited_ = Awaited::Review;
+        throw Error(*stop);
+    }
+    if (!migrator.has_work()) return false;
+    session.set_up_own_tables();
+    migrator.apply(session.targets());
+    is_checked_ = false;
+    return true;
+}
+
+void Subscription::tell_exits_of_migrations() {
+    ChangeApplier& applier = session_->applier();
+    for (auto& notices = migrations_.notices; !notices.empty(); notices.erase(notices.begin())) {
+        const auto& [rule, source, changes] = notices.front();
+        const std::vector<TableIdentity>& known =
+            applier.catalog().target_tables()[pipeline_.tables[rule].into].identities;
+        const auto table = std::ranges::find(known, source, &TableIdentity::qualified_name);
+        if (table == known.end()) continue;
+        TableApplier& taker = applier.table_for(*applier.catalog().table_for(rule, table->admitted_table()));
+        session_->commit(taker.target());
+        for (const std::unique_ptr<Exit>& exit : taker.exits().exits()) {
+            for (const SchemaChange& change : changes) exit->on_schema_change(change);
+        }
+    }
+}
+
+/// A write can meet a migration before the source's reader has.
+void Subscription::explain_stop(Failure& failure) {
+    if (failure.code == code::schema) {
+        add_way_on(failure, runtime_, pipeline_);
+        awaited_ = Awaited::Progress;
+        session_->roll_back();
+        stopped_at_ =
+            sequence_in(state::BookmarkTable(session_->targets().front()->connection(), pipeline_.name).load());
+        return;
+    }
+    try {
+        source_->require_no_migration(nullptr, failure);
+    } catch (const Error& error) {
+        if (error.failure().code == code::restart) throw;
+    }
 }
 
 void Subscription::lock_stream(Session& session) {
@@ -229,6 +324,10 @@ void Subscription::lock_stream(Session& session) {
 
 void Subscription::disconnect() {
     if (session_) session_->roll_back();
+    for (Divergence& found : source_ ? source_->divergences() : std::vector<Divergence>()) {
+        MigrationMemory::Finding& finding = migrations_.findings[found.part];
+        finding = {std::move(found)};
+    }
     source_.reset();
     session_.reset();
     memory_.skips.resize(memory_.skips.size() -
@@ -240,8 +339,10 @@ ApplyContext Subscription::context() {
     return {session_->applier(), *notify_events_, memory_, session_->commit_hooks(), runtime_.options.observer};
 }
 
-void Subscription::stream_once() {
+bool Subscription::stream_once() {
     connect(true);
+    has_streamed_ = true;
+    tell_exits_of_migrations();
     memory_.holds = state::StopTable(session_->targets().front()->connection(), pipeline_.name).load();
     if (std::erase_if(memory_.holds, [](const state::Stop& stop) { return !stop.hold; }) > 0) {
         edit_stops([](state::StopTable& stops) { stops.forget_last(); });
@@ -249,15 +350,23 @@ void Subscription::stream_once() {
 
     can_read_again_ = source_->has_bookmark();
     Clock::time_point statistics_due = Clock::now() + between_statistics;
-    const bool has_ended = rh::stream(
-        context(), *source_,
-        [&](const Bookmark& bookmark, bool ends_input) { source_->acknowledge(bookmark, ends_input); },
-        [&] {
-            if (!runtime_.options.follow || !notify_events_->is_heard() || Clock::now() < statistics_due) return;
-            statistics_due = Clock::now() + between_statistics;
-            announce_statistics();
-        });
+    bool has_ended = false;
+    try {
+        has_ended = rh::stream(
+            context(), *source_,
+            [&](const Bookmark& bookmark, bool ends_input) { source_->acknowledge(bookmark, ends_input); },
+            [&] {
+                if (!runtime_.options.follow || !notify_events_->is_heard() || Clock::now() < statistics_due) return;
+                statistics_due = Clock::now() + between_statistics;
+                announce_statistics();
+            });
+    } catch (const Error& error) {
+        Failure failure = error.failure();
+        if (failure.fault != Fault::Transient) explain_stop(failure);
+        throw Error(std::move(failure));
+    }
     session_->roll_back();
+    if (has_ended && source_->must_restart()) return true;
     if (!has_ended && !runtime_.options.follow)
         fail(Fault::Fatal, {}, "interrupted before the end of the input", "run it again to go on");
     if (!has_ended) notify_events_->end_import();
@@ -265,6 +374,7 @@ void Subscription::stream_once() {
         has_ended || std::all_of(memory_.holds.begin(), memory_.holds.end(),
                                  [&](const state::Stop& stop) { return memory_.holds_met.contains(stop.change_id); });
     if (is_past_holds && !memory_.holds.empty()) edit_stops([](state::StopTable& stops) { stops.forget(); });
+    return false;
 }
 
 void Subscription::edit_stops(const std::function<void(state::StopTable&)>& edit) {

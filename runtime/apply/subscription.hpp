@@ -6,6 +6,7 @@
 
 #include "apply/errors/replay.hpp"
 #include "apply/load/refresh.hpp"
+#include "apply/migrate/memory.hpp"
 #include "apply/session.hpp"
 #include "apply/status.hpp"
 
@@ -40,10 +41,21 @@ public:
 
     /// It can be called again after a stop.
     Outcome stream();
+    /// Whether it has stopped for a migration or a lost table, which another process can mend.
+    [[nodiscard]] bool awaits_migration() const { return awaited_ != Awaited::Nothing; }
+    [[nodiscard]] bool has_streamed() const { return has_streamed_; }
+    /// Whether that has happened. It takes no lock, and never throws.
+    bool can_go_on();
     Outcome refresh(const RefreshRequest& request);
     Outcome edit_errors(const ErrorEdit& edit, EditedErrors& edited);
 
 private:
+    enum class Awaited {
+        Nothing,
+        Review,    ///< One that finds nothing to stop for.
+        Progress,  ///< Another runtime has to take the stream past `stopped_at_`.
+    };
+
     Outcome conduct(const std::function<void()>& work);
     Outcome outcome_of(const std::function<void()>& work);
     void announce_end(Outcome& outcome);
@@ -51,10 +63,15 @@ private:
     void retry_transient(const std::function<void()>& work);
 
     void connect(bool streams);
+    /// True where it has changed anything, so that the session is outdated.
+    bool migrate(Session& session);
+    void tell_exits_of_migrations();
+    void explain_stop(Failure& failure);
     void lock_stream(Session& session);
     void disconnect();
     ApplyContext context();
-    void stream_once();
+    /// True where the stream has ended only for a migration.
+    bool stream_once();
     void edit_stops(const std::function<void(state::StopTable&)>& edit);
     void note_stop(Failure& failure);
 
@@ -62,10 +79,14 @@ private:
     const PipelineConfig& pipeline_;
     Report report_;
     FailureMemory memory_;
+    MigrationMemory migrations_;
+    Awaited awaited_ = Awaited::Nothing;
+    std::uint64_t stopped_at_ = 0;
     std::optional<NotifyEvents> notify_events_;
     std::optional<Failure> early_failure_;
     std::unique_ptr<Session> session_;
     std::unique_ptr<Source> source_;
+    bool has_streamed_ = false;
     bool is_checked_ = false;
     bool has_held_lock_ = false;
     bool can_read_again_ = true;

@@ -12,6 +12,7 @@ Command new_command();
 Command header_command();
 Command test_command();
 Command refresh_command();
+Command migrate_command();
 Command errors_command();
 Command status_command();
 Command reset_command();

@@ -42,7 +42,8 @@ void Comparisons::add_json(const std::vector<JsonObject>& tables) {
     subscriptions_.push_back(last_.add("status", static_cast<int>(last_status_)).add("tables", tables));
 }
 
-Status Comparisons::finish() {
+Status Comparisons::finish(Status at_least) {
+    status_ = std::max(status_, at_least);
     if (arguments_.has("json")) {
         fmt::print("{}\n",
                    JsonObject().add("status", static_cast<int>(status_)).add("subscriptions", subscriptions_).str());

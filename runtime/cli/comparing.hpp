@@ -29,7 +29,7 @@ public:
     void add_json(const std::vector<JsonObject>& tables);
     [[nodiscard]] bool last_has_failed() const { return last_status_ > Status::Warning; }
     /// Prints the JSON result where it is asked for, and returns the worst status.
-    Status finish();
+    Status finish(Status at_least = Status::Ok);
 
 private:
     const Arguments& arguments_;

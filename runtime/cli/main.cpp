@@ -12,9 +12,9 @@ namespace rh::cli {
 namespace {
 
 std::vector<Command> all_commands() {
-    return {run_command(),    daemon_command(), check_command(),   init_command(),   new_command(),
-            header_command(), test_command(),   refresh_command(), errors_command(), status_command(),
-            reset_command(),  verify_command(), shadow_command()};
+    return {run_command(),    daemon_command(), check_command(),   init_command(),    new_command(),
+            header_command(), test_command(),   refresh_command(), migrate_command(), errors_command(),
+            status_command(), reset_command(),  verify_command(),  shadow_command()};
 }
 
 void print_help(std::FILE* stream) {

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "compare/verify/verify.hpp"
 #include "model/row_json.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -46,7 +47,8 @@ RunOptions run_options(const Arguments& arguments) {
     return {.log_values = log_values,
             .checks_first = true,
             .stop = &stop_requested,
-            .tracer = arguments.has("trace") ? &trace : nullptr};
+            .tracer = arguments.has("trace") ? &trace : nullptr,
+            .compare = comparison::compare_tables};
 }
 
 bool prepare_all(std::deque<Subscription>& subscriptions) {

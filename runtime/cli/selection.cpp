@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/inspection.hpp"
 #include "drivers/list.hpp"
 #include "mapping/plan.hpp"
 #include "support/log.hpp"
@@ -15,6 +16,27 @@ namespace {
 bool could_be(const TableRule& rule, const std::string& name) {
     return name == rule.target || matches_glob(rule.target, name) || matches_glob(rule.source, name) ||
            matches_glob(named_by(rule).name, name.substr(name.rfind('.') + 1));
+}
+
+/// The names after --table, with a table that has followed a rename under the name that its entry has for it.
+std::vector<std::string> tables_as_listed(const std::vector<const PipelineConfig*>& pipelines,
+                                          const Arguments& arguments) {
+    std::vector<std::string> names = arguments.values("table");
+    for (const PipelineConfig* pipeline : pipelines) {
+        const auto is_listed = [&](const std::string& name) {
+            return std::ranges::any_of(pipeline->tables, [&](const TableRule& rule) { return could_be(rule, name); });
+        };
+        if (!source_traits(*pipeline).can_load || std::ranges::all_of(names, is_listed)) continue;
+        for (const TargetCatalog& target : OpenTargets(*pipeline, Access::ReadOnly).tables()) {
+            for (const TableIdentity& table : target.identities) {
+                for (const std::string& present : {table.name, table.qualified_name(), table.target}) {
+                    if (!table.known_name.empty())
+                        std::ranges::replace(names, present, table.known_schema + "." + table.known_name);
+                }
+            }
+        }
+    }
+    return names;
 }
 
 }  // namespace
@@ -85,7 +107,7 @@ void require_listed_tables(const Arguments& arguments, const Config& config, con
 
 std::vector<const PipelineConfig*> pipelines_with_refresh_rows(const Config& config, const Arguments& arguments) {
     const std::vector<const PipelineConfig*> chosen = chosen_pipelines(config, arguments);
-    const std::vector<std::string> wanted = arguments.values("table");
+    const std::vector<std::string> wanted = tables_as_listed(chosen, arguments);
     std::vector<const PipelineConfig*> maps;
     std::vector<std::string> unmet = wanted;
     std::vector<std::string> refreshable;

@@ -9,6 +9,9 @@
 namespace rh::daemon {
 namespace {
 
+constexpr Duration least_pause(1'000);
+constexpr int rest_per_look = 20;
+
 bool is_pipe(const SourceConfig& source) {
     return source.driver->rereading(source) == Rereading::Impossible;
 }
@@ -67,6 +70,11 @@ void Worker::run() {
     for (bool runs = set_up();;) {
         if (runs) stream();
         const bool was_called_off = runs && !outcome_.failure;
+        if (runs && await_migration()) {
+            show_loaded();
+            log::milestone(fmt::format("subscription {}: its tables have been migrated, and it goes on", name_));
+            continue;
+        }
         std::unique_ptr<LoadedSubscription> next = await_successor();
         if (!next) break;
         runs = try_to_adopt(std::move(next)) || was_called_off;
@@ -110,6 +118,27 @@ void Worker::stop_with(Outcome outcome) {
     outcome_ = std::move(outcome);
     log::milestone(describe(*outcome_.failure, options_.log_values), log::Level::Error);
     metrics_.stopped(*outcome_.failure);
+}
+
+/// A subscription that has never got going does not wait, so that a daemon with no other ends as at any such failure.
+bool Worker::await_migration() {
+    Subscription& subscription = loaded_->subscription;
+    if (!outcome_.failure || !subscription.awaits_migration() || reads_pipe_) return false;
+    std::unique_lock lock(mutex_);
+    is_resting_ = !subscription.has_streamed();
+    signals::wake();
+    for (Clock::duration pause = least_pause;
+         !orders_.wait_for(lock, pause, [&] { return successor_ || must_end_; });) {
+        lock.unlock();
+        const Clock::time_point began = Clock::now();
+        const bool can_go_on = subscription.can_go_on();
+        pause = std::max<Clock::duration>(least_pause, rest_per_look * (Clock::now() - began));
+        lock.lock();
+        if (!can_go_on) continue;
+        is_resting_ = false;
+        return true;
+    }
+    return false;
 }
 
 std::unique_ptr<LoadedSubscription> Worker::await_successor() {

@@ -65,6 +65,8 @@ private:
     bool set_up();
     void stream();
     void stop_with(Outcome outcome);
+    /// True once the migration that it has stopped for has been made. False on any order.
+    bool await_migration();
     /// Null where the end is asked for.
     std::unique_ptr<LoadedSubscription> await_successor();
     bool try_to_adopt(std::unique_ptr<LoadedSubscription> next);

@@ -89,7 +89,7 @@ public:
     }
     void create_index(const std::string& table, const std::vector<std::string>& columns) override {
         // The runtime's indexes only make it faster.
-        if (!dialect().ddl_commits() && !sandbox_.leaves_out(table)) real_.create_index(table, columns);
+        if (!traits().ddl_commits && !sandbox_.leaves_out(table)) real_.create_index(table, columns);
     }
     void add_column(const std::string& table, const Column& column) override {
         sandbox_.allow_altering(table);
@@ -190,11 +190,11 @@ bool Sandbox::leaves_out(std::string_view table) const {
 }
 
 void Sandbox::note_creation(const std::string& table) {
-    if (dialect().ddl_commits() && !database_->describe(table)) created_.push_back(table);
+    if (database_->traits().ddl_commits && !database_->describe(table)) created_.push_back(table);
 }
 
 void Sandbox::allow_altering(const std::string& table) const {
-    if (!dialect().ddl_commits() || std::count(created_.begin(), created_.end(), table) > 0) return;
+    if (!database_->traits().ddl_commits || std::count(created_.begin(), created_.end(), table) > 0) return;
     fail_usage({}, fmt::format("the table {} would be altered, and {} cannot take that back", table, dialect().name()),
                "alter it beforehand, or use a database that does not have it");
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -16,15 +17,19 @@ bool lists(const std::vector<std::string>& names, const std::string& name) {
     return std::find(names.begin(), names.end(), name) != names.end();
 }
 
+bool lists(const std::vector<std::string>& names, const Column& column) {
+    return std::ranges::any_of(names, [&](const std::string& name) { return column.is_called(name); });
+}
+
 PlannedColumn* find(Plan& plan, const std::string& name) {
     const auto found = std::find_if(plan.columns.begin(), plan.columns.end(),
-                                    [&](const PlannedColumn& planned) { return planned.column.name == name; });
+                                    [&](const PlannedColumn& planned) { return planned.column.is_called(name); });
     return found == plan.columns.end() ? nullptr : &*found;
 }
 
 PlannedColumn copy_of(const Table& source, std::size_t index, const std::string& name) {
     PlannedColumn planned{source.columns[index], From::Source, index};
-    planned.column.name = name;
+    if (std::exchange(planned.column.name, name) != name) planned.column.former_names.clear();
     planned.column.encoding = Encoding::Unset;
     planned.column.generated = Generated::No;
     return planned;
@@ -40,14 +45,14 @@ PlannedColumn journal_column(const std::string& name, JournalField field) {
 /// A renamed column stands where its source does, and gives up its own name.
 void add_source_columns(Plan& plan, const TableRule& rule, const Table& source) {
     for (std::size_t index = 0; index < source.columns.size(); ++index) {
-        const std::string& name = source.columns[index].name;
-        bool keeps_name = !lists(rule.exclude, name);
+        const Column& column = source.columns[index];
+        bool keeps_name = !lists(rule.exclude, column);
         for (const ColumnRule& column_rule : rule.columns) {
-            const bool renames = column_rule.kind == ColumnRule::Kind::Renamed && column_rule.source == name;
+            const bool renames = column_rule.kind == ColumnRule::Kind::Renamed && column.is_called(column_rule.source);
             if (renames) plan.columns.push_back(copy_of(source, index, column_rule.target));
-            if (renames || column_rule.target == name) keeps_name = false;
+            if (renames || column.is_called(column_rule.target)) keeps_name = false;
         }
-        if (keeps_name) plan.columns.push_back(copy_of(source, index, name));
+        if (keeps_name) plan.columns.push_back(copy_of(source, index, column.name));
     }
 }
 
@@ -59,7 +64,7 @@ void warn_of_unknown_names(const TableRule& rule, const Table& source) {
     }
     const std::vector<std::string> known = source.column_names();
     for (const std::string& name : named) {
-        if (lists(known, name) || source.columns.empty()) continue;
+        if (source.find(name) || source.columns.empty()) continue;
         const std::string near = nearest(name, known);
         if (near.empty() || lists(named, near)) continue;
         log::warning(
@@ -104,7 +109,7 @@ Type type_of_sum(const Type& term) {
 
 void keep_group_and_sums(Plan& plan, const TableRule& rule, const Table& source) {
     std::erase_if(plan.columns, [&](const PlannedColumn& planned) {
-        return planned.from == From::Source && !(rule.key && lists(*rule.key, planned.column.name));
+        return planned.from == From::Source && !(rule.key && lists(*rule.key, planned.column));
     });
     for (const Sum& sum : rule.sums) {
         const std::optional<std::size_t> index = source.find(sum.source);
@@ -121,7 +126,10 @@ void keep_group_and_sums(Plan& plan, const TableRule& rule, const Table& source)
 void add_declared_columns(Plan& plan, const TableRule& rule) {
     for (const Column& added : rule.add_columns) {
         if (PlannedColumn* present = find(plan, added.name)) {
-            present->column = added;
+            Column typed = added;
+            typed.name = present->column.name;
+            typed.former_names = present->column.former_names;
+            present->column = std::move(typed);
         } else {
             plan.columns.push_back({added});
         }
@@ -139,6 +147,13 @@ std::optional<std::vector<std::string>> mapped_key(const Plan& plan, const Table
     }
     if (key.empty()) return std::nullopt;
     return key;
+}
+
+std::vector<std::string> present_names(Plan& plan, std::vector<std::string> names) {
+    for (std::string& name : names) {
+        if (const PlannedColumn* planned = find(plan, name)) name = planned->column.name;
+    }
+    return names;
 }
 
 void settle_nulls(Plan& plan, MappingKind mapping) {
@@ -169,7 +184,7 @@ Plan plan_target(const TableRule& rule, const Table& source) {
     if (rule.mapping == MappingKind::Audit) add_audit_columns(plan, rule);
     if (rule.mapping == MappingKind::Summarize) keep_group_and_sums(plan, rule, source);
     add_declared_columns(plan, rule);
-    plan.key = rule.key ? rule.key : mapped_key(plan, source);
+    plan.key = rule.key ? present_names(plan, *rule.key) : mapped_key(plan, source);
     settle_nulls(plan, rule.mapping);
     return plan;
 }

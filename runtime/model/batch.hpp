@@ -24,6 +24,8 @@ struct BasicBookmark {
     std::uint64_t digest = 0;
     std::uint64_t epoch = 0;  ///< Of the claim on a shared part: a former owner cannot save it.
     String state;             ///< UTF-8 with no NUL.
+
+    bool operator==(const BasicBookmark&) const = default;
 };
 using Bookmark = BasicBookmark<std::string>;
 using BookmarkView = BasicBookmark<std::string_view>;

@@ -17,6 +17,13 @@ struct Lag {
     std::string unit;  ///< `bytes` or `messages`.
 };
 
+/// A table whose changes the stream could not go on with.
+struct Divergence {
+    std::string part;     ///< Of its bookmark.
+    std::string reason;   ///< To follow its name.
+    bool is_sure = true;  ///< If not, what it waits for is merely due.
+};
+
 /// A stream of changes. `start` and `read` are called on the reading thread, `acknowledge` on the applying one.
 /// After a transient fault the source is thrown away and a new one starts from the bookmarks.
 class Source {
@@ -50,6 +57,16 @@ public:
     /// source, in `arena`. Nothing where the source cannot tell them.
     virtual std::optional<Row> fetch_absent(const Change& /*change*/, Arena& /*arena*/) { return std::nullopt; }
 
+    /// Comes before `start`: the operator has accepted whatever a migration would stop for.
+    virtual void approve_migrations() {}
+    /// Throws a transient fault where a migration that has not been followed may be the cause of a failure: of a change
+    /// that the target has `refused`, or else of the stream. It is called on the applying thread.
+    virtual void require_no_migration(const Change* /*refused*/, const Failure& /*failure*/) {}
+    /// These two are for after the reading. Whether it has ended only so that the targets can be migrated,
+    [[nodiscard]] virtual bool must_restart() const { return false; }
+    /// and what that has to know.
+    virtual std::vector<Divergence> divergences() { return {}; }
+
     /// Looks at the source without starting or changing it. Nothing where it cannot be told.
     virtual std::optional<Lag> lag(const Bookmarks& bookmarks) = 0;
 };
@@ -79,6 +96,8 @@ public:
     /// Whether it is one of the tables of a load that has begun and not ended.
     [[nodiscard]] virtual bool is_being_loaded(const std::vector<Bookmark>& /*stored*/) const { return false; }
 
+    /// A migration that the target has to follow before these rows fit it, to follow the table's name; else empty.
+    [[nodiscard]] virtual std::string pending_migration() const { return {}; }
     /// From 0 to 1; nothing where the size is not known.
     [[nodiscard]] virtual std::optional<double> progress() const = 0;
 };

@@ -10,6 +10,7 @@
 #include "config/pipeline_config.hpp"
 #include "model/namespaces.hpp"
 #include "model/reaction.hpp"
+#include "ports/schema_review.hpp"
 #include "ports/source.hpp"
 #include "support/error.hpp"
 
@@ -17,6 +18,7 @@ namespace rh {
 
 class Catalog;
 class Section;
+struct TargetCatalog;
 
 /// Whether a command is about a rule's table, of which it needs only the schema and the name.
 using TableChoice = std::function<bool(const TableRule&, const Table&)>;
@@ -94,9 +96,9 @@ public:
     }
 
     /// Nothing where the source's catalog cannot be seen. `Catalog::database_kind` may then tell what it is.
-    /// The namespaces are those of the pipeline's targets.
+    /// The targets' catalogs need no tables.
     [[nodiscard]] virtual std::optional<SourceSurvey> survey(const PipelineConfig&,
-                                                             const std::vector<Namespaces>&) const {
+                                                             const std::vector<TargetCatalog>&) const {
         return std::nullopt;
     }
 
@@ -116,6 +118,23 @@ public:
     virtual void prepare_refresh(const PipelineConfig&) const {}
     /// With `can_load`: the rows of the chosen tables.
     virtual RefreshTables open_refresh(const Limits&, Catalog&, const TableChoice&) const { return {}; }
+
+    /// These are for a source that can see its catalog. What a table's bookmark remembers of it, unless it has lapsed.
+    [[nodiscard]] virtual std::optional<TableIdentity> identity_of(const Bookmark&) const { return std::nullopt; }
+    /// What has become of the tables that have a bookmark. It changes nothing.
+    [[nodiscard]] virtual SchemaReview review(const PipelineConfig&, const std::vector<TargetCatalog>&) const {
+        return {};
+    }
+    /// A reviewed table's next bookmark, under the part that the identity has.
+    [[nodiscard]] virtual Bookmark revise(const Bookmark& stored, const TableIdentity&, Revision) const {
+        return stored;
+    }
+    virtual Value fill_of(const ColumnIdentity&, Arena&) const { return Value::null(); }
+    /// A sentence for each table that a glob matches, and that is not copied until it is named.
+    [[nodiscard]] virtual std::vector<std::string> left_out(const PipelineConfig&,
+                                                            const std::vector<TargetCatalog>&) const {
+        return {};
+    }
 
     /// The source's own position in a bookmark, for `status`: "line 12".
     [[nodiscard]] virtual std::string describe_bookmark(const Bookmark& bookmark) const = 0;

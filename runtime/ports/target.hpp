@@ -149,6 +149,8 @@ struct TargetTraits {
     bool is_server = false;
     /// It reclaims no version of a row that the open transaction has replaced, so a long one fills its pages.
     bool keeps_dead_rows = false;
+    /// DDL commits the open transaction, and cannot be rolled back.
+    bool ddl_commits = false;
 };
 
 /// Whether an `Alteration` has yet to be made.
@@ -176,6 +178,8 @@ public:
     virtual ~Target() = default;
 
     [[nodiscard]] virtual TargetTraits traits() const = 0;
+    /// The database itself, where this only stands in for it.
+    virtual Target& real() { return *this; }
     /// It lasts as long as the program.
     [[nodiscard]] virtual const SqlDialect& dialect() const = 0;
 

@@ -70,6 +70,46 @@ struct Catalog::State {
     /// The bindings by what their target takes their name for.
     std::unordered_multimap<std::string, const SourceTableState*> by_target;
 
+    /// The tables that have followed a rename, of their own or of a column.
+    std::vector<const TableIdentity*> renamed;
+    /// Each rule's `source`, or the present name of the table that it names.
+    std::vector<std::string> sources;
+
+    void follow_renames() {
+        const auto has_former_name = [](const ColumnIdentity& column) { return !column.former_names.empty(); };
+        for (const TargetCatalog& target : target_tables) {
+            for (const TableIdentity& table : target.identities) {
+                if (!table.former_names.empty() || std::ranges::any_of(table.columns, has_former_name))
+                    renamed.push_back(&table);
+            }
+        }
+        for (const TableRule& rule : pipeline.tables) {
+            std::string& source = sources.emplace_back(rule.source);
+            for (const TableIdentity* table : renamed) {
+                if (rule.source == table->known_name) source = table->name;
+                if (rule.source == table->known_schema + "." + table->known_name) source = table->qualified_name();
+            }
+        }
+    }
+
+    [[nodiscard]] const TableIdentity* find_renamed(std::string_view schema, std::string_view name) const {
+        const auto found = std::ranges::find_if(renamed, [&](const TableIdentity* table) {
+            return table->name == name && (schema.empty() || table->schema == schema);
+        });
+        return found == renamed.end() ? nullptr : *found;
+    }
+
+    /// A renamed table stays with the globs that took it, unless none of them is left.
+    [[nodiscard]] Table name_for_globs(const StreamTable& table) const {
+        const TableIdentity* const known = find_renamed(table.schema, table.name);
+        const auto took_it = [&](const TableRule& rule) {
+            return is_glob(rule.source) && fits_glob(rule.source, known->known_schema, known->known_name);
+        };
+        if (known == nullptr || known->known_name.empty() || std::ranges::none_of(pipeline.tables, took_it))
+            return {table.schema, table.name};
+        return {known->known_schema, known->known_name};
+    }
+
     [[nodiscard]] const Namespaces& namespaces(std::size_t rule) const {
         return target_tables[pipeline.tables[rule].into].namespaces;
     }
@@ -86,7 +126,9 @@ struct Catalog::State {
         identity.slot = bindings.size();
         const TableRule& config = pipeline.tables[rule];
         identity.keeps_schema = keeps_schema(config, identity, is_in_schema, namespaces(rule));
-        SourceTableState& binding = bindings.emplace_back(config, std::move(identity), target_tables[config.into]);
+        const TableIdentity* const known = find_renamed(schema, name);
+        SourceTableState& binding = bindings.emplace_back(config, std::move(identity), target_tables[config.into],
+                                                          known != nullptr ? known->table() : Table());
         binding.shares_target = shares_target(config, target_name(config, binding.table()));
         by_target.emplace(target_of(binding.table()), &binding);
         return binding;
@@ -106,7 +148,7 @@ struct Catalog::State {
     SourceTableState& sole_binding(std::size_t rule) {
         SourceTableState*& binding = sole_bindings.at(rule);
         if (binding) return *binding;
-        const Table named = named_by(pipeline.tables[rule]);
+        const Table named = named_by({.source = sources[rule]});
         // With a second dot, the rule does not tell where the schema ends.
         const bool is_in_schema = has_schemas(pipeline) && named.schema.find('.') == std::string::npos;
         binding = &bind(rule, named.schema, named.name, is_in_schema);
@@ -143,14 +185,16 @@ struct Catalog::State {
 
     void match(StreamTable& table) {
         for (std::size_t rule = 0; rule < pipeline.tables.size(); ++rule) {
-            if (table.is_named_by(pipeline.tables[rule].source)) take_named(table, rule);
+            if (table.is_named_by(sources[rule])) take_named(table, rule);
         }
         const bool is_named = !table.bindings.empty();
+        const Table globbed = name_for_globs(table);
         bool has_own_target = false;
         for (std::size_t rule = 0; !is_named && rule < pipeline.tables.size(); ++rule) {
             const TableRule& config = pipeline.tables[rule];
-            if (!is_glob(config.source) || !fits_glob(config.source, table.schema, table.name)) continue;
-            if (rh::is_excepted(config, table.schema, table.name)) {
+            if (!is_glob(config.source) || !fits_glob(config.source, globbed.schema, globbed.name)) continue;
+            if (rh::is_excepted(config, table.schema, table.name) ||
+                rh::is_excepted(config, globbed.schema, globbed.name)) {
                 table.is_excepted = true;
                 continue;
             }
@@ -177,18 +221,19 @@ struct Catalog::State {
     /// A rule with a definition or a refresh is used before any change has come, so no change may decide its name.
     void bind_named(const StreamTable& table, std::size_t rule) {
         const TableRule& config = pipeline.tables[rule];
-        const bool is_bare = config.source == table.name;
-        const bool follows_stream = !config.schema && !config.refresh && (is_bare || config.source == table.qualified);
+        const std::string& source = sources[rule];
+        const bool is_bare = source == table.name;
+        const bool follows_stream = !config.schema && !config.refresh && (is_bare || source == table.qualified);
         if (follows_stream && keeps_schema(config, {table.schema, table.name}, table.is_in_schema, namespaces(rule))) {
             sole_bindings[rule] = &bind(rule, table.schema, table.name, table.is_in_schema);
             if (is_bare) bare_matches.emplace_back(table.schema, table.name);
         } else if (is_bare) {
-            sole_bindings[rule] = &bind(rule, "", config.source, false);
+            sole_bindings[rule] = &bind(rule, "", source, false);
         }
     }
 
     void take_named(StreamTable& table, std::size_t rule) {
-        const std::string& source = pipeline.tables[rule].source;
+        const std::string& source = sources[rule];
         if (!sole_bindings[rule]) bind_named(table, rule);
         SourceTableState& binding = sole_binding(rule);
         const SourceTable& taken = binding.table();
@@ -220,8 +265,7 @@ struct Catalog::State {
     }
 
     [[nodiscard]] bool is_named_in_full(const StreamTable& table) const {
-        return std::any_of(pipeline.tables.begin(), pipeline.tables.end(),
-                           [&](const TableRule& rule) { return rule.source == table.qualified; });
+        return std::ranges::count(sources, table.qualified) > 0;
     }
 
     static void refuse(StreamTable& table, const TableRule& rule, std::string cause, std::string advice) {
@@ -235,6 +279,7 @@ Catalog::Catalog(const PipelineConfig& pipeline, TargetTables target_tables)
         if (rule.into >= state_->target_tables.size()) state_->target_tables.resize(rule.into + 1);
     }
     state_->sole_bindings.resize(pipeline.tables.size());
+    state_->follow_renames();
 }
 
 Catalog::~Catalog() = default;
@@ -309,6 +354,11 @@ void Catalog::add(Batch& batch, const RawChange& change, const Origin& origin, c
         batch.omissions.push_back(
             {Omission::Reason::Unlisted, static_cast<std::uint32_t>(batch.boundaries.size()), table.qualified});
     }
+}
+
+void Catalog::add_to_slot(Batch& batch, std::size_t slot, const RawChange& change, const Origin& origin,
+                          const RecordKeeper& keeper) {
+    make_change(batch, state_->bindings[slot], change, origin, state_->date_order, keeper);
 }
 
 void Catalog::omit_resent(Batch& batch, const RawChange& change) {

@@ -54,6 +54,9 @@ public:
     /// fit adds a rejected change. A change with a failure and no table name is added as rejected, with no table.
     void add(Batch& batch, const RawChange& change, const Origin& origin, const RecordKeeper& keeper);
 
+    /// The same for just one table of one rule.
+    void add_to_slot(Batch& batch, std::size_t slot, const RawChange& change, const Origin& origin,
+                     const RecordKeeper& keeper);
     /// Notes in the batch that a change is left out because it was sent before.
     void omit_resent(Batch& batch, const RawChange& change);
 

@@ -45,11 +45,15 @@ void each_field(const RawChange& change, Visit visit) {
 
 }  // namespace
 
-SourceTableState::SourceTableState(const TableRule& rule, SourceTable identity, const TargetCatalog& target)
-    : rule_(rule), target_(find_table(target, target_name(rule, identity))) {
+SourceTableState::SourceTableState(const TableRule& rule, SourceTable identity, const TargetCatalog& target,
+                                   Table renamed)
+    : rule_(rule), target_(find_table(target, target_name(rule, identity))), renamed_(std::move(renamed)) {
+    identity.former_names = renamed_.former_names;
     if (rule.schema) {
         identity.columns = rule.schema->columns;
         identity.key = rule.schema->key;
+        for (Column& column : identity.columns) rename(column);
+        for (std::string& name : identity.key) name = identity.columns[identity.find(name).value()].name;
         facts_.resize(identity.columns.size());
     }
     publish(std::move(identity));
@@ -148,6 +152,7 @@ void SourceTableState::require_types(const RawChange& change) const {
 
 void SourceTableState::append(SourceTable& next, const RawField& field, Dialect dialect) {
     Column column{std::string(field.name)};
+    rename(column);
     column.undeclared = rule_.schema.has_value();
     ColumnFacts added{TypeSource::Values, false, field.wire};
     const Column* in_target = target_column(field.name);
@@ -184,6 +189,13 @@ void SourceTableState::append_rest_of_target(SourceTable& next) {
         if (name && column.generated != Generated::Computed && !find_column(next, *name))
             append(next, {*name}, Dialect::Given);
     }
+}
+
+void SourceTableState::rename(Column& column) const {
+    const std::optional<std::size_t> index = renamed_.find(column.name);
+    if (!index) return;
+    column.name = renamed_.columns[*index].name;
+    column.former_names = renamed_.columns[*index].former_names;
 }
 
 void SourceTableState::publish(SourceTable next) {

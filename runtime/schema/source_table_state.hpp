@@ -26,8 +26,9 @@ public:
         const WireType* wire = nullptr;  ///< The last one seen.
     };
 
-    /// `identity` has the name, rule and slot. `target` is what the rule's target had at the start.
-    SourceTableState(const TableRule& rule, SourceTable identity, const TargetCatalog& target);
+    /// `identity` has the name, rule and slot. `target` is what the rule's target had at the start. `renamed` has
+    /// the columns that the configuration may know by a former name.
+    SourceTableState(const TableRule& rule, SourceTable identity, const TargetCatalog& target, Table renamed);
 
     [[nodiscard]] const TableRule& rule() const { return rule_; }
     [[nodiscard]] const SourceTable& table() const { return *current_; }
@@ -75,6 +76,8 @@ private:
     void append(SourceTable& next, const RawField& field, Dialect dialect);
     void widen(Column& column, ColumnFacts& facts, const RawField& field);
     void append_rest_of_target(SourceTable& next);
+    /// Gives a column its present name and its former ones.
+    void rename(Column& column) const;
     void publish(SourceTable next);
 
     [[nodiscard]] const Column* target_column(std::string_view source_name) const;
@@ -82,6 +85,7 @@ private:
 
     const TableRule& rule_;
     const Table* target_ = nullptr;
+    Table renamed_;
     std::deque<SourceTable> versions_;
     const SourceTable* current_ = nullptr;
     std::vector<ColumnFacts> facts_;

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "config/pipeline_config.hpp"
+#include "model/batch.hpp"
 #include "model/namespaces.hpp"
+#include "model/table_identity.hpp"
 #include "support/error.hpp"
 
 namespace rh {
@@ -15,6 +17,10 @@ namespace rh {
 struct TargetCatalog {
     std::map<std::string, Table> tables;  ///< By name. They give types where nothing else does.
     Namespaces namespaces;
+    /// These are read only for a source that can load. The identities are those of the tables that go to this target.
+    std::vector<Bookmark> bookmarks;
+    std::vector<TableIdentity> identities;
+    bool owns_slot = false;  ///< What the source keeps for the subscription was made for this target.
 
     /// Null where it had none of just that name.
     [[nodiscard]] const Table* find(const std::string& name) const;

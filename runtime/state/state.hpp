@@ -17,6 +17,9 @@ public:
     /// Refuses a target that a later release has written.
     static void check_version(Target& target);
     static void create(Target& target, const std::string& subscription);
+    /// Whether what the source keeps for the subscription, such as a slot, was made for this target or given to it.
+    static bool owns_slot(Target& target, const std::string& subscription);
+    static void set_owns_slot(Target& target, const std::string& subscription, bool owns);
 
     State(Target& target, const std::string& subscription);
 

@@ -27,7 +27,7 @@ Alteration new_key(Names key) {
 /// Makes a step as a migration does.
 void make(Bench& bench, const Alteration& step, Need expected = Need::Yes) {
     REQUIRE(bench.target->needs(step) == expected);
-    const bool is_apart = bench.target->dialect().ddl_commits();
+    const bool is_apart = bench.target->traits().ddl_commits;
     if (!is_apart) bench.target->begin();
     bench.target->alter(step);
     if (!is_apart) bench.target->commit();
@@ -35,7 +35,7 @@ void make(Bench& bench, const Alteration& step, Need expected = Need::Yes) {
 }
 
 rh::Failure refused(Bench& bench, const Alteration& step) {
-    const bool is_apart = bench.target->dialect().ddl_commits();
+    const bool is_apart = bench.target->traits().ddl_commits;
     if (!is_apart) bench.target->begin();
     rh::Failure failure = failure_of([&] { bench.target->alter(step); });
     CHECK(failure.fault == Fault::Fatal);

@@ -13,6 +13,7 @@
 #include "apply/check/advice.hpp"
 #include "apply/check/placement_guard.hpp"
 #include "apply/commit/targets.hpp"
+#include "apply/migrate/migrator.hpp"
 #include "apply/privacy/privacy_check.hpp"
 #include "apply/triggers/comparison.hpp"
 #include "config/policy.hpp"
@@ -72,6 +73,15 @@ public:
         }
         targets_ = std::move(targets);
         target_tables_ = std::move(tables);
+    }
+
+    /// False where the tables have yet to be migrated.
+    bool check_migrations() {
+        bool are_level = true;
+        if (pipeline_.is_nested || targets_.empty()) return true;
+        attempt(pipeline_.source->place,
+                [&] { are_level = rh::check_migrations(runtime_, pipeline_, targets_, target_tables_, problems_); });
+        return are_level;
     }
 
     /// A refresh replaces whatever rows there are.
@@ -361,7 +371,7 @@ void log_some(const std::vector<Failure>& findings, void (*write)(std::string_vi
 std::vector<TableReading> check_pipeline(Runtime& runtime, const PipelineConfig& pipeline, Problems& problems) {
     Checker checker(runtime, pipeline, problems, false);
     checker.open_targets();
-    return checker.run(true);
+    return checker.check_migrations() ? checker.run(true) : std::vector<TableReading>();
 }
 
 void check_start(ChangeApplier& applier, bool streams) {

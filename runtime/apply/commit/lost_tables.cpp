@@ -1,12 +1,8 @@
 #include "apply/commit/lost_tables.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <optional>
 
 #include "config/table_names.hpp"
-#include "support/log.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -19,33 +15,6 @@ bool may_write_to(const PipelineConfig& pipeline, std::size_t target_index, cons
         const std::string name = lower(split_name(target_name(rule, named_by(rule))).name);
         return lower(table) == name || lower(table).ends_with("." + name);
     });
-}
-
-void stop_for_lost_tables(const Runtime& runtime, const PipelineConfig& pipeline, Targets& targets) {
-    std::optional<LostTable> first;
-    for (std::size_t index = 0; index < targets.size(); ++index) {
-        TableWatch& watch = targets[index]->table_watch();
-        const std::vector<LostTable> findings = watch.look();
-        if (findings.empty()) continue;
-        targets[index]->connection().begin();
-        for (const LostTable& lost : findings) {
-            if (!may_write_to(pipeline, index, lost.table)) {
-                watch.forget(lost.table);
-            } else if (lost.fate == LostTable::Fate::Unsure) {
-                log::warning(fmt::format("subscription {}: {}; if it may lack rows, run `{}`", pipeline.name,
-                                         describe(lost), runtime.command("refresh")));
-                watch.note(lost.table);
-            } else {
-                watch.note_loss(lost.table);
-                if (!first) first = lost;
-            }
-        }
-        targets[index]->connection().commit();
-    }
-    if (!first) return;
-    fail(Fault::Fatal, code::schema, describe(*first),
-         fmt::format("reload it with `{}`, or start over with `{}`", runtime.command("refresh"),
-                     runtime.command("reset")));
 }
 
 void note_lost_tables(Targets& targets) {

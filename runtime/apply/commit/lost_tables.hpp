@@ -10,9 +10,6 @@ namespace rh {
 /// False where no rule can write to this table any more, so that its loss is no matter.
 bool may_write_to(const PipelineConfig& pipeline, std::size_t target_index, const std::string& table);
 
-/// Before a stream is set up: stops for a table that is missing or replaced, and accepts where that is unsure.
-void stop_for_lost_tables(const Runtime& runtime, const PipelineConfig& pipeline, Targets& targets);
-
 /// Commits what is known to be lost, before work that may create those tables and then fail.
 void note_lost_tables(Targets& targets);
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "mapping/plan.hpp"
+#include "state/bookmarks.hpp"
 #include "state/own_table.hpp"
 #include "support/log.hpp"
 
@@ -62,7 +63,22 @@ std::map<std::string, Table> tables_that_give_types(const PipelineConfig& pipeli
 }
 
 TargetCatalog read_catalog(const PipelineConfig& pipeline, std::size_t target_index, Target& connection) {
-    return {tables_that_give_types(pipeline, target_index, connection), connection.namespaces()};
+    TargetCatalog catalog = read_names(pipeline, target_index, connection);
+    catalog.tables = tables_that_give_types(pipeline, target_index, connection);
+    return catalog;
+}
+
+TargetCatalog read_names(const PipelineConfig& pipeline, std::size_t target_index, Target& connection) {
+    TargetCatalog catalog{.namespaces = connection.namespaces()};
+    if (!source_traits(pipeline).can_load) return catalog;
+    catalog.bookmarks = state::BookmarkTable(connection.real(), pipeline.name).load();
+    catalog.owns_slot = !catalog.bookmarks.empty() || state::State::owns_slot(connection.real(), pipeline.name);
+    for (const Bookmark& bookmark : catalog.bookmarks) {
+        std::optional<TableIdentity> identity = pipeline.source->driver->identity_of(bookmark);
+        if (identity && identity->into == pipeline.targets[target_index].name)
+            catalog.identities.push_back(std::move(*identity));
+    }
+    return catalog;
 }
 
 void lock_stream(Runtime& runtime, const PipelineConfig& pipeline, const std::vector<Target*>& connections) {

@@ -21,6 +21,8 @@ std::map<std::string, Table> tables_that_give_types(const PipelineConfig& pipeli
                                                     Target& connection);
 /// Those tables, and how the target names them.
 TargetCatalog read_catalog(const PipelineConfig& pipeline, std::size_t target_index, Target& connection);
+/// The same without its tables.
+TargetCatalog read_names(const PipelineConfig& pipeline, std::size_t target_index, Target& connection);
 
 /// Waits for the stream lock of every target, so that no second runtime applies the same changes.
 void lock_stream(Runtime& runtime, const PipelineConfig& pipeline, const std::vector<Target*>& connections);

@@ -30,6 +30,12 @@ Reloads open_reloads(ChangeApplier& applier, const TableChoice& is_chosen) {
          runtime.drivers.open_refresh(applier.pipeline(), is_chosen, runtime.config.limits, applier.catalog())) {
         const TableRule& rule = applier.pipeline().tables[rows->table().rule];
         const std::string name = target_name(rule, rows->table());
+        if (const std::string pending = rows->pending_migration(); !pending.empty()) {
+            fail_usage(
+                rule.place,
+                fmt::format("{} {}, which the target has yet to follow", rows->table().qualified_name(), pending),
+                fmt::format("run `{}` first", runtime.command("migrate")));
+        }
         const TableFacts facts =
             applier.targets()[rule.into]->connection().describe(name).value_or(TableFacts{.is_referenced = false});
         listed.push_back({{rule.into, name, facts.references, rule.mapping == MappingKind::ConsolidateMany},

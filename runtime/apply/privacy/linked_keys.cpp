@@ -118,7 +118,7 @@ void check_linked_keys(const PipelineConfig& pipeline, const std::vector<Target*
     if (std::ranges::none_of(pipeline.tables, hashes)) return;
     LinkedKeys keys(pipeline, tables, finals, problems);
     const std::optional<SourceSurvey> source =
-        pipeline.source ? pipeline.source->driver->survey(pipeline, namespaces_of(targets)) : std::nullopt;
+        pipeline.source ? pipeline.source->driver->survey(pipeline, names_in(pipeline, targets)) : std::nullopt;
     if (source) {
         Feeds feeds;
         for (const Feed& feed : source->feeds) feeds.emplace(feed.root, feed);

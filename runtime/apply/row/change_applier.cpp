@@ -225,6 +225,7 @@ std::optional<Failure> ChangeApplier::apply_once(const Change& change, TableAppl
 
 ChangeFailure ChangeApplier::decide(const Change& change, Failure failure, const TableApplier* table) const {
     const std::optional<FailedExit> failed_exit = table->exits().failed_exit();
+    if (!failed_exit && source_ != nullptr) source_->require_no_migration(&change, failure);
     const OnError action = last_action(policy_for(failure, pipeline_, *table));
     failure.place = place_of(change, failed_exit);
     if (failed_exit) table->exits().count_failure(failed_exit->exit);

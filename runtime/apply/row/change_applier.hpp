@@ -68,7 +68,7 @@ public:
 
     [[nodiscard]] std::string place_of(const Change& change, const std::optional<FailedExit>& failed_exit = {}) const;
 
-    /// Where `on_absent: fetch` reads from.
+    /// Where `on_absent: fetch` reads from, and what is asked whether a migration explains a failure.
     void fetch_from(Source* source) { source_ = source; }
 
     /// Whether any exit wants to be shown changes before their turn.

@@ -12,6 +12,10 @@
 namespace rh {
 namespace {
 
+bool is_real(TargetTransaction& target) {
+    return &target.connection().real() == &target.connection();
+}
+
 /// Makes the schema of a table that is to be created, and returns the table under a name that leads there.
 Table with_its_schema(TargetTransaction& target, Table table, const std::string& schema) {
     const Namespaces& names = target.connection().namespaces();
@@ -75,7 +79,7 @@ void create_or_extend(TargetTransaction& target, const Table& wanted, const std:
         column.nullable = true;
         target.prepare_for_ddl();
         target.connection().add_column(wanted.name, column);
-        log::info(fmt::format("added the column {} to {}", column.name, wanted.name));
+        if (is_real(target)) log::info(fmt::format("added the column {} to {}", column.name, wanted.name));
     }
 }
 
@@ -87,7 +91,8 @@ std::vector<Table> set_up_tables(TargetTransaction& target, const TableRule& rul
         const Column& column = own.columns[index];
         target.prepare_for_ddl();
         target.connection().widen_column(own.name, column);
-        log::info(fmt::format("widened the column {} of {} to {}", column.name, own.name, to_string(column.type)));
+        if (is_real(target))
+            log::info(fmt::format("widened the column {} of {} to {}", column.name, own.name, to_string(column.type)));
     }
     const auto ensure = [&](const Table& table) {
         follow_renamed_table(target, table, plan);

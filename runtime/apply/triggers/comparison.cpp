@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "apply/commit/targets.hpp"
 #include "apply/triggers/judge.hpp"
 #include "mapping/plan.hpp"
 #include "ports/target_driver.hpp"
@@ -23,9 +24,9 @@ bool refreshes_from_same_kind(const PipelineConfig& pipeline, std::size_t into) 
 
 }  // namespace
 
-std::vector<Namespaces> namespaces_of(const std::vector<Target*>& targets) {
-    std::vector<Namespaces> all;
-    for (Target* target : targets) all.push_back(target->namespaces());
+TargetTables names_in(const PipelineConfig& pipeline, const std::vector<Target*>& targets) {
+    TargetTables all;
+    for (Target* target : targets) all.push_back(read_names(pipeline, all.size(), *target));
     return all;
 }
 
@@ -44,7 +45,7 @@ ReactionComparison::ReactionComparison(const PipelineConfig& pipeline, const std
     const bool has_any =
         std::any_of(sides_.begin(), sides_.end(), [](const Side& side) { return !side.survey.empty(); });
     if (has_any && pipeline.source && pipeline.source->driver != nullptr)
-        source_ = pipeline.source->driver->survey(pipeline, namespaces_of(targets));
+        source_ = pipeline.source->driver->survey(pipeline, names_in(pipeline, targets));
     for (Side& side : sides_) side.copies.emplace(pipeline, source_ ? &*source_ : nullptr);
     if (!has_any) return;
     if (source_) {

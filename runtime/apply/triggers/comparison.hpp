@@ -57,7 +57,7 @@ private:
     std::vector<Side> sides_;
 };
 
-std::vector<Namespaces> namespaces_of(const std::vector<Target*>& targets);
+TargetTables names_in(const PipelineConfig& pipeline, const std::vector<Target*>& targets);
 TargetSurvey survey_target(const PipelineConfig& pipeline, std::size_t into, Target& target);
 
 /// For `check`: adds what a run would refuse and what may surprise, and has `targets` describe their tables as the

@@ -158,7 +158,7 @@ void TriggerGuard::look_again(bool is_suspected) {
     // A trigger that acts would repeat the source's work from the moment that the source has it too.
     if (comparison_->source() && (has_acting_triggers_ || began >= next_look_at_source_)) {
         next_look_at_source_ = began + between_looks_at_source;
-        if (pipeline_.source->driver->survey(pipeline_, namespaces_of(connections())).value().reactions !=
+        if (pipeline_.source->driver->survey(pipeline_, catalog_.target_tables()).value().reactions !=
             comparison_->source()->reactions)
             judge_afresh();
     }

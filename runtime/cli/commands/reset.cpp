@@ -9,6 +9,7 @@
 #include "cli/terminal.hpp"
 #include "drivers/drivers.hpp"
 #include "state/bookmarks.hpp"
+#include "state/state.hpp"
 #include "state/stops.hpp"
 #include "state/tables/table_marks.hpp"
 #include "state/trail/calls.hpp"
@@ -55,7 +56,7 @@ void warn_of_held_changes(const Runtime& runtime, const PipelineConfig& pipeline
         pipeline.name, counted(open, "change"), runtime.command("errors discard")));
 }
 
-void reset(const Config& config, const PipelineConfig& pipeline, bool drops_slot) {
+void reset(const Config& config, const PipelineConfig& pipeline, bool drops_slot, bool takes_slot) {
     BuiltInDrivers drivers;
     Runtime runtime(config, drivers, {});
     OpenTargets targets(pipeline, Access::ReadWrite);
@@ -70,6 +71,8 @@ void reset(const Config& config, const PipelineConfig& pipeline, bool drops_slot
     }
     for (Target* target : targets.all()) {
         in_transaction(*target, [&] {
+            if (source_traits(pipeline).can_load && (takes_slot || drops_slot))
+                state::State::set_owns_slot(*target, pipeline.name, !drops_slot);
             state::BookmarkTable(*target, pipeline.name).forget();
             state::StopTable(*target, pipeline.name).forget();
             state::TableMarks(*target, pipeline.name).forget_all();
@@ -84,7 +87,8 @@ Status reset_chosen(const Arguments& arguments) {
     const auto maps =
         chosen_pipelines(config, arguments, arguments.has("subscription") ? Nested::Included : Nested::Excluded);
     if (!arguments.has("yes")) ask(maps, arguments.has("drop-slot"));
-    for (const PipelineConfig* pipeline : maps) reset(config, *pipeline, arguments.has("drop-slot"));
+    for (const PipelineConfig* pipeline : maps)
+        reset(config, *pipeline, arguments.has("drop-slot"), arguments.has("take-slot"));
     return Status::Ok;
 }
 
@@ -96,7 +100,9 @@ Command reset_command() {
             "Forget a bookmark, after asking",
             1,
             1,
-            {{"yes", nullptr, "do not ask"}, {"drop-slot", nullptr, "also drop a PostgreSQL source's slot"}},
+            {{"yes", nullptr, "do not ask"},
+             {"drop-slot", nullptr, "also drop a PostgreSQL source's slot"},
+             {"take-slot", nullptr, "also make a slot that exists this target's"}},
             reset_chosen};
 }
 

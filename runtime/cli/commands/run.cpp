@@ -8,13 +8,14 @@
 namespace rh::cli {
 namespace {
 
-Status run(const Arguments& arguments) {
+Status run(const Arguments& arguments, bool approves_migrations) {
     const Config config = read_config(arguments.words[0]);
     BuiltInDrivers drivers;
     ProgressLine progress;
     std::deque<Subscription> subscriptions;
     for (const PipelineConfig* pipeline : chosen_pipelines(config, arguments)) {
         RunOptions options = run_options(arguments);
+        options.approves_migrations = approves_migrations;
         options.on_read = [&progress, pipeline, read = std::uint64_t{0}](const Batch* batch) mutable {
             if (batch != nullptr) read += batch->changes.size();
             if (batch != nullptr && batch->load) return progress.show(pipeline->name, *batch->load);
@@ -36,9 +37,23 @@ Status run(const Arguments& arguments) {
 }  // namespace
 
 Command run_command() {
-    return {"run", "CONFIG", "Apply what the sources hold now, and print a summary",
-            1,     1,        {trace_option, log_values_option, json_option},
-            run};
+    return {"run",
+            "CONFIG",
+            "Apply what the sources hold now, and print a summary",
+            1,
+            1,
+            {trace_option, log_values_option, json_option},
+            [](const Arguments& arguments) { return run(arguments, false); }};
+}
+
+Command migrate_command() {
+    return {"migrate",
+            "CONFIG",
+            "Run, and follow the schema changes that a run stops for",
+            1,
+            1,
+            {trace_option, log_values_option, json_option},
+            [](const Arguments& arguments) { return run(arguments, true); }};
 }
 
 }  // namespace rh::cli

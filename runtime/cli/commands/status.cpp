@@ -18,6 +18,7 @@ namespace {
 struct StoredStatus : daemon::StoredStatus {
     std::vector<state::Stop> stops;
     std::optional<Lag> lag;
+    std::vector<std::string> left_out;
 };
 
 StoredStatus look_at(const Config& config, const PipelineConfig& pipeline) {
@@ -25,6 +26,7 @@ StoredStatus look_at(const Config& config, const PipelineConfig& pipeline) {
     StoredStatus stored{inspector.stored(), inspector.stops()};
     try {
         stored.lag = inspector.lag(stored.bookmarks);
+        stored.left_out = inspector.left_out();
     } catch (const Error& error) {
         log::warning(fmt::format("subscription {}: the lag is not known: {}", pipeline.name, error.what()));
     }
@@ -70,6 +72,7 @@ void print(const PipelineConfig& pipeline, const StoredStatus& stored) {
         }
     }
     print_loads(stored.loads);
+    for (const std::string& table : stored.left_out) fmt::print("  {}\n", printable(table));
     if (stored.lag) fmt::print("  lag: {} {}\n", grouped(stored.lag->amount), stored.lag->unit);
     for (const state::Stop& stop : stored.stops) {
         fmt::print("  {}: {}\n", stop.hold ? "the next run may hold" : "stopped", printable(stop.message));
@@ -105,7 +108,8 @@ JsonObject as_json(const PipelineConfig& pipeline, const StoredStatus& stored) {
     json.add("name", pipeline.name)
         .add("targets", targets)
         .add("stops", stops)
-        .add("loads", loads_as_json(stored.loads));
+        .add("loads", loads_as_json(stored.loads))
+        .add("left_out", stored.left_out);
     if (stored.lag) json.add("lag", JsonObject().add("amount", stored.lag->amount).add("unit", stored.lag->unit));
     return json;
 }

@@ -146,14 +146,16 @@ Status verify(const Arguments& arguments) {
 
     Comparisons comparisons(arguments);
     bool has_met_a_table = false;
+    bool has_compared = false;
     for (const PipelineConfig* pipeline : chosen_pipelines(config, arguments)) {
         std::vector<VerifiedTable> tables;
         comparisons.run(pipeline->name, [&] {
             comparison::verify(config, *pipeline, options, request, tables);
-            return differences(tables) > 0 || std::ranges::any_of(tables, &VerifiedTable::is_being_loaded);
+            return differences(tables) > 0 || std::ranges::any_of(tables, &VerifiedTable::is_incomplete);
         });
         progress.erase();
         has_met_a_table = has_met_a_table || !tables.empty() || comparisons.last_has_failed();
+        has_compared = has_compared || std::ranges::count(tables, "", &VerifiedTable::why_not_judged) > 0;
         // Of a comparison that broke off, only the repairs that were committed are sure.
         if (comparisons.last_has_failed())
             std::erase_if(tables, [](const VerifiedTable& table) { return table.repaired == 0; });
@@ -164,7 +166,7 @@ Status verify(const Arguments& arguments) {
     }
     if (!has_met_a_table)
         fail_usage(config.path, "none of its tables is one of those asked for", "mend the name after --table");
-    return comparisons.finish();
+    return comparisons.finish(has_compared ? Status::Ok : Status::Warning);
 }
 
 }  // namespace

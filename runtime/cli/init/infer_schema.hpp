@@ -11,7 +11,7 @@
 namespace rh {
 
 /// A column whose type or encoding a person should check.
-struct Doubt {
+struct ColumnDoubt {
     std::string column;
     std::string reason;  ///< It holds no row value.
 };
@@ -19,7 +19,7 @@ struct Doubt {
 struct InferredTable {
     Table table;  ///< No columns where the file only clears it; no key where the stream tells none.
     std::uint64_t changes = 0;
-    std::vector<Doubt> doubts;
+    std::vector<ColumnDoubt> doubts;
 };
 
 struct InferredSchema {

@@ -38,8 +38,10 @@ bool mentions(std::string_view message, std::initializer_list<std::string_view> 
                        [&](std::string_view phrase) { return message.find(phrase) != std::string_view::npos; });
 }
 
-bool is_crowded(std::string_view message) {
-    return mentions(message, {"too many", "connection slots", "max_wal_senders"});
+/// It is crowded, or none of several hosts is the primary just now.
+bool may_accept_later(std::string_view message) {
+    return mentions(message,
+                    {"too many", "connection slots", "max_wal_senders", "hot standby mode", "session is read-only"});
 }
 
 /// A ping fails for these too, as if the server were down.
@@ -67,7 +69,8 @@ std::string redact_url(const std::string& url) {
 }
 
 Connection::Connection(const ConnectOptions& options) : fatal_code_(options.fatal_code) {
-    if (options.url.empty() || !parse_url(options.url)) {
+    std::optional<Settings> parsed = parse_url(options.url);
+    if (options.url.empty() || !parsed) {
         fail_usage(options.place, "the PostgreSQL URL is malformed or has an unknown option",
                    "write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with %40 for @, %2F for / and %25 for %");
     }
@@ -80,6 +83,7 @@ Connection::Connection(const ConnectOptions& options) : fatal_code_(options.fata
         // No keepalive is sent while bytes are on their way, so a server that vanishes then needs this.
         {"tcp_user_timeout", "60000"},
         {"fallback_application_name", "rowhook"},
+        {"target_session_attrs", (*parsed)["host"].find(',') != std::string::npos ? "primary" : ""},
         {"dbname", options.url.c_str()},
         {"client_encoding", "UTF8"},
         {"replication", options.replication ? "database" : "false"}};
@@ -98,7 +102,7 @@ Connection::Connection(const ConnectOptions& options) : fatal_code_(options.fata
             const std::string cause = fmt::format("cannot connect to {}: {}", redact_url(options.url), message);
             const bool is_ours =
                 ping == PQPING_NO_ATTEMPT || is_tls_mismatch(message) ||
-                (ping == PQPING_OK && !is_crowded(message) && PQpingParams(keys, values, 1) == PQPING_OK);
+                (ping == PQPING_OK && !may_accept_later(message) && PQpingParams(keys, values, 1) == PQPING_OK);
             if (is_ours) fail_usage(options.place, cause, "correct the user, password, database or options in `url`");
             fail(Fault::Transient, code::connection, cause, "check that the server runs and can be reached");
         }

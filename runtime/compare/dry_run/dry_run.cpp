@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "config/policy.hpp"
 #include "drivers/drivers.hpp"
@@ -19,8 +20,11 @@ struct Scene {
     bool calls_exits = true;
     Result result;
     Arena arena;
+    std::size_t rule = 0;
+    std::set<std::size_t> rules_with_effects;
 
     void note(std::string what, std::span<const NamedValue> values) {
+        rules_with_effects.insert(rule);
         if (manner != Manner::WithEffects) return;
         Effect& effect = result.effects.emplace_back(Effect{std::move(what)});
         for (const NamedValue& named : values)
@@ -59,6 +63,7 @@ public:
 
 private:
     void emit(std::string_view table, std::span<const NamedValue> row) override {
+        scene_.rules_with_effects.insert(scene_.rule);
         if (scene_.manner == Manner::WithEffects) services_->emit(table, row);
     }
     std::uint64_t sql(std::string_view statement, Row parameters, RowSink* rows) override {
@@ -215,9 +220,18 @@ PointSet DryRun::points_of(std::size_t rule, std::size_t exit) const {
     return drivers_->points.at(&pipeline_.tables[rule].exits[exit]);
 }
 
+bool DryRun::has_exit_that_posts(std::size_t rule) const {
+    const auto acts_elsewhere = [&](const ExitConfig& exit) {
+        return !is_recorder(exit) && (drivers_->points.at(&exit) & ~before_row_points) != 0;
+    };
+    return drivers_->scene.rules_with_effects.contains(rule) ||
+           std::ranges::any_of(pipeline_.tables[rule].exits, acts_elsewhere);
+}
+
 const Result& DryRun::take(const Change& change, Manner manner) {
     Scene& scene = drivers_->scene;
     scene.manner = manner;
+    if (change.table != nullptr) scene.rule = change.table->rule;
     scene.result = {};
     scene.arena.clear();
     try {

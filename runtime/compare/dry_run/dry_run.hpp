@@ -63,6 +63,9 @@ public:
     /// The points that each exit of a rule has in a run; 0 until its table has been set up.
     [[nodiscard]] PointSet points_of(std::size_t rule, std::size_t exit) const;
 
+    /// Whether an exit of the rule acts at a point that is not run here, or has asked for more than a read so far.
+    [[nodiscard]] bool has_exit_that_posts(std::size_t rule) const;
+
     /// Shows exits in other processes a change that will be taken in its turn, as `ChangeApplier::preview` does.
     void preview(const Change& change) { session_->applier().preview(change); }
     void drop_previews() noexcept { session_->applier().drop_previews(); }

@@ -26,7 +26,7 @@ public:
     DryTarget(const TargetConfig& config, Listener listener, bool may_use_disk);
     ~DryTarget() override;
 
-    Target& real() { return *real_; }
+    Target& real() override { return *real_; }
 
     /// From now on the table `name` is opened as an empty one that keeps its rows, in a temporary database.
     void begin_keeping(const std::string& name) { kept_name_ = name; }

@@ -76,7 +76,10 @@ void RowComparator::ignore_by_configuration(const std::vector<std::string>& igno
             return name == column.name || name == final_.name + "." + column.name;
         };
         if (std::any_of(ignored.begin(), ignored.end(), is_named)) ignore(index, "--ignore names it");
-        if (existing_ && !columns_[index].is_in_target) ignore(index, "the target does not have it yet");
+        if (existing_ && !columns_[index].is_in_target) {
+            report_.is_incomplete = report_.is_incomplete || (fill != nullptr && columns_[index].use != Use::Ignored);
+            ignore(index, "the target does not have it yet");
+        }
         if (column.generated == Generated::Computed) ignore(index, "the target computes it");
         if (fill != nullptr && fill->from == PlannedColumn::From::Journal && fill->journal != JournalField::SourceId)
             ignore(index, "it comes from the journal of the row's last change");

@@ -12,6 +12,7 @@
 #include "drivers/drivers.hpp"
 #include "drivers/list.hpp"
 #include "model/types/conform.hpp"
+#include "support/log.hpp"
 
 namespace rh::comparison {
 namespace {
@@ -53,8 +54,15 @@ public:
             const TableRule& rule = pipeline_.tables[rows->table().rule];
             const std::vector<Bookmark>& stored = in_flight_.bookmarks()[rule.into];
             VerifiedTable& report = add_report(rule, rows->table());
-            report.why_not_judged = rows->awaits_load(stored) ? "it has not been loaded yet" : why_not_judged(rule);
-            report.is_being_loaded = rows->is_being_loaded(stored);
+            report.why_not_judged = why_not_judged(rule);
+            report.is_incomplete =
+                rows->is_being_loaded(stored) || (report.why_not_judged.empty() && rows->awaits_load(stored));
+            if (rows->awaits_load(stored)) report.why_not_judged = "it has not been loaded yet";
+            if (const std::string pending = rows->pending_migration(); !pending.empty()) {
+                if (request_.repairs) report.why_not_judged = "it is not repaired before `rowhook migrate`";
+                report.note(fmt::format("it {}, which the target has yet to follow", pending));
+                report.is_incomplete = true;
+            }
         }
         add_rules_without_rows(sources);
         for (std::size_t index = 0; index < sources.size(); ++index) {
@@ -91,7 +99,10 @@ private:
         for (std::size_t index = 0; index < has_rows.size(); ++index) {
             const TableRule& rule = pipeline_.tables[index];
             if (has_rows[index] || !request_.is_chosen(rule, named_by(rule))) continue;
-            add_report(rule, named_by(rule)).why_not_judged = source_traits(pipeline_).why_no_rows;
+            VerifiedTable& report = add_report(rule, named_by(rule));
+            report.why_not_judged = source_traits(pipeline_).why_no_rows;
+            report.is_incomplete =
+                source_traits(pipeline_).can_load && !is_glob(rule.source) && why_not_judged(rule).empty();
         }
     }
 
@@ -136,6 +147,7 @@ private:
         Arena arena;
         Sides sides{.found = FoundRows(*scanner, findings.comparator, own_rows(findings.comparator, sharing, arena))};
         read_sides(dry_run_, rows, findings, sides, request_);
+        report.has_exit_that_posts = dry_run_.has_exit_that_posts(source.rule);
         if (!report.why_not_judged.empty()) return;
         findings.comparator.note_unfilled();
         note_bypassed_exits(source.rule, report);
@@ -144,6 +156,7 @@ private:
         std::string why_extras_may_stay;
         if (sharing == Sharing::Mixed) why_extras_may_stay = "other sources write to it too";
         if (rule.suppress.remove || rule.suppress.clear) why_extras_may_stay = "`suppress` keeps them";
+        if (rule.keeps_dropped_partitions) why_extras_may_stay = "`dropped_partitions` keeps them";
         if (sides.has_unknown_keys) why_extras_may_stay = "some of the source's rows do not tell their key";
         pair_rows(dry_run_, source, sides, why_extras_may_stay, findings);
         findings.rest();
@@ -180,6 +193,30 @@ void VerifiedTable::note(const std::string& reason, const std::string& column) {
 void verify(const Config& config, const PipelineConfig& pipeline, const RunOptions& options,
             const VerifyRequest& request, std::vector<VerifiedTable>& tables) {
     Verification(config, pipeline, options, request, tables).run();
+}
+
+std::vector<ComparedTable> compare_tables(const Config& config, const PipelineConfig& pipeline,
+                                          const RunOptions& options, const TableChoice& is_chosen) {
+    using Outcome = ComparedTable::Result;
+    std::vector<VerifiedTable> reports;
+    try {
+        verify(config, pipeline, {.stop = options.stop}, {.is_chosen = is_chosen}, reports);
+    } catch (const Error& error) {
+        if (error.failure().fault == Fault::Transient) throw;
+        if (options.stop != nullptr && *options.stop) fail(Fault::Transient, code::restart, error.failure().cause);
+        log::warning(fmt::format("subscription {}: a comparison has failed: {}", pipeline.name, error.what()));
+        return {};
+    }
+    std::vector<ComparedTable> tables;
+    for (const VerifiedTable& report : reports) {
+        const bool is_judged = report.why_not_judged.empty();
+        const Outcome outcome = is_judged && report.differences() > 0  ? Outcome::Differs
+                                : is_judged && report.unexplained == 0 ? Outcome::Equal
+                                                                       : Outcome::Unknown;
+        tables.push_back(
+            {report.source, report.into, report.target, outcome, report.in_flight > 0, report.has_exit_that_posts});
+    }
+    return tables;
 }
 
 }  // namespace rh::comparison

@@ -32,7 +32,8 @@ struct VerifiedTable {
     std::string into;
     std::string why_not_judged;  ///< Empty where it has been compared.
     bool has_key = true;
-    bool is_being_loaded = false;  ///< It is known to lack rows, although it is not compared.
+    bool is_incomplete = false;  ///< It should have been compared as a whole, and was not.
+    bool has_exit_that_posts = true;
 
     std::uint64_t source_rows = 0;
     std::uint64_t target_rows = 0;
@@ -69,5 +70,9 @@ struct VerifyRequest {
 /// has come where a failure is thrown.
 void verify(const Config& config, const PipelineConfig& pipeline, const RunOptions& options,
             const VerifyRequest& request, std::vector<VerifiedTable>& tables);
+
+/// The same for a migration, as `Compare`. What keeps the tables from being compared leaves them Unknown.
+std::vector<ComparedTable> compare_tables(const Config& config, const PipelineConfig& pipeline,
+                                          const RunOptions& options, const TableChoice& is_chosen);
 
 }  // namespace rh::comparison

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "apply/commit/targets.hpp"
+#include "config/policy.hpp"
 #include "drivers/drivers.hpp"
 #include "drivers/list.hpp"
 #include "state/bookmarks.hpp"
@@ -47,6 +49,14 @@ void Inspector::add_loads(std::size_t into, StoredStatus& stored) {
 
 std::vector<state::Stop> Inspector::stops() {
     return state::StopTable(*targets_.front(), pipeline_.name).load();
+}
+
+std::vector<std::string> Inspector::left_out() {
+    if (!source_traits(pipeline_).can_load || !has_protected_table(pipeline_)) return {};
+    TargetTables catalogs;
+    for (const std::unique_ptr<Target>& target : targets_)
+        catalogs.push_back(read_names(pipeline_, catalogs.size(), *target));
+    return pipeline_.source->driver->left_out(pipeline_, catalogs);
 }
 
 std::optional<Lag> Inspector::lag(const Bookmarks& bookmarks) {

@@ -27,6 +27,8 @@ public:
 
     StoredStatus stored();
     std::vector<state::Stop> stops();
+    /// A sentence for each table that waits to be named.
+    std::vector<std::string> left_out();
     /// Nothing where the source cannot tell.
     std::optional<Lag> lag(const Bookmarks& bookmarks);
 

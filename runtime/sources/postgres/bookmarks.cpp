@@ -1,8 +1,9 @@
 #include "sources/postgres/bookmarks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
+#include <array>
 #include <sstream>
 
 namespace rh::postgres {
@@ -12,10 +13,22 @@ namespace {
 constexpr std::string_view version = "1";
 
 void require_known_version(const Bookmark& bookmark) {
-    if (bookmark.state.substr(0, bookmark.state.find(' ')) == version || bookmark.state.starts_with(long_version))
+    if (bookmark.state.substr(0, bookmark.state.find_first_of(" \n")) == version ||
+        bookmark.state.starts_with(long_version))
         return;
     fail(Fault::Fatal, code::source, "the bookmark is of another kind of source, or of a later release of rowhook",
          "use the source and release that wrote it, or forget it with `rowhook reset`");
+}
+
+/// The state reads `1 NEEDED LAST_COMMIT LAST_DIGEST SERVER_START`. Format 1 has at most the first number.
+StreamPosition place_in(const Bookmark& stream) {
+    StreamPosition place{stream.sequence, stream.offset, stream.line, stream.digest};
+    std::istringstream numbers(stream.state.substr(version.size()));
+    Lsn needed = 0;
+    if (!(numbers >> needed >> place.last_commit >> place.last_digest >> place.server_start))
+        place.last_commit = place.position - 1;
+    place.holds_slot_back = needed_position(stream) < place.position;
+    return place;
 }
 
 std::vector<StreamPosition> places_in_order(const Bookmarks& bookmarks) {
@@ -23,8 +36,7 @@ std::vector<StreamPosition> places_in_order(const Bookmarks& bookmarks) {
     for (const std::vector<Bookmark>& of_target : bookmarks) {
         for (const Bookmark& bookmark : of_target) {
             require_known_version(bookmark);
-            if (bookmark.part.empty())
-                places.push_back({bookmark.sequence, bookmark.offset, bookmark.line, bookmark.digest});
+            if (bookmark.part.empty()) places.push_back(place_in(bookmark));
         }
     }
     std::sort(places.begin(), places.end(),
@@ -35,7 +47,10 @@ std::vector<StreamPosition> places_in_order(const Bookmarks& bookmarks) {
 }  // namespace
 
 BookmarkView StreamPosition::bookmark(Lsn needed, Arena& arena) const {
-    const std::string_view state = needed < position ? arena.copy(fmt::format("{} {}", version, needed)) : version;
+    std::array<char, 96> text{};
+    char* const end =
+        fmt::format_to(text.data(), FMT_COMPILE("1 {} {} {} {}"), needed, last_commit, last_digest, server_start);
+    const std::string_view state = arena.copy(std::string_view(text.data(), end));
     return {.part = "", .sequence = sequence, .offset = position, .line = origin, .digest = system, .state = state};
 }
 

@@ -10,7 +10,7 @@
 
 /// What the source keeps in its bookmarks, whose members nothing else reads. The stream has the part "", with a
 /// `StreamPosition`: its origin is in `line` and its system in `digest`. Each loaded table has a part of its own, with
-/// a `TableState`: there `line` says whether it has lapsed.
+/// a `TableState`: there `line` says whether it has lapsed, and its identity follows the state.
 namespace rh::postgres {
 
 inline Lsn position_of(const Bookmark& bookmark) {
@@ -23,6 +23,12 @@ struct StreamPosition {
     Lsn position = 0;          ///< Every commit before it is covered.
     Lsn origin = 0;            ///< Where the sequence was 0.
     std::uint64_t system = 0;  ///< The identifier of the server's cluster.
+    /// The last transaction before it, by which another history is told from this one. With no digest, all that is
+    /// known is that none has committed after `last_commit`.
+    Lsn last_commit = 0;
+    std::uint64_t last_digest = 0;
+    std::uint64_t server_start = 0;
+    bool holds_slot_back = false;  ///< As it was stored.
 
     /// `needed` is where the log must be kept from, which is earlier while a table is paused.
     [[nodiscard]] BookmarkView bookmark(Lsn needed, Arena& arena) const;

@@ -66,16 +66,15 @@ public:
 
     std::vector<CheckedTable> run() {
         check_server(connection_, pipeline_, problems_);
-        if (std::optional<Slot> slot = find_slot(connection_, config_); slot && slot->defect) {
-            slot->defect->place = config_.place;
-            problems_.errors.push_back(*slot->defect);
-        }
+        check_slot();
         check_operations();
 
         TableRouting routing(catalog_, bookmarks_);
         const std::vector<PublishedTable> tables = published_tables(connection_, config_);
         const std::vector<RoutedTable*> routed = routing.destinations_of(tables);
         check_rules(connection_, pipeline_, routed, problems_);
+        for (Failure& left_out : routing.take_left_out())
+            (config_.initial_refresh ? problems_.warnings : problems_.errors).push_back(std::move(left_out));
         check_exceptions(tables);
         access_.emplace(connection_, tables);
         std::map<std::size_t, CheckedTable> by_slot;
@@ -120,14 +119,30 @@ private:
         findings.push_back({Fault::Usage, code::config, std::move(cause), std::move(advice), place});
     }
 
+    /// Each change of a slot reaches only one reader, so a second target would take the first one's backlog.
+    void check_slot() {
+        std::optional<Slot> slot = find_slot(connection_, config_);
+        if (!slot) return;
+        if (slot->defect) {
+            slot->defect->place = config_.place;
+            problems_.errors.push_back(*slot->defect);
+        } else if (std::ranges::none_of(catalog_.target_tables(), &TargetCatalog::owns_slot)) {
+            add(problems_.errors, config_.place,
+                fmt::format("the slot {} exists, and was not made for this target, so it may be another one's",
+                            config_.slot),
+                "give this source a `slot` of its own; or, if no other target reads it, take it over with `rowhook "
+                "reset "
+                "--take-slot`");
+        }
+    }
+
     void check_operations() {
-        const Result found = connection_.run(
-            "SELECT pubupdate OR pubdelete, concat_ws(', ', CASE WHEN NOT pubinsert THEN 'inserts' END,"
-            " CASE WHEN NOT pubupdate THEN 'updates' END, CASE WHEN NOT pubdelete THEN 'deletes' END,"
-            " CASE WHEN NOT pubtruncate THEN 'truncates' END), quote_ident(pubname), puballtables,"
-            " extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_database()"
-            " FROM pg_publication WHERE pubname = $1",
-            {config_.publication});
+        const Result found =
+            connection_.run(fmt::format("SELECT pubupdate OR pubdelete, {}, quote_ident(pubname), puballtables,"
+                                        " extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_database()"
+                                        " FROM pg_publication WHERE pubname = $1",
+                                        left_out_operations_sql),
+                            {config_.publication});
         if (found.rows() == 0) return;
         sends_old_rows_ = found.text(0, 0) == "t";
         publishes_all_ = found.text(0, 3) == "t";
@@ -143,7 +158,7 @@ private:
     /// The rows in a table that this subscription has begun to fill, from any source, are not in the way.
     [[nodiscard]] std::optional<Failure> if_not_empty(const TableSync& sync,
                                                       const std::vector<RoutedTable*>& routed) const {
-        if (!config_.initial_refresh || sync.state.load != TableState::Load::NotBegun ||
+        if (!config_.initial_refresh || sync.state.load != TableState::Load::NotBegun || sync.must_reload() ||
             pipeline_.tables[sync.rule].existing.value_or(config_.existing) != Existing::Refuse) {
             return std::nullopt;
         }

@@ -65,7 +65,12 @@ std::string Driver::describe_bookmark(const Bookmark& bookmark) const {
 }
 
 // clang-format off
-std::optional<SourceSurvey> Driver::survey(const PipelineConfig& of, const std::vector<Namespaces>&) const { refuse(of); }
+std::optional<SourceSurvey> Driver::survey(const PipelineConfig& of, const TargetTables&) const { refuse(of); }
+std::optional<TableIdentity> Driver::identity_of(const Bookmark&) const { return std::nullopt; }
+SchemaReview Driver::review(const PipelineConfig& of, const TargetTables&) const { refuse(of); }
+Bookmark Driver::revise(const Bookmark&, const TableIdentity&, Revision) const { refuse(std::string()); }
+Value Driver::fill_of(const ColumnIdentity&, Arena&) const { refuse(std::string()); }
+std::vector<std::string> Driver::left_out(const PipelineConfig& of, const TargetTables&) const { refuse(of); }
 SourceOutline Driver::outline(const std::string&, const std::string&) const { refuse(std::string()); }
 FoundTables Driver::check(const PipelineConfig& of, const Bookmarks&, Catalog&, Problems&) const { refuse(of); }
 std::unique_ptr<Source> Driver::open(const PipelineConfig& of, const Limits&, Catalog&, bool) const { refuse(of); }

@@ -29,7 +29,7 @@ public:
     void read(Section& section, const std::string& pipeline_name, SourceConfig& source) const override;
     void check_pair(const SourceConfig& earlier, const SourceConfig& later, Problems& problems) const override;
     [[nodiscard]] std::optional<SourceSurvey> survey(const PipelineConfig&,
-                                                     const std::vector<Namespaces>&) const override;
+                                                     const std::vector<TargetCatalog>&) const override;
     FoundTables check(const PipelineConfig&, const Bookmarks&, Catalog&, Problems&) const override;
     [[nodiscard]] std::vector<std::string> url_schemes() const override { return {"postgres://", "postgresql://"}; }
     [[nodiscard]] SourceOutline outline(const std::string& url, const std::string& subscription) const override;
@@ -39,6 +39,13 @@ public:
     void prepare_refresh(const PipelineConfig&) const override;
     /// All from one snapshot that is taken now.
     RefreshTables open_refresh(const Limits&, Catalog&, const TableChoice&) const override;
+    [[nodiscard]] std::optional<TableIdentity> identity_of(const Bookmark& bookmark) const override;
+    [[nodiscard]] SchemaReview review(const PipelineConfig&, const std::vector<TargetCatalog>&) const override;
+    [[nodiscard]] Bookmark revise(const Bookmark& stored, const TableIdentity&, Revision) const override;
+    Value fill_of(const ColumnIdentity&, Arena&) const override;
+    [[nodiscard]] std::vector<std::string> left_out(const PipelineConfig&,
+                                                    const std::vector<TargetCatalog>&) const override;
+
     [[nodiscard]] std::string describe_bookmark(const Bookmark& bookmark) const override;
     [[nodiscard]] std::optional<LoadProgress> load_progress(const Bookmark& bookmark) const override;
     std::string drop(const PipelineConfig&) const override;

@@ -32,13 +32,14 @@ public:
         routing_.emplace(catalog_, bookmarks);
         planner_.emplace(catalog_.pipeline(), false);
         tables_.emplace(place_to_resume(connection_, config_, find_slot(connection_, pin_).value(), bookmarks), 0);
-        for (RoutedTable* routed : routing_->destinations_of(published_tables(connection_, config_))) {
+        watch_.emplace(connection_, *routing_, *planner_, true);
+        for (RoutedTable* routed : watch_->start()) {
             for (TableSync& sync : routed->syncs) {
                 if (sync.is_loaded()) tables_->adopt(sync);
                 if (!sync.is_loaded()) sync.state = {};
             }
         }
-        transactions_.emplace(connection_, *routing_, *planner_, *tables_, limits_);
+        transactions_.emplace(connection_, *routing_, *planner_, *watch_, *tables_, limits_, false);
     }
 
     State read(Batch& batch, Duration wait) override {
@@ -79,6 +80,7 @@ private:
     Connection connection_;
     std::optional<TableRouting> routing_;
     std::optional<LoadPlanner> planner_;
+    std::optional<SchemaWatch> watch_;
     std::optional<TablePositions> tables_;
     std::optional<Transactions> transactions_;
     std::optional<SlotDrain> drain_;

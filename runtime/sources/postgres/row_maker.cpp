@@ -27,14 +27,12 @@ RowMaker::RowMaker(Catalog& catalog, SentTable table)
         after_.push_back({.name = column.name, .wire = catalog.wire_types().intern({column.type})});
     }
     before_ = after_;
+    raw_.schema = table_.name().schema;
+    raw_.table = table_.name().name;
     raw_.dialect = Dialect::Postgres;
     raw_.names_every_column = true;
     raw_.key = key_;
     raw_.before_names = raw_.after_names = next_serial();
-}
-
-void RowMaker::set_identity(const pgoutput::Relation& relation) {
-    for (const pgoutput::Attribute& attribute : relation.attributes) is_identity_.push_back(attribute.is_identity);
 }
 
 void RowMaker::set_field(RawField& field, std::size_t column, const Datum& datum) const {
@@ -76,12 +74,6 @@ void RowMaker::set_table_operation(Operation operation, Delivery delivery) {
     raw_.delivery = delivery;
     raw_.before.reset();
     raw_.after = after_;
-}
-
-void RowMaker::add(Batch& batch, const TableName& name, const Origin& origin) {
-    raw_.schema = name.schema;
-    raw_.table = name.name;
-    catalog_.add(batch, raw_, origin, *this);
 }
 
 /// The values are kept in the source's own types, so that a replay reads them under the definitions of its day.

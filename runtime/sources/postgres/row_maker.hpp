@@ -23,19 +23,11 @@ public:
     /// The same for an operation on the whole table.
     void set_table_operation(Operation operation, Delivery delivery);
     /// The columns that an old row holds where it is not whole.
-    void set_identity(const pgoutput::Relation& relation);
+    void set_identity(std::vector<bool> is_identity) { is_identity_ = std::move(is_identity); }
 
-    /// Adds the change as one of the table `name`, once for each rule that lists it; an omission where none does.
-    void add(Batch& batch, const TableName& name, const Origin& origin);
-
-    /// The same, but only for the rules whose index `is_wanted`.
-    template <class Predicate>
-    void add(Batch& batch, const TableName& name, const Origin& origin, Predicate is_wanted) {
-        const auto first = static_cast<std::ptrdiff_t>(batch.changes.size());
-        add(batch, name, origin);
-        const auto is_unwanted = [&](const Change& change) { return change.table && !is_wanted(change.table->rule); };
-        batch.changes.erase(std::remove_if(batch.changes.begin() + first, batch.changes.end(), is_unwanted),
-                            batch.changes.end());
+    /// Adds the change as one of the table that has this slot in the catalog.
+    void add(Batch& batch, std::size_t slot, const Origin& origin) {
+        catalog_.add_to_slot(batch, slot, raw_, origin, *this);
     }
 
 private:

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <future>
 #include <mutex>
@@ -50,16 +52,16 @@ public:
         std::future<Connection> replication =
             std::async(std::launch::async, connect_for_replication, std::cref(config_));
         routing_.emplace(catalog_, bookmarks);
-        const std::vector<RoutedTable*> routed = routing_->destinations_of(published_tables(*connection_, config_));
-        check_rules(*connection_, pipeline_, routed, problems);
+        watch_.emplace(*connection_, *routing_, planner_, false);
+        check_rules(*connection_, pipeline_, watch_->published(), problems);
         require_none(problems);
-
+        const std::vector<RoutedTable*> routed = watch_->start();
         lapsed_ = routing_->lapse_all_but(routed);
         for (RoutedTable* table : routed) {
             for (TableSync& sync : table->syncs) sync.is_paused = is_refreshed(sync);
         }
         planner_.plan(routed);
-        if (!follow_ || load_.phase() != Phase::Idle) began_at_ = present_position(*connection_);
+        began_at_ = watch_->catalog().position();
         replication_.emplace(replication.get());
         slot_deadline_ = Clock::now() + pipeline_.stream_lock_timeout;
     }
@@ -75,6 +77,7 @@ public:
             rewound_at_.reset();
         }
         if (transactions_->is_inside_one()) return read_stream(batch, wait);
+        if (follow_) watch_->look_if_due();
         if (is_time_to_prepare_load()) {
             load_.prepare(*transactions_, batch);
         } else if (is_time_to_rewind()) {
@@ -95,6 +98,15 @@ public:
     std::optional<Row> fetch_absent(const Change& change, Arena& arena) override {
         if (!fetcher_) fetcher_.emplace(config_);
         return fetcher_->fetch(change, arena);
+    }
+
+    void approve_migrations() override { is_approved_ = true; }
+    void require_no_migration(const Change* refused, const Failure& failure) override {
+        if (watch_) watch_->require_no_migration(refused, failure);
+    }
+    [[nodiscard]] bool must_restart() const override { return must_restart_; }
+    std::vector<Divergence> divergences() override {
+        return watch_ ? watch_->divergences() : std::vector<Divergence>();
     }
 
     std::optional<Lag> lag(const Bookmarks& bookmarks) override {
@@ -125,6 +137,8 @@ private:
         if (slot->defect) throw Error(*slot->defect);
         if (!is_free_in_time(*slot, config_, slot_deadline_)) return false;
         if (!tables_) take_up_places(*slot);
+        if (slot->lacks_failover)
+            replication_->run(fmt::format("ALTER_REPLICATION_SLOT {} (FAILOVER true)", quote_name(config_.slot)));
         const Lsn position = tables_->rewind().position;
         require_in_reach(config_, *slot, position);
         std::unique_ptr<Transport> stream = start_replication(*replication_, config_, position);
@@ -134,13 +148,16 @@ private:
             fail(Fault::Transient, code::restart, "another reader has just moved the slot");
         }
         set_transport(with_catch_up(std::move(stream), *connection_, pipeline_, limits_, position));
-        transactions_.emplace(*connection_, *routing_, planner_, *tables_, limits_);
+        transactions_.emplace(*connection_, *routing_, planner_, *watch_, *tables_, limits_, is_approved_);
         return true;
     }
 
     void take_up_places(const Slot& slot) {
-        const StreamPosition front = place_to_resume(*connection_, config_, slot, bookmarks_);
+        StreamPosition front = place_to_resume(*connection_, config_, slot, bookmarks_);
+        require_same_history(*connection_, config_, slot, bookmarks_);
+        front.server_start = server_start(*connection_);
         tables_.emplace(front, fastest_place(bookmarks_).value_or(front).position);
+        watch_->save_with(*tables_);
         for (TableSync* sync : planner_.planned()) {
             tables_->adopt(*sync);
             if (!is_refreshed(*sync) || sync->state.resume) continue;
@@ -224,6 +241,12 @@ private:
                position >= std::max(began_at_, load_.position());
     }
 
+    /// A load would have to start again, so it ends first.
+    [[nodiscard]] bool is_time_to_migrate() const {
+        return watch_->needs_restart(transactions_->place().position) && load_.phase() == Phase::Idle &&
+               tables_->is_level();
+    }
+
     [[nodiscard]] bool is_mark_due(bool is_awaited) const {
         const Lsn bytes = transactions_->unmarked_bytes();
         if (bytes == 0 || transactions_->is_inside_one()) return false;
@@ -240,7 +263,7 @@ private:
         constexpr int most_frames = 16'384;
         for (int frames = 0; frames < most_frames && batch.bytes() < Batch::usual_bytes; ++frames) {
             if (!transactions.is_inside_one()) {
-                if (is_past_end(transactions.place().position)) return end(batch);
+                if (is_past_end(transactions.place().position) || is_time_to_migrate()) return end(batch);
                 if (is_time_to_prepare_load()) return State::More;
             }
             if (const std::optional<Frame> frame = transport_->next()) {
@@ -266,6 +289,7 @@ private:
 
     State end(Batch& batch) {
         mark(batch).ends_input = true;
+        must_restart_ = is_time_to_migrate();
         return State::End;
     }
 
@@ -289,6 +313,9 @@ private:
     std::optional<SlotCreation> creation_;
     std::optional<TableRouting> routing_;
     LoadPlanner planner_;
+    std::optional<SchemaWatch> watch_;
+    bool is_approved_ = false;
+    bool must_restart_ = false;
     FirstLoad load_;
     std::optional<TablePositions> tables_;
     bool is_streams_turn_ = true;

@@ -7,13 +7,10 @@
 
 namespace rh::postgres {
 
-std::optional<SourceSurvey> Driver::survey(const PipelineConfig& pipeline,
-                                           const std::vector<Namespaces>& namespaces) const {
+std::optional<SourceSurvey> Driver::survey(const PipelineConfig& pipeline, const TargetTables& targets) const {
     Connection connection = connect(settings_of(pipeline));
-    TargetTables targets;
-    for (const Namespaces& names : namespaces) targets.push_back({.namespaces = names});
-    Catalog catalog(pipeline, std::move(targets));
-    TableRouting routing(catalog, {});
+    Catalog catalog(pipeline, targets);
+    TableRouting routing(catalog);
     std::map<const TableSync*, std::size_t> places;
     SourceSurvey survey{.reactions = read_reactions(connection)};
     for (const PublishedTable& table : published_tables(connection, settings_of(pipeline))) {

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <set>
 
+#include "config/policy.hpp"
 #include "mapping/plan.hpp"
+#include "sources/postgres/identity/stored_identity.hpp"
 #include "support/utf8.hpp"
 
 namespace rh::postgres {
@@ -20,7 +22,25 @@ std::string fitted(std::string part) {
     return std::string(cut_at_character(part, longest_part - hash.size())) + hash;
 }
 
+Bookmarks bookmarks_in(const Catalog& catalog) {
+    Bookmarks bookmarks;
+    for (const TargetCatalog& target : catalog.target_tables()) bookmarks.push_back(target.bookmarks);
+    return bookmarks;
+}
+
+/// The first commit of a stream has a bookmark for each table that it found.
+bool has_met_tables(const Bookmarks& bookmarks) {
+    return std::ranges::any_of(bookmarks, [](const std::vector<Bookmark>& own) {
+        return own.size() > 1 && std::ranges::count(own, "", &Bookmark::part) > 0;
+    });
+}
+
 }  // namespace
+
+TableRouting::TableRouting(Catalog& catalog, Bookmarks bookmarks)
+    : catalog_(catalog), bookmarks_(std::move(bookmarks)), has_begun_(has_met_tables(bookmarks_)) {}
+
+TableRouting::TableRouting(Catalog& catalog) : TableRouting(catalog, bookmarks_in(catalog)) {}
 
 RoutedTable& TableRouting::look_up(const TableName& name) {
     const auto [place, is_new] = tables_.try_emplace(name, RoutedTable{name});
@@ -30,8 +50,7 @@ RoutedTable& TableRouting::look_up(const TableName& name) {
     try {
         for (const SourceTable* table : catalog_.tables_taking(name.schema, name.name)) {
             routed.syncs.push_back(make_sync(routed, *table));
-            const std::string& source = catalog_.pipeline().tables[table->rule].source;
-            routed.is_named = routed.is_named || source == name.name || source == name.qualified();
+            routed.is_named = routed.is_named || routed.syncs.back().is_named;
         }
     } catch (const Error& error) {
         if (error.failure().code != code::config) throw;
@@ -50,14 +69,80 @@ TableSync TableRouting::make_sync(const RoutedTable& routed, const SourceTable& 
                                      [&](const TableSync& other) { return other.shares_table_with(sync); });
     sync.part = fitted(fmt::format("{} into {}.{}{}", routed.name.qualified(), pipeline.targets[rule.into].name,
                                    sync.target, twins == 0 ? "" : fmt::format(" {}", twins + 1)));
+    sync.slot = table.slot;
+    sync.keeps_schema = table.keeps_schema;
+    sync.is_named = !is_glob(rule.source);
     if (rule.into >= bookmarks_.size()) return sync;
     for (const Bookmark& bookmark : bookmarks_[rule.into]) {
-        if (bookmark.part == sync.part) sync.state = TableState::of(bookmark);
+        if (bookmark.part != sync.part) continue;
+        sync.state = TableState::of(bookmark);
+        sync.has_lapsed = has_lapsed(bookmark);
+        if (std::optional<TableIdentity> stored = identity_in(bookmark); stored && !sync.has_lapsed)
+            sync.set_identity(std::move(*stored));
     }
     return sync;
 }
 
-std::vector<RoutedTable*> TableRouting::destinations_of(const SentTable& table) {
+std::vector<TableIdentity> TableRouting::stored_identities() const {
+    std::vector<TableIdentity> identities;
+    for (std::size_t into = 0; into < bookmarks_.size(); ++into) {
+        for (const Bookmark& bookmark : bookmarks_[into]) {
+            std::optional<TableIdentity> stored = has_lapsed(bookmark) ? std::nullopt : identity_in(bookmark);
+            if (stored && stored->into == catalog_.pipeline().targets[into].name)
+                identities.push_back(std::move(*stored));
+        }
+    }
+    return identities;
+}
+
+bool TableRouting::has_let_go_of(std::uint32_t id) const {
+    const auto had_it = [&](const Bookmark& bookmark) {
+        return !bookmark.part.empty() && has_lapsed(bookmark) &&
+               identity_in(bookmark).value_or(TableIdentity()).member(id) != nullptr;
+    };
+    return std::ranges::any_of(bookmarks_, [&](const auto& own) { return std::ranges::any_of(own, had_it); });
+}
+
+bool TableRouting::protects(const RoutedTable& table) const {
+    return std::ranges::any_of(
+        table.syncs, [&](const TableSync& sync) { return is_protected(catalog_.pipeline().tables[sync.rule]); });
+}
+
+bool TableRouting::is_known(const RoutedTable& table, std::uint32_t id) const {
+    const auto is_it = [&](const TableIdentity& known) {
+        return known.id == id && TableName{known.schema, known.name} == table.name && !known.is_named_to_protect;
+    };
+    // Format 1 has loaded tables with no identity.
+    const auto has_it = [&](const TableSync& sync) {
+        return sync.identity ? is_it(*sync.identity) : sync.state.load != TableState::Load::NotBegun;
+    };
+    return std::ranges::any_of(table.syncs, has_it) ||
+           std::ranges::any_of(catalog_.target_tables(), [&](const TargetCatalog& target) {
+               return std::ranges::any_of(target.identities, is_it);
+           });
+}
+
+void TableRouting::leave_out(RoutedTable& table, const std::string& why) {
+    if (std::exchange(table.is_left_out, true)) return;
+    left_out_.push_back(
+        {Fault::Usage, code::config, fmt::format("{} is left out, since it {}", table.name.qualified(), why),
+         fmt::format("give it an entry with `source: {}` and the masks that it needs, or put it under `except`",
+                     table.name.qualified()),
+         catalog_.pipeline().tables[table.syncs.front().rule].place});
+}
+
+void TableRouting::judge(RoutedTable& taken, std::uint32_t id, const PublishedTable& table, bool is_protected_itself) {
+    if (has_begun_ && !is_known(taken, id))
+        leave_out(taken, "is new to a subscription that protects values, and may hold them");
+    if (is_protected_itself) leave_out(taken, "has a protected partition, " + table.name().qualified());
+    for (const TableName& name : table.inherits_from) {
+        const RoutedTable& parent = look_up(name);
+        if (protects(parent) && !std::ranges::equal(parent.syncs, taken.syncs, {}, &TableSync::rule, &TableSync::rule))
+            leave_out(taken, "inherits from the protected table " + name.qualified());
+    }
+}
+
+std::vector<RoutedTable*> TableRouting::destinations_of(const PublishedTable& table) {
     std::vector<RoutedTable*> destinations;
     RoutedTable* highest = nullptr;
     const RoutedTable* excepted = nullptr;
@@ -76,8 +161,15 @@ std::vector<RoutedTable*> TableRouting::destinations_of(const SentTable& table) 
                                excepted->name.qualified(), highest->name.qualified()),
                    "leave out the whole table, or publish only the partitions that you want");
     }
-    if (destinations.empty() && highest != nullptr) destinations.push_back(highest);
-    if (highest != nullptr && highest->clash) throw Error(*highest->clash);
+    if (highest == nullptr) return destinations;
+    if (highest->clash) throw Error(*highest->clash);
+    if (!highest->is_named && has_protected_table(catalog_.pipeline())) {
+        const auto depth =
+            static_cast<std::size_t>(std::ranges::find(table.lineage, highest->name) - table.lineage.begin());
+        judge(*highest, table.lineage_ids[depth], table,
+              std::ranges::any_of(destinations, [&](const RoutedTable* named) { return protects(*named); }));
+    }
+    if (destinations.empty() && !highest->is_left_out) destinations.push_back(highest);
     return destinations;
 }
 
@@ -89,6 +181,7 @@ std::vector<RoutedTable*> TableRouting::destinations_of(const std::vector<Publis
             if (seen.insert(destination).second) all.push_back(destination);
         }
     }
+    std::erase_if(all, [](const RoutedTable* routed) { return routed->is_left_out; });
     return all;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "load/order.hpp"
+#include "model/table_identity.hpp"
 #include "sources/postgres/load/key_range.hpp"
 #include "sources/postgres/table_state.hpp"
 
@@ -13,8 +14,15 @@ namespace rh::postgres {
 struct TableSync : LoadTarget {
     TableName table;
     std::size_t rule = 0;
-    std::string part;  ///< Of its bookmark.
+    std::string part;      ///< Of its bookmark.
+    std::size_t slot = 0;  ///< In the catalog.
+    bool keeps_schema = false;
+    bool is_named = false;
     TableState state;
+    bool has_lapsed = false;
+    /// Once it is set it stays, and changes only through `set_identity`.
+    std::optional<TableIdentity> identity;
+    std::string identity_line;  ///< The same as it is stored.
 
     bool is_cleared_first = true;
     /// It takes no change from the stream, since its rows are being loaded or refreshed, or are still to be.
@@ -24,6 +32,13 @@ struct TableSync : LoadTarget {
     /// Where an earlier run has copied some of its rows, it takes the changes to those.
     std::optional<KeyRange> copied;
 
+    /// True where it has to be stored.
+    bool set_identity(TableIdentity next);
+    /// Notes in an identity where its table goes.
+    void place(TableIdentity& its_own, const PipelineConfig& pipeline) const;
+    [[nodiscard]] Bookmark bookmark() const;
+
+    [[nodiscard]] bool must_reload() const { return identity && identity->must_reload; }
     [[nodiscard]] bool is_loaded() const { return state.load == TableState::Load::Done; }
     [[nodiscard]] bool is_behind() const { return state.resume && !is_paused; }
 };

@@ -38,7 +38,6 @@ public:
     }
     [[nodiscard]] std::string_view default_row() const override { return " () VALUES ()"; }
 
-    [[nodiscard]] bool ddl_commits() const override { return true; }
     [[nodiscard]] bool commits_before(const Token& first, const Token& second) const override {
         if (first.is_one_of({"create", "drop"})) return !second.is("temporary");
         return first.is_one_of({"alter",   "rename",    "truncate", "lock",   "unlock", "grant",    "revoke",

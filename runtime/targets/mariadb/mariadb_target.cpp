@@ -31,7 +31,9 @@ public:
           connection_(login_) {}
     ~MariadbTarget() override { drop_statements(); }
 
-    [[nodiscard]] TargetTraits traits() const override { return {.column_names_ignore_case = true, .is_server = true}; }
+    [[nodiscard]] TargetTraits traits() const override {
+        return {.column_names_ignore_case = true, .is_server = true, .ddl_commits = true};
+    }
 
     bool try_lock_stream(std::string_view subscription) override {
         // Lock names are short, and shared by all databases of the server.

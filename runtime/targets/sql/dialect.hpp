@@ -45,8 +45,6 @@ public:
     // DDL.
 
     [[nodiscard]] virtual bool has_add_column_if_not_exists() const { return true; }
-    /// DDL commits the open transaction, and cannot be rolled back.
-    [[nodiscard]] virtual bool ddl_commits() const { return false; }
     /// Whether the database commits before a statement that starts with these tokens.
     [[nodiscard]] virtual bool commits_before(const sql::Token& /*first*/, const sql::Token& /*second*/) const {
         return false;

@@ -140,7 +140,7 @@ TEST_CASE("partitions feed their root, and are told as its members") {
     CHECK(link.target("SELECT * FROM low") == "2|c");
 
     link.source.query("TRUNCATE low");
-    CHECK_CONTAINS(link.expect(12), "rowhook refresh --table public.sales");
+    CHECK_CONTAINS(link.expect(12), "public.sales had only some of its partitions truncated");
     link.expect(0, {"refresh", "--table", "public.sales"});
     link.expect(0);
     CHECK(link.target("SELECT id FROM sales UNION ALL SELECT id FROM low ORDER BY id") == "11; 12");

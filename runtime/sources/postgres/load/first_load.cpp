@@ -59,6 +59,7 @@ void FirstLoad::prepare(Transactions& stream, Batch& batch) {
         for (TableSync* sync : syncs_) {
             if (sync->copied && !TableCopy::can_resume(*snapshot_, *sync))
                 start_again(*sync, "its key or its row filter has changed");
+            stream.watch().note_load(*sync, snapshot_->catalog(), snapshot_->connection());
         }
         if (std::ranges::any_of(syncs_, [](const TableSync* sync) { return sync->copied.has_value(); })) {
             stream.align_to(&snapshot_->visibility());
@@ -150,6 +151,9 @@ void FirstLoad::end_group(Transactions& stream, Batch& batch) {
         sync->state = {TableState::Load::Done, sync->state.visibility, sync->state.resume};
         sync->is_paused = false;
         sync->copied.reset();
+        TableIdentity identity = sync->identity.value();
+        identity.must_reload = false;
+        sync->set_identity(std::move(identity));
         stream.tables().note(*sync);
     }
     stream.mark_chunk(batch, Chunk::Last, std::exchange(unmarked_rows_, 0));

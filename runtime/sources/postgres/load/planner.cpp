@@ -12,7 +12,8 @@ namespace rh::postgres {
 
 bool LoadPlanner::needs_load(const TableSync& sync) const {
     const TableState::Load load = sync.state.load;
-    return !sync.is_paused && (load == TableState::Load::Begun || (load == TableState::Load::NotBegun && loads_));
+    return !sync.is_paused &&
+           (load == TableState::Load::Begun || (load == TableState::Load::NotBegun && (loads_ || sync.must_reload())));
 }
 
 void LoadPlanner::plan(const std::vector<RoutedTable*>& tables) {
@@ -37,10 +38,11 @@ void LoadPlanner::plan(const std::vector<RoutedTable*>& tables) {
 
 void LoadPlanner::decide(TableSync& sync, Target& target, const TableFacts& facts) {
     // The rows in a table that this subscription already fills from another are not in the way.
-    sync.is_cleared_first = std::none_of(planned_.begin(), planned_.end(), [&](const TableSync* other) {
-        return other != &sync && (other->is_loaded() || !other->state.last_key.empty()) &&
-               other->shares_table_with(sync);
-    });
+    sync.is_cleared_first =
+        sync.must_reload() || std::none_of(planned_.begin(), planned_.end(), [&](const TableSync* other) {
+            return other != &sync && (other->is_loaded() || !other->state.last_key.empty()) &&
+                   other->shares_table_with(sync);
+        });
     if (sync.state.load == TableState::Load::Begun) {
         sync.copied = cipher(sync.rule).decrypt(sync.state.last_key);
         if (!sync.copied) {
@@ -68,6 +70,7 @@ void LoadPlanner::decide(TableSync& sync, Target& target, const TableFacts& fact
 }
 
 Existing LoadPlanner::existing_of(const TableSync& sync) const {
+    if (sync.must_reload()) return Existing::Replace;
     return pipeline_.tables[sync.rule].existing.value_or(settings_of(pipeline_).existing);
 }
 

@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "sources/postgres/driver.hpp"
+#include "sources/postgres/identity/migration.hpp"
 #include "sources/postgres/load/table_copy.hpp"
 #include "sources/postgres/server/readiness.hpp"
 
@@ -12,6 +15,27 @@ constexpr Duration longest_wait(100);
 struct RefreshedTable {
     std::shared_ptr<Snapshot> snapshot;
     TableSync sync;
+    std::string why_unfit;
+
+    /// Gives the table its identity in the snapshot, unless the target has yet to follow a rename or a new key.
+    void identify(const PipelineConfig& pipeline) {
+        const SourceCatalog& catalog = snapshot->catalog();
+        const std::uint32_t id = catalog.published_as(sync.table);
+        TableIdentity identity = sync.identity ? *sync.identity : first_identity(catalog, id, sync, pipeline);
+        Migration migration = migration_of(identity, id, catalog, snapshot->connection(), pipeline.tables[sync.rule]);
+        for (const auto& [before, after] : migration.columns) {
+            if (before && after && before->name != after->name)
+                why_unfit = fmt::format("had its column {} renamed to {}", before->name, after->name);
+        }
+        for (const auto& [name, former_owner] : migration.reused_names) {
+            if (!former_owner.empty()) why_unfit = fmt::format("has another column under the name {}", name);
+        }
+        if (migration.has_new_key || identity.replaces_key) why_unfit = "has another key";
+        migration.after.begin_afresh();
+        migration.after.must_reload = false;
+        sync.place(migration.after, pipeline);
+        sync.set_identity(std::move(migration.after));
+    }
 };
 
 class TableRows final : private RefreshedTable, public TableCopy {
@@ -22,8 +46,12 @@ public:
 
     /// A stream that has gone on without the table has noted where.
     [[nodiscard]] std::optional<Bookmark> bookmark(const std::vector<Bookmark>& stored) const override {
-        return TableState{TableState::Load::Done, snapshot->visibility(), state_in(stored).resume}.bookmark(sync.part);
+        TableSync refreshed = sync;
+        refreshed.state = {TableState::Load::Done, snapshot->visibility(), state_in(stored).resume};
+        return refreshed.bookmark();
     }
+
+    [[nodiscard]] std::string pending_migration() const override { return why_unfit; }
 
     [[nodiscard]] bool awaits_load(const std::vector<Bookmark>& stored) const override {
         const TableState::Load load = state_in(stored).load;
@@ -48,7 +76,9 @@ std::optional<LoadProgress> Driver::load_progress(const Bookmark& bookmark) cons
     if (!bookmark.state.starts_with(long_version) || has_lapsed(bookmark)) return std::nullopt;
     TableState state = TableState::of(bookmark);
     state.progress.table = bookmark.part.substr(0, bookmark.part.rfind(" into "));
-    return state.load != TableState::Load::Done ? std::optional(state.progress) : std::nullopt;
+    const bool is_loading =
+        state.load == TableState::Load::Begun || (state.load == TableState::Load::NotBegun && state.resume);
+    return is_loading ? std::optional(state.progress) : std::nullopt;
 }
 
 void Driver::prepare_refresh(const PipelineConfig& pipeline) const {
@@ -68,7 +98,7 @@ void Driver::prepare_refresh(const PipelineConfig& pipeline) const {
 RefreshTables Driver::open_refresh(const Limits& limits, Catalog& catalog, const TableChoice& is_chosen) const {
     const PipelineConfig& pipeline = catalog.pipeline();
     Connection connection = connect(settings_of(pipeline));
-    TableRouting routing(catalog, {});
+    TableRouting routing(catalog);
     std::vector<TableSync> syncs;
     std::vector<TableName> names;
     for (const RoutedTable* routed : routing.destinations_of(published_tables(connection, settings_of(pipeline)))) {
@@ -84,8 +114,11 @@ RefreshTables Driver::open_refresh(const Limits& limits, Catalog& catalog, const
 
     const auto snapshot = std::make_shared<Snapshot>(settings_of(pipeline), std::move(names));
     while (!snapshot->take()) continue;
-    for (TableSync& sync : syncs)
-        rows.push_back(std::make_unique<TableRows>(RefreshedTable{snapshot, std::move(sync)}, catalog, limits));
+    for (TableSync& sync : syncs) {
+        RefreshedTable table{snapshot, std::move(sync)};
+        table.identify(pipeline);
+        rows.push_back(std::make_unique<TableRows>(std::move(table), catalog, limits));
+    }
     return rows;
 }
 

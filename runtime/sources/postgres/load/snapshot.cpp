@@ -15,6 +15,10 @@ constexpr const char* begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ RE
 constexpr const char* with_partitions =
     "SELECT unnest($1::oid[]) UNION SELECT relid FROM unnest($1::oid[]) id, pg_partition_tree(id)";
 
+[[noreturn]] void fail_for_leaving(const TableName& name) {
+    fail(Fault::Transient, code::restart, name.qualified() + " has just left the publication");
+}
+
 }  // namespace
 
 Snapshot::Snapshot(const SourceSettings& config, std::vector<TableName> names)
@@ -42,6 +46,15 @@ bool Snapshot::take() {
     is_durable_ = is_durable_ || (visibility_ && flushed_position(connection_) >= visibility_->position);
     if (!is_durable_) std::this_thread::sleep_for(between_flush_checks);
     return is_durable_;
+}
+
+const SourceCatalog& Snapshot::catalog() {
+    if (catalog_) return *catalog_;
+    catalog_.emplace(connection_, config_, TableIds(), visibility_->position);
+    for (const TableName& name : names_) {
+        if (catalog_->published_as(name) == 0) fail_for_leaving(name);
+    }
+    return *catalog_;
 }
 
 std::string Snapshot::member_ids() const {
@@ -82,10 +95,15 @@ void Snapshot::hold_tables() {
     std::string reads;
     for (const TableName& name : names_) {
         const std::vector<const PublishedTable*> members = members_of(name, tables_);
-        if (members.empty()) fail(Fault::Transient, code::restart, name.qualified() + " has just left the publication");
+        if (members.empty()) fail_for_leaving(name);
         for (const PublishedTable* member : members) reads += fmt::format("SELECT FROM {} LIMIT 0;", member->from());
     }
-    connection_.run(reads);
+    try {
+        connection_.run(reads);
+    } catch (const Error& error) {
+        if (!has_lost_its_name(error)) throw;
+        fail(Fault::Transient, code::restart, "a table was renamed or dropped just as its load began");
+    }
     const Result rewritten = connection_.run(
         fmt::format("SELECT relname FROM pg_class WHERE oid IN ({}) AND relfilenode <> pg_relation_filenode(oid)",
                     with_partitions),

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sources/postgres/identity/source_catalog.hpp"
 #include "sources/postgres/server/slot.hpp"
 #include "sources/postgres/table_routing.hpp"
 
@@ -25,6 +26,8 @@ public:
     [[nodiscard]] const SnapshotVisibility& visibility() const { return *visibility_; }
     /// The publication's tables, as they are in the snapshot.
     [[nodiscard]] const std::vector<PublishedTable>& tables() const { return tables_; }
+    /// It can be asked for until the first COPY begins, and is then kept.
+    const SourceCatalog& catalog();
     [[nodiscard]] const SourceSettings& config() const { return config_; }
     Connection& connection() { return connection_; }
 
@@ -37,6 +40,7 @@ private:
     std::vector<TableName> names_;
     Connection connection_;
     std::vector<PublishedTable> tables_;
+    std::optional<SourceCatalog> catalog_;
     std::optional<std::set<std::string>> writers_;
     std::optional<Clock::time_point> tell_at_;
     std::optional<SnapshotVisibility> visibility_;

@@ -114,7 +114,7 @@ Origin TableCopy::origin_of_steps(Arena& arena) const {
 }
 
 void TableCopy::add(Batch& batch, RowMaker& maker, const Origin& origin) const {
-    maker.add(batch, sync_.table, origin, [&](std::size_t rule) { return rule == sync_.rule; });
+    maker.add(batch, sync_.slot, origin);
 }
 
 void TableCopy::start_member() {

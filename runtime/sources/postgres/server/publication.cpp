@@ -11,7 +11,7 @@
 namespace rh::postgres {
 namespace {
 
-using Tables = std::map<std::uint32_t, SentTable*>;
+using Tables = std::map<std::uint32_t, PublishedTable*>;
 
 /// A column's type as the catalog and the stream give it.
 struct TypeId {
@@ -51,12 +51,18 @@ void resolve_types(Connection& connection, std::map<TypeId, Type>& types) {
 
 void add_ancestors(Connection& connection, const Tables& tables) {
     const Result found = connection.run(
-        "SELECT id, nspname, relname FROM unnest($1::oid[]) id, pg_partition_ancestors(id) WITH ORDINALITY a(relid, n)"
-        " JOIN pg_class c ON c.oid = relid JOIN pg_namespace s ON s.oid = relnamespace WHERE relid <> id ORDER BY n",
+        "WITH RECURSIVE up(id, above, depth) AS (SELECT id, id, 0 FROM unnest($1::oid[]) id UNION ALL"
+        " SELECT id, inhparent, depth + 1 FROM up JOIN pg_inherits ON inhrelid = above)"
+        " SELECT id, nspname, relname, above, relkind = 'p' FROM up JOIN pg_class c ON c.oid = above"
+        " JOIN pg_namespace s ON s.oid = relnamespace WHERE depth > 0 ORDER BY depth",
         {ids_of(tables)});
+    for (const auto& [id, table] : tables) table->lineage_ids = {id};
     for (int row = 0; row < found.rows(); ++row) {
-        tables.at(to_number<Oid>(found.text(row, 0)))
-            ->lineage.push_back({std::string(found.text(row, 1)), std::string(found.text(row, 2))});
+        PublishedTable& table = *tables.at(to_number<Oid>(found.text(row, 0)));
+        const bool is_partitioned = found.text(row, 4) == "t";
+        (is_partitioned ? table.lineage : table.inherits_from)
+            .push_back({std::string(found.text(row, 1)), std::string(found.text(row, 2))});
+        if (is_partitioned) table.lineage_ids.push_back(to_number<Oid>(found.text(row, 3)));
     }
 }
 
@@ -71,13 +77,6 @@ void add_keys(Connection& connection, const Tables& tables) {
         {ids_of(tables)});
     for (int row = 0; row < found.rows(); ++row) {
         tables.at(to_number<Oid>(found.text(row, 0)))->key.emplace_back(found.text(row, 1));
-    }
-}
-
-void drop_key_unless_sent(SentTable& table) {
-    const Table sent{.columns = table.columns};
-    if (!std::all_of(table.key.begin(), table.key.end(), [&](const std::string& name) { return sent.find(name); })) {
-        table.key.clear();
     }
 }
 
@@ -109,6 +108,13 @@ PublishedTable read_table(const Result& found, int row) {
 }
 
 }  // namespace
+
+void drop_key_unless_sent(SentTable& table) {
+    const Table sent{.columns = table.columns};
+    if (!std::all_of(table.key.begin(), table.key.end(), [&](const std::string& name) { return sent.find(name); })) {
+        table.key.clear();
+    }
+}
 
 std::vector<PublishedTable> published_tables(Connection& connection, const SourceSettings& config) {
     const Result found = query_published_columns(connection, config);
@@ -147,18 +153,9 @@ SentTable describe_relation(Connection& connection, const pgoutput::Relation& re
     resolve_types(connection, types);
 
     SentTable table{relation.id, {{std::string(relation.schema), std::string(relation.name)}}};
-    std::vector<std::string> identity;
     for (const pgoutput::Attribute& attribute : relation.attributes) {
         table.columns.push_back({std::string(attribute.name), types.at({attribute.type, attribute.modifier})});
-        if (attribute.is_identity && !relation.has_full_identity) identity.emplace_back(attribute.name);
-    }
-    add_ancestors(connection, {{table.id, &table}});
-    add_keys(connection, {{table.id, &table}});
-    drop_key_unless_sent(table);
-    // The stream knows the key as it was at the change, and the catalog only the order of today's.
-    if (!identity.empty() &&
-        !std::is_permutation(identity.begin(), identity.end(), table.key.begin(), table.key.end())) {
-        table.key = std::move(identity);
+        if (attribute.is_identity && !relation.has_full_identity) table.key.emplace_back(attribute.name);
     }
     return table;
 }

@@ -37,6 +37,8 @@ struct PublishedTable : SentTable {
     Identity identity = Identity::Nothing;
     std::string row_filter;  ///< An SQL condition; empty for none.
     double estimated_rows = 0;
+    std::vector<std::uint32_t> lineage_ids;
+    std::vector<TableName> inherits_from;  ///< Those that show its rows without being partitioned.
 
     /// For the place after FROM: its own rows, and not those of tables that inherit from it.
     [[nodiscard]] std::string from() const { return (is_partitioned ? "" : "ONLY ") + name().quoted(); }
@@ -45,7 +47,13 @@ struct PublishedTable : SentTable {
 /// Without the tables that a runtime keeps in a target, which may be this database. They are never replicated.
 std::vector<PublishedTable> published_tables(Connection& connection, const SourceSettings& config);
 
-/// Adds to a relation what the stream does not tell: its types' names, its parents, and its key under full identity.
+/// Adds its types to a relation. Its key is its replica identity, unless that is full.
 SentTable describe_relation(Connection& connection, const pgoutput::Relation& relation);
+void drop_key_unless_sent(SentTable& table);
+
+/// An expression over a row of `pg_publication`.
+constexpr const char* left_out_operations_sql =
+    "concat_ws(', ', CASE WHEN NOT pubinsert THEN 'inserts' END, CASE WHEN NOT pubupdate THEN 'updates' END,"
+    " CASE WHEN NOT pubdelete THEN 'deletes' END, CASE WHEN NOT pubtruncate THEN 'truncates' END)";
 
 }  // namespace rh::postgres

@@ -37,12 +37,22 @@ Failure broken_stream(std::string cause) {
             "run `rowhook reset --drop-slot`, then load the tables again with `existing: replace` on the source"};
 }
 
+bool has_lost_its_name(const Error& error) {
+    const int state = error.failure().driver_code;
+    return state == state_number("42P01") || state == state_number("42703") || state == state_number("3F000");
+}
+
 std::string quote_name(std::string_view name) {
     return enquote(name, '"');
 }
 
 std::string quote_text(std::string_view text) {
     return enquote(text, '\'');
+}
+
+std::uint64_t server_start(Connection& connection) {
+    return to_number<std::uint64_t>(
+        connection.run("SELECT (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::int8").text(0, 0));
 }
 
 Lsn flushed_position(Connection& connection) {

@@ -23,6 +23,9 @@ Connection connect_for_replication(const SourceSettings& config);
 /// The failure of a subscription whose source can no longer send all that it lacks.
 Failure broken_stream(std::string cause);
 
+/// Whether a statement has failed since a table or a column was renamed or dropped just before it.
+bool has_lost_its_name(const Error& error);
+
 std::string quote_name(std::string_view name);
 std::string quote_text(std::string_view text);
 
@@ -33,6 +36,8 @@ Number to_number(std::string_view text) {
     return number;
 }
 
+/// When the server was started, in microseconds. It cannot have been restored while that is the same.
+std::uint64_t server_start(Connection& connection);
 Lsn flushed_position(Connection& connection);
 /// A position past every commit so far, which the server will have flushed within a moment. It must be called
 /// outside a transaction.

@@ -1,11 +1,14 @@
 #include "sources/postgres/server/slot.hpp"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
+#include <array>
 #include <thread>
 
 #include "sources/postgres/driver.hpp"
 #include "sources/postgres/server/canceller.hpp"
+#include "support/codec.hpp"
 #include "support/log.hpp"
 
 namespace rh::postgres {
@@ -29,7 +32,12 @@ void require_snapshots_in_reach(const SourceSettings& config, const Slot& slot, 
     }
 }
 
-void require_same_history(Connection& connection, const StreamPosition& fastest, std::uint64_t system) {
+std::uint64_t system_identifier(Connection& connection) {
+    return static_cast<std::uint64_t>(
+        to_number<std::int64_t>(connection.run("SELECT system_identifier FROM pg_control_system()").text(0, 0)));
+}
+
+void require_in_log(Connection& connection, const StreamPosition& fastest, std::uint64_t system) {
     if (fastest.system != system) throw Error(broken_stream("the bookmark comes from another PostgreSQL cluster"));
     if (const Lsn end = flushed_position(connection); fastest.position > end) {
         throw Error(broken_stream(fmt::format(
@@ -43,10 +51,10 @@ void require_same_history(Connection& connection, const StreamPosition& fastest,
 std::optional<Slot> find_slot(Connection& connection, const SourceSettings& config) {
     const Result found = connection.run(
         "SELECT confirmed_flush_lsn, active_pid, wal_status = 'lost', plugin = 'pgoutput' AND database = "
-        "current_database() FROM pg_replication_slots WHERE slot_name = $1",
+        "current_database(), to_jsonb(s) ->> 'failover' FROM pg_replication_slots s WHERE slot_name = $1",
         {config.slot});
     if (found.rows() == 0) return std::nullopt;
-    Slot slot{parse_lsn(found.text(0, 0)), std::string(found.text(0, 1))};
+    Slot slot{parse_lsn(found.text(0, 0)), std::string(found.text(0, 1)), found.text(0, 4) == "false"};
     if (found.text(0, 3) != "t") {
         slot.defect = {Fault::Usage, code::config,
                        fmt::format("the slot {} belongs to another database, or does not use pgoutput", config.slot),
@@ -62,8 +70,9 @@ std::optional<Slot> find_slot(Connection& connection, const SourceSettings& conf
 
 SlotCreation::SlotCreation(Connection& replication, const SourceSettings& config)
     : connection_(replication), config_(config), tell_at_(Clock::now() + std::chrono::seconds(2)) {
-    const std::string command =
-        fmt::format("CREATE_REPLICATION_SLOT {} LOGICAL pgoutput EXPORT_SNAPSHOT", quote_name(config.slot));
+    const bool has_failover = PQserverVersion(replication.handle()) / 10'000 >= 17;
+    const std::string command = fmt::format("CREATE_REPLICATION_SLOT {} LOGICAL pgoutput {}", quote_name(config.slot),
+                                            has_failover ? "(SNAPSHOT 'export', FAILOVER true)" : "EXPORT_SNAPSHOT");
     if (PQsendQuery(connection_.handle(), command.c_str()) != 1) connection_.raise();
 }
 
@@ -111,17 +120,52 @@ void require_in_reach(const SourceSettings& config, const Slot& slot, Lsn positi
     if (position < slot.confirmed) fail_ahead(config, slot, position);
 }
 
+bool is_in_same_cluster(Connection& connection, const Bookmarks& bookmarks) {
+    const std::optional<StreamPosition> place = fastest_place(bookmarks);
+    return !place || place->system == system_identifier(connection);
+}
+
+std::uint64_t digest_of(const pgoutput::Begin& transaction) {
+    const std::array<std::uint64_t, 3> facts{transaction.commit, static_cast<std::uint64_t>(transaction.time),
+                                             transaction.xid};
+    return XXH3_64bits(facts.data(), sizeof facts) | 1;
+}
+
+/// A copy of the server has the slot as it was at that time, so the slot is behind the bookmark if the copy lacks
+/// anything. It is also behind after a crash. What tells the two apart is the log in between: its last transaction
+/// must be the last one that the targets took. Timelines would not do, since a disk's snapshot keeps its own.
+void require_same_history(Connection& connection, const SourceSettings& config, const Slot& slot,
+                          const Bookmarks& bookmarks) {
+    const std::optional<StreamPosition> place = fastest_place(bookmarks);
+    if (!place || place->server_start == 0 || slot.confirmed >= place->position) return;
+    // Behind a load that is a long way to read.
+    if (place->holds_slot_back && place->server_start == server_start(connection)) return;
+    const Result found = connection.run(
+        "SELECT encode(data, 'hex') FROM pg_logical_slot_peek_binary_changes($1, $2, NULL, 'proto_version', '1',"
+        " 'publication_names', $3) WHERE data > 'B' AND data < 'B' || int8send($4) ORDER BY data DESC LIMIT 1",
+        {config.slot, format_lsn(place->position), quote_name(config.publication), std::to_string(place->position)});
+    const std::optional<pgoutput::Begin> last =
+        found.rows() > 0 ? pgoutput::as_begin(from_hex(found.text(0, 0)).value_or("")) : std::nullopt;
+    const bool is_same = place->last_digest == 0 ? !last || last->commit <= place->last_commit
+                         : last                  ? digest_of(*last) == place->last_digest
+                                                 : place->last_commit < slot.confirmed;
+    if (is_same) return;
+    throw Error(broken_stream(fmt::format(
+        "the source's log from {} to the bookmark at {} is not the one that was applied: the server was restored, or a "
+        "standby that lacked changes was promoted",
+        format_lsn(slot.confirmed), format_lsn(place->position))));
+}
+
 StreamPosition place_to_resume(Connection& connection, const SourceSettings& config, const Slot& slot,
                                const Bookmarks& bookmarks) {
-    const Result identifier = connection.run("SELECT system_identifier FROM pg_control_system()");
-    const auto system = static_cast<std::uint64_t>(to_number<std::int64_t>(identifier.text(0, 0)));
+    const std::uint64_t system = system_identifier(connection);
     std::optional<StreamPosition> place = slowest_place(bookmarks);
     if (!place) {
         require_snapshots_in_reach(config, slot, bookmarks);
         return {0, slot.confirmed, slot.confirmed, system};
     }
     StreamPosition fastest = *fastest_place(bookmarks);
-    require_same_history(connection, fastest, system);
+    require_in_log(connection, fastest, system);
     // Nothing has ever been confirmed, so that target is not a new one: it has missed the first commit.
     if (has_target_without_place(bookmarks) && slot.confirmed <= place->origin) {
         return {0, place->origin, place->origin, system};

@@ -5,12 +5,14 @@
 
 #include "sources/postgres/bookmarks.hpp"
 #include "sources/postgres/server/server.hpp"
+#include "sources/postgres/stream/pgoutput.hpp"
 
 namespace rh::postgres {
 
 struct Slot {
     Lsn confirmed = 0;
-    std::string user;  ///< The ID of the process that has it; empty where it is free.
+    std::string user;             ///< The ID of the process that has it; empty where it is free.
+    bool lacks_failover = false;  ///< The server could keep it on its standbys, and has not been asked to.
     /// Why this subscription can never stream from it.
     std::optional<Failure> defect;
 };
@@ -47,6 +49,14 @@ Failure dropped_slot(const SourceSettings& config);
 
 /// Throws where the server has been allowed to forget the log at `position`.
 void require_in_reach(const SourceSettings& config, const Slot& slot, Lsn position);
+
+bool is_in_same_cluster(Connection& connection, const Bookmarks& bookmarks);
+/// Throws where the server's log up to the bookmarks is not the one that the targets have applied. The slot must be
+/// free.
+void require_same_history(Connection& connection, const SourceSettings& config, const Slot& slot,
+                          const Bookmarks& bookmarks);
+/// What tells a transaction from those of another history.
+std::uint64_t digest_of(const pgoutput::Begin& transaction);
 
 /// Where the stream goes on. Throws where the server cannot send all that the bookmarks lack.
 StreamPosition place_to_resume(Connection& connection, const SourceSettings& config, const Slot& slot,

@@ -89,6 +89,8 @@ private:
 std::unique_ptr<Transport> with_catch_up(std::unique_ptr<Transport> stream, Connection& connection,
                                          const PipelineConfig& pipeline, const Limits& limits, Lsn position) {
     if (flushed_position(connection) < position + least_backlog) return stream;
+    // The server holds back what its standbys lack only on the slot itself.
+    if (!connection.run("SELECT current_setting('synchronized_standby_slots', true)").text(0, 0).empty()) return stream;
     std::unique_ptr<SlotDrain> drain;
     try {
         drain = std::make_unique<SlotDrain>(connect(settings_of(pipeline)), settings_of(pipeline), position,

@@ -58,8 +58,7 @@ bool TablePositions::reach(const StreamPosition& place) {
 }
 
 Boundary& TablePositions::mark(Batch& batch) {
-    for (const TableSync* sync : std::exchange(unsaved_, {}))
-        add_boundary(batch, sync->state.bookmark(sync->part)).has_sequel = true;
+    for (const TableSync* sync : std::exchange(unsaved_, {})) add_boundary(batch, sync->bookmark()).has_sequel = true;
     Lsn needed = front_.position;
     for (const TableSync* sync : apart_) needed = std::min(needed, sync->state.resume->position);
     return batch.boundaries.emplace_back(Boundary{.end = static_cast<std::uint32_t>(batch.changes.size()),

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <limits>
+#include <unordered_map>
 
-#include "sources/postgres/stream/wire.hpp"
-#include "state/own_table.hpp"
+#include "sources/postgres/server/slot.hpp"
 
 namespace rh::postgres {
 
@@ -19,14 +19,15 @@ std::uint32_t at_most_32_bits(std::uint64_t records) {
 
 }  // namespace
 
-Transactions::Transactions(Connection& connection, TableRouting& routing, LoadPlanner& planner, TablePositions& tables,
-                           const Limits& limits)
+Transactions::Transactions(Connection& connection, TableRouting& routing, LoadPlanner& planner, SchemaWatch& watch,
+                           TablePositions& tables, const Limits& limits, bool is_approved)
     : connection_(connection),
-      routing_(routing),
       planner_(planner),
+      watch_(watch),
       tables_(tables),
       config_(settings_of(routing.catalog().pipeline())),
       limits_(limits),
+      relations_(connection, routing, watch, is_approved),
       place_(tables.rewind()),
       marked_(place_),
       sequence_(place_.sequence) {}
@@ -67,6 +68,8 @@ void Transactions::begin(const pgoutput::Begin& begin) {
 void Transactions::commit(Lsn end) {
     is_inside_ = false;
     place_.sequence = sequence_;
+    place_.last_commit = transaction_.commit;
+    place_.last_digest = digest_of(transaction_);
     if (tables_.is_replay(transaction_) && !tables_.has_touched()) marked_.sequence = sequence_;
     reach(end);
 }
@@ -77,24 +80,7 @@ void Transactions::reach(Lsn position) {
 }
 
 void Transactions::relation(const pgoutput::Relation& sent) {
-    std::unique_ptr<Relation>& relation = relations_[sent.id];
-    relation.reset();
-    if (state::is_own_table(sent.name)) return;
-    // The server describes a table again after CREATE TRIGGER, as after any change to its definition.
-    routing_.catalog().note_possible_migration();
-    relation = std::make_unique<Relation>(routing_.catalog(), describe_relation(connection_, sent));
-    relation->maker.set_identity(sent);
-    relation->destinations = routing_.destinations_of(relation->maker.table());
-    for (RoutedTable* destination : relation->destinations) {
-        // It has joined the publication since the start, unless it has left it and these are its last changes.
-        if (!destination->is_planned) planner_.plan(routing_.destinations_of(published_tables(connection_, config_)));
-    }
-}
-
-Transactions::Relation* Transactions::find(std::uint32_t id) {
-    const auto found = relations_.find(id);
-    if (found == relations_.end()) fail_protocol();
-    return found->second.get();
+    relations_.describe(sent, transaction_);
 }
 
 /// Every change is numbered, listed or not, so that the numbers do not depend on the configuration.
@@ -113,48 +99,36 @@ Origin Transactions::next_origin() {
     return origin;
 }
 
-void Transactions::row(const pgoutput::RowChange& change) {
-    Relation* const relation = find(change.relation);
+void Transactions::row(const pgoutput::RowChange& sent) {
+    Relations::Relation* const relation = relations_.find(sent.relation, transaction_);
     if (relation == nullptr) return;
-    RowMaker& maker = relation->maker;
-    const SentTable& table = maker.table();
-    Origin origin = next_origin();
-    maker.set_row(change, Delivery::Streamed);
-    if (relation->destinations.empty()) {
-        if (!tables_.is_replay(transaction_)) maker.add(*batch_, table.lineage.back(), origin);
-        return;
-    }
-
-    require_within_limit(frame_->message.size(), limits_, table.name());
-    origin.member = table.lineage.size() > 1 ? batch_->arena.copy(table.name().name).data() : "";
-    for (RoutedTable* destination : relation->destinations) {
-        rules_.clear();
-        for (TableSync& sync : destination->syncs) {
-            if (!takes(sync)) continue;
-            if (sync.copied || sync.state.resume) {
-                add_apart(maker, change, sync, origin);
-            } else {
-                rules_.push_back(sync.rule);
-            }
+    const Origin origin = next_origin();
+    if (relation->routes.empty()) return omit(relation->sent.table);
+    require_within_limit(frame_->message.size(), limits_, relation->sent.table.name());
+    for (Route& route : relation->routes) {
+        TableSync& sync = route.sync();
+        if (!takes(sync)) continue;
+        if (!relations_.admits(route, transaction_, &sent)) {
+            omit(relation->sent.table);
+            continue;
         }
-        if (rules_.empty()) continue;
-        maker.add(*batch_, destination->name, origin,
-                  [&](std::size_t rule) { return std::ranges::count(rules_, rule) > 0; });
+        pgoutput::RowChange change = route.translate(sent);
+        if (sync.copied && !cut_to_copied(change, route.maker().table(), sync)) continue;
+        route.maker().set_row(change, Delivery::Streamed);
+        add(route, origin);
     }
+}
+
+void Transactions::omit(const SentTable& table) {
+    if (tables_.is_replay(transaction_)) return;
+    batch_->omissions.push_back({Omission::Reason::Unlisted, static_cast<std::uint32_t>(batch_->boundaries.size()),
+                                 batch_->arena.copy(table.lineage.back().qualified())});
 }
 
 bool Transactions::takes(TableSync& sync) {
     if (aligned_to_ != nullptr && sync.copied && !aligned_to_->includes(transaction_.commit, transaction_.xid))
         return false;
     return tables_.takes(sync, transaction_);
-}
-
-void Transactions::add_apart(RowMaker& maker, pgoutput::RowChange change, TableSync& sync, Origin origin) {
-    const pgoutput::RowChange whole = change;
-    if (sync.copied && !cut_to_copied(change, maker.table(), sync)) return;
-    maker.set_row(change, Delivery::Streamed);
-    add_for(maker, sync, origin);
-    maker.set_row(whole, Delivery::Streamed);
 }
 
 /// A row that moves out of the copied range is deleted, and one that moves in is inserted. False where nothing is left.
@@ -184,47 +158,36 @@ bool Transactions::cut_to_copied(pgoutput::RowChange& change, const SentTable& t
     return *is_in || *was_in;
 }
 
-/// The stream's bookmark does not cover a table that is behind: its own does.
-void Transactions::add_for(RowMaker& maker, const TableSync& sync, Origin origin) {
+void Transactions::add(Route& route, Origin origin) {
+    const TableSync& sync = route.sync();
+    // The stream's bookmark does not cover a table that is behind: its own does.
     if (sync.state.resume) origin.part = batch_->arena.copy(sync.part).data();
-    maker.add(*batch_, sync.table, origin, [&](std::size_t rule) { return rule == sync.rule; });
+    if (!route.member().empty()) origin.member = batch_->arena.copy(route.member()).data();
+    route.maker().add(*batch_, sync.slot, origin);
 }
 
 void Transactions::truncate(std::span<const std::uint32_t> relations) {
     std::vector<TableSync*> syncs;
-    std::unordered_map<const TableSync*, std::pair<RowMaker*, Origin>> clears;
+    std::unordered_map<const TableSync*, std::pair<Route*, Origin>> clears;
     for (const std::uint32_t id : relations) {
-        Relation* const relation = find(id);
+        Relations::Relation* const relation = relations_.find(id, transaction_);
         if (relation == nullptr) continue;
-        RowMaker& maker = relation->maker;
         const Origin origin = next_origin();
-        maker.set_table_operation(Operation::Clear, Delivery::Streamed);
-        if (relation->destinations.empty() && !tables_.is_replay(transaction_))
-            maker.add(*batch_, maker.table().lineage.back(), origin);
-        for (RoutedTable* destination : relation->destinations) {
-            for (TableSync& sync : destination->syncs) {
-                if (!takes(sync) || !clears.try_emplace(&sync, &maker, origin).second) continue;
-                if (destination->name != maker.table().name()) require_all_partitions(*destination, relations);
+        if (relation->routes.empty()) omit(relation->sent.table);
+        for (Route& route : relation->routes) {
+            TableSync& sync = route.sync();
+            if (!takes(sync) || !clears.try_emplace(&sync, &route, origin).second) continue;
+            if (relations_.admits(route, transaction_, nullptr) && relations_.clears(route, relations, transaction_))
                 syncs.push_back(&sync);
-            }
         }
     }
     for (const TableSync* sync : children_first(syncs)) {
-        const auto& [maker, origin] = clears.at(sync);
-        add_for(*maker, *sync, origin);
-    }
-}
-
-/// A clear would also remove the rows of the other partitions, and nothing says which rows were this one's.
-void Transactions::require_all_partitions(const RoutedTable& routed, std::span<const std::uint32_t> truncated) {
-    const std::vector<PublishedTable> tables = published_tables(connection_, config_);
-    for (const PublishedTable* member : members_of(routed.name, tables)) {
-        if (std::find(truncated.begin(), truncated.end(), member->id) != truncated.end()) continue;
-        fail(Fault::Fatal, code::source,
-             fmt::format(
-                 "at {} only some partitions of {} were truncated, and the target cannot tell their rows from the rest",
-                 format_lsn(frame_->position), routed.name.qualified()),
-             fmt::format("run `rowhook refresh --table {}`, after which the stream goes on", routed.name.qualified()));
+        const auto& [route, origin] = clears.at(sync);
+        route->maker().set_table_operation(Operation::Clear, Delivery::Streamed);
+        const std::size_t first = batch_->changes.size();
+        add(*route, origin);
+        // It is the whole table that is cleared.
+        for (Change& change : std::span(batch_->changes).subspan(first)) change.origin.member = "";
     }
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <memory>
-#include <unordered_map>
+#include <optional>
+#include <vector>
 
 #include "sources/postgres/load/planner.hpp"
-#include "sources/postgres/row_maker.hpp"
+#include "sources/postgres/stream/relations.hpp"
 #include "sources/postgres/stream/table_positions.hpp"
 #include "sources/postgres/stream/transport.hpp"
 
@@ -14,8 +14,8 @@ namespace rh::postgres {
 class Transactions final : private pgoutput::Handler {
 public:
     /// `connection` answers questions about the source's tables. It begins where `tables` needs it to.
-    Transactions(Connection& connection, TableRouting& routing, LoadPlanner& planner, TablePositions& tables,
-                 const Limits& limits);
+    Transactions(Connection& connection, TableRouting& routing, LoadPlanner& planner, SchemaWatch& watch,
+                 TablePositions& tables, const Limits& limits, bool is_approved);
 
     void take(const Frame& frame, Batch& batch);
     /// Must be called before frames go into another batch.
@@ -27,6 +27,7 @@ public:
     void advance_to(Lsn position) { place_.position = std::max(place_.position, position); }
 
     TablePositions& tables() { return tables_; }
+    SchemaWatch& watch() { return watch_; }
 
     /// How far the place has moved since the last boundary, over log that held no change.
     [[nodiscard]] Lsn unmarked_bytes() const { return aligned_to_ != nullptr ? 0 : place_.position - marked_.position; }
@@ -38,43 +39,32 @@ public:
     void align_to(const SnapshotVisibility* snapshot) { aligned_to_ = snapshot; }
 
 private:
-    struct Relation {
-        Relation(Catalog& catalog, SentTable table) : maker(catalog, std::move(table)) {}
-
-        RowMaker maker;
-        std::vector<RoutedTable*> destinations;
-    };
-
     void begin(const pgoutput::Begin& begin) override;
     void commit(Lsn end) override;
     void relation(const pgoutput::Relation& sent) override;
     void row(const pgoutput::RowChange& change) override;
     void truncate(std::span<const std::uint32_t> relations) override;
 
-    /// Null for one that is never replicated.
-    Relation* find(std::uint32_t id);
     void reach(Lsn position);
     Origin next_origin();
     bool takes(TableSync& sync);
-    void add_apart(RowMaker& maker, pgoutput::RowChange change, TableSync& sync, Origin origin);
+    void omit(const SentTable& table);
     bool cut_to_copied(pgoutput::RowChange& change, const SentTable& table, TableSync& sync);
-    void add_for(RowMaker& maker, const TableSync& sync, Origin origin);
-    void require_all_partitions(const RoutedTable& routed, std::span<const std::uint32_t> truncated);
+    void add(Route& route, Origin origin);
 
     Connection& connection_;
-    TableRouting& routing_;
     LoadPlanner& planner_;
+    SchemaWatch& watch_;
     TablePositions& tables_;
     const SourceSettings& config_;
     const Limits& limits_;
     pgoutput::Decoder decoder_;
-    std::unordered_map<std::uint32_t, std::unique_ptr<Relation>> relations_;
+    Relations relations_;
 
     StreamPosition place_;
     StreamPosition marked_;
     const SnapshotVisibility* aligned_to_ = nullptr;
     std::vector<pgoutput::Datum> whole_row_;
-    std::vector<std::size_t> rules_;  ///< That take the row at hand.
     bool is_inside_ = false;
     pgoutput::Begin transaction_;
     std::uint64_t sequence_;

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/schema_change.hpp"
+#include "ports/source.hpp"
+
+namespace rh {
+
+/// What a subscription knows of its tables from one session to the next, beyond what is stored.
+struct MigrationMemory {
+    struct Finding {
+        Divergence divergence;
+        std::optional<Bookmark> stored;  ///< The table's bookmark. The finding ends with it, as at a refresh.
+    };
+    struct Notices {
+        std::size_t rule = 0;
+        std::string source;
+        std::vector<SchemaChange> changes;
+    };
+
+    std::map<std::string, Finding> findings;  ///< By the part of the table's bookmark.
+    std::vector<Notices> notices;             ///< That the exits have yet to be given.
+};
+
+}  // namespace rh

@@ -1,0 +1,35 @@
+#include "config/history.hpp"
+
+#include <algorithm>
+
+namespace rh {
+namespace {
+
+bool has_word(const Param& param, const std::string& word) {
+    return param.key == word || param.text == word ||
+           std::ranges::any_of(param.items, [&](const Param& item) { return has_word(item, word); });
+}
+
+}  // namespace
+
+bool keeps_past_rows(const TableRule& rule) {
+    return rule.mapping == MappingKind::Audit || rule.suppress.remove || rule.suppress.clear ||
+           std::ranges::count(rule.exits, "soft_delete", &ExitConfig::stock) > 0;
+}
+
+bool may_post(const TableRule& rule) {
+    return std::ranges::any_of(rule.exits, [](const ExitConfig& exit) {
+        return exit.stock.empty() || exit.stock == "outbox" || exit.stock == "history";
+    });
+}
+
+bool mentions(const TableRule& rule, const std::string& column) {
+    const auto lists = [&](const std::vector<std::string>& names) { return std::ranges::count(names, column) > 0; };
+    return lists(rule.exclude) || lists(rule.clear) || (rule.key && lists(*rule.key)) ||
+           rule.conflict.column == column || (rule.schema && rule.schema->find(column)) ||
+           std::ranges::count(rule.sums, column, &Sum::source) > 0 ||
+           std::ranges::count(rule.columns, column, &ColumnRule::source) > 0 ||
+           std::ranges::any_of(rule.exits, [&](const ExitConfig& exit) { return has_word(exit.params, column); });
+}
+
+}  // namespace rh
