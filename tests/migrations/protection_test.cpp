@@ -1,0 +1,85 @@
+#include "migrated.hpp"
+
+namespace {
+
+constexpr const char* masked_and_rest = "{source: t, exits: [{stock: mask, params: {columns: [v]}}]}, {source: '*'}";
+
+std::string names_in_target(const Link& link) {
+    return link.target(
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'rowhook_*' AND name NOT GLOB "
+        "'sqlite_*' ORDER BY 1");
+}
+
+}  // namespace
+
+TEST_CASE("a glob takes no table that appears beside a protected one until it is named, and the others flow") {
+    Link link(std::string(two_partitions) + "CREATE TABLE other (id int PRIMARY KEY)");
+    link.configure(masked_and_rest, "", follow);
+    link.expect(0);
+    link.source.query(
+        "CREATE TABLE backup AS SELECT * FROM t; ALTER TABLE t DETACH PARTITION t1; INSERT INTO t1 VALUES (2, 'c'); "
+        "INSERT INTO other VALUES (1)");
+    CHECK_CONTAINS(link.expect(0), "public.backup is left out");
+    CHECK_CONTAINS(link.expect(0, {"status"}), "public.t1 is left out");
+    link.expect(0, {"refresh"});
+    link.expect(0, {"verify", "--repair"});
+    CHECK(names_in_target(link) == "other; t");
+    CHECK(link.target("SELECT * FROM t, other") == "1001|***|1");
+
+    link.configure(std::string("{source: backup}, ") + masked_and_rest, "", follow);
+    link.expect(0);
+    CHECK(link.target("SELECT count(*) FROM backup") == "2");
+}
+
+TEST_CASE("a protected table stays masked through a rename, and through a swap its old rows go nowhere") {
+    Link link(three_rows);
+    link.configure(masked_and_rest, "", follow);
+    link.expect(0);
+    link.source.query(
+        "ALTER TABLE t RENAME TO t_old; ALTER TABLE t_old RENAME v TO w; INSERT INTO t_old VALUES (4, 'd')");
+    link.expect(0);
+    CHECK(link.target("SELECT count(*), max(w) FROM t_old") == "4|***");
+    link.source.query(
+        "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'n'); INSERT INTO t_old VALUES (5, "
+        "'e')");
+    CHECK_CONTAINS(link.expect(0), "public.t_old is left out");
+    CHECK(link.target("SELECT v FROM t UNION SELECT w FROM t_old") == "***");
+}
+
+TEST_CASE("a child of a protected table is left out from the first start") {
+    Link link(std::string(three_rows) + "CREATE TABLE kid () INHERITS (t); INSERT INTO kid VALUES (9, 'k')");
+    link.configure(masked_and_rest);
+    CHECK_CONTAINS(link.expect(0), "public.kid is left out, since it inherits from the protected table public.t");
+    CHECK(names_in_target(link) == "t");
+}
+
+TEST_CASE("a later table that could not be loaded later is a stop") {
+    Link link(three_rows);
+    link.configure(masked_and_rest, ", initial_refresh: false");
+    link.expect(0);
+    link.source.query("CREATE TABLE backup AS SELECT * FROM t");
+    CHECK_CONTAINS(link.expect(8), "public.backup is left out");
+}
+
+TEST_CASE(
+    "a new column of a protected table waits for the user's word, and a name that passes on takes no mask along") {
+    Link link(three_rows);
+    const auto configure = [&](const std::string& columns) {
+        link.configure("{source: t, exits: [{stock: mask, params: {columns: [" + columns + "]}}]}", "", follow);
+    };
+    configure("v");
+    link.expect(0);
+    link.target("ALTER TABLE t ADD ssn text");
+    link.source.query("ALTER TABLE t ADD ssn text; UPDATE t SET ssn = '123'");
+    CHECK_CONTAINS(link.expect(12), "name it in the entry's mask");
+    link.expect(12, {"migrate"});
+    configure("v, ssn");
+    link.expect(0, {"migrate"});
+    CHECK(link.target("SELECT DISTINCT v, ssn FROM t") == "***|***");
+
+    link.source.query("ALTER TABLE t RENAME v TO v_old; ALTER TABLE t ADD v text");
+    CHECK_CONTAINS(link.expect(12, {"migrate"}), "name v_old in the entry's mask");
+    configure("v, ssn, v_old");
+    link.expect(0, {"migrate"});
+    CHECK(link.target("SELECT DISTINCT v, v_old FROM t") == "NULL|***");
+}
