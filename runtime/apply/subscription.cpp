@@ -386,6 +386,7 @@ void Subscription::edit_stops(const std::function<void(state::StopTable&)>& edit
 }
 
 void Subscription::note_stop(Failure& failure) {
+    if (failure.code == code::source && !failure.advice.empty()) add_way_on(failure, runtime_, pipeline_);
     if (session_) session_->note_privacy_stop();
     if (!session_ || !memory_.stop || failure.fault != Fault::Row) return;
     failure.advice += failure.advice.empty() ? "mend the cause and run again" : ", then run again";

@@ -252,7 +252,7 @@ void add_way_on(Failure& failure, const Runtime& runtime, const PipelineConfig& 
                 "run `rowhook migrate` to add it, leave it out with `exclude`, or set `new_columns` to `add` or "
                 "`ignore`";
     }
-    for (const char* name : {"migrate", "refresh", "errors replay", "errors discard"}) {
+    for (const char* name : {"migrate", "refresh", "errors replay", "errors discard", "reset --drop-slot"}) {
         const std::string bare = fmt::format("`rowhook {}`", name);
         if (const std::size_t at = failure.advice.find(bare); at != std::string::npos)
             failure.advice.replace(at, bare.size(), "`" + command_for(runtime, pipeline, name) + "`");

@@ -31,7 +31,9 @@ public:
     void start(const Bookmarks& bookmarks) override {
         routing_.emplace(catalog_, bookmarks);
         planner_.emplace(catalog_.pipeline(), false);
-        tables_.emplace(place_to_resume(connection_, config_, find_slot(connection_, pin_).value(), bookmarks), 0);
+        const Slot pinned = find_slot(connection_, pin_).value();
+        require_same_history(connection_, pin_, pinned, bookmarks);
+        tables_.emplace(place_to_resume(connection_, config_, pinned, bookmarks), 0);
         watch_.emplace(connection_, *routing_, *planner_, true);
         for (RoutedTable* routed : watch_->start()) {
             for (TableSync& sync : routed->syncs) {

@@ -55,7 +55,7 @@ public:
         watch_.emplace(*connection_, *routing_, planner_, false);
         check_rules(*connection_, pipeline_, watch_->published(), problems);
         require_none(problems);
-        const std::vector<RoutedTable*> routed = watch_->start();
+        const std::vector<RoutedTable*> routed = start_watch();
         lapsed_ = routing_->lapse_all_but(routed);
         for (RoutedTable* table : routed) {
             for (TableSync& sync : table->syncs) sync.is_paused = is_refreshed(sync);
@@ -119,6 +119,20 @@ public:
     }
 
 private:
+    /// A restored server's tables can differ from their identities too, and no migration follows that.
+    std::vector<RoutedTable*> start_watch() {
+        try {
+            return watch_->start();
+        } catch (const Error& error) {
+            if (error.failure().code != code::restart) throw;
+            std::optional<Failure> failure = break_in_history(*connection_, config_, bookmarks_);
+            if (!failure) throw;
+            // It would blame this stop on a migration.
+            watch_.reset();
+            throw Error(std::move(*failure));
+        }
+    }
+
     /// False where it has to be called again.
     bool open_stream(Duration wait) {
         if (creation_) {
@@ -153,8 +167,8 @@ private:
     }
 
     void take_up_places(const Slot& slot) {
-        StreamPosition front = place_to_resume(*connection_, config_, slot, bookmarks_);
         require_same_history(*connection_, config_, slot, bookmarks_);
+        StreamPosition front = place_to_resume(*connection_, config_, slot, bookmarks_);
         front.server_start = server_start(*connection_);
         tables_.emplace(front, fastest_place(bookmarks_).value_or(front).position);
         watch_->save_with(*tables_);

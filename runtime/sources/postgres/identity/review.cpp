@@ -43,7 +43,11 @@ public:
         const std::vector<RoutedTable*> routed = routing.destinations_of(catalog_->tables());
         check_rules(connection_, pipeline_, routed, problems);
         // The checks of a start tell of these, and nothing is followed before they are mended.
-        if (!problems.errors.empty() || !is_in_same_cluster(connection_, bookmarks_)) return {.is_refused = true};
+        if (!problems.errors.empty()) return {.is_refused = true};
+        // The catalog of a restored server would pass for a migration.
+        const bool may_be_restored = !is_same_run_ || place_.server_start == 0;
+        if (may_be_restored && break_in_history(connection_, settings_of(pipeline_), bookmarks_))
+            return {.is_refused = true};
         destinations_.insert(routed.begin(), routed.end());
 
         for (const TableIdentity& identity : stored) follow(identity, former, routing);

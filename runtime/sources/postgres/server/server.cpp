@@ -34,7 +34,7 @@ Connection connect_for_replication(const SourceSettings& config) {
 
 Failure broken_stream(std::string cause) {
     return {Fault::Fatal, code::source, std::move(cause),
-            "run `rowhook reset --drop-slot`, then load the tables again with `existing: replace` on the source"};
+            "run `rowhook reset --drop-slot`, and then load the tables again with `rowhook refresh`"};
 }
 
 bool has_lost_its_name(const Error& error) {

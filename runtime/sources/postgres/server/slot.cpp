@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <array>
 #include <thread>
 
@@ -37,12 +38,19 @@ std::uint64_t system_identifier(Connection& connection) {
         to_number<std::int64_t>(connection.run("SELECT system_identifier FROM pg_control_system()").text(0, 0)));
 }
 
-void require_in_log(Connection& connection, const StreamPosition& fastest, std::uint64_t system) {
-    if (fastest.system != system) throw Error(broken_stream("the bookmark comes from another PostgreSQL cluster"));
-    if (const Lsn end = flushed_position(connection); fastest.position > end) {
-        throw Error(broken_stream(fmt::format(
-            "the bookmark at {} is past the end of the source's log at {}, as after a restore from a backup",
-            format_lsn(fastest.position), format_lsn(end))));
+/// Commits that land below a bookmark would be passed over, and a table's own bookmark can be ahead of the stream's.
+void require_in_log(Connection& connection, const Bookmarks& bookmarks) {
+    const std::optional<StreamPosition> place = fastest_place(bookmarks);
+    if (place && place->system != system_identifier(connection))
+        throw Error(broken_stream("the bookmark comes from another PostgreSQL cluster"));
+    const Lsn end = flushed_position(connection);
+    for (const std::vector<Bookmark>& of_target : bookmarks) {
+        for (const Bookmark& bookmark : of_target) {
+            if (position_of(bookmark) <= end) continue;
+            throw Error(broken_stream(fmt::format(
+                "the bookmark at {} is past the end of the source's log at {}, as after a restore from a backup",
+                format_lsn(position_of(bookmark)), format_lsn(end))));
+        }
     }
 }
 
@@ -120,9 +128,23 @@ void require_in_reach(const SourceSettings& config, const Slot& slot, Lsn positi
     if (position < slot.confirmed) fail_ahead(config, slot, position);
 }
 
-bool is_in_same_cluster(Connection& connection, const Bookmarks& bookmarks) {
-    const std::optional<StreamPosition> place = fastest_place(bookmarks);
-    return !place || place->system == system_identifier(connection);
+std::optional<Failure> break_in_history(Connection& connection, const SourceSettings& config,
+                                        const Bookmarks& bookmarks) {
+    if (std::ranges::all_of(bookmarks, &std::vector<Bookmark>::empty)) return std::nullopt;
+    const std::optional<Slot> slot = find_slot(connection, config);
+    if (!slot) return dropped_slot(config);
+    if (slot->defect) return slot->defect;
+    try {
+        if (slot->user.empty()) {
+            require_same_history(connection, config, *slot, bookmarks);
+        } else {
+            require_in_log(connection, bookmarks);
+        }
+    } catch (const Error& error) {
+        if (error.failure().fault != Fault::Fatal) throw;
+        return error.failure();
+    }
+    return std::nullopt;
 }
 
 std::uint64_t digest_of(const pgoutput::Begin& transaction) {
@@ -136,6 +158,7 @@ std::uint64_t digest_of(const pgoutput::Begin& transaction) {
 /// must be the last one that the targets took. Timelines would not do, since a disk's snapshot keeps its own.
 void require_same_history(Connection& connection, const SourceSettings& config, const Slot& slot,
                           const Bookmarks& bookmarks) {
+    require_in_log(connection, bookmarks);
     const std::optional<StreamPosition> place = fastest_place(bookmarks);
     if (!place || place->server_start == 0 || slot.confirmed >= place->position) return;
     // Behind a load that is a long way to read.
@@ -165,7 +188,6 @@ StreamPosition place_to_resume(Connection& connection, const SourceSettings& con
         return {0, slot.confirmed, slot.confirmed, system};
     }
     StreamPosition fastest = *fastest_place(bookmarks);
-    require_in_log(connection, fastest, system);
     // Nothing has ever been confirmed, so that target is not a new one: it has missed the first commit.
     if (has_target_without_place(bookmarks) && slot.confirmed <= place->origin) {
         return {0, place->origin, place->origin, system};

@@ -50,7 +50,9 @@ Failure dropped_slot(const SourceSettings& config);
 /// Throws where the server has been allowed to forget the log at `position`.
 void require_in_reach(const SourceSettings& config, const Slot& slot, Lsn position);
 
-bool is_in_same_cluster(Connection& connection, const Bookmarks& bookmarks);
+/// Why the server is not the one that the bookmarks come from, as far as can be told without waiting for the slot.
+std::optional<Failure> break_in_history(Connection& connection, const SourceSettings& config,
+                                        const Bookmarks& bookmarks);
 /// Throws where the server's log up to the bookmarks is not the one that the targets have applied. The slot must be
 /// free.
 void require_same_history(Connection& connection, const SourceSettings& config, const Slot& slot,
@@ -58,7 +60,8 @@ void require_same_history(Connection& connection, const SourceSettings& config, 
 /// What tells a transaction from those of another history.
 std::uint64_t digest_of(const pgoutput::Begin& transaction);
 
-/// Where the stream goes on. Throws where the server cannot send all that the bookmarks lack.
+/// Where the stream goes on, after `require_same_history`. Throws where the server cannot send all that the bookmarks
+/// lack.
 StreamPosition place_to_resume(Connection& connection, const SourceSettings& config, const Slot& slot,
                                const Bookmarks& bookmarks);
 
