@@ -1,21 +1,19 @@
 #ifdef ROWHOOK_WITH_POSTGRES
 
+#include "servers/postgres.hpp"
+
+#include <doctest/doctest.h>
 #include <libpq-fe.h>
 #include <pwd.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <stdexcept>
-
-#include "servers/servers.hpp"
 
 namespace servers {
 namespace {
-
-std::string program(const std::string& name) {
-    return postgres_programs() + "/" + name;
-}
 
 std::string cell(const PGresult* result, int row, int column) {
     constexpr Oid boolean = 16;
@@ -26,70 +24,86 @@ std::string cell(const PGresult* result, int row, int column) {
     return PQftype(result, column) == bytea ? "x'" + text.substr(2) + "'" : text;
 }
 
-class Postgres final : public Server {
-public:
-    explicit Postgres(std::vector<std::string> settings)
-        : Server({"postgres", "postgres", SIGINT, SIGQUIT}), settings_(std::move(settings)) {
-        const std::string secret = folder_.write("password", password);
-        if (geteuid() == 0) leave_root(secret);
-        prepare_with(as_owner({program("initdb"), "-D", folder_.path("data"), "-U", user, "--pwfile", secret, "-A",
-                               "password", "-E", "UTF8", "--locale=C", "--no-sync"}));
-        start_first();
-    }
-
-    std::string query(const std::string& database, const std::string& sql) const override {
-        const std::unique_ptr<PGconn, void (*)(PGconn*)> connection(PQconnectdb(url_of(database).c_str()), PQfinish);
-        PQsetNoticeProcessor(
-            connection.get(), [](void* /*argument*/, const char* /*message*/) {}, nullptr);
-        if (PQsendQuery(connection.get(), sql.c_str()) != 1) throw std::runtime_error(PQerrorMessage(connection.get()));
-        std::string rows;
-        const char* separator = "";
-        while (const std::unique_ptr<PGresult, void (*)(PGresult*)> result{PQgetResult(connection.get()), PQclear}) {
-            if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {
-                throw std::runtime_error(PQresultErrorMessage(result.get()) + ("in: " + sql));
-            }
-            for (int row = 0; row < PQntuples(result.get()); ++row, separator = "; ") {
-                for (int column = 0; column < PQnfields(result.get()); ++column) {
-                    rows += (column == 0 ? separator : "|") + cell(result.get(), row, column);
-                }
-            }
-        }
-        return rows;
-    }
-
-private:
-    /// PostgreSQL does not run as root.
-    void leave_root(const std::string& secret) {
-        const passwd* nobody = getpwnam("nobody");
-        if (nobody == nullptr || chown(folder_.folder().c_str(), nobody->pw_uid, nobody->pw_gid) != 0 ||
-            chown(secret.c_str(), nobody->pw_uid, nobody->pw_gid) != 0) {
-            throw std::runtime_error("cannot hand the server's folder to the user nobody");
-        }
-        // A change of user clears the signal that ends a child with its parent, so it is set again.
-        prefix_ = {"setpriv", "--reuid=" + std::to_string(nobody->pw_uid), "--regid=" + std::to_string(nobody->pw_gid),
-                   "--clear-groups", "--pdeathsig=QUIT"};
-    }
-
-    [[nodiscard]] std::vector<std::string> as_owner(std::vector<std::string> words) const {
-        words.insert(words.begin(), prefix_.begin(), prefix_.end());
-        return words;
-    }
-
-    [[nodiscard]] std::vector<std::string> command() const override {
-        std::vector<std::string> words{program("postgres"), "-D", folder_.path("data"), "-p", std::to_string(port())};
-        for (const char* setting : {"listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "jit=off",
-                                    "shared_buffers=32MB", "dynamic_shared_memory_type=mmap", "timezone=UTC"}) {
-            words.insert(words.end(), {"-c", setting});
-        }
-        for (const std::string& setting : settings_) words.insert(words.end(), {"-c", setting});
-        return as_owner(std::move(words));
-    }
-
-    std::vector<std::string> settings_;
-    std::vector<std::string> prefix_;
-};
-
 }  // namespace
+
+Postgres::Postgres(std::vector<std::string> settings, std::string programs, const Postgres* primary)
+    : Server({"postgres", "postgres", SIGINT, SIGQUIT}),
+      settings_(std::move(settings)),
+      programs_(std::move(programs)) {
+    const std::string secret = folder_.write("password", password);
+    if (geteuid() == 0) leave_root(secret);
+    if (primary == nullptr) {
+        prepare_with(as_owner({programs_ + "/initdb", "-D", folder_.path("data"), "-U", user, "--pwfile", secret, "-A",
+                               "password", "-E", "UTF8", "--locale=C", "--no-sync"}));
+    } else {
+        prepare_with(as_owner({programs_ + "/pg_basebackup", "-D", folder_.path("data"), "-d",
+                               primary->url_of("postgres"), "--write-recovery-conf", "--create-slot", "--slot=standby",
+                               "--checkpoint=fast", "--no-sync", "--no-manifest"}));
+    }
+    start_first();
+}
+
+void Postgres::back_up() {
+    copy_folder("data", "backup");
+}
+
+void Postgres::restore() {
+    copy_folder("backup", "data");
+}
+
+void Postgres::copy_folder(const std::string& from, const std::string& to) {
+    stop();
+    std::filesystem::remove_all(folder_.path(to));
+    prepare_with(as_owner({"cp", "-a", from, to}));
+    start();
+}
+
+std::string Postgres::query(const std::string& database, const std::string& sql) const {
+    const std::unique_ptr<PGconn, void (*)(PGconn*)> connection(PQconnectdb(url_of(database).c_str()), PQfinish);
+    PQsetNoticeProcessor(
+        connection.get(), [](void* /*argument*/, const char* /*message*/) {}, nullptr);
+    if (PQsendQuery(connection.get(), sql.c_str()) != 1) throw std::runtime_error(PQerrorMessage(connection.get()));
+    std::string rows;
+    const char* separator = "";
+    while (const std::unique_ptr<PGresult, void (*)(PGresult*)> result{PQgetResult(connection.get()), PQclear}) {
+        if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {
+            throw std::runtime_error(PQresultErrorMessage(result.get()) + ("in: " + sql));
+        }
+        for (int row = 0; row < PQntuples(result.get()); ++row, separator = "; ") {
+            for (int column = 0; column < PQnfields(result.get()); ++column) {
+                rows += (column == 0 ? separator : "|") + cell(result.get(), row, column);
+            }
+        }
+    }
+    return rows;
+}
+
+/// PostgreSQL does not run as root.
+void Postgres::leave_root(const std::string& secret) {
+    const passwd* nobody = getpwnam("nobody");
+    if (nobody == nullptr || chown(folder_.folder().c_str(), nobody->pw_uid, nobody->pw_gid) != 0 ||
+        chown(secret.c_str(), nobody->pw_uid, nobody->pw_gid) != 0) {
+        throw std::runtime_error("cannot hand the server's folder to the user nobody");
+    }
+    // A change of user clears the signal that ends a child with its parent, so it is set again.
+    prefix_ = {"setpriv", "--reuid=" + std::to_string(nobody->pw_uid), "--regid=" + std::to_string(nobody->pw_gid),
+               "--clear-groups", "--pdeathsig=QUIT"};
+}
+
+std::vector<std::string> Postgres::as_owner(std::vector<std::string> words) const {
+    words.insert(words.begin(), prefix_.begin(), prefix_.end());
+    return words;
+}
+
+std::vector<std::string> Postgres::command() const {
+    std::vector<std::string> words{programs_ + "/postgres", "-D", folder_.path("data"), "-p", std::to_string(port())};
+    for (const char* setting : {"listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "jit=off",
+                                "shared_buffers=32MB", "dynamic_shared_memory_type=mmap", "timezone=UTC"}) {
+        words.insert(words.end(), {"-c", setting});
+    }
+    for (const std::string& setting : settings_) words.insert(words.end(), {"-c", setting});
+    return as_owner(std::move(words));
+}
 
 /// Debian keeps the server's programs off the PATH.
 std::string postgres_programs() {
@@ -100,6 +114,15 @@ std::string postgres_programs() {
         if (access((folder + "/initdb").c_str(), X_OK) == 0) return folder;
     }
     return "/usr/bin";
+}
+
+std::optional<std::string> new_postgres_programs() {
+    const char* named = std::getenv("ROWHOOK_TEST_NEW_POSTGRES_BIN");
+    if (named != nullptr && *named != '\0') return named;
+    const std::string version = harness::run({postgres_programs() + "/postgres", "--version"}).out;
+    if (std::stoi(version.substr(version.find(')') + 1)) >= 17) return postgres_programs();
+    MESSAGE("skipped: set ROWHOOK_TEST_NEW_POSTGRES_BIN to the bin folder of PostgreSQL 17 or later");
+    return std::nullopt;
 }
 
 std::unique_ptr<Server> start_postgres(const std::vector<std::string>& settings) {

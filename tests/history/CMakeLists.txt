@@ -1,0 +1,5 @@
+if(ROWHOOK_WITH_POSTGRES)
+    rowhook_test(history LINK rowhook_servers NEEDS rowhook)
+    target_include_directories(test_history PRIVATE ..)
+    target_sources(test_history PRIVATE ../sources/postgres/link.cpp)
+endif()
