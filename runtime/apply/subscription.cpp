@@ -9,6 +9,7 @@
 #include "apply/check/checker.hpp"
 #include "apply/commit/lost_tables.hpp"
 #include "apply/migrate/migrator.hpp"
+#include "apply/migrate/running_comparison.hpp"
 #include "apply/stream.hpp"
 #include "config/policy.hpp"
 #include "state/bookmarks.hpp"
@@ -240,6 +241,8 @@ void Subscription::connect(bool streams) {
         // Runtimes share a topic, each with partitions of its own.
         if (!source_traits(pipeline_).is_partitioned) lock_stream(*session);
     } while (migrate(*session));
+    if (source && migrations_.comparison)
+        source->postpone(migrations_.postponed, [running = migrations_.comparison] { return running->is_over(); });
     if (runtime_.options.checks_first && !is_checked_) {
         check_start(session->applier(), streams);
         is_checked_ = true;

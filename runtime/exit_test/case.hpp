@@ -9,7 +9,7 @@
 
 #include "config/config.hpp"
 #include "model/change.hpp"
-#include "model/schema_change.hpp"
+#include "model/identity/schema_change.hpp"
 
 /// Exit tests, as a case file states them. Each `place` is a `file:line` for messages.
 namespace rh::exit_test {

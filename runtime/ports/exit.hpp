@@ -11,8 +11,8 @@
 #include "config/pipeline_config.hpp"
 #include "model/arena.hpp"
 #include "model/change.hpp"
+#include "model/identity/schema_change.hpp"
 #include "model/point.hpp"
-#include "model/schema_change.hpp"
 #include "ports/target.hpp"
 
 /// The one interface that native, classic and isolated exits are adapted to.

@@ -7,7 +7,7 @@
 
 #include "config/table_rule.hpp"
 #include "model/batch.hpp"
-#include "model/table_identity.hpp"
+#include "model/identity/table_identity.hpp"
 
 namespace rh {
 

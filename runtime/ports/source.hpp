@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -59,6 +60,8 @@ public:
 
     /// Comes before `start`: the operator has accepted whatever a migration would stop for.
     virtual void approve_migrations() {}
+    /// The same: these tables are being compared, so until that `is_over` their doubts are no reason to start anew.
+    virtual void postpone(const std::set<std::string>& /*parts*/, const std::function<bool()>& /*is_over*/) {}
     /// Throws a transient fault where a migration that has not been followed may be the cause of a failure: of a change
     /// that the target has `refused`, or else of the stream. It is called on the applying thread.
     virtual void require_no_migration(const Change* /*refused*/, const Failure& /*failure*/) {}

@@ -7,8 +7,8 @@
 
 #include "config/pipeline_config.hpp"
 #include "model/batch.hpp"
+#include "model/identity/table_identity.hpp"
 #include "model/namespaces.hpp"
-#include "model/table_identity.hpp"
 #include "support/error.hpp"
 
 namespace rh {

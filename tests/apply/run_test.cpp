@@ -257,7 +257,7 @@ TEST_CASE_FIXTURE(ApplyProject, "a target in a later format is left alone") {
     set(table());
     changes(ins(1));
     CHECK_STATUS(run(), 0);
-    sql("UPDATE rowhook_state SET value = 2 WHERE name = 'format'");
+    sql("UPDATE rowhook_state SET value = 3 WHERE name = 'format'");
     more_changes(ins(2));
     for (const char* command : {"run CONFIG", "reset CONFIG --yes"})
         CHECK_CONTAINS(rowhook(command).err, "upgrade rowhook");

@@ -105,7 +105,7 @@ TEST_CASE("a survey lists the columns that it cannot be sure of") {
         "oops\n");
     const rh::InferredSchema inferred = rh::infer_schema(rig.files().path, rh::Format::Auto, {});
     std::string doubted;
-    for (const rh::Doubt& doubt : inferred.tables.at(0).doubts) doubted += doubt.column + " ";
+    for (const rh::ColumnDoubt& doubt : inferred.tables.at(0).doubts) doubted += doubt.column + " ";
     CHECK(doubted == "amount both at none ");
     CHECK(inferred.format == rh::Format::Debezium);
     CHECK(inferred.first_unreadable.place == "changes.jsonl:2");

@@ -67,7 +67,9 @@ private:
         if (!maker_ || !std::all_of(change.before.begin(), change.before.end(), is_text)) return;
         if (!std::all_of(change.after.begin(), change.after.end(), is_text)) return;
         maker_->set_row(change, Delivery::Streamed);
-        maker_->add(batch_, maker_->table().name(), {});
+        const TableName& name = maker_->table().name();
+        for (const SourceTable* table : catalog_.tables_taking(name.schema, name.name))
+            maker_->add(batch_, table->slot, {});
     }
 
     void truncate(std::span<const std::uint32_t> relations) override {
@@ -83,14 +85,16 @@ private:
         if (relation.name.empty() || !is_utf8(relation.name) || !is_utf8(relation.schema)) return;
         SentTable table{.lineage = {{std::string(relation.schema), std::string(relation.name)}}};
         std::set<std::string_view> names;
+        std::vector<bool> is_identity;
         for (const pgoutput::Attribute& attribute : relation.attributes) {
             const Type type = type_of(attribute.type, attribute.modifier, "point");
             if (!is_utf8(attribute.name) || !names.insert(attribute.name).second) return;
             if (parse_type(to_string(type)) != type) return;
             table.columns.push_back({std::string(attribute.name), type});
+            is_identity.push_back(attribute.is_identity);
             if (attribute.is_identity) table.key.emplace_back(attribute.name);
         }
-        maker_.emplace(catalog_, std::move(table)).set_identity(relation);
+        maker_.emplace(catalog_, std::move(table)).set_identity(std::move(is_identity));
     }
 
     template <class Number>

@@ -163,6 +163,16 @@ TEST_CASE("check tells of a pending migration, and verify and refresh do not pas
     link.expect(0, {"verify"});
 }
 
+TEST_CASE("a slot that the user has made is taken, and from then on belongs to that target") {
+    Link link(three_rows);
+    link.source.query("SELECT pg_create_logical_replication_slot('" + link.slot + "', 'pgoutput')");
+    link.configure("{source: t}", ", initial_refresh: false");
+    link.expect(0);
+    link.targets = "target: {type: sqlite, path: second.db}";
+    link.configure("{source: t}", ", initial_refresh: false");
+    CHECK_CONTAINS(link.expect(8), "was not made for this target");
+}
+
 TEST_CASE("a second target is refused the slot of the first, until it is told to take it") {
     Link link(three_rows);
     link.expect(0);

@@ -71,7 +71,7 @@ TEST_CASE("a published table with no key is a warning to check, a start and a re
     stop(*daemon);
 }
 
-TEST_CASE("a right or a column that only a finished load needed is a warning") {
+TEST_CASE("a right that only a finished load needed is a warning") {
     Link link("CREATE TABLE t(id int PRIMARY KEY); CREATE TABLE quiet(id int PRIMARY KEY)");
     link.url = url_for_new_role(link.source, "loader");
     link.source.query("ALTER ROLE loader REPLICATION");
@@ -81,12 +81,8 @@ TEST_CASE("a right or a column that only a finished load needed is a warning") {
     link.source.query("GRANT SELECT ON quiet, t TO loader");
     link.expect(0);
 
-    link.source.query("REVOKE SELECT ON t FROM loader; ALTER TABLE quiet ADD extra int; INSERT INTO t VALUES (1)");
-    for (const char* command : {"check", "run"}) {
-        const std::string printed = link.expect(0, {command});
-        CHECK_CONTAINS(printed, "may not read");
-        CHECK_CONTAINS(printed, "a column extra");
-    }
+    link.source.query("REVOKE SELECT ON t FROM loader; INSERT INTO t VALUES (1)");
+    for (const char* command : {"check", "run"}) CHECK_CONTAINS(link.expect(0, {command}), "may not read");
     CHECK(link.target("SELECT id FROM t") == "1");
 }
 

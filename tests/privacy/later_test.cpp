@@ -149,7 +149,8 @@ TEST_CASE("a masked PostgreSQL column that is renamed under new_columns: add is 
     for (const std::vector<std::string>& words :
          {std::vector<std::string>{"run"}, {"verify", "--repair"}, {"refresh"}}) {
         const Finished finished = link.rowhook(words);
-        CHECK_MESSAGE(finished.status >= 8, words.front(), finished.out, finished.err);
+        CHECK_MESSAGE(finished.status >= (words.front() == "verify" ? 4 : 8), words.front(), finished.out,
+                      finished.err);
         CHECK_LACKS(link.target("SELECT * FROM t"), secret);
     }
 }

@@ -63,6 +63,11 @@ void save_bookmark(state::BookmarkTable& bookmarks, const std::vector<Bookmark>&
 }  // namespace
 
 void Migrator::apply(Targets& targets) {
+    // It would hold locks on tables that are about to change, and fail where they have.
+    const auto has_steps = [](const TableDecision& decision) {
+        return !decision.steps.empty() || !decision.widened.empty();
+    };
+    if (std::ranges::any_of(decisions_, has_steps)) memory_.comparison.reset();
     for (std::size_t into = 0; into < targets.size(); ++into) {
         TargetTransaction& target = *targets[into];
         std::vector<TableDecision*> own;

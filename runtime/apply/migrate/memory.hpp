@@ -1,14 +1,18 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "model/schema_change.hpp"
+#include "model/identity/schema_change.hpp"
 #include "ports/source.hpp"
 
 namespace rh {
+
+class RunningComparison;
 
 /// What a subscription knows of its tables from one session to the next, beyond what is stored.
 struct MigrationMemory {
@@ -24,6 +28,8 @@ struct MigrationMemory {
 
     std::map<std::string, Finding> findings;  ///< By the part of the table's bookmark.
     std::vector<Notices> notices;             ///< That the exits have yet to be given.
+    std::shared_ptr<RunningComparison> comparison;
+    std::set<std::string> postponed;  ///< The parts of the tables that wait for it.
 };
 
 }  // namespace rh

@@ -6,6 +6,7 @@
 
 #include "apply/commit/lost_tables.hpp"
 #include "apply/migrate/rows.hpp"
+#include "apply/migrate/running_comparison.hpp"
 #include "config/table_names.hpp"
 #include "load/clearing.hpp"
 #include "state/errors.hpp"
@@ -151,26 +152,36 @@ void Migrator::stop_for_held_changes(TableDecision& decision) const {
     }
 }
 
-void Migrator::judge_rows() {
-    if (stop()) return;
-    std::vector<const TableDecision*> chosen;
+/// A daemon does not wait, unless the stream could not go on anyway. Such tables are taken out of `doubted_`.
+std::vector<ComparedTable> Migrator::compare_doubted() {
+    std::vector<TableIdentity> chosen;
+    bool must_wait = !runtime_.options.follow;
     for (const TableDecision* decision : doubted_) {
-        if (needs_comparison(*decision)) chosen.push_back(decision);
+        if (!needs_comparison(*decision)) continue;
+        chosen.push_back(decision->after);
+        must_wait = must_wait || decision->after.doubt == Doubt::Sure || !decision->table.is_due;
     }
-    std::vector<ComparedTable> compared;
-    if (!chosen.empty() && runtime_.options.compare) {
-        if (runtime_.options.observer != nullptr) runtime_.options.observer->pausing();
-        compared = runtime_.options.compare(
-            runtime_.config, pipeline_, runtime_.options, [&](const TableRule& rule, const Table& table) {
-                return std::ranges::any_of(chosen, [&](const TableDecision* decision) {
-                    return decision->after.qualified_name() == table.qualified_name() &&
-                           decision->rule.into == rule.into &&
-                           decision->after.target == target_name(rule, {.schema = table.schema,
-                                                                        .name = table.name,
-                                                                        .keeps_schema = decision->table.keeps_schema});
-                });
-            });
-    }
+    std::shared_ptr<RunningComparison> running = std::exchange(memory_.comparison, nullptr);
+    const auto is_covered = [&](const TableIdentity& table) { return running && running->covers(table); };
+    if (chosen.empty()) return {};
+    if (must_wait || std::ranges::none_of(chosen, is_covered))
+        running = std::make_shared<RunningComparison>(runtime_, pipeline_, std::move(chosen));
+    const bool has_results = must_wait || running->is_over();
+    std::erase_if(doubted_, [&](TableDecision* decision) {
+        if (!needs_comparison(*decision) || (has_results && is_covered(decision->after))) return false;
+        decision->steps.clear();
+        if (!has_results) memory_.postponed.insert(decision->after.part);
+        return true;
+    });
+    if (has_results) return running->results();
+    memory_.comparison = std::move(running);
+    return {};
+}
+
+void Migrator::judge_rows() {
+    memory_.postponed.clear();
+    if (stop()) return;
+    const std::vector<ComparedTable> compared = compare_doubted();
     for (TableDecision* decision : doubted_) {
         const TableIdentity& table = decision->after;
         const auto own = std::ranges::find_if(compared, [&](const ComparedTable& each) {

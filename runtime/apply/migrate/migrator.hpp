@@ -15,7 +15,8 @@ namespace rh {
 ///  1. The source's driver reviews each table's identity against today's catalog, and each target is asked for the
 ///     tables that it has lost.
 ///  2. A table's shape is followed at once. The stream then gives its earlier changes under today's names.
-///  3. A doubt about its rows waits until the stream has passed the cause. The table is then compared with its source.
+///  3. A doubt about its rows waits until the stream has passed the cause. The table is then compared with its source,
+///     which a daemon does beside the next session.
 ///  4. One that differs is marked for a reload, which the next session does beside the stream.
 ///
 /// Whatever the rules do not allow is a stop, and nothing is changed then. A target commits its steps with the
@@ -49,6 +50,7 @@ private:
     void recall_finding(TableDecision& decision);
     void take_loss(TableDecision& decision);
     void stop_for_held_changes(TableDecision& decision) const;
+    std::vector<ComparedTable> compare_doubted();
     void apply(TableDecision& decision, TargetTransaction& target);
     [[nodiscard]] bool stops_for(const Loss& loss) const;
 

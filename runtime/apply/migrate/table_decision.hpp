@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "mapping/sharing.hpp"
-#include "model/schema_change.hpp"
+#include "model/identity/schema_change.hpp"
 #include "ports/alteration.hpp"
 #include "ports/schema_review.hpp"
 #include "ports/source_driver.hpp"

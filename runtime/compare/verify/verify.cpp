@@ -200,7 +200,7 @@ std::vector<ComparedTable> compare_tables(const Config& config, const PipelineCo
     using Outcome = ComparedTable::Result;
     std::vector<VerifiedTable> reports;
     try {
-        verify(config, pipeline, {.stop = options.stop}, {.is_chosen = is_chosen}, reports);
+        verify(config, pipeline, options, {.is_chosen = is_chosen}, reports);
     } catch (const Error& error) {
         if (error.failure().fault == Fault::Transient) throw;
         if (options.stop != nullptr && *options.stop) fail(Fault::Transient, code::restart, error.failure().cause);

@@ -126,7 +126,8 @@ private:
         if (slot->defect) {
             slot->defect->place = config_.place;
             problems_.errors.push_back(*slot->defect);
-        } else if (std::ranges::none_of(catalog_.target_tables(), &TargetCatalog::owns_slot)) {
+        } else if (std::ranges::none_of(catalog_.target_tables(), &TargetCatalog::owns_slot) &&
+                   !is_unread(connection_, config_)) {
             add(problems_.errors, config_.place,
                 fmt::format("the slot {} exists, and was not made for this target, so it may be another one's",
                             config_.slot),

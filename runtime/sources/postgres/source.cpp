@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 #include <mutex>
+#include <set>
 
 #include "model/types/time.hpp"
 #include "sources/postgres/driver.hpp"
@@ -101,6 +102,10 @@ public:
     }
 
     void approve_migrations() override { is_approved_ = true; }
+    void postpone(const std::set<std::string>& parts, const std::function<bool()>& is_over) override {
+        postponed_ = parts;
+        is_comparison_over_ = is_over;
+    }
     void require_no_migration(const Change* refused, const Failure& failure) override {
         if (watch_) watch_->require_no_migration(refused, failure);
     }
@@ -169,6 +174,10 @@ private:
     void take_up_places(const Slot& slot) {
         require_same_history(*connection_, config_, slot, bookmarks_);
         StreamPosition front = place_to_resume(*connection_, config_, slot, bookmarks_);
+        if (!slowest_place(bookmarks_) || slowest_place(bookmarks_)->server_start == 0) {
+            mark_as_read(*connection_, config_);
+            began_at_ = present_position(*connection_);
+        }
         front.server_start = server_start(*connection_);
         tables_.emplace(front, fastest_place(bookmarks_).value_or(front).position);
         watch_->save_with(*tables_);
@@ -257,8 +266,9 @@ private:
 
     /// A load would have to start again, so it ends first.
     [[nodiscard]] bool is_time_to_migrate() const {
-        return watch_->needs_restart(transactions_->place().position) && load_.phase() == Phase::Idle &&
-               tables_->is_level();
+        const bool is_over = is_comparison_over_ && is_comparison_over_();
+        return (is_over || watch_->needs_restart(transactions_->place().position, postponed_)) &&
+               load_.phase() == Phase::Idle && tables_->is_level();
     }
 
     [[nodiscard]] bool is_mark_due(bool is_awaited) const {
@@ -328,6 +338,8 @@ private:
     std::optional<TableRouting> routing_;
     LoadPlanner planner_;
     std::optional<SchemaWatch> watch_;
+    std::set<std::string> postponed_;
+    std::function<bool()> is_comparison_over_;
     bool is_approved_ = false;
     bool must_restart_ = false;
     FirstLoad load_;

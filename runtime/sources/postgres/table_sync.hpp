@@ -4,7 +4,7 @@
 #include <string>
 
 #include "load/order.hpp"
-#include "model/table_identity.hpp"
+#include "model/identity/table_identity.hpp"
 #include "sources/postgres/load/key_range.hpp"
 #include "sources/postgres/table_state.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/table_identity.hpp"
+#include "model/identity/table_identity.hpp"
 
 namespace rh::postgres {
 

@@ -189,9 +189,10 @@ void SchemaWatch::look_if_due() {
     next_look_ = Clock::now() + std::max<Clock::duration>(between_looks_at_catalog, rest_per_look_time * took);
 }
 
-bool SchemaWatch::needs_restart(Lsn position) const {
+bool SchemaWatch::needs_restart(Lsn position, const std::set<std::string>& postponed) const {
     return needs_review_ || std::ranges::any_of(unsettled_, [&](const TableSync* sync) {
-               return !sync->is_paused && !sync->state.resume && position >= sync->identity->due;
+               return !sync->is_paused && !sync->state.resume && position >= sync->identity->due &&
+                      !postponed.contains(sync->part);
            });
 }
 

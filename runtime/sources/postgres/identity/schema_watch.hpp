@@ -45,8 +45,9 @@ public:
     /// must wait for a migration.
     void look_before(const pgoutput::Begin& transaction, std::uint32_t id);
     void look_if_due();
-    /// Whether the stream has to start anew, now that all tables have come to `position`.
-    [[nodiscard]] bool needs_restart(Lsn position) const;
+    /// Whether the stream has to start anew, now that all tables have come to `position`. The doubts of the
+    /// `postponed` parts do not count.
+    [[nodiscard]] bool needs_restart(Lsn position, const std::set<std::string>& postponed) const;
 
     void note_truncate(TableSync& sync, std::uint32_t xid);
     void suspect(TableSync& sync, Doubt how_much, std::string why);

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model/table_identity.hpp"
+#include "model/identity/table_identity.hpp"
 #include "sources/postgres/bookmarks.hpp"
 #include "sources/postgres/server/publication.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "model/batch.hpp"
-#include "model/table_identity.hpp"
+#include "model/identity/table_identity.hpp"
 
 /// An identity is stored as JSON, in the second line of the `state` of its table's bookmark.
 namespace rh::postgres {

@@ -107,6 +107,25 @@ std::optional<SlotCreation::Created> SlotCreation::await(Duration wait) {
     return Created{parse_lsn(created.text(0, 1)), std::string(created.text(0, 2))};
 }
 
+/// A crash resets the statistics, so they count only while they date from `initdb`, whose time is in the identifier.
+bool is_unread(Connection& connection, const SourceSettings& config) {
+    if (PQserverVersion(connection.handle()) / 10'000 < 15) return false;
+    return connection
+               .run(
+                   "SELECT FROM pg_stat_replication_slots s, pg_stat_archiver a, pg_control_system() WHERE slot_name = "
+                   "$1"
+                   " AND total_txns = 0 AND s.stats_reset IS NULL AND a.stats_reset < to_timestamp((system_identifier "
+                   ">> 32) + 10)"
+                   " AND (SELECT bool_and(has_function_privilege(oid, 'EXECUTE')) FROM pg_proc WHERE proname = "
+                   "'pg_logical_emit_message')",
+                   {config.slot})
+               .rows() > 0;
+}
+
+void mark_as_read(Connection& connection, const SourceSettings& config) {
+    if (is_unread(connection, config)) connection.run("SELECT pg_logical_emit_message(true, 'rowhook', ''::text)");
+}
+
 bool is_free_in_time(const Slot& slot, const SourceSettings& config, Clock::time_point deadline) {
     if (slot.user.empty()) return true;
     if (Clock::now() < deadline) {

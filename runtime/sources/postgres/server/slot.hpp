@@ -41,6 +41,12 @@ private:
     bool is_done_ = false;
 };
 
+/// True only where the server can prove that no transaction has ever been read from the slot, as with one that the user
+/// has just made.
+bool is_unread(Connection& connection, const SourceSettings& config);
+/// Gives the slot's reader a transaction to read, so that it `is_unread` no longer. It changes no table.
+void mark_as_read(Connection& connection, const SourceSettings& config);
+
 /// Whether the slot is free. Throws RHLOCK where it is not and `deadline` has passed.
 bool is_free_in_time(const Slot& slot, const SourceSettings& config, Clock::time_point deadline);
 

@@ -1,4 +1,4 @@
-#include "model/table_identity.hpp"
+#include "model/identity/table_identity.hpp"
 
 #include <algorithm>
 
