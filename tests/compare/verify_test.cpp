@@ -206,7 +206,7 @@ TEST_CASE("verify names what it cannot judge, and lets no exit leave a trace") {
     CHECK(site.read("put.txt") == "102030");
     CHECK(site.read("told.txt") == told);
 
-    CHECK_LACKS(verify(site, 0, "--table log"), "no difference");
+    CHECK_CONTAINS(verify(site, 4, "--table log"), "nothing compared");
     CHECK_REFUSED(site.rowhook("verify CONFIG --table u"), 8, "no table u has rows");
     CHECK_REFUSED(site.rowhook("verify CONFIG --subscription x"), 8, "no subscription x");
     CHECK_REFUSED(site.rowhook("verify CONFIG --examples few"), 8, "whole number");

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <string>
 #include <string_view>
 
 #include "support/error.hpp"
@@ -26,5 +27,11 @@ rh::Failure failure_of(Action action) {
 
 }  // namespace harness
 
-#define CHECK_CONTAINS(text, part) CHECK_MESSAGE(harness::contains(text, part), "'", part, "' is not in: ", text)
-#define CHECK_LACKS(text, part) CHECK_MESSAGE(!harness::contains(text, part), "'", part, "' is in: ", text)
+// The text is worked out once: it may run a program, and a check that fails inside a message deadlocks doctest.
+#define CHECK_PRESENCE(is_there, text, part)                                                               \
+    do {                                                                                                   \
+        const std::string whole_text(text);                                                                \
+        CHECK_MESSAGE(harness::contains(whole_text, part) == (is_there), "'", part, "' in: ", whole_text); \
+    } while (false)
+#define CHECK_CONTAINS(text, part) CHECK_PRESENCE(true, text, part)
+#define CHECK_LACKS(text, part) CHECK_PRESENCE(false, text, part)

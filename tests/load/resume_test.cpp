@@ -64,7 +64,7 @@ TEST_CASE("a first load goes on from its last chunk, whatever has become of the 
     load_through_two_kills(link);
     const std::string digest = "SELECT count(*), md5(string_agg(t::text, '' ORDER BY n)) FROM t";
     CHECK(link.target(digest) == link.source.query(digest));
-    CHECK(link.target("SELECT state FROM rowhook_bookmarks WHERE part = ''") == "1");
+    CHECK(link.target("SELECT split_part(state, ' ', 1) FROM rowhook_bookmarks WHERE part = ''") == "1");
 }
 
 TEST_CASE("sums and audit rows count each row once across kills") {
@@ -135,10 +135,10 @@ TEST_CASE("a load starts again where the rows that it has copied are no longer t
     link.configure("{source: t, exits: [" + Throttled::throttle() + "]}");
     link.kill_after(9'000);
     std::string rows = "11900";
+    std::string reason = "starts again";
     SUBCASE("the target's table is dropped") {
         link.target("DROP TABLE t");
-        CHECK_CONTAINS(link.expect(12), "table t is missing");
-        link.target("DELETE FROM rowhook_tables");
+        reason = "which is missing, so it is reloaded";
     }
     SUBCASE("it is emptied") {
         link.target("DELETE FROM t");
@@ -148,7 +148,7 @@ TEST_CASE("a load starts again where the rows that it has copied are no longer t
         link.source.query("ALTER PUBLICATION pub SET TABLE t WHERE (id <> 200)");
         rows = "11999";
     }
-    CHECK_CONTAINS(link.expect(0), "starts again");
+    CHECK_CONTAINS(link.expect(0), reason);
     CHECK(link.target("SELECT count(*) FROM t") == rows);
 }
 

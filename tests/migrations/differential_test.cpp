@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <thread>
@@ -145,13 +146,13 @@ private:
             std::string expected;
             std::string found;
             for (const Generator::Column& column : table.columns) {
-                const bool is_hidden = is_masked_ && column.type == "varchar";
+                const bool is_hidden = is_masked_ && (column.type == "varchar" || column.name == "hidden");
                 expected += (expected.empty() ? "" : ", ") +
                             (is_hidden ? "CASE WHEN " + column.name + " IS NOT NULL THEN '***' END" : column.name);
                 found += (found.empty() ? "" : ", ") + column.name;
             }
             const std::string rest = " FROM " + table.name + " ORDER BY id";
-            expected = link_.source.query("SELECT " + expected + rest);
+            expected = source_.query("SELECT " + expected + rest);
             try {
                 found = link_.target("SELECT " + found + rest);
             } catch (const std::runtime_error& error) {
@@ -179,7 +180,8 @@ private:
     const bool is_masked_ = below(3) == 0;
     const bool lists_tables_ = below(3) == 0;
     Link link_{Generator::schema() + publication()};
-    Generator generator_{link_.source, random_, lists_tables_};
+    servers::PostgresSession source_{link_.source.url};
+    Generator generator_{source_, random_, lists_tables_};
     std::string problem_;
     std::string printed_;
     std::string pages_;
@@ -199,6 +201,7 @@ TEST_CASE(
         Trial trial(seed);
         const std::string problem = trial.run();
         CHECK_MESSAGE(problem.empty(), "seed ", seed, ": ", problem);
+        std::fflush(stdout);
         ++endings[problem.empty() ? trial.ending() : "failed"];
     }
     for (const auto& [ending, count] : endings) {

@@ -116,6 +116,18 @@ TEST_CASE(
     stop(*daemon);
 }
 
+TEST_CASE("a column that leaves its enum no longer has it in the target") {
+    const std::string schema = "CREATE TYPE mood AS ENUM ('calm'); CREATE TABLE t (id int PRIMARY KEY, m mood);";
+    for (const char* migration : {"ALTER TABLE t ALTER m TYPE text", "ALTER TABLE t DROP m, ADD m int DEFAULT 7"}) {
+        Link link(schema + "INSERT INTO t VALUES (1, 'calm')");
+        link.into(servers::shared_postgres()).query(schema);
+        link.expect(0);
+        link.source.query(std::string(migration) + "; INSERT INTO t VALUES (2, '8')");
+        expect_stop(link, "RHSCHEMA");
+        check_equal(link, "SELECT * FROM t ORDER BY id");
+    }
+}
+
 TEST_CASE("a rename waits for the changes that are held under the old names") {
     Link link(three_rows);
     link.configure("{source: t, on_error: error_table}", "", follow);

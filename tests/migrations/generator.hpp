@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "servers/servers.hpp"
+#include "servers/postgres.hpp"
 
 /// The parts of a row that the test servers print.
 std::vector<std::string> split(const std::string& text, const std::string& separator);
@@ -18,7 +18,7 @@ public:
     /// The schema that it starts with, which has no rows.
     static std::string schema();
 
-    Generator(const servers::Database& source, std::mt19937& random, bool lists_tables)
+    Generator(const servers::PostgresSession& source, std::mt19937& random, bool lists_tables)
         : source_(source), random_(random), lists_tables_(lists_tables) {}
 
     struct Column {
@@ -58,7 +58,7 @@ private:
     Statements other_migration(const Table& table);
     void run(const Statements& statements);
 
-    const servers::Database& source_;
+    const servers::PostgresSession& source_;
     std::mt19937& random_;
     bool lists_tables_;
     int names_ = 0;

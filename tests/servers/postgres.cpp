@@ -58,14 +58,18 @@ void Postgres::copy_folder(const std::string& from, const std::string& to) {
     start();
 }
 
-std::string Postgres::query(const std::string& database, const std::string& sql) const {
-    const std::unique_ptr<PGconn, void (*)(PGconn*)> connection(PQconnectdb(url_of(database).c_str()), PQfinish);
+PostgresSession::PostgresSession(const std::string& url) : connection_(PQconnectdb(url.c_str()), PQfinish) {
     PQsetNoticeProcessor(
-        connection.get(), [](void* /*argument*/, const char* /*message*/) {}, nullptr);
-    if (PQsendQuery(connection.get(), sql.c_str()) != 1) throw std::runtime_error(PQerrorMessage(connection.get()));
+        connection_.get(), [](void* /*argument*/, const char* /*message*/) {}, nullptr);
+}
+
+std::string PostgresSession::query(const std::string& sql) const {
+    // A failed statement leaves the end of its results unread.
+    while (PGresult* const rest = PQgetResult(connection_.get())) PQclear(rest);
+    if (PQsendQuery(connection_.get(), sql.c_str()) != 1) throw std::runtime_error(PQerrorMessage(connection_.get()));
     std::string rows;
     const char* separator = "";
-    while (const std::unique_ptr<PGresult, void (*)(PGresult*)> result{PQgetResult(connection.get()), PQclear}) {
+    while (const std::unique_ptr<PGresult, void (*)(PGresult*)> result{PQgetResult(connection_.get()), PQclear}) {
         if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {
             throw std::runtime_error(PQresultErrorMessage(result.get()) + ("in: " + sql));
         }
@@ -76,6 +80,10 @@ std::string Postgres::query(const std::string& database, const std::string& sql)
         }
     }
     return rows;
+}
+
+std::string Postgres::query(const std::string& database, const std::string& sql) const {
+    return PostgresSession(url_of(database)).query(sql);
 }
 
 /// PostgreSQL does not run as root.

@@ -7,7 +7,20 @@
 
 #include "servers/servers.hpp"
 
+struct pg_conn;
+
 namespace servers {
+
+/// A connection that is kept, for a test that would spend its time on opening them.
+class PostgresSession {
+public:
+    explicit PostgresSession(const std::string& url);
+    /// As `Database::query`.
+    std::string query(const std::string& sql) const;
+
+private:
+    std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
+};
 
 /// A PostgreSQL server that can be backed up and have standbys.
 class Postgres final : public Server {

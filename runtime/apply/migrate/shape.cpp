@@ -50,6 +50,12 @@ bool may_drop(const TableDecision& decision) {
     return decision.is_told_to_follow() && decision.sharing == Sharing::Alone && !keeps_past_rows(decision.rule);
 }
 
+/// A type of the server's own, such as an enum, seems to hold any text, but takes only its own values.
+bool leaves_own_type(const ColumnIdentity& before, const ColumnIdentity& after) {
+    return before.column().type.kind == TypeKind::Other &&
+           (after.column().type.kind != TypeKind::Other || before.labels.empty() != after.labels.empty());
+}
+
 class ShapeFollower {
 public:
     ShapeFollower(TableDecision& decision, const SourceDriver& source, Arena& arena)
@@ -193,11 +199,13 @@ private:
         for (Column column : target_columns(rule_, after)) {
             if (before) column.name = present_name_of(column, *before);
             const Column* const present = in_target(column.name);
-            if (present == nullptr || holds(present->type, column.type) ||
-                std::ranges::count(decision_.widened, column.name, &Column::name) > 0) {
+            if (present == nullptr || std::ranges::count(decision_.widened, column.name, &Column::name) > 0) continue;
+            const Type& had = present->type;
+            if (before && had.kind == TypeKind::Other && had != column.type && leaves_own_type(*before, after)) {
+                column.type = {.kind = TypeKind::Text};
+            } else if (holds(had, column.type)) {
                 continue;
             }
-            const Type& had = present->type;
             const std::string event = fmt::format("had its column {} changed to {}", after.name, after.type);
             if (decision_.follows() || rule_.new_columns == NewColumns::Add) {
                 decision_.events.push_back(event);

@@ -213,7 +213,7 @@ private:
         const bool in_key = std::find(key.begin(), key.end(), present.name) != key.end();
         const std::size_t key_columns = in_key ? key.size() : 0;
         std::string type = declare(wanted.type, key_columns);
-        if (type == declare(present.type, key_columns)) return;
+        if (present.type.kind != TypeKind::Other && type == declare(present.type, key_columns)) return;
         // MODIFY forgets whatever it is not told again.
         const std::vector<CatalogColumn> catalog = columns_of(resolve(table));
         const CatalogColumn& column = named(catalog, present.name);

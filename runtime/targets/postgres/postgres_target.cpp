@@ -252,7 +252,7 @@ private:
     }
 
     void change_type(const std::string& table, const Column& present, const Column& wanted) override {
-        if (declare(present.type) == declare(wanted.type)) return;
+        if (present.type.kind != TypeKind::Other && declare(present.type) == declare(wanted.type)) return;
         const std::string name = dialect().quote_name(present.name);
         change_schema(
             fmt::format("ALTER TABLE {} ALTER COLUMN {} TYPE {}{}", quote_table(table), name, declare(wanted.type),

@@ -158,9 +158,10 @@ void SqlTarget::add_column(const std::string& table, const Column& column) {
 void SqlTarget::widen_column(const std::string& table, const Column& column) {
     const TableFacts facts = existing(table);
     const Column& present = existing_column(facts.table, column.name);
-    if (holds(present.type, column.type)) return;
+    const bool is_freed = present.type.kind == TypeKind::Other && column.type.kind == TypeKind::Text;
+    if (holds(present.type, column.type) && !is_freed) return;
     Column wanted = present;
-    wanted.type = widened(present.type, column.type);
+    wanted.type = is_freed ? column.type : widened(present.type, column.type);
     note_schema_change();
     change_type(table, present, wanted);
 }

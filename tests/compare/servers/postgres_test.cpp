@@ -31,7 +31,7 @@ TEST_CASE("verify tells the slot's changes from differences, and moves nothing")
 
     link.source.query("CREATE TABLE later (id int PRIMARY KEY); INSERT INTO later VALUES (1)");
     link.configure(masking_entry + ", {source: later}");
-    CHECK_CONTAINS(link.expect(0, {"verify", "--repair"}), "later: not judged: it has not been loaded yet");
+    CHECK_CONTAINS(link.expect(4, {"verify", "--repair"}), "later: not judged: it has not been loaded yet");
     link.expect(0);
 }
 
