@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <utility>
 
 #include "../common/moment.hpp"
 #include "../common/names.hpp"
@@ -14,6 +16,10 @@ constexpr std::size_t date_length = 10;
 /// 0002-01-01 and 9999-01-01, from 1970. Days outside stand for "always" and "never", and have no room to move.
 constexpr std::int64_t first_moved_day = -718'797;
 constexpr std::int64_t end_of_moved_days = 2'932'532;
+
+bool is_of_a_time(char c) {
+    return (c >= '0' && c <= ':') || c == 'T' || c == ' ' || c == '.' || c == '+' || c == '-' || c == 'Z';
+}
 
 Input subject_in(const Site& site, const rowhook::Param& options) {
     if (!options.is_scalar()) allow_keys(options, {"subject", "days"});
@@ -42,8 +48,9 @@ public:
         const std::string_view text = value.text;
         if (text.empty() || text == "infinity" || text == "-infinity") return value;
         const std::string_view date = text.substr(0, date_length), time = text.substr(date.size());
-        const std::optional<Moment> midnight = parse_timestamp(date);
-        if (!midnight || time.find_first_not_of("0123456789T :.+-Z") != std::string_view::npos || time.size() > 26) {
+        if (date != last_date_) last_midnight_ = parse_timestamp(last_date_.assign(date));
+        const std::optional<Moment> midnight = last_midnight_;
+        if (!midnight || !std::all_of(time.begin(), time.end(), is_of_a_time) || time.size() > 26) {
             // A year of five digits, or one BC.
             if (parse_timestamp(text)) return value;
             refuse_value("is no date like 2024-02-29; mend it, or use redact");
@@ -55,7 +62,9 @@ public:
         const std::int64_t day = midnight->seconds / seconds_a_day, span = end_of_moved_days - first_moved_day;
         if (day < first_moved_day || day >= end_of_moved_days) return value;
         const std::int64_t moved = first_moved_day + (day - first_moved_day + days_for(call, side) + span) % span;
-        const std::string moved_date = to_text({moved * seconds_a_day}, rowhook::Type::date);
+        auto& [known_day, moved_date] = dates_[static_cast<std::size_t>(moved) % dates_.size()];
+        if (std::exchange(known_day, moved) != moved || moved_date.empty())
+            moved_date = to_text({moved * seconds_a_day}, rowhook::Type::date);
         return {Kind::string, result_.assign(date_length - moved_date.size(), '0').append(moved_date).append(time)};
     }
 
@@ -86,6 +95,10 @@ private:
     bool ignores_case_;
     std::int64_t most_days_;
     std::string result_;
+    /// Changes that follow each other have dates that are near, and the calendar's functions are slow.
+    std::string last_date_;
+    std::optional<Moment> last_midnight_;
+    std::array<std::pair<std::int64_t, std::string>, 1024> dates_;
 };
 
 }  // namespace

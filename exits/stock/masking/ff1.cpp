@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 
 #include <cstring>
+#include <optional>
 #include <rowhook/exit.hpp>
 #include <utility>
 
@@ -79,23 +80,39 @@ void Ff1::encrypt(std::uint8_t* numerals, std::size_t count, unsigned radix, std
     const std::size_t d = 4 * ((b + 3) / 4) + 4;
 
     // The CBC-MAC of P and Q, up to the round and the number that end Q's last block.
-    Block mac = {1, 2, 1, byte_of(radix, 2), byte_of(radix, 1), byte_of(radix, 0), 10, byte_of(u, 0)};
-    for (std::size_t i = 0; i < 4; ++i) {
-        mac[11 - i] = byte_of(count, i);
-        mac[15 - i] = byte_of(t, i);
-    }
-    for (std::size_t start = 0; start < t + 1 + b; start += mac.size()) {
-        encrypt_block(mac);
-        for (std::size_t i = 0; i < mac.size() && start + i < t; ++i)
-            mac[i] ^= static_cast<std::uint8_t>(tweak[start + i]);
-    }
-
-    const Wide prefix = number_of(mac);
-    for (std::uint8_t round = 0; round < 10; ++round) {
-        const Wide q = Wide{round} << (8 * b) | right.number;
-        Block r = block_of(prefix ^ q);
+    const auto mac_of_prefix = [&] {
+        Block mac = {1, 2, 1, byte_of(radix, 2), byte_of(radix, 1), byte_of(radix, 0), 10, byte_of(u, 0)};
+        for (std::size_t i = 0; i < 4; ++i) {
+            mac[11 - i] = byte_of(count, i);
+            mac[15 - i] = byte_of(t, i);
+        }
+        for (std::size_t start = 0; start < t + 1 + b; start += mac.size()) {
+            encrypt_block(mac);
+            for (std::size_t i = 0; i < mac.size() && start + i < t; ++i)
+                mac[i] ^= static_cast<std::uint8_t>(tweak[start + i]);
+        }
+        return number_of(mac);
+    };
+    std::optional<Wide> prefix;
+    const auto y_of = [&](std::size_t round) {
+        if (!prefix) prefix = mac_of_prefix();
+        Block r = block_of(*prefix ^ (Wide{round} << (8 * b) | right.number));
         encrypt_block(r);
-        left.add(number_of(r) >> (8 * (r.size() - d)));
+        return number_of(r) >> (8 * (r.size() - d));
+    };
+
+    const bool remembers = radix == 10 && tweak.empty() && count <= most_remembered;
+    const auto inputs = static_cast<std::size_t>(right.modulus);
+    if (remembers) rounds_[count].resize(10 * inputs);
+    for (std::size_t round = 0; round < 10; ++round) {
+        if (remembers) {
+            std::uint16_t& known = rounds_[count][round * inputs + right.number];
+            if (known == 0) known = static_cast<std::uint16_t>(y_of(round) % left.modulus + 1);
+            left.number += known - 1U;
+            left.number -= left.number >= left.modulus ? static_cast<std::uint64_t>(left.modulus) : 0;
+        } else {
+            left.add(y_of(round));
+        }
         std::swap(left, right);
     }
     left.write(numerals, u, radix);

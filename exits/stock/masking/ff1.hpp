@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 namespace stock {
 
@@ -24,8 +25,13 @@ private:
     using Block = std::array<std::uint8_t, 16>;
 
     void encrypt_block(Block& block);
+    /// Up to this many decimal digits, each round has so few inputs that its results are kept.
+    static constexpr std::size_t most_remembered = 8;
 
     std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> aes_;
+    /// By the count of digits, then by round and input: the result modulo the other half, plus 1; 0 where not yet
+    /// known.
+    std::array<std::vector<std::uint16_t>, most_remembered + 1> rounds_;
 };
 
 }  // namespace stock
