@@ -61,6 +61,8 @@ public:
     std::map<const TargetConfig*, std::map<std::string, bool>> numbered_tables;
     /// What the checks have learnt of the tables' columns, for a session to store as it starts.
     std::map<const TargetConfig*, std::vector<state::RecordEdit>> first_records;
+    /// The records that a daemon found when it took up this configuration. What differs later comes from a newer one.
+    std::map<const TargetConfig*, std::vector<state::TableRecord>> records_at_start;
     /// The pipelines that had applied nothing when this runtime started, until their source first runs dry.
     std::set<const PipelineConfig*> first_runs;
 

@@ -13,6 +13,7 @@
 #include "apply/stream.hpp"
 #include "config/policy.hpp"
 #include "state/bookmarks.hpp"
+#include "state/columns.hpp"
 #include "support/log.hpp"
 #include "support/log_setup.hpp"
 
@@ -26,6 +27,12 @@ constexpr std::chrono::minutes between_statistics(1);
 std::uint64_t sequence_in(const std::vector<Bookmark>& bookmarks) {
     const auto stream = std::ranges::find(bookmarks, "", &Bookmark::part);
     return stream != bookmarks.end() ? stream->sequence : 0;
+}
+
+bool has_retyped_column(const TargetCatalog& target) {
+    return std::ranges::any_of(target.identities, [](const TableIdentity& table) {
+        return std::ranges::any_of(table.columns, &ColumnIdentity::was_retyped);
+    });
 }
 
 }  // namespace
@@ -234,6 +241,7 @@ void Subscription::connect(bool streams) {
         session.reset();
         session = std::make_unique<Session>(runtime_, pipeline_, report_);
         if (!streams) break;
+        if (runtime_.options.follow) note_records(*session);
         source = runtime_.drivers.open_source(pipeline_, runtime_.config.limits, session->applier().catalog(),
                                               runtime_.options.follow);
         if (runtime_.options.approves_migrations) source->approve_migrations();
@@ -250,6 +258,14 @@ void Subscription::connect(bool streams) {
     session->set_up();
     session_ = std::move(session);
     source_ = std::move(source);
+}
+
+void Subscription::note_records(Session& session) {
+    for (std::size_t into = 0; into < pipeline_.targets.size(); ++into) {
+        if (runtime_.records_at_start.contains(&pipeline_.targets[into])) continue;
+        runtime_.records_at_start[&pipeline_.targets[into]] =
+            state::ColumnTable(session.targets()[into]->connection(), pipeline_.name).load_all();
+    }
 }
 
 bool Subscription::migrate(Session& session) {
@@ -310,6 +326,14 @@ void Subscription::explain_stop(Failure& failure) {
     } catch (const Error& error) {
         if (error.failure().code == code::restart) throw;
     }
+    const TargetTables& known = session_->applier().catalog().target_tables();
+    if (failure.code == code::data && std::ranges::any_of(known, has_retyped_column)) {
+        failure.advice = "if the source has widened the column, run `rowhook migrate`; else " + failure.advice;
+        add_way_on(failure, runtime_, pipeline_);
+    }
+    if (failure.code == code::refused && source_traits(pipeline_).can_load)
+        failure.advice =
+            "if the source has dropped or eased that constraint, do so in the target; else " + failure.advice;
 }
 
 void Subscription::lock_stream(Session& session) {

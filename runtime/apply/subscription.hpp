@@ -68,6 +68,7 @@ private:
     void tell_exits_of_migrations();
     void explain_stop(Failure& failure);
     void lock_stream(Session& session);
+    void note_records(Session& session);
     void disconnect();
     ApplyContext context();
     /// True where the stream has ended only for a migration.

@@ -6,6 +6,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "config/policy.hpp"
 #include "config/table_names.hpp"
 #include "schema/make_change.hpp"
 #include "schema/source_table_state.hpp"
@@ -204,7 +205,23 @@ struct Catalog::State {
         for (const SourceTableState* binding : table.bindings) {
             if (!table.clash) table.clash = clash_of(*binding);
         }
+        if (!is_named && !table.clash) table.clash = bare_glob_beside_protection(table);
         if (has_own_target && !table.clash) bare_matches.emplace_back(table.schema, table.name);
+    }
+
+    static std::optional<Failure> bare_glob_beside_protection(const StreamTable& table) {
+        const auto protects = [](const SourceTableState* binding) { return is_protected(binding->rule()); };
+        const auto guard = std::ranges::find_if(table.bindings, protects);
+        if (guard == table.bindings.end()) return std::nullopt;
+        for (const SourceTableState* binding : table.bindings) {
+            if (protects(binding) || !binding->rule().clear.empty()) continue;
+            return Failure{Fault::Usage, code::config,
+                           fmt::format("{} is protected under {}, but {} would also copy it in clear", table.qualified,
+                                       (*guard)->rule().source, binding->rule().source),
+                           "put it under this entry's `except`, or give the entry `clear: ['*']` if that is meant",
+                           binding->rule().place};
+        }
+        return std::nullopt;
     }
 
     [[nodiscard]] std::optional<Failure> clash_of(const SourceTableState& binding) const {

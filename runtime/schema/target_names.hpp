@@ -20,6 +20,7 @@ struct TargetCatalog {
     /// These are read only for a source that can load. The identities are those of the tables that go to this target.
     std::vector<Bookmark> bookmarks;
     std::vector<TableIdentity> identities;
+    std::optional<std::vector<std::string>> tables_before_reset;  ///< As `state::ColumnTable` has them.
     bool owns_slot = false;  ///< What the source keeps for the subscription was made for this target.
 
     /// Null where it had none of just that name.

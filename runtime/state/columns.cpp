@@ -140,6 +140,23 @@ void ColumnTable::save(std::span<const RecordEdit> edits) {
     fail(Fault::Transient, code::restart, "another runtime was setting up the same table");
 }
 
+std::optional<std::vector<std::string>> ColumnTable::tables_before_reset() {
+    const std::vector<TableRecord> own = load("");
+    if (own.empty()) return std::nullopt;
+    std::vector<std::string> tables;
+    for (const ColumnRecord& table : own.front().columns) tables.push_back(table.name);
+    return tables;
+}
+
+void ColumnTable::note_reset(std::vector<std::string> tables) {
+    if (!table_) return;
+    RecordEdit edit{TableRecord(), {.stage = TableRecord::Stage::Known}};
+    std::ranges::sort(tables);
+    tables.erase(std::unique(tables.begin(), tables.end()), tables.end());
+    for (std::string& table : tables) edit.after.columns.push_back({std::move(table)});
+    save({&edit, 1});
+}
+
 void ColumnTable::move_table(const std::string& from, const std::string& to, const std::string& source) {
     const std::string name = target_.namespaces().identity(to);
     std::vector<RecordEdit> edits;

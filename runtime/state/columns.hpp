@@ -76,6 +76,11 @@ public:
     std::vector<TableRecord> load(const std::string& target_table);
     void save(std::span<const RecordEdit> edits);
 
+    /// The source tables that globs were taking at a reset, which forgets their identities. Nothing if there was none.
+    /// They are kept as the columns of the subscription's own record.
+    std::optional<std::vector<std::string>> tables_before_reset();
+    void note_reset(std::vector<std::string> tables);
+
     /// After a migration. Either name of the table can have stayed the same. `source` is `schema.name`.
     void move_table(const std::string& from, const std::string& to, const std::string& source = {});
     /// `from` and `to` are names in the target, or in the source for an excluded column. With no `to` it is forgotten,

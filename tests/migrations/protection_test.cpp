@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "migrated.hpp"
 
 namespace {
@@ -82,4 +84,69 @@ TEST_CASE(
     configure("v, ssn, v_old");
     link.expect(0, {"migrate"});
     CHECK(link.target("SELECT DISTINCT v, v_old FROM t") == "NULL|***");
+}
+
+TEST_CASE("a reset forgets neither what was left out nor what was renamed") {
+    Link link(std::string(three_rows) + "CREATE TABLE other (id int PRIMARY KEY); INSERT INTO other VALUES (1)");
+    link.configure(masked_and_rest, "", follow);
+    link.expect(0);
+    link.source.query("CREATE TABLE backup AS SELECT * FROM t; ALTER TABLE t RENAME TO u");
+    link.expect(0);
+    link.source.query("INSERT INTO other VALUES (2)");
+    for (int twice = 0; twice < 2; ++twice) link.expect(0, {"reset", "--drop-slot", "--yes"});
+    link.expect(0, {"refresh"});
+    CHECK_CONTAINS(link.expect(0), "public.u is left out");
+    CHECK(names_in_target(link) == "other; u");
+    CHECK(link.target("SELECT DISTINCT v FROM u") == "***");
+    check_equal(link, "SELECT * FROM other ORDER BY id");
+}
+
+TEST_CASE("a configuration that would copy a protected value by another way is refused") {
+    const std::string mask = "exits: [{stock: mask, params: {columns: [v]}}]";
+    const std::pair<std::string, const char*> cases[] = {
+        {"{source: tt, " + mask + "}, {source: '*'}", "tt matches no table"},
+        {"{source: 't*', " + mask + "}, {source: '*', mapping: adaptive}", "would also copy it in clear"},
+        {"{source: t, columns: {v: v, copy: v}, " + mask + "}", "also copied in clear to copy"}};
+    Link link(three_rows);
+    for (const auto& refused : cases) {
+        link.configure(refused.first);
+        CHECK_CONTAINS(link.expect(8), refused.second);
+    }
+    link.configure("{source: 't*', " + mask + "}, {source: '*', target: bare, clear: ['*']}");
+    link.expect(0);
+    CHECK(link.target("SELECT t.v, bare.v FROM t JOIN bare USING (id) WHERE id = 1") == "***|a");
+}
+
+TEST_CASE("a daemon does not write under its old rules what another command has since hidden") {
+    for (const char* entry : {"{source: t, exits: [{stock: mask, params: {columns: [v, ssn]}}]}",
+                              "{source: t, exclude: [ssn], exits: [{stock: mask, params: {columns: [v]}}]}"}) {
+        Link link(three_rows);
+        link.configure(masked_and_rest, "", follow);
+        link.expect(0);
+        const auto daemon = link.start({"daemon"});
+        link.source.query("INSERT INTO t VALUES (4, 'd')");
+        REQUIRE(link.reaches("SELECT count(*) FROM t", "4"));
+        link.source.query("ALTER TABLE t ADD ssn text");
+        REQUIRE(logs(*daemon, "that is new"));
+        link.configure(entry, "", follow);
+        link.expect(0, {"migrate"});
+        link.source.query("INSERT INTO t VALUES (5, 'e', 'SECRET')");
+        CHECK(logs(*daemon, "a newer rule for ssn"));
+        daemon->signal(SIGTERM);
+        daemon->wait();
+        link.expect(0);
+        CHECK(link.target("SELECT count(*) FROM t") == "5");
+        CHECK_LACKS(link.target("SELECT * FROM t"), "SECRET");
+    }
+}
+
+TEST_CASE("the refresh that a changed mask asks for works on a renamed table") {
+    Link link(three_rows);
+    link.configure(masked_and_rest, "", follow);
+    link.expect(0);
+    link.source.query("ALTER TABLE t RENAME TO u");
+    link.expect(0);
+    link.configure("{source: t, exits: [{stock: mask, params: {columns: {v: 'null'}}}]}", "", follow);
+    link.expect(0, printed_command(link.expect(8)));
+    CHECK(link.target("SELECT count(*), count(v) FROM u") == "3|0");
 }

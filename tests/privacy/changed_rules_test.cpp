@@ -131,7 +131,7 @@ TEST_CASE("a hashed key under adaptive does not double its rows when its key or 
     const auto is_refused_until_refresh = [&](const char* cause) {
         link.source.query("UPDATE t SET n = n + 1");
         CHECK_SAYS(link.expect(8), cause);
-        CHECK_SAYS(link.expect(8), "rowhook refresh link.yaml --table t");
+        CHECK_SAYS(link.expect(8), "rowhook refresh link.yaml --table public.t");
         link.expect(0, {"refresh", "--table", "t"});
         link.source.query("UPDATE t SET n = n + 1");
         link.expect(0);
@@ -175,7 +175,7 @@ TEST_CASE("a daemon with the old rule does not write after a refresh under the n
     site.entry(from_csv + mask());
     site.expect(0, "refresh CONFIG");
     site.more_changes(person(3));
-    REQUIRE(harness::eventually([&] { return harness::contains(daemon->err_so_far(), "has lost its mask"); }));
+    REQUIRE(harness::eventually([&] { return harness::contains(daemon->err_so_far(), "a newer rule for"); }));
     CHECK(site.sql("SELECT email FROM t") == "***; ***");
 }
 

@@ -8,6 +8,7 @@
 
 #include "mapping/plan.hpp"
 #include "state/bookmarks.hpp"
+#include "state/columns.hpp"
 #include "state/own_table.hpp"
 #include "support/log.hpp"
 
@@ -72,6 +73,7 @@ TargetCatalog read_names(const PipelineConfig& pipeline, std::size_t target_inde
     TargetCatalog catalog{.namespaces = connection.namespaces()};
     if (!source_traits(pipeline).can_load) return catalog;
     catalog.bookmarks = state::BookmarkTable(connection.real(), pipeline.name).load();
+    catalog.tables_before_reset = state::ColumnTable(connection.real(), pipeline.name).tables_before_reset();
     catalog.owns_slot = !catalog.bookmarks.empty() || state::State::owns_slot(connection.real(), pipeline.name);
     for (const Bookmark& bookmark : catalog.bookmarks) {
         std::optional<TableIdentity> identity = pipeline.source->driver->identity_of(bookmark);

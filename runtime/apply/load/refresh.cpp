@@ -94,7 +94,8 @@ private:
         if (!target.held_keys().blocks(whole_table) && !holds_under_a_schema(target, table, source)) return;
         fail_usage(table.rule().place,
                    fmt::format("changes to {} are held, and would undo the refresh when replayed", table.target_name()),
-                   fmt::format("run `{}` or `errors discard` first", applier_.runtime().command("errors replay")));
+                   fmt::format("run `{}` first, under the former mask if you have changed one, or `errors discard`",
+                               applier_.runtime().command("errors replay")));
     }
 
     static void require_cleared_sums(const TableRule& rule) {

@@ -61,6 +61,7 @@ void PrivacyCheck::hold_against_record(const SourceTable& source, const TablePla
         std::erase_if(unmet_exclusions_.try_emplace(&rule, rule.exclude.begin(), rule.exclude.end()).first->second,
                       [&](const std::string& column) { return source.find(column).has_value(); });
     }
+    if (std::optional<Failure> copy = table.bare_copy()) problems_.errors.push_back(std::move(*copy));
     // Today's catalog is ahead of a migration that is yet to be followed.
     const bool may_be_followed = rule.schema_changes == SchemaChanges::Follow && table.stored() && !witness.awaits_load;
     const std::optional<Failure> lost = table.lost_column();

@@ -182,7 +182,26 @@ std::string TablePrivacy::names_where(bool (TablePrivacy::*holds)(const Handling
     return join(names);
 }
 
+std::optional<Failure> TablePrivacy::bare_copy() const {
+    for (const Handling& copy : handlings_) {
+        const auto is_its_mask = [&](const Handling& other) {
+            return other.source == copy.source && other.is_hidden();
+        };
+        if (!copy.source || copy.treatment != Treatment::Clear || std::ranges::none_of(handlings_, is_its_mask))
+            continue;
+        const Column& column = source_->columns[*copy.source];
+        if (is_declared_clear(rule_, column)) continue;
+        return Failure{Fault::Usage, code::config,
+                       fmt::format("{} of {} is masked, but is also copied in clear to {}", column.name,
+                                   source_->qualified_name(), copy.name),
+                       fmt::format("mask {} too, or list {} in `clear` if anyone may read it", copy.name, column.name),
+                       rule_.place};
+    }
+    return std::nullopt;
+}
+
 std::optional<Failure> TablePrivacy::undeclared_columns() const {
+    if (std::optional<Failure> copy = bare_copy()) return copy;
     const std::string names = names_where(&TablePrivacy::is_undeclared);
     if (names.empty()) return std::nullopt;
     return undeclared_failure(rule_, *source_, names);
@@ -209,6 +228,7 @@ std::optional<Failure> TablePrivacy::lost_column() const {
                              ? "if it was renamed, hide it under its new name; if it was dropped, take the name out"
                          : near.empty() ? "correct the name"
                                         : fmt::format("did you mean {}? Correct the name", near);
+    if (!lost->masks.empty() && source_->find(lost->name)) advice = "name it as it is called in the target";
     if (!source_traits(pipeline_).can_load) advice += "; if only some changes have it, declare it in a `schema`";
     return Failure{Fault::Usage, code::config,
                    fmt::format("{} names {}, which {} {}", lost->masks.empty() ? "`exclude`" : "the mask", lost->name,
@@ -230,6 +250,17 @@ std::string TablePrivacy::what_changed(const Handling& handling) const {
     return part.empty() ? "" : fmt::format("the mask of {} has another {}", handling.name, part);
 }
 
+/// To a daemon, a rule that another command has stored since its start looks like one that the user has taken out.
+bool TablePrivacy::is_outdated(const Handling& handling) const {
+    const auto at_start = runtime_.records_at_start.find(&pipeline_.targets[rule_.into]);
+    const ColumnRecord* const row = row_of(handling, known_);
+    if (at_start == runtime_.records_at_start.end() || row == nullptr || !was_hidden(*row)) return false;
+    if (handling.treatment != Treatment::Clear && what_changed(handling).empty()) return false;
+    const TableRecord* const former = find_record(at_start->second, known_, true);
+    const ColumnRecord* const former_row = former != nullptr ? row_of(handling, *former) : nullptr;
+    return former_row == nullptr || former_row->treatment != row->treatment || former_row->mask != row->mask;
+}
+
 bool TablePrivacy::has_old_values(const Table& table, const Handling& handling, bool counts_nulls) const {
     const std::optional<std::size_t> index = find_as_target_does(table, handling.name, target_.traits());
     if (!index || !has_rows(target_, table)) return false;
@@ -240,9 +271,9 @@ bool TablePrivacy::has_old_values(const Table& table, const Handling& handling, 
 }
 
 std::string TablePrivacy::refresh_command() const {
-    const std::string& table = known_.source.empty()    ? known_.target
-                               : !is_glob(rule_.source) ? rule_.source
-                                                        : known_.source;
+    const std::string& table = known_.source.empty()                                          ? known_.target
+                               : !is_glob(rule_.source) && !source_traits(pipeline_).can_load ? rule_.source
+                                                                                              : known_.source;
     return fmt::format("{}{} --table {}", runtime_.command("refresh"),
                        runtime_.config.subscriptions.size() > 1 ? " --subscription " + shell_word(pipeline_.name) : "",
                        shell_word(table));
@@ -261,6 +292,12 @@ std::optional<Failure> TablePrivacy::changed_rule(const std::vector<Table>& othe
     const bool outlives_clears = rule_.mapping == MappingKind::Audit || rule_.suppress.clear ||
                                  std::ranges::count(rule_.exits, "soft_delete", &ExitConfig::stock) != 0;
     for (const Handling& handling : handlings_) {
+        if (is_outdated(handling)) {
+            return Failure{Fault::Usage, code::config,
+                           fmt::format("another command has stored a newer rule for {} of {} than this daemon has",
+                                       handling.name, known_.target),
+                           "reload the daemon with SIGHUP, or start it again", rule_.place};
+        }
         const std::string change = in_target_ != nullptr ? what_changed(handling) : "";
         if (change.empty()) continue;
         for (const Table& other : others) {

@@ -34,7 +34,8 @@ public:
 
     [[nodiscard]] const std::optional<state::TableRecord>& stored() const { return stored_; }
 
-    /// These three tell why the source's columns must not be written, if there is a reason.
+    /// These four tell why the source's columns must not be written, if there is a reason.
+    [[nodiscard]] std::optional<Failure> bare_copy() const;
     [[nodiscard]] std::optional<Failure> undeclared_columns() const;
     [[nodiscard]] std::optional<Failure> new_columns() const;
     [[nodiscard]] std::optional<Failure> lost_column() const;
@@ -63,6 +64,7 @@ private:
     [[nodiscard]] bool is_undeclared(const Handling& handling) const;
     [[nodiscard]] bool is_new(const Handling& handling) const;
     [[nodiscard]] bool is_lost(const Handling& handling) const;
+    [[nodiscard]] bool is_outdated(const Handling& handling) const;
     [[nodiscard]] bool is_superseded(const Handling& handling) const;
     [[nodiscard]] std::string names_where(bool (TablePrivacy::*holds)(const Handling&) const) const;
     [[nodiscard]] std::string what_changed(const Handling& handling) const;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <iostream>
 
 #include "apply/commit/targets.hpp"
@@ -9,6 +10,7 @@
 #include "cli/terminal.hpp"
 #include "drivers/drivers.hpp"
 #include "state/bookmarks.hpp"
+#include "state/columns.hpp"
 #include "state/state.hpp"
 #include "state/stops.hpp"
 #include "state/tables/table_marks.hpp"
@@ -56,6 +58,19 @@ void warn_of_held_changes(const Runtime& runtime, const PipelineConfig& pipeline
         pipeline.name, counted(open, "change"), runtime.command("errors discard")));
 }
 
+/// The next start would else be a first one, at which a glob takes the copies of a protected table too.
+void remember_tables(const PipelineConfig& pipeline, std::size_t into, Target& target) {
+    const TargetCatalog known = read_names(pipeline, into, target);
+    if (known.identities.empty()) return;
+    std::vector<std::string> tables;
+    const bool has_streamed = std::ranges::count(known.bookmarks, "", &Bookmark::part) > 0;
+    if (known.tables_before_reset && !has_streamed) tables = *known.tables_before_reset;
+    for (const TableIdentity& table : known.identities) {
+        if (!table.is_named_to_protect) tables.push_back(table.qualified_name());
+    }
+    state::ColumnTable(target, pipeline.name).note_reset(std::move(tables));
+}
+
 void reset(const Config& config, const PipelineConfig& pipeline, bool drops_slot, bool takes_slot) {
     BuiltInDrivers drivers;
     Runtime runtime(config, drivers, {});
@@ -69,8 +84,10 @@ void reset(const Config& config, const PipelineConfig& pipeline, bool drops_slot
         for (Target* target : nested_targets.all())
             in_transaction(*target, [&] { state::CallTable(*target, nested.name).forget(pipeline.name); });
     }
-    for (Target* target : targets.all()) {
+    for (std::size_t into = 0; into < pipeline.targets.size(); ++into) {
+        Target* const target = targets.all()[into];
         in_transaction(*target, [&] {
+            remember_tables(pipeline, into, *target);
             if (source_traits(pipeline).can_load && (takes_slot || drops_slot))
                 state::State::set_owns_slot(*target, pipeline.name, !drops_slot);
             state::BookmarkTable(*target, pipeline.name).forget();

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include "config/policy.hpp"
 #include "mapping/plan.hpp"
 #include "sources/postgres/driver.hpp"
 #include "sources/postgres/load/planner.hpp"
@@ -75,6 +76,7 @@ public:
         check_rules(connection_, pipeline_, routed, problems_);
         for (Failure& left_out : routing.take_left_out())
             (config_.initial_refresh ? problems_.warnings : problems_.errors).push_back(std::move(left_out));
+        if (!routing.has_begun()) check_unmatched_protection(routed);
         check_exceptions(tables);
         access_.emplace(connection_, tables);
         std::map<std::size_t, CheckedTable> by_slot;
@@ -126,14 +128,31 @@ private:
         if (slot->defect) {
             slot->defect->place = config_.place;
             problems_.errors.push_back(*slot->defect);
-        } else if (std::ranges::none_of(catalog_.target_tables(), &TargetCatalog::owns_slot) &&
+        } else if (!slowest_place(bookmarks_) &&
+                   std::ranges::none_of(catalog_.target_tables(), &TargetCatalog::owns_slot) &&
                    !is_unread(connection_, config_)) {
             add(problems_.errors, config_.place,
                 fmt::format("the slot {} exists, and was not made for this target, so it may be another one's",
                             config_.slot),
-                "give this source a `slot` of its own; or, if no other target reads it, take it over with `rowhook "
-                "reset "
-                "--take-slot`");
+                "give this source a `slot` of its own; or, if no other target reads it, take it over with "
+                "`rowhook reset --take-slot CONFIG`");
+        }
+    }
+
+    /// At a first start a glob takes every table, and so it would take the one that such an entry was meant for.
+    void check_unmatched_protection(const std::vector<RoutedTable*>& routed) {
+        std::vector<bool> is_fed(pipeline_.tables.size());
+        bool has_glob = false;
+        for (const RoutedTable* table : routed) {
+            for (const TableSync& sync : table->syncs) is_fed[sync.rule] = true;
+            has_glob = has_glob || !table->is_named;
+        }
+        for (std::size_t index = 0; has_glob && index < is_fed.size(); ++index) {
+            const TableRule& rule = pipeline_.tables[index];
+            if (is_fed[index] || !is_protected(rule) || !tables_named(connection_, rule.source).empty()) continue;
+            add(problems_.errors, rule.place,
+                fmt::format("{} matches no table, so a glob could copy the one that it should protect", rule.source),
+                "correct `source`; if the table is still to be created, add its entry after the first start");
         }
     }
 

@@ -28,6 +28,11 @@ Bookmarks bookmarks_in(const Catalog& catalog) {
     return bookmarks;
 }
 
+bool was_reset(const Catalog& catalog) {
+    return std::ranges::any_of(catalog.target_tables(),
+                               [](const TargetCatalog& target) { return target.tables_before_reset.has_value(); });
+}
+
 /// The first commit of a stream has a bookmark for each table that it found.
 bool has_met_tables(const Bookmarks& bookmarks) {
     return std::ranges::any_of(bookmarks, [](const std::vector<Bookmark>& own) {
@@ -38,7 +43,9 @@ bool has_met_tables(const Bookmarks& bookmarks) {
 }  // namespace
 
 TableRouting::TableRouting(Catalog& catalog, Bookmarks bookmarks)
-    : catalog_(catalog), bookmarks_(std::move(bookmarks)), has_begun_(has_met_tables(bookmarks_)) {}
+    : catalog_(catalog),
+      bookmarks_(std::move(bookmarks)),
+      has_begun_(has_met_tables(bookmarks_) || was_reset(catalog)) {}
 
 TableRouting::TableRouting(Catalog& catalog) : TableRouting(catalog, bookmarks_in(catalog)) {}
 
@@ -114,7 +121,10 @@ bool TableRouting::is_known(const RoutedTable& table, std::uint32_t id) const {
     };
     // Format 1 has loaded tables with no identity.
     const auto has_it = [&](const TableSync& sync) {
-        return sync.identity ? is_it(*sync.identity) : sync.state.load != TableState::Load::NotBegun;
+        if (sync.identity) return is_it(*sync.identity);
+        const auto& before_reset = catalog_.target_tables()[sync.into].tables_before_reset;
+        return sync.state.load != TableState::Load::NotBegun ||
+               (before_reset && !sync.has_lapsed && std::ranges::count(*before_reset, table.name.qualified()) > 0);
     };
     return std::ranges::any_of(table.syncs, has_it) ||
            std::ranges::any_of(catalog_.target_tables(), [&](const TargetCatalog& target) {

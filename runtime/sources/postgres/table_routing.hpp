@@ -44,6 +44,7 @@ public:
 
     /// From now on a table without an identity counts as one that has appeared later.
     void close() { has_begun_ = true; }
+    [[nodiscard]] bool has_begun() const { return has_begun_; }
     /// Why each table was left out since the last call.
     std::vector<Failure> take_left_out() { return std::exchange(left_out_, {}); }
 

@@ -179,7 +179,7 @@ TEST_CASE("a check and a peek take nothing away") {
         const Stored start = begin(subject);
         Reading reading(subject);
         rh::Problems problems;
-        reading.driver.check(reading.pipeline, rh::Bookmarks(1), reading.catalog, problems);
+        reading.driver.check(reading.pipeline, {start}, reading.catalog, problems);
         CHECK(problems.errors.empty());
         REQUIRE(reading.driver.rereading(*reading.pipeline.source) == rh::Rereading::Possible);
         auto peek = reading.driver.pin(reading.pipeline, reading.config.limits, reading.catalog);

@@ -49,18 +49,6 @@ void add_room_for_slot(Connection& connection, const SourceSettings& config, std
          "drop one that is unused with `SELECT pg_drop_replication_slot('NAME');`, or "});
 }
 
-/// The tables of the database that a rule names, as SQL.
-std::vector<std::string> tables_named(Connection& connection, const std::string& source) {
-    const Result found = connection.run(
-        "SELECT format('%I.%I', nspname, relname) FROM pg_class JOIN pg_namespace s ON s.oid = relnamespace"
-        " WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND $1 IN (relname::text, nspname || '.' || relname)"
-        " ORDER BY nspname <> 'public', nspname",
-        {source});
-    std::vector<std::string> names;
-    for (int row = 0; row < found.rows(); ++row) names.emplace_back(found.text(row, 0));
-    return names;
-}
-
 Failure missing_publication(Connection& connection, const PipelineConfig& pipeline) {
     std::vector<std::string> tables;
     for (const TableRule& rule : pipeline.tables) {
@@ -98,6 +86,17 @@ void report_unpublished(Connection& connection, const SourceSettings& config, co
 }
 
 }  // namespace
+
+std::vector<std::string> tables_named(Connection& connection, const std::string& source) {
+    const Result found = connection.run(
+        "SELECT format('%I.%I', nspname, relname) FROM pg_class JOIN pg_namespace s ON s.oid = relnamespace"
+        " WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND $1 IN (relname::text, nspname || '.' || relname)"
+        " ORDER BY nspname <> 'public', nspname",
+        {source});
+    std::vector<std::string> names;
+    for (int row = 0; row < found.rows(); ++row) names.emplace_back(found.text(row, 0));
+    return names;
+}
 
 Failure Need::as_failure(const std::string& place) const {
     if (sql.empty()) return finding(place, cause, advice);

@@ -29,6 +29,9 @@ void check_rules(Connection& connection, const PipelineConfig& pipeline, const s
                  Problems& problems);
 
 /// Throws the first error. The warnings are those that the checks before the start have logged.
+/// The tables of the database that a rule names, as SQL.
+std::vector<std::string> tables_named(Connection& connection, const std::string& source);
+
 void require_none(const Problems& problems);
 
 /// A name as a user would type it in SQL.
