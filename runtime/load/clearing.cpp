@@ -39,8 +39,8 @@ void require_safe_clear(Target& target, const FilledTable& cleared, std::span<co
         if (is_listed ? listed->is_reloaded : !has_rows(target, target.describe(child).value_or(TableFacts()).table))
             continue;
         fail_usage(place, fmt::format("{} has a foreign key to {}, which its load would clear", child, cleared.target),
-                   is_listed ? fmt::format("load both with `rowhook refresh --table {} --table {}`", cleared.source,
-                                           listed->source)
+                   is_listed ? fmt::format("load both with `rowhook refresh CONFIG --table {} --table {}`",
+                                           cleared.source, listed->source)
                              : fmt::format("refresh both together, empty {}, or set `triggers: skip` on the target to "
                                            "leave its rows as they are",
                                            child));

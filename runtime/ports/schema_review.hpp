@@ -24,6 +24,7 @@ struct Migration {
     std::vector<ColumnChange> columns;
     std::vector<MemberIdentity> arrived;
     std::vector<MemberIdentity> left;
+    std::vector<MemberIdentity> detached;  ///< Those of `left` whose names the target now takes as tables of their own.
     /// Names that now mean another column, each with the name of the column that had it; empty where that is gone.
     std::vector<std::pair<std::string, std::string>> reused_names;
     bool has_new_key = false;

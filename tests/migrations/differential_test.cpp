@@ -149,7 +149,11 @@ private:
                 const bool is_hidden = is_masked_ && (column.type == "varchar" || column.name == "hidden");
                 expected += (expected.empty() ? "" : ", ") +
                             (is_hidden ? "CASE WHEN " + column.name + " IS NOT NULL THEN '***' END" : column.name);
-                found += (found.empty() ? "" : ", ") + column.name;
+                // A number is redacted to 0 where the target's column is one too.
+                const bool may_be_zero = is_hidden && column.type.starts_with("int");
+                found +=
+                    (found.empty() ? "" : ", ") +
+                    (may_be_zero ? "replace(trim(CAST(" + column.name + " AS char(3))), '0', '***')" : column.name);
             }
             const std::string rest = " FROM " + table.name + " ORDER BY id";
             expected = source_.query("SELECT " + expected + rest);

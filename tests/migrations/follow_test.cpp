@@ -128,6 +128,45 @@ TEST_CASE("a column that leaves its enum no longer has it in the target") {
     }
 }
 
+TEST_CASE("a reload takes along the tables whose foreign keys point to it") {
+    const std::string schema =
+        "CREATE TABLE u (id int PRIMARY KEY, name text); CREATE TABLE o (id int PRIMARY KEY, u int REFERENCES u);"
+        "CREATE TABLE line (id int PRIMARY KEY, o int REFERENCES o);";
+    for (const bool follows : {false, true}) {
+        Link link(schema +
+                  "INSERT INTO u VALUES (1, 'a'); INSERT INTO o VALUES (1, 1); INSERT INTO line VALUES (1, 1)");
+        link.into(servers::shared_postgres()).query(schema);
+        link.configure("{source: '*'}", "", follows ? follow : "");
+        link.expect(0);
+        link.source.query("ALTER TABLE u ALTER name TYPE text USING upper(name); INSERT INTO line VALUES (2, 1)");
+        follows ? void(link.expect(0)) : expect_stop(link, "now differs");
+        check_equal(link, "SELECT * FROM u, o, line ORDER BY line.id");
+    }
+}
+
+TEST_CASE("a label can be renamed, and its name given to a new one") {
+    const std::string schema = "CREATE TYPE st AS ENUM ('new', 'paid'); CREATE TABLE t (id int PRIMARY KEY, s st);";
+    Link link(schema + "INSERT INTO t VALUES (1, 'paid')");
+    link.into(servers::shared_postgres()).query(schema);
+    link.configure("{source: t}", "", follow);
+    link.expect(0);
+    link.source.query("ALTER TYPE st RENAME VALUE 'paid' TO 'done'; ALTER TYPE st ADD VALUE 'paid'");
+    link.source.query("INSERT INTO t VALUES (2, 'paid')");
+    link.expect(0);
+    check_equal(link, "SELECT * FROM t ORDER BY id");
+}
+
+TEST_CASE("a partition that is detached, and that a glob then takes, is detached in the target") {
+    Link link(two_partitions);
+    link.into(servers::shared_postgres()).query(std::string(two_partitions) + "DELETE FROM t");
+    link.configure("{source: '*'}");
+    link.expect(0);
+    link.source.query("UPDATE t SET v = 'x'; ALTER TABLE t DETACH PARTITION t1; INSERT INTO t1 VALUES (2, 'c')");
+    expect_stop(link, "now a table of its own");
+    check_equal(link, "SELECT * FROM t");
+    check_equal(link, "SELECT * FROM t1 ORDER BY id");
+}
+
 TEST_CASE("a rename waits for the changes that are held under the old names") {
     Link link(three_rows);
     link.configure("{source: t, on_error: error_table}", "", follow);

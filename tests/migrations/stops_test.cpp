@@ -194,3 +194,33 @@ TEST_CASE("a second target is refused the slot of the first, until it is told to
     link.expect(0, {"reset", "--yes", "--take-slot"});
     CHECK_CONTAINS(link.expect(0), "4 changes");
 }
+
+TEST_CASE("an update in flight does not excuse a large value that it leaves out") {
+    Link link(
+        "CREATE TABLE t (id int PRIMARY KEY, n int, doc text);"
+        "INSERT INTO t SELECT 1, 1, string_agg(md5(g::text), '') FROM generate_series(1, 500) g");
+    link.expect(0);
+    link.source.query("UPDATE t SET n = 2");
+    CHECK_CONTAINS(link.expect(0, {"verify", "--json"}), "\"in_flight\":1");
+    link.target("UPDATE t SET doc = upper(doc)");
+    CHECK_CONTAINS(link.expect(4, {"verify", "--json"}), "\"differing\":1");
+}
+
+TEST_CASE("a value that needs the source's wider type stops with the command that widens the target") {
+    Link link(three_rows);
+    link.into(servers::shared_postgres());
+    link.expect(0);
+    link.source.query("ALTER TABLE t ALTER id TYPE bigint");
+    link.expect(0);
+    link.source.query("INSERT INTO t VALUES (5000000000, 'd')");
+    expect_stop(link, "RHDATA");
+    check_equal(link, "SELECT * FROM t ORDER BY id");
+}
+
+TEST_CASE("verify reports a table that has gained a column, and judges the others") {
+    Link link(std::string(three_rows) + "CREATE TABLE u (id int PRIMARY KEY)");
+    link.configure("{source: '*'}");
+    link.expect(0);
+    link.source.query("ALTER TABLE t ADD w int");
+    CHECK_CONTAINS(link.expect(4, {"verify"}), "no difference in 1 table; 1 table not judged");
+}

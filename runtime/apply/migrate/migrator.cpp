@@ -194,6 +194,23 @@ void Migrator::judge_rows() {
             memory_.findings[table.part] = {{table.part, table.reason}, decision->table.stored};
         stop_for_held_changes(*decision);
     }
+    for (const TableDecision* decision : doubted_) {
+        if (decision->revision == Revision::Reload) suspect_children(*decision);
+    }
+}
+
+/// A table cannot be cleared while rows refer to it. The next review reloads their tables, and finds theirs in turn.
+void Migrator::suspect_children(const TableDecision& parent) {
+    Target& target = parent.target;
+    if (!target.has_table(parent.after.target)) return;
+    const auto children = target.children_bound_to(parent.after.target);
+    for (TableDecision& child : decisions_) {
+        if (children.empty() || &child.target != &target || child.revision != Revision::Keep ||
+            child.table.load == ReviewedTable::Load::Awaited || !target.has_table(child.present_name) ||
+            std::ranges::count(children, target.identify(child.present_name)) == 0)
+            continue;
+        child.suspect(Doubt::Sure, fmt::format("has a foreign key to {}, which is reloaded", parent.after.target));
+    }
 }
 
 bool Migrator::stops_for(const Loss& loss) const {
@@ -216,7 +233,7 @@ std::optional<Failure> Migrator::stop() const {
     }
     if (stops.empty()) return std::nullopt;
     // What `migrate` alone does not mend comes first.
-    std::ranges::stable_partition(stops, [](const Failure& each) { return !each.advice.empty(); });
+    std::stable_partition(stops.begin(), stops.end(), [](const Failure& each) { return !each.advice.empty(); });
     Failure failure = stops.front();
     for (std::size_t index = 1; index < std::min(stops.size(), most_told); ++index)
         failure.cause += "; " + stops[index].cause;

@@ -48,6 +48,7 @@ private:
     void decide(ReviewedTable& table);
     [[nodiscard]] Sharing sharing_of(const ReviewedTable& table) const;
     void recall_finding(TableDecision& decision);
+    void suspect_children(const TableDecision& parent);
     void take_loss(TableDecision& decision);
     void stop_for_held_changes(TableDecision& decision) const;
     std::vector<ComparedTable> compare_doubted();

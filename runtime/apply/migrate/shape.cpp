@@ -156,7 +156,7 @@ private:
         }
         for (const Column& column : target_columns(rule_, after)) {
             if (before.name != after.name && column.name == after.name) rename_column(before.name, after.name);
-            const Column present{present_name_of(column, before)};
+            const Column present{present_name_of(column, before), column.type};
             if (before.is_required && !after.is_required)
                 take({.kind = Step::AllowNull, .column = present}, fmt::format("now takes NULL in {}", after.name));
             change_labels(before, after, present);
@@ -186,11 +186,21 @@ private:
         // From the last, so that each has its successor to stand before.
         for (auto label = after.labels.rbegin(); label != after.labels.rend(); ++label) {
             if (std::ranges::count(before.labels, label->id, &EnumLabel::id) > 0) continue;
-            take({.kind = Step::AddLabel,
-                  .column = present,
-                  .from = label == after.labels.rbegin() ? "" : std::prev(label)->name,
-                  .to = label->name},
-                 fmt::format("has gained the label {} in the enum of {}", label->name, after.name));
+            Alteration step{.kind = Step::AddLabel,
+                            .table = decision_.present_name,
+                            .column = present,
+                            .from = label == after.labels.rbegin() ? "" : std::prev(label)->name,
+                            .to = label->name};
+            // The target has the name only until that rename is made.
+            const auto frees_it = [&](const Alteration& other) {
+                return other.kind == Step::RenameLabel && other.from == label->name;
+            };
+            if (std::ranges::any_of(decision_.steps, frees_it)) {
+                decision_.steps.push_back(std::move(step));
+            } else {
+                take(std::move(step),
+                     fmt::format("has gained the label {} in the enum of {}", label->name, after.name));
+            }
         }
     }
 
@@ -323,9 +333,26 @@ private:
         decision_.suspect(Doubt::Sure, event);
     }
 
+    /// Its load would else fill the parent again. The parent's earlier changes then have no place, so it is reloaded.
+    void detach(const MemberIdentity& member) {
+        const Alteration step{
+            .kind = Step::DetachPartition, .table = decision_.present_name, .partition = partition_of(member)};
+        if (decision_.target.needs(step) == Need::No) return;
+        const std::string event =
+            fmt::format("has lost the partition {}, which is now a table of its own", member.name);
+        if (decision_.sharing != Sharing::Alone || keeps_past_rows(rule_) || rule_.keeps_dropped_partitions ||
+            rule_.conflict.kind != ConflictRule::Kind::None || decision_.table.load == ReviewedTable::Load::None) {
+            return decision_.stop_for(event + ", but the target keeps it as a partition",
+                                      "put that table under `except`, or detach it in the target too");
+        }
+        take(step, event);
+        decision_.suspect(Doubt::Sure, "has lost the partition " + member.name);
+    }
+
     void change_partitions() {
         for (const MemberIdentity& member : migration_.left)
             decision_.notices.push_back({Notice::PartitionRemoved, member.name});
+        for (const MemberIdentity& member : migration_.detached) detach(member);
         for (const MemberIdentity& member : migration_.arrived) {
             decision_.notices.push_back({Notice::PartitionAdded, member.name});
             Alteration step{

@@ -1,6 +1,7 @@
 #include "compare/verify/findings.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <tuple>
 
 #include "model/row_json.hpp"
@@ -26,6 +27,13 @@ bool comes_first(const DifferentRow& a, const DifferentRow& b) {
 
 }  // namespace
 
+std::uint64_t absent_columns(Row row) {
+    std::bitset<64> absent;
+    for (std::size_t index = 0; index < std::min(row.size(), absent.size()); ++index)
+        absent[index] = row[index].is_absent();
+    return absent.to_ullong();
+}
+
 void Findings::add(std::uint64_t key, const Finding& finding) {
     std::vector<Value> values = {Value::integer(static_cast<std::int64_t>(finding.wanted))};
     values.insert(values.end(), finding.row.begin(), finding.row.end());
@@ -46,6 +54,14 @@ Excuse Findings::best_of(PartitionedHashes::Group excuses) const {
     return best;
 }
 
+/// Whether a row differs in a column that none of its changes sets, as with a large value that an update omits.
+bool Findings::outlasts(PartitionedHashes::Group findings, PartitionedHashes::Group excuses, SpiltRow& storage) const {
+    if (for_all_ != Excuse::None || findings.size() != 1 || kind_of(findings.front()) != Kind::Differing) return false;
+    std::uint64_t untouched = ~std::uint64_t{0};
+    for (const PartitionedHashes::Entry& entry : excuses) untouched &= entry.place;
+    return untouched != 0 && (untouched & ~absent_columns(read(findings.front(), storage).mend)) != 0;
+}
+
 PartitionedHashes Findings::judge(std::size_t most_examples) {
     PartitionedHashes differences(spill_);
     SpiltRow storage;
@@ -55,7 +71,7 @@ PartitionedHashes Findings::judge(std::size_t most_examples) {
                 findings.begin(), findings.end(), [](const auto& a, const auto& b) { return a.digest < b.digest; });
             if (kind_of(*gravest) > Kind::Extra) findings = {gravest, 1};
             const Excuse excuse = best_of(excuses);
-            if (excuse >= Excuse::InFlight) {
+            if (excuse >= Excuse::InFlight && !outlasts(findings, excuses, storage)) {
                 (excuse == Excuse::Held ? report.held : report.in_flight) += findings.size();
                 return;
             }

@@ -19,6 +19,9 @@ struct Finding {
     std::uint64_t number = 0;
 };
 
+/// The bits of `Findings::excuse` for the values that a row lacks.
+std::uint64_t absent_columns(Row row);
+
 /// Why a mismatch on a key is not reported. A later one outweighs an earlier.
 enum class Excuse : std::uint8_t { None, CannotTell, InFlight, Held };
 
@@ -39,7 +42,10 @@ public:
     [[nodiscard]] bool empty() const { return found_.size() == 0; }
     void rest() { found_.rest(); }
 
-    void excuse(std::uint64_t key, Excuse why) { excuses_.add({key, static_cast<std::uint64_t>(why)}); }
+    /// `untouched` has a bit for each of the first 64 columns that the change leaves as it is, and so cannot excuse.
+    void excuse(std::uint64_t key, Excuse why, std::uint64_t untouched) {
+        excuses_.add({key, static_cast<std::uint64_t>(why), untouched});
+    }
     void excuse_all(Excuse why) { for_all_ = std::max(for_all_, why); }
 
     /// Counts each finding in the report, as a difference or as what excuses it, and returns the differences.
@@ -63,6 +69,8 @@ public:
 
 private:
     [[nodiscard]] Excuse best_of(PartitionedHashes::Group excuses) const;
+    [[nodiscard]] bool outlasts(PartitionedHashes::Group findings, PartitionedHashes::Group excuses,
+                                SpiltRow& storage) const;
     void count(Finding finding, std::size_t most_examples);
 
     Spill& spill_;

@@ -118,11 +118,18 @@ void InFlightKeys::excuse(Findings& table, Change change, Excuse why) {
         return excuse_all();
     }
     if (result->target == nullptr) return result->failed ? excuse_all() : void();
+    const bool stays = why == Excuse::InFlight && change.operation == Operation::Update && !result->failed &&
+                       table.report.has_key && table.comparator.rule().mapping != MappingKind::Summarize &&
+                       (result->old_final.empty() || table.comparator.key_of(result->old_final, result->old_final) ==
+                                                         table.comparator.key_of(result->final, result->old_final));
+    // An exit's columns are absent too where it has not been called, so only what the source omits counts.
+    const bool omits = std::ranges::any_of(change.after, &Value::is_absent);
+    const std::uint64_t untouched = stays && omits ? absent_columns(result->final) : 0;
     for (const Row image : {result->old_final, result->final}) {
         if (image.empty()) continue;
         const std::optional<std::uint64_t> key = table.comparator.key_of(image, result->old_final);
         if (!key) return excuse_all();
-        table.excuse(*key, why);
+        table.excuse(*key, why, untouched);
     }
 }
 

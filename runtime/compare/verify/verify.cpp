@@ -66,7 +66,14 @@ public:
         }
         add_rules_without_rows(sources);
         for (std::size_t index = 0; index < sources.size(); ++index) {
-            if (reports_[index].why_not_judged.empty()) compare(*sources[index], reports_[index]);
+            VerifiedTable& report = reports_[index];
+            try {
+                if (report.why_not_judged.empty()) compare(*sources[index], report);
+            } catch (const Error& error) {
+                if (error.failure().code != code::new_column || !source_traits(pipeline_).can_load) throw;
+                report.why_not_judged = "its columns have changed, and `rowhook check` tells how to go on";
+                report.is_incomplete = true;
+            }
         }
         sources.clear();
 

@@ -230,6 +230,7 @@ private:
 
     sql::AlterPlan plan(const Alteration& step, const TableFacts& facts) override {
         using Kind = Alteration::Kind;
+        if (facts.table.columns.empty()) return {};
         const TableName place = resolve(step.table);
         const auto table = [&] { return AlteredTable(connection_, quote_table(step.table), facts, columns_of(place)); };
         switch (step.kind) {

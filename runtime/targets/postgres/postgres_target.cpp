@@ -271,7 +271,8 @@ private:
             case Kind::SetKey: return {{sql_to_set_key(session_, table, facts.table.key, step.key)}};
             case Kind::AddLabel:
             case Kind::RenameLabel: return plan_label(session_, table, step);
-            case Kind::DropPartition: return plan_to_drop_partition(session_, table, step.partition);
+            case Kind::DropPartition:
+            case Kind::DetachPartition: return plan_to_remove_partition(session_, table, step);
             case Kind::AddPartition: break;
             default: return standard_plan(step);
         }

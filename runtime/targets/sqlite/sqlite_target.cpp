@@ -210,6 +210,7 @@ private:
     }
 
     sql::AlterPlan plan(const Alteration& step, const TableFacts& facts) override {
+        if (facts.table.columns.empty()) return {};
         if (step.kind != Alteration::Kind::AddColumn) {
             const std::string script = script_for(connection_, step, facts.table, creation_of(step.table));
             return script.empty() ? standard_plan(step) : sql::AlterPlan{{script}};

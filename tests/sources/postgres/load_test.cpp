@@ -146,7 +146,7 @@ TEST_CASE("a parent is not replaced under a child that is already loaded") {
     link.configure("{source: child}");
     link.expect(0);
     link.configure("{source: child}, {source: parent}", ", existing: replace");
-    CHECK_CONTAINS(link.expect(8), "rowhook refresh --table public.parent --table public.child");
+    CHECK_CONTAINS(link.expect(8), "rowhook refresh CONFIG --table public.parent --table public.child");
     link.expect(0, {"refresh", "--table", "public.parent", "--table", "public.child"});
     link.expect(0);
     CHECK(link.target("SELECT (SELECT count(*) FROM parent), * FROM child") == "2|1|1");

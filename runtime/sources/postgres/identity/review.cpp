@@ -115,6 +115,11 @@ private:
             migration.after.known_name = named.known_name;
             if (migration.is_renamed()) migration.after.former_names.push_back(stored.qualified_name());
             sync.place(migration.after, pipeline_);
+            for (const MemberIdentity& member : migration.left) {
+                const RoutedTable& own = routing.look_up({member.schema, member.name});
+                if (destinations_.contains(&own) && std::ranges::count(own.syncs, sync.into, &TableSync::into) > 0)
+                    migration.detached.push_back(member);
+            }
             add(sync, std::move(migration)).is_hollow = is_hollow;
             return;
         }

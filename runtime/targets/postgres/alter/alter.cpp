@@ -13,6 +13,7 @@ namespace {
 constexpr const char* labels_sql = R"(
     WITH RECURSIVE t (id) AS (
         SELECT atttypid FROM pg_attribute WHERE attrelid = to_regclass($1) AND attname::text = $2
+        UNION (SELECT oid FROM pg_type WHERE to_regclass($1) IS NULL AND $3 IN (oid::regtype::text, typnamespace::regnamespace || '.' || typname))
         UNION SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END FROM t JOIN pg_type y ON y.oid = id)
     SELECT id::regtype::text, enumlabel FROM t JOIN pg_type y ON y.oid = id AND typtype = 'e'
     LEFT JOIN pg_enum ON enumtypid = id)";
@@ -65,7 +66,7 @@ std::string sql_to_set_key(Session& session, const std::string& table, const std
 }
 
 sql::AlterPlan plan_label(Session& session, const std::string& table, const Alteration& step) {
-    const Result labels = session.look_up(labels_sql, {table, step.column.name});
+    const Result labels = session.look_up(labels_sql, {table, step.column.name, step.column.type.spelling});
     const auto has = [&](const std::string& label) {
         for (int row = 0; row < labels.rows(); ++row) {
             if (!labels.is_null(row, 1) && labels.text(row, 1) == label) return true;

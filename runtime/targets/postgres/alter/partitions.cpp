@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "support/text.hpp"
@@ -129,16 +130,21 @@ sql::AlterPlan plan_to_add_partition(Session& session, const std::string& table,
     return {};
 }
 
-sql::AlterPlan plan_to_drop_partition(Session& session, const std::string& table, const Partition& partition) {
+sql::AlterPlan plan_to_remove_partition(Session& session, const std::string& table, const Alteration& step) {
+    const Partition& partition = step.partition;
     if (partition.bounds.empty()) return {};
+    std::string parent;
     std::string found = table;
     for (const std::string& text : partition.bounds) {
         const Division division(session, found);
         const Division::Part* const part = division.parts.empty() ? nullptr : division.find(Bound(text));
         if (part == nullptr) return {};
-        found = part->name;
+        parent = std::exchange(found, part->name);
     }
-    return {{"DROP TABLE " + found}};
+    if (step.kind == Alteration::Kind::DropPartition) return {{"DROP TABLE " + found}};
+    const Result name = session.look_up("SELECT relname FROM pg_class WHERE oid = to_regclass($1)", {found});
+    if (name.text(0, 0) != partition.name) return {};
+    return {{fmt::format("ALTER TABLE {0} DETACH PARTITION {1}; TRUNCATE {1}", parent, found)}};
 }
 
 }  // namespace rh::postgres

@@ -10,6 +10,6 @@ namespace rh::postgres {
 
 /// Throws RHDATA where the type of the table's key does not take the bound.
 sql::AlterPlan plan_to_add_partition(Session& session, const std::string& table, const Partition& partition);
-sql::AlterPlan plan_to_drop_partition(Session& session, const std::string& table, const Partition& partition);
+sql::AlterPlan plan_to_remove_partition(Session& session, const std::string& table, const Alteration& step);
 
 }  // namespace rh::postgres

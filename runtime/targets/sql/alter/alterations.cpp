@@ -14,7 +14,14 @@ namespace {
 /// Only the driver's own catalog tells whether such a step is needed.
 bool is_decided_by_plan(Alteration::Kind kind) {
     using enum Alteration::Kind;
-    return kind == AddLabel || kind == RenameLabel || kind == AddPartition || kind == DropPartition;
+    return kind == AddLabel || kind == RenameLabel || kind == AddPartition || kind == DropPartition ||
+           kind == DetachPartition;
+}
+
+/// An enum can outlast its table, which would then be made anew with the old labels.
+bool needs_no_table(const Alteration& step) {
+    using enum Alteration::Kind;
+    return (step.kind == AddLabel || step.kind == RenameLabel) && !step.column.type.spelling.empty();
 }
 
 }  // namespace
@@ -47,15 +54,15 @@ bool SqlTarget::is_pending(const Alteration& step, const Table& table) {
 
 Need SqlTarget::needs(const Alteration& step) {
     const std::optional<TableFacts> facts = describe(step.table);
-    if (!facts || !is_pending(step, facts->table)) return Need::No;
+    if (facts ? !is_pending(step, facts->table) : !needs_no_table(step)) return Need::No;
     if (!is_decided_by_plan(step.kind)) return Need::Yes;
-    const AlterPlan planned = plan(step, *facts);
+    const AlterPlan planned = plan(step, facts.value_or(TableFacts()));
     if (planned.statements.empty()) return Need::No;
     return planned.is_optional ? Need::Optional : Need::Yes;
 }
 
 void SqlTarget::alter(const Alteration& step) {
-    const TableFacts facts = existing(step.table);
+    const TableFacts facts = needs_no_table(step) ? describe(step.table).value_or(TableFacts()) : existing(step.table);
     for (const std::string& name : step.key) existing_column(facts.table, name);
     AlterPlan planned;
     try {
