@@ -5,6 +5,7 @@
 #include "config/paths.hpp"
 #include "exit_host/loader/shared_library.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace rh::cli {
 namespace {
@@ -16,7 +17,6 @@ struct Template {
 };
 
 constexpr Template templates[] = {
-#include "support/text.hpp"
 #include "templates.inc"
 };
 
