@@ -30,7 +30,7 @@ rh::Failure failure_of(Action action) {
 // The text is worked out once: it may run a program, and a check that fails inside a message deadlocks doctest.
 #define CHECK_PRESENCE(is_there, text, part)                                                               \
     do {                                                                                                   \
-        const std::string whole_text(text);                                                                \
+        const std::string whole_text{std::string_view(text)};                                              \
         CHECK_MESSAGE(harness::contains(whole_text, part) == (is_there), "'", part, "' in: ", whole_text); \
     } while (false)
 #define CHECK_CONTAINS(text, part) CHECK_PRESENCE(true, text, part)
