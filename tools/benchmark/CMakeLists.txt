@@ -1,5 +1,5 @@
 add_custom_target(rowhook_bench)
-add_dependencies(rowhook_bench rowhook rowhook-exit-host stock_mask)
+add_dependencies(rowhook_bench rowhook rowhook-exit-host stock_mask stock_lookup stock_history)
 
 # bench_part(NAME PROGRAM|EXIT SOURCES sources... [LINK libraries...]) builds bench/NAME or bench/NAME.so.
 function(bench_part name kind)
@@ -22,6 +22,8 @@ bench_part(generate PROGRAM SOURCES generate.cpp LINK fmt::fmt)
 bench_part(floor PROGRAM SOURCES floor.c LINK SQLite::SQLite3)
 bench_part(measure PROGRAM SOURCES measure.c)
 bench_part(watch PROGRAM SOURCES watch.c LINK PkgConfig::libpq)
+bench_part(delay PROGRAM SOURCES delay.cpp)
 bench_part(mask EXIT SOURCES mask.cpp)
+bench_part(tally EXIT SOURCES tally.cpp)
 bench_part(reject EXIT SOURCES reject.cpp)
 bench_part(empty EXIT SOURCES empty.c)

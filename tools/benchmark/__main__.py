@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from . import chart, file_groups, hardware, loads, masks, metrics, postgres_groups, report, scale, verify
+from .hooks import catalog, groups as hook_groups
 from .process import Build, Failure
 from .rounds import Bench, Comparison
 
@@ -25,7 +26,8 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "file": file_groups.file, "memory": file_groups.memory, "exits": file_groups.exits, "errors": file_groups.errors,
     "formats": file_groups.formats, "csv": file_groups.csv, "postgres": postgres_groups.postgres,
     "masks": masks.masks, "lag": postgres_groups.lag, "load": loads.load, "beside": loads.beside,
-    "metrics": metrics.metrics, "verify": verify.verify, "scale": scale.scale}
+    "metrics": metrics.metrics, "verify": verify.verify, "scale": scale.scale, "hooks": hook_groups.hooks,
+    "network": hook_groups.network, "mariadb": hook_groups.mariadb, "sqlite": hook_groups.sqlite}
 
 FAILURES = (Failure, OSError, sqlite3.Error, subprocess.SubprocessError)
 
@@ -37,6 +39,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--against", type=Path, metavar="PROGRAM", help="also race each run with another rowhook")
     parser.add_argument("--rounds", type=int, metavar="N", help="default: 3 to 7, by group")
     parser.add_argument("--scale", type=float, default=1, metavar="F", help="multiply the size of each workload")
+    parser.add_argument("--hook", action="append", default=[], choices=catalog.NAMES,
+                        help="in hooks, network, mariadb and sqlite, run only this hook; may be repeated")
+    parser.add_argument("--no-rival", action="store_true", help="in those groups, run nothing to compare with")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every round to this file")
     parser.add_argument("--markdown", action="store_true", help="print the tables as Markdown")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the headline ratios")
@@ -89,7 +94,7 @@ def run_groups(bench: Bench, arguments: argparse.Namespace) -> int:
     if arguments.chart and headlines:
         arguments.chart.write_text(chart.draw(headlines, machine), encoding="utf-8")
     elif arguments.chart:
-        print("tools/bench: no chart was drawn; it needs the group file, csv or postgres", file=sys.stderr)
+        print("tools/bench: no chart was drawn; it needs the group file, csv, postgres or hooks", file=sys.stderr)
     return 1 if failures else 0
 
 
@@ -102,7 +107,9 @@ def main() -> int:
     # /tmp is often in memory, where a durable commit costs nothing.
     with tempfile.TemporaryDirectory(prefix="rowhook-bench-", dir=os.environ.get("TMPDIR", "/var/tmp")) as folder:
         other = arguments.against and arguments.against.resolve()
-        return run_groups(Bench(build, Path(folder).resolve(), arguments.scale, arguments.rounds, other), arguments)
+        bench = Bench(build, Path(folder).resolve(), arguments.scale, arguments.rounds, other, arguments.hook,
+                      not arguments.no_rival)
+        return run_groups(bench, arguments)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .process import PATIENCE_SECONDS, Command, Failure, run, wait_until, words
+from .process import PATIENCE_SECONDS, Command, Failure, cpu_seconds_of, run, wait_until, words
 
 # Durability is as PostgreSQL ships it.
 SETTINGS = {
@@ -101,16 +101,7 @@ class Cluster:
         sql(self.url(name), "DROP PUBLICATION IF EXISTS bench; DROP SCHEMA public CASCADE; CREATE SCHEMA public")
 
     def cpu_seconds(self) -> float:
-        """Of the server's processes, living and ended."""
-        ticks = 0
-        for path in Path("/proc").glob("[0-9]*/stat"):
-            try:
-                fields = path.read_text(errors="replace").rpartition(")")[2].split()
-            except OSError:
-                continue
-            if self._server.pid in (int(path.parent.name), int(fields[1])):
-                ticks += sum(map(int, fields[11:15]))
-        return ticks / os.sysconf("SC_CLK_TCK")
+        return cpu_seconds_of(self._server.pid)
 
 
 def as_owner(folder: Path) -> Command:

@@ -7,8 +7,7 @@ from contextlib import closing
 
 from .cluster import Session, program, sql
 from .process import run, wait_until
-from .replication import (AWAIT_MARKER, HAS_MARKER, MARKER, Carrier, History, Method, Servers, built_in, rowhook,
-                          servers)
+from .replication import HAS_MARKER, MARKER, Carrier, History, Method, Servers, built_in, poll_for, rowhook, servers
 from .rounds import Bench, Comparison, Contender, Measure, Sample
 from .workloads import bulk, oltp
 
@@ -17,8 +16,8 @@ STEADY_SECONDS = 5
 STEADY_CLIENTS = 4
 
 
-def await_marker(target: Session, carrier: Carrier) -> None:
-    wait_until(lambda: target.holds(HAS_MARKER, after=AWAIT_MARKER), "the marker row", carrier.has_ended)
+def await_marker(target: Session, carrier: Carrier, has_marker: str = HAS_MARKER) -> None:
+    wait_until(lambda: target.holds(has_marker, after=poll_for(has_marker)), "the marker row", carrier.has_ended)
 
 
 def own_usage(carrier: Carrier) -> tuple[float, float | None]:

@@ -1,5 +1,6 @@
 """Runs programs, and measures them."""
 
+import os
 import subprocess
 import tempfile
 import time
@@ -40,6 +41,19 @@ def wait_until(holds: Callable[[], bool], what: str, has_ended: Callable[[], boo
         if is_last_look:
             raise Failure(f"gave up waiting for {what}")
         time.sleep(pause)
+
+
+def cpu_seconds_of(server: int) -> float:
+    """Of a process and its children, living and ended."""
+    ticks = 0
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            fields = path.read_text(errors="replace").rpartition(")")[2].split()
+        except OSError:
+            continue
+        if server in (int(path.parent.name), int(fields[1])):
+            ticks += sum(map(int, fields[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 @dataclass(frozen=True)

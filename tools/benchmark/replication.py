@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .cluster import Cluster, Session, cluster, sql
 from .process import Failure, Usage, wait_until
 from .rounds import Bench
-from .workloads import COLUMNS, Settings, Workload, definition, write_configuration
+from .workloads import COLUMNS, CUSTOMERS, Settings, Workload, definition, write_configuration
 
 TABLE = (f"CREATE TABLE orders ({', '.join(f'{name} {type_}' for name, type_ in COLUMNS.items())}, PRIMARY KEY (id)) "
          "WITH (autovacuum_enabled = off)")
@@ -19,24 +19,34 @@ TRIGGER = """
     CREATE TRIGGER mask BEFORE INSERT OR UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION mask();
     ALTER TABLE orders ENABLE ALWAYS TRIGGER mask"""
 HAS_MARKER = "EXISTS (SELECT FROM orders WHERE id = 0)"
-# The server polls, for up to a second: a query from outside every 5 ms would take an eighth of a core from the
-# contenders. Each commit lets go of a snapshot that would keep dead rows from being pruned.
-AWAIT_MARKER = f"""SET enable_seqscan = off;
-    DO $$ BEGIN FOR i IN 1..200 LOOP EXIT WHEN {HAS_MARKER}; PERFORM pg_sleep(0.005); COMMIT; END LOOP; END $$"""
+# No other row has this customer, so a table of sums shows the marker too.
+MARKER_CUSTOMER = 99_999
+MARKER = f"INSERT INTO orders VALUES (0, {MARKER_CUSTOMER}, 'new', 0, 'marker@example.com', '2024-03-01')"
 
 
-def insert(first: int | str, last: int | str) -> str:
-    return f"""INSERT INTO orders
-        SELECT n, n * 7919 % 50000, 'new', n * 104729 % 500000 / 100.0,
-               'customer' || n * 7919 % 50000 || '@example.com',
+def poll_for(condition: str) -> str:
+    """The server polls, for up to a second: a query from outside every 5 ms would take an eighth of a core from the
+    contenders. Each commit lets go of a snapshot that would keep dead rows from being pruned."""
+    return f"""SET enable_seqscan = off;
+        DO $$ BEGIN FOR i IN 1..200 LOOP EXIT WHEN {condition}; PERFORM pg_sleep(0.005); COMMIT; END LOOP; END $$"""
+
+
+def first_amount(key: str) -> str:
+    return f"{key} * 104729 % 500000 / 100.0"
+
+
+def new_rows(first: int | str, last: int | str, customers: int) -> str:
+    return f"""SELECT n, n * 7919 % {customers}, 'new', ({first_amount('n')})::numeric(12,2),
+               'customer' || n * 7919 % {customers} || '@example.com',
                timestamp '2024-03-01' + n * interval '123457 microseconds'
         FROM generate_series(({first})::bigint, {last}) n"""
 
 
-MARKER = insert(0, 0)
+def insert(first: int | str, last: int | str, customers: int = CUSTOMERS) -> str:
+    return f"INSERT INTO orders {new_rows(first, last, customers)}"
 
 
-def oltp_function(loaded: int) -> str:
+def oltp_function(loaded: int, customers: int) -> str:
     """Each update has a range of ids to itself, so that concurrent transactions cannot deadlock."""
     hot, middle = 100, (100 + loaded) // 2
     updates = "".join(f"""
@@ -46,7 +56,7 @@ def oltp_function(loaded: int) -> str:
     return f"""CREATE SEQUENCE ids START {loaded + 1};
         CREATE FUNCTION oltp() RETURNS void LANGUAGE plpgsql AS $$
         DECLARE chosen bigint := nextval('ids');
-        BEGIN {insert('chosen', 'chosen')}; {updates} END $$"""
+        BEGIN {insert('chosen', 'chosen', customers)}; {updates} END $$"""
 
 
 def digest(url: str, email: str = "email") -> str:
@@ -55,7 +65,8 @@ def digest(url: str, email: str = "email") -> str:
 
 
 def load(url: str, workload: Workload) -> None:
-    sql(url, TABLE, insert(1, workload.loaded), *(["VACUUM (FREEZE, ANALYZE) orders"] if workload.loaded else []))
+    sql(url, TABLE, insert(1, workload.loaded, workload.customers),
+        *(["VACUUM (FREEZE, ANALYZE) orders"] if workload.loaded else []))
 
 
 class History:
@@ -67,7 +78,8 @@ class History:
         self.is_untouched = f"id BETWEEN 1 AND {workload.loaded} AND status = 'new'"
         self._digests: dict[bool, str] = {}
         load(url, workload)
-        self._slot = sql(url, oltp_function(workload.loaded), "CREATE PUBLICATION bench FOR TABLE orders",
+        self._slot = sql(url, oltp_function(workload.loaded, workload.customers),
+                         "CREATE PUBLICATION bench FOR TABLE orders",
                          "SELECT slot_name FROM pg_create_logical_replication_slot(current_database(), 'pgoutput')")
 
     def build_backlog(self) -> None:
@@ -127,6 +139,13 @@ def built_in(has_trigger: bool) -> Method:
     return Method(carry, has_trigger)
 
 
+def target_at(url: str) -> Settings:
+    scheme, _, path = url.partition(":")
+    if scheme == "sqlite":
+        return {"type": scheme, "path": path}
+    return {"type": "postgres" if scheme == "postgresql" else scheme, "url": url}
+
+
 def rowhook(bench: Bench, command: str, table: Settings = {}) -> Method:
     @contextmanager
     def carry(source: str, slot: str, target: str) -> Iterator[Carrier]:
@@ -134,7 +153,7 @@ def rowhook(bench: Bench, command: str, table: Settings = {}) -> Method:
             bench.folder,
             {"source": {"type": "postgres", "url": source, "publication": "bench", "slot": slot,
                         "initial_refresh": False},
-             "target": {"type": "postgres", "url": target}},
+             "target": target_at(target)},
             {"schema": definition(has_base64=False), "exits": [bench.build.exit("mask")], **table})
         started = time.monotonic()
         with bench.build.start([bench.build.rowhook, command, configuration]) as program:

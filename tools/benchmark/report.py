@@ -5,7 +5,8 @@ from dataclasses import asdict
 from .rounds import Comparison, Measure, Runs
 
 RUN_COLUMNS = {"rate": ("Changes/s", ",.0f"), "seconds": ("Seconds", ".2f"), "cpu_seconds": ("CPU seconds", ".2f"),
-               "peak_mib": ("Peak MiB", ".0f"), "p50_ms": ("p50 ms", ".2f"), "p99_ms": ("p99 ms", ".2f")}
+               "peak_mib": ("Peak MiB", ".0f"), "p50_ms": ("p50 ms", ".2f"), "p99_ms": ("p99 ms", ".2f"),
+               "round_trips_per_thousand": ("Round trips/1,000", ",.1f")}
 
 
 def spell(comparison: Comparison, value: float) -> str:

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import statistics
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -23,6 +23,7 @@ class Sample:
     p50_ms: float | None = None
     p99_ms: float | None = None
     worst_ms: float | None = None
+    round_trips_per_thousand: float | None = None
 
     @property
     def rate(self) -> float:
@@ -54,6 +55,8 @@ class Bench:
     scale: float
     rounds: int | None
     other: Path | None = None
+    hooks: Sequence[str] = ()
+    has_rivals: bool = True
     against_other: list["Comparison"] = dataclasses.field(default_factory=list)
 
     def scaled(self, count: int) -> int:

@@ -12,6 +12,7 @@ Settings = Mapping[str, object]
 
 COLUMNS = {"id": "bigint", "customer_id": "integer", "status": "varchar(12)", "amount": "numeric(12,2)",
            "email": "varchar(60)", "placed": "timestamp(6)"}
+CUSTOMERS = 50_000
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Workload:
     changes: int
     loaded: int = 0
     bad_every: int = 0
+    customers: int = CUSTOMERS
 
     def times(self, factor: int) -> "Workload":
         return replace(self, changes=self.changes * factor)
