@@ -1,21 +1,8 @@
 #include "compare/spill.hpp"
 
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <openssl/evp.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstdlib>
 #include <cstring>
-#include <system_error>
 #include <utility>
-
-#include "state/payload_cipher.hpp"
-#include "support/error.hpp"
-#include "support/posix_file.hpp"
 
 namespace rh::comparison {
 namespace {
@@ -29,14 +16,6 @@ using Size = std::uint64_t;
 constexpr std::uint8_t long_record = 255;
 constexpr std::size_t long_value = 31;
 constexpr int kind_bits = 3;
-
-[[noreturn]] void fail_on_spill() {
-    const int cause = errno;
-    fail(Fault::Fatal, code::full,
-         fmt::format("cannot keep a temporary file in {}: {}", temporary_folder(),
-                     std::generic_category().message(cause)),
-         "set TMPDIR to a folder that has room");
-}
 
 template <class Number>
 void put(char*& out, Number number) {
@@ -97,75 +76,6 @@ Value take_value(const char*& in) {
 
 }  // namespace
 
-std::string temporary_folder() {
-    const char* const named = std::getenv("TMPDIR");
-    return named != nullptr && *named != '\0' ? named : "/tmp";
-}
-
-/// AES in counter mode, in which any part can be read alone.
-class Spill::File {
-public:
-    File() : file_(open_nameless()) {
-        const std::string key = state::random_bytes(32);
-        require(EVP_EncryptInit_ex(cipher_.get(), EVP_aes_256_ctr(), nullptr,
-                                   reinterpret_cast<const unsigned char*>(key.data()), nullptr));
-    }
-
-    /// It leaves `bytes` encrypted.
-    void append(std::uint64_t place, char* bytes, std::size_t size) {
-        run_cipher(place, bytes, size);
-        for (std::size_t done = 0; done < size;) {
-            const ssize_t written = write(file_.get(), bytes + done, size - done);
-            if (written < 0 && errno != EINTR) fail_on_spill();
-            done += written > 0 ? static_cast<std::size_t>(written) : 0;
-        }
-    }
-
-    void read(std::uint64_t place, char* bytes, std::size_t size) {
-        for (std::size_t done = 0; done < size;) {
-            const ssize_t got = pread(file_.get(), bytes + done, size - done, static_cast<off_t>(place + done));
-            if (got == 0 || (got < 0 && errno != EINTR)) fail_on_spill();
-            done += got > 0 ? static_cast<std::size_t>(got) : 0;
-        }
-        run_cipher(place, bytes, size);
-    }
-
-private:
-    static int open_nameless() {
-        std::string path = temporary_folder() + "/rowhook-XXXXXX";
-        const int number = mkostemp(path.data(), O_CLOEXEC);
-        if (number < 0) fail_on_spill();
-        unlink(path.c_str());
-        return number;
-    }
-
-    static void require(int result) {
-        if (result != 1)
-            fail(Fault::Fatal, code::target, "OpenSSL could not encrypt a temporary file", "check its installation");
-    }
-
-    void run_cipher(std::uint64_t place, char* bytes, std::size_t size) {
-        std::array<unsigned char, 16> block{};
-        const std::uint64_t counter = place / block.size();
-        for (std::size_t byte = 0; byte < sizeof counter; ++byte)
-            block[block.size() - 1 - byte] = static_cast<unsigned char>(counter >> (8 * byte));
-        require(EVP_EncryptInit_ex(cipher_.get(), nullptr, nullptr, nullptr, block.data()));
-        int written = 0;
-        require(EVP_EncryptUpdate(cipher_.get(), block.data(), &written, block.data(),
-                                  static_cast<int>(place % block.size())));
-        auto* const text = reinterpret_cast<unsigned char*>(bytes);
-        for (std::size_t done = 0; done < size; done += buffer_bytes)
-            require(EVP_EncryptUpdate(cipher_.get(), text + done, &written, text + done,
-                                      static_cast<int>(std::min(buffer_bytes, size - done))));
-    }
-
-    Descriptor file_;
-    std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> cipher_{EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free};
-};
-
-Spill::Spill() = default;
-Spill::~Spill() = default;
-
 template <class Write>
 std::uint64_t Spill::add_record(std::size_t most_bytes, Write write) {
     const std::size_t head = most_bytes < long_record ? 1 : 1 + sizeof(Size);
@@ -194,8 +104,8 @@ std::uint64_t Spill::add(Row values, std::uint64_t number) {
 }
 
 void Spill::flush() {
-    if (!file_) file_ = std::make_unique<File>();
-    file_->append(flushed_, buffer_.data(), used_);
+    if (!file_) file_ = std::make_unique<TemporaryFile>();
+    file_->append(buffer_.data(), used_);
     flushed_ += used_;
     used_ = 0;
 }

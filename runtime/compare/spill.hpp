@@ -7,19 +7,13 @@
 #include <vector>
 
 #include "model/value.hpp"
+#include "support/files/temporary_file.hpp"
 
 namespace rh::comparison {
 
-/// `$TMPDIR`, or else `/tmp`.
-std::string temporary_folder();
-
-/// Records that are too many for memory. Past one buffer they go to a temporary file that has no name. It is encrypted
-/// under a key that is only in memory, since the rows can be as the source has them.
+/// Records that are too many for memory. Past one buffer they go to a temporary file.
 class Spill {
 public:
-    Spill();
-    ~Spill();
-
     /// These return the record's place, which is never 0 and grows with each record.
     std::uint64_t add(std::string_view record);
     std::uint64_t add(Row values, std::uint64_t number);
@@ -27,14 +21,12 @@ public:
     void read(std::uint64_t place, std::string& record) const;
 
 private:
-    class File;
-
     template <class Write>
     std::uint64_t add_record(std::size_t most_bytes, Write write);
     void flush();
     void copy(std::uint64_t place, void* out, std::size_t size) const;
 
-    std::unique_ptr<File> file_;
+    std::unique_ptr<TemporaryFile> file_;
     std::uint64_t flushed_ = 0;
     std::vector<char> buffer_;
     std::size_t used_ = 1;

@@ -3,16 +3,11 @@
 #include <string>
 #include <vector>
 
+#include "apply/put/pending_puts.hpp"
 #include "apply/report/summary.hpp"
 #include "ports/exit.hpp"
 
 namespace rh {
-
-/// Bytes that an exit wants appended to a file once its burst has succeeded.
-struct Put {
-    std::string path;
-    std::string bytes;
-};
 
 /// What an open transaction owes outside its database: the exits' callbacks, their puts, and the summary's counts.
 class PendingEffects {
@@ -21,13 +16,11 @@ public:
     void enlist(Exit& exit) { exits_.push_back(&exit); }
     void tell_of_rollback() noexcept;
 
-    void put(Put put) { puts_.push_back(std::move(put)); }
+    void put(const Put& put) { puts_.add(put); }
     /// Appends the puts and waits for the disk. It comes before the commit: after it, a crash would lose them.
-    void flush_puts();
-    [[nodiscard]] std::size_t puts_made() const { return puts_flushed_ + puts_.size(); }
-    void drop_puts_after(std::size_t made) {
-        puts_.resize(std::min(puts_.size(), made - std::min(made, puts_flushed_)));
-    }
+    void flush_puts() { puts_.flush(); }
+    [[nodiscard]] std::size_t puts_made() const { return puts_.mark(); }
+    void drop_puts_after(std::size_t made) { puts_.drop_after(made); }
 
     /// Those of a table of the summary.
     Counts& counts(std::size_t table) {
@@ -46,8 +39,7 @@ public:
 
 private:
     std::vector<Exit*> exits_;
-    std::vector<Put> puts_;
-    std::size_t puts_flushed_ = 0;
+    PendingPuts puts_;
     std::vector<Counts> counts_;
     std::vector<Counts> remembered_counts_;
     bool has_load_effects_ = false;

@@ -60,6 +60,7 @@ private:
         if (verb == "emit") call.emit("emitted", {{"id", row.id}, {"n", row.n}});
         if (verb == "sql") call.sql("INSERT INTO stated VALUES (?, ?)", row.id, row.n);
         if (verb == "put") call.put(object, std::to_string(row.id) + " ");
+        if (verb == "pad") call.put(object, std::string(static_cast<std::size_t>(row.n), '.') + "\n");
         if (verb == "count") call.count("seen");
         if (verb == "sign") call.final().set("note", *call.final().get<std::string>("note") + "+" + name_);
         if (verb == "tell") tells_ = true;
