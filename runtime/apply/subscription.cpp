@@ -68,6 +68,14 @@ std::optional<Failure> Subscription::prepare() {
     return std::nullopt;
 }
 
+void Subscription::call_off(const Failure& failure) {
+    conduct([&] {
+        Failure refusal = failure;
+        refusal.fault = Fault::Usage;
+        throw Error(std::move(refusal));
+    });
+}
+
 Outcome Subscription::stream() {
     return conduct([&] {
         if (early_failure_) throw Error(*std::exchange(early_failure_, std::nullopt));
@@ -128,8 +136,9 @@ Outcome Subscription::edit_errors(const ErrorEdit& edit, EditedErrors& edited) {
 
 Outcome Subscription::conduct(const std::function<void()>& work) {
     Outcome outcome = outcome_of([&] {
-        load();
+        load_notifier();
         notify_events_->notifier().initialize();
+        load();
         work();
     });
     if (session_) session_->roll_back();
@@ -162,7 +171,7 @@ void Subscription::announce_end(Outcome& outcome) {
         if (after.failure && !outcome.failure) outcome = std::move(after);
     };
     announce([&] { announce_statistics(); });
-    if (outcome.status == Status::Stopped) {
+    if (outcome.failure) {
         const Failure failure = *outcome.failure;
         if (failure.code == code::connection) announce([&] { notifier.client_error(failure); });
         announce([&] { notifier.database_error(failure); });
@@ -222,9 +231,13 @@ void Subscription::retry_transient(const std::function<void()>& work) {
     }
 }
 
-void Subscription::load() {
+void Subscription::load_notifier() {
     if (notify_events_) return;
     notify_events_.emplace(report_.own, pipeline_.notify ? runtime_.drivers.load_notifier(pipeline_) : nullptr);
+}
+
+void Subscription::load() {
+    load_notifier();
     runtime_.load_libraries(pipeline_);
     for (const PipelineConfig& nested : runtime_.config.maps) runtime_.load_libraries(nested);
 }

@@ -39,6 +39,9 @@ public:
     std::optional<Failure> prepare();
     [[nodiscard]] const std::optional<Failure>& early_failure() const { return early_failure_; }
 
+    /// Tells the notify exit of a run that is refused before it streams, for a fault of its own or another's.
+    void call_off(const Failure& failure);
+
     /// It can be called again after a stop.
     Outcome stream();
     /// Whether it has stopped for a migration or a lost table, which another process can mend.
@@ -58,6 +61,7 @@ private:
 
     Outcome conduct(const std::function<void()>& work);
     Outcome outcome_of(const std::function<void()>& work);
+    void load_notifier();
     void announce_end(Outcome& outcome);
     void announce_statistics();
     void retry_transient(const std::function<void()>& work);

@@ -52,13 +52,16 @@ RunOptions run_options(const Arguments& arguments) {
 }
 
 bool prepare_all(std::deque<Subscription>& subscriptions) {
-    bool all_are_ready = true;
+    std::vector<std::optional<Failure>> failures;
+    std::optional<Failure> first;
     for (Subscription& subscription : subscriptions) {
-        const std::optional<Failure> failure = subscription.prepare();
+        const std::optional<Failure>& failure = failures.emplace_back(subscription.prepare());
         if (failure) log::error(describe(*failure));
-        all_are_ready = all_are_ready && !failure;
+        if (!first) first = failure;
     }
-    return all_are_ready;
+    for (std::size_t index = 0; first && index < subscriptions.size(); ++index)
+        subscriptions[index].call_off(failures[index].value_or(*first));
+    return !first;
 }
 
 }  // namespace rh::cli

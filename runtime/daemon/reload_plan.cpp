@@ -66,10 +66,10 @@ ReloadPlan plan_reload(const DaemonOptions& daemon_options, Drivers& drivers, Wo
     });
     for (const PipelineConfig* pipeline : maps) {
         attempt(plan.problems, [&] {
-            require_commits(*pipeline);
             const auto known = std::find_if(present.begin(), present.end(),
                                             [&](const auto& worker) { return worker->name() == pipeline->name; });
-            ReloadPlan::Entry entry{.is_new = known == present.end()};
+            ReloadPlan::Entry& entry = plan.entries.emplace_back();
+            entry.is_new = known == present.end();
             entry.worker =
                 entry.is_new ? std::make_shared<Worker>(pipeline->name, daemon_options.options, duties) : *known;
             if (entry.worker->reads_pipe()) {
@@ -77,9 +77,9 @@ ReloadPlan plan_reload(const DaemonOptions& daemon_options, Drivers& drivers, Wo
             } else {
                 entry.loaded =
                     std::make_unique<LoadedSubscription>(config, *pipeline, number, drivers, entry.worker->options());
-                entry.loaded->subscription.load();
             }
-            plan.entries.push_back(std::move(entry));
+            require_commits(*pipeline);
+            if (entry.loaded) entry.loaded->subscription.load();
         });
     }
     return plan;

@@ -70,8 +70,21 @@ private:
     /// No subscription applies a change before all are known to be set up right.
     bool start() {
         ReloadPlan plan = plan_reload(daemon_options_, drivers_, duties_, {}, 1);
-        if (!log_and_pass(plan.problems)) return false;
-        if (daemon_options_.listen) listener_.emplace(*daemon_options_.listen, [this] { return overview(); });
+        const auto call_off = [&](const Failure& failure) {
+            for (const ReloadPlan::Entry& entry : plan.entries) {
+                if (entry.loaded) entry.loaded->subscription.call_off(failure);
+            }
+        };
+        if (!log_and_pass(plan.problems)) {
+            call_off(plan.problems.errors.front());
+            return false;
+        }
+        try {
+            if (daemon_options_.listen) listener_.emplace(*daemon_options_.listen, [this] { return overview(); });
+        } catch (const Error& error) {
+            call_off(error.failure());
+            throw;
+        }
         take_up(plan);
         if (std::any_of(workers_.begin(), workers_.end(), [](const auto& each) { return each->is_misconfigured(); }))
             return false;

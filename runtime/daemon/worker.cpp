@@ -89,15 +89,20 @@ void Worker::run() {
 /// False where it is not to stream.
 bool Worker::set_up() {
     if (std::optional<Failure> failure = loaded_->subscription.prepare()) {
+        loaded_->subscription.call_off(*failure);
         stop_with({Status::Usage, std::move(failure)});
         is_misconfigured_ = true;
     }
     has_set_up_ = true;
     signals::wake();
-    {
-        std::unique_lock lock(mutex_);
-        orders_.wait(lock, [&] { return is_released_ || must_end_; });
-        if (!is_released_ || is_misconfigured_) return false;
+    std::unique_lock lock(mutex_);
+    orders_.wait(lock, [&] { return is_released_ || must_end_; });
+    const bool is_released = is_released_;
+    lock.unlock();
+    if (is_misconfigured_) return false;
+    if (!is_released) {
+        loaded_->subscription.call_off({Fault::Usage, code::config, "another subscription is refused"});
+        return false;
     }
     show_loaded();
     log::milestone(fmt::format("subscription {}: following its source", name_));

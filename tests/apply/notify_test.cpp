@@ -75,3 +75,44 @@ TEST_CASE_FIXTURE(ApplyProject, "a notify exit's result stops the run only under
     CHECK_STATUS(run(), 0);
     CHECK(ids() == "1");
 }
+
+TEST_CASE_FIXTURE(ApplyProject, "a notify exit hears of a run that is refused at its start") {
+    const std::string notify = "notify: " + witness("level: high");
+    changes(ins(1));
+    SUBCASE("the input is missing") {
+        set(table(), "source: {type: file, path: none/none.jsonl}\n" + notify);
+    }
+    SUBCASE("the login is refused") {
+        std::string url = servers::shared_postgres().create_database().url;
+        url.insert(url.find('@'), "-not");
+        set(table(), "target: {type: postgres, url: '" + url + "'}\n" + notify);
+    }
+    SUBCASE("another exit does not load") {
+        set(table("{library: none.so}"), notify);
+    }
+    SUBCASE("another subscription is refused") {
+        const auto subscription = [&](const std::string& name, const std::string& input, const std::string& keys) {
+            return fmt::format("- {{name: {}, source: {{type: file, path: {}}}, target: {}, tables: [{}], {}}}\n", name,
+                               input, target(name), table(), keys);
+        };
+        write("rowhook.yaml", "subscriptions:\n" + subscription("a", "changes.jsonl", notify) +
+                                  subscription("b", "none/none.jsonl", ""));
+    }
+    for (const char* command : {"run CONFIG", "daemon CONFIG"}) {
+        INFO(command);
+        write("witness.txt", "");
+        CHECK_STATUS(rowhook(command), 8);
+        CHECK(read("witness.txt") == "0: 8 9:8 ");
+    }
+}
+
+TEST_CASE_FIXTURE(ApplyProject, "a notify exit's events and counts agree with the error table, where changes wait") {
+    set(table(after("judge bad")), "on_error: error_table\nnotify: " + witness("level: high"));
+    // The exit asks to drop a change whose note is `other`, which does not count for one that only waits.
+    changes(ins(1, "bad") + upd(1, 1, 1) + upd(1, 1, 2, "other") + upd(1, 1, 3) + ins(2));
+    CHECK_STATUS(run(), 4);
+    CHECK(states() == "hwww");
+    CHECK(read("witness.txt") ==
+          "0: 3:1 13:TST0001,1,1,1 13:RHWAIT,2,1,0 13:RHWAIT,3,1,0 13:RHWAIT,4,1,0 2:5 11:5 4:1,5,0,4,1,0 10:I,t,1 5:4 "
+          "9:4 ");
+}

@@ -134,6 +134,7 @@ void ErrorPolicy::set_aside(const Change& change, std::uint64_t record, const st
         !failed || (failed->action == OnError::ErrorTable && notify_lets_it_in(change, record, *failed));
     if (is_held) {
         hold(change, table, failed);
+        if (!failed) notify_events_.waiting(change, record);
     } else {
         count_skip(change);
     }

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "formats/stored_change.hpp"
+
 namespace rh {
 
 NotifyEvents::NotifyEvents(const Summary& summary, std::unique_ptr<Notifier> notifier)
@@ -45,6 +47,13 @@ void NotifyEvents::table_statistics() {
             if (count > 0) notifier_->table_statistics(type, names.first, names.second, count);
         }
     }
+}
+
+void NotifyEvents::waiting(const Change& change, std::uint64_t record) {
+    if (!is_heard_) return;
+    const Failure failure{Fault::Row, code::waiting, "it waits behind a held change"};
+    const std::size_t rule = change.table != nullptr ? change.table->rule + 1 : 0;
+    notifier_->dml_error({import_, failure, record, rule, 0, change_as_json(change)});
 }
 
 ImportCounts NotifyEvents::counts() const {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "apply/report/summary.hpp"
+#include "model/change.hpp"
 #include "ports/notifier.hpp"
 
 namespace rh {
@@ -25,6 +26,8 @@ public:
     [[nodiscard]] std::uint64_t record(std::uint64_t uncommitted) const;
     void after_checkpoint();
     void table_statistics();
+    /// The exit's feedback does not count, since nothing is wrong with the change.
+    void waiting(const Change& change, std::uint64_t record);
 
 private:
     [[nodiscard]] ImportCounts counts() const;

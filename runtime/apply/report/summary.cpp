@@ -39,11 +39,11 @@ Counts Summary::total() const {
 
 ImportCounts Summary::as_import_counts() const {
     const Counts sum = total();
-    std::uint64_t left_out = reads.resent + sum.skipped + sum.handled + sum.waiting;
+    std::uint64_t left_out = reads.resent + sum.skipped + sum.handled;
     for (const auto& [name, changes] : reads.unlisted) left_out += changes;
     return {.read = reads.read,
             .skipped = left_out,
-            .rejected = sum.failed + sum.held - sum.refused,
+            .rejected = sum.failed + sum.held + sum.waiting - sum.refused,
             .sent = sum.applied + sum.refused,
             .data_errors = sum.refused};
 }

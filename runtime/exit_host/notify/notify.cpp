@@ -248,11 +248,11 @@ NotifyFunction function_for(const NotifyConfig& config, const std::string& subsc
 std::uint32_t numeric_code(const Failure& failure) {
     // The manual prints these numbers: add only at the end.
     constexpr std::uint32_t from_an_exit = 90'000;
-    constexpr std::array<std::string_view, 24> ours = {
-        code::config,  code::parse,      code::data,       code::absent,   code::no_key,  code::duplicate,
-        code::missing, code::refused,    code::new_column, code::no_types, code::limit,   code::sql,
-        code::misuse,  code::thrown,     code::retry,      code::crash,    code::timeout, code::locked,
-        code::full,    code::connection, code::restart,    code::source,   code::target,  code::schema};
+    constexpr std::array<std::string_view, 25> ours = {
+        code::config,  code::parse,      code::data,     code::absent, code::no_key, code::duplicate,  code::missing,
+        code::refused, code::new_column, code::no_types, code::limit,  code::sql,    code::misuse,     code::thrown,
+        code::retry,   code::crash,      code::timeout,  code::locked, code::full,   code::connection, code::restart,
+        code::source,  code::target,     code::schema,   code::waiting};
     if (failure.driver_code != 0) return static_cast<std::uint32_t>(failure.driver_code);
     const auto* found = std::find(ours.begin(), ours.end(), failure.code);
     return from_an_exit + (found == ours.end() ? 0 : static_cast<std::uint32_t>(found - ours.begin()) + 1);
