@@ -18,7 +18,17 @@
 /// The one interface that native, classic and isolated exits are adapted to.
 namespace rh {
 
-enum class WriteKind : std::uint8_t { Mapped, Insert, Update, Upsert, Delete, DeleteIfPresent };
+/// Add is for emitted rows alone: the key finds the row or starts it, and each other value is added to its column.
+enum class WriteKind : std::uint8_t { Mapped, Insert, Update, Upsert, Delete, DeleteIfPresent, Add };
+
+/// A way to find one row of a table of the target, which an exit declares when it is set up.
+struct Lookup {
+    std::string table;
+    std::vector<std::string> on;       ///< The columns that a key is compared with, by the database's `=`.
+    std::vector<std::string> columns;  ///< Those that are returned.
+    /// Of several rows with a key, the one with the highest value here is found. If it is empty, several are RHLOOKUP.
+    std::string last_by;
+};
 
 /// What an exit can ask of the runtime during a call. Arguments are copied where they must last.
 ///
@@ -28,9 +38,16 @@ class Services {
 public:
     virtual ~Services() = default;
 
-    /// Inserts a row into a table of the change's target. Values are converted to the columns' types.
-    virtual void emit(std::string_view table, std::span<const NamedValue> row) = 0;
+    /// Writes a row to a table of the change's target. Values are converted to the columns' types. All kinds but Insert
+    /// find the row by the key that the exit declared the table with, or else by its primary key.
+    virtual void emit(std::string_view table, std::span<const NamedValue> row, WriteKind kind) = 0;
     virtual std::uint64_t sql(std::string_view statement, Row parameters, RowSink* rows) = 0;
+    /// Runs a statement whose result is not wanted. In a batch it is queued, and its failure has the batch redone.
+    virtual void execute(std::string_view statement, Row parameters) = 0;
+    /// `lookup` is an index into the caller's `ExitTraits::lookups`. The row lasts until the next service is called.
+    virtual std::optional<Row> look_up(std::size_t lookup, Row key) = 0;
+    /// Says that this key is likely to be looked up, after those that were named before. It never fails.
+    virtual void expect(std::size_t lookup, Row key) = 0;
     /// Runs a nested map on a row or, with none, on its own source. Its failure is returned, for the exit to judge.
     virtual std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row) = 0;
     virtual void put(std::string_view path, std::string_view bytes) = 0;
@@ -60,20 +77,35 @@ enum class Verdict : std::uint8_t { Ok, Skip, Handled };
 
 enum class ConflictKind : std::uint8_t { Present, Missing, Differs };
 
+/// What an exit implements and has declared. It is fixed once the exit has been created.
+struct ExitTraits {
+    PointSet points = 0;  ///< Narrowed by `points:`.
+    bool settles_conflicts = false;
+    bool hears_commits = false;
+    bool hears_rollbacks = false;
+    bool sees_upcoming = false;
+    std::vector<Table> tables;  ///< Those that it needs in the target.
+    std::vector<Lookup> lookups;
+    /// The only tables that its statements read, beside the one that each writes. Nothing where it has not said.
+    std::optional<std::vector<std::string>> reads;
+};
+
 /// One configured exit on one table.
 class Exit {
 public:
     virtual ~Exit() = default;
 
-    /// Those that it implements, narrowed by `points:`.
-    [[nodiscard]] virtual PointSet points() const = 0;
-    /// Tables that it needs in the target.
-    [[nodiscard]] virtual std::vector<Table> tables() const { return {}; }
+    [[nodiscard]] const ExitTraits& traits() const { return traits_; }
+    [[nodiscard]] PointSet points() const { return traits_.points; }
 
     /// A failure is thrown as a row `Error` with the exit's message ID; `rowhook::retry()` has the code RHRETRY.
     virtual Verdict call(Call& call) = 0;
 
-    [[nodiscard]] virtual bool settles_conflicts() const { return false; }
+    /// Shows it changes to rows that are likely to come next, in order and each at its before point. They share
+    /// `target`, `arena` and `services`, of which only `sql`, `look_up` and `expect` work. A failure is thrown as in
+    /// `call`.
+    virtual void on_upcoming(std::span<Call> /*calls*/) {}
+
     /// Ok lets the source win, with the final image as the exit leaves it; any other verdict keeps the target.
     /// `current` is the target's row, or empty where there is none.
     virtual Verdict on_conflict(Call& /*call*/, ConflictKind /*kind*/, Row /*current*/) { return Verdict::Ok; }
@@ -93,6 +125,9 @@ public:
     [[nodiscard]] virtual bool works_ahead() const { return false; }
     virtual void preview(const Call& /*call*/) {}
     virtual void drop_previews() noexcept {}
+
+protected:
+    ExitTraits traits_;
 };
 
 /// The two structs of a classic exit, which follow from the configuration alone.
