@@ -49,18 +49,22 @@ public:
     }
     ~WatchedServices() override { call_.services = &real_; }
 
-    void emit(std::string_view table, std::span<const NamedValue> row) override {
+    void emit(std::string_view table, std::span<const NamedValue> row, WriteKind kind) override {
         Use use{.table = std::string(table)};
         for (const NamedValue& named : row) use.values.push_back(text_of(named.value));
         note(std::move(use));
-        real_.emit(table, row);
+        real_.emit(table, row, kind);
     }
     std::uint64_t sql(std::string_view statement, Row parameters, RowSink* rows) override {
-        Use use{.statement = std::string(statement)};
-        for (const Value value : parameters) use.values.push_back(text_of(value));
-        note(std::move(use));
+        note(statement, parameters);
         return real_.sql(statement, parameters, rows);
     }
+    void execute(std::string_view statement, Row parameters) override {
+        note(statement, parameters);
+        real_.execute(statement, parameters);
+    }
+    std::optional<Row> look_up(std::size_t lookup, Row key) override { return real_.look_up(lookup, key); }
+    void expect(std::size_t lookup, Row key) override { real_.expect(lookup, key); }
     std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row) override {
         struct Nesting {
             std::size_t& depth;
@@ -79,6 +83,11 @@ public:
     }
 
 private:
+    void note(std::string_view statement, Row parameters) {
+        Use use{.statement = std::string(statement)};
+        for (const Value value : parameters) use.values.push_back(text_of(value));
+        note(std::move(use));
+    }
     void note(Use use) {
         if (recorder_.nesting_ == 0) recorder_.seen_.uses.push_back(std::move(use));
     }
@@ -90,15 +99,15 @@ private:
 
 class CallRecorder::WatchedExit final : public Exit {
 public:
-    WatchedExit(CallRecorder& recorder, std::unique_ptr<Exit> real) : recorder_(recorder), real_(std::move(real)) {}
+    WatchedExit(CallRecorder& recorder, std::unique_ptr<Exit> real) : recorder_(recorder), real_(std::move(real)) {
+        traits_ = real_->traits();
+    }
 
-    [[nodiscard]] PointSet points() const override { return real_->points(); }
-    [[nodiscard]] std::vector<Table> tables() const override { return real_->tables(); }
+    void on_upcoming(std::span<Call> calls) override { real_->on_upcoming(calls); }
     Verdict call(Call& call) override {
         const WatchedServices services(recorder_, call);
         return real_->call(call);
     }
-    [[nodiscard]] bool settles_conflicts() const override { return real_->settles_conflicts(); }
     Verdict on_conflict(Call& call, ConflictKind kind, Row current) override {
         const WatchedServices services(recorder_, call);
         return real_->on_conflict(call, kind, current);
@@ -152,7 +161,7 @@ void CallRecorder::exit_returned(const ExitConfig& exit, const Call& call, std::
     keep_images(call);
 }
 
-void CallRecorder::emitted(const Table& table, Row row) {
+void CallRecorder::emitted(const Table& table, Row row, WriteKind /*kind*/) {
     if (nesting_ == 0) pending_.emitted.push_back(kept(table, row, arena_));
 }
 

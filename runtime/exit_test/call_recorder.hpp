@@ -62,7 +62,7 @@ public:
     Observed take();
 
     void exit_returned(const ExitConfig& exit, const Call& call, std::string_view result) override;
-    void emitted(const Table& table, Row row) override;
+    void emitted(const Table& table, Row row, WriteKind kind) override;
     void finished(const Call& call, Verdict verdict) override;
 
 private:

@@ -53,7 +53,7 @@ TEST_CASE("an exit does the same in process, isolated, and isolated with preview
         CAPTURE(mode);
         Tour tour(mode > 0);
         CHECK(tour.exit->works_ahead() == (mode > 0));
-        CHECK(tour.exit->tables() == std::vector{rig::table_of("seen", {"id bigint!"})});
+        CHECK(tour.exit->traits().tables == std::vector{rig::table_of("seen", {"id bigint!"})});
         std::vector<Trip*> trips;
         for (const char* row : {"1|plain", "2|all", "3|skip", "4|fail", "5|nowhere", "6|swallow", "7|plain"}) {
             trips.push_back(mode == 2 ? &tour.previewed(row) : &tour.insert(row));

@@ -75,7 +75,7 @@ TEST_CASE("an exit in C finds a renamed column by any of its names, with today's
 TEST_CASE_FIXTURE(Renamed, "an exit in C++ finds a renamed column, and is told of the migration") {
     create(rh::link_exit(config, rowhook::describe<KeepsACopy>()));
     CHECK(inserted("1|ann") == "1|nn");
-    CHECK(exit->tables().at(0).columns[0].former_names == std::vector<std::string>{"email"});
+    CHECK(exit->traits().tables.at(0).columns[0].former_names == std::vector<std::string>{"email"});
     exit->on_schema_change({rh::SchemaChange::Kind::ColumnRenamed, "contact", "mail"});
     CHECK_CONTAINS(log.take(), "mail is contact");
     exit->on_schema_change({rh::SchemaChange::Kind::KeyChanged});

@@ -204,7 +204,7 @@ TEST_CASE_FIXTURE(Orders, "a constructor reads definitions, and declares columns
     });
     rh::Table declared = rig::table_of("names", {"name varchar(5)!", "at timestamptz!"});
     declared.key = {"name", "at"};
-    CHECK(exit->tables() == std::vector{declared});
+    CHECK(exit->traits().tables == std::vector{declared});
 
     source.columns.push_back({"extra", {}});
     rig::Trip& trip = insert("1|a|1|1|a|new");
@@ -254,7 +254,7 @@ TEST_CASE_FIXTURE(Orders, "params are typed, and what is wrong in a setup is a u
 TEST_CASE_FIXTURE(Orders, "overrides are found when inherited or private, and conflicts and commits reach the exit") {
     const rig::LogCapture log;
     create(rh::link_exit(config, rowhook::describe<Inherits>()));
-    CHECK((exit->points() == bit_of(Point::AfterDelete) && exit->settles_conflicts()));
+    CHECK((exit->points() == bit_of(Point::AfterDelete) && exit->traits().settles_conflicts));
     rig::Trip& trip = insert("1|new");
     CHECK(exit->on_conflict(trip.call, rh::ConflictKind::Present, insert("1|old").call.final) == rh::Verdict::Ok);
     CHECK(show(trip.call.final) == "1|old|-|-|-");

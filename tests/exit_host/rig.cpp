@@ -49,9 +49,26 @@ Param scalars(const std::vector<std::pair<std::string, std::string>>& items) {
     return pipeline;
 }
 
-void FakeServices::emit(std::string_view table, std::span<const NamedValue> row) {
+void FakeServices::emit(std::string_view table, std::span<const NamedValue> row, WriteKind kind) {
     if (table == "nowhere") fail(Fault::Row, code::sql, "no such table");
-    asked_.push_back("emit " + std::string(table) + show(row));
+    const std::string verb =
+        kind == WriteKind::Insert ? "emit " : "emit#" + std::to_string(static_cast<int>(kind)) + " ";
+    asked_.push_back(verb + std::string(table) + show(row));
+}
+
+void FakeServices::execute(std::string_view statement, Row parameters) {
+    if (statement == "BAD") fail(Fault::Transient, code::locked, "the target is locked");
+    asked_.push_back("execute " + std::string(statement) + " " + show(parameters));
+}
+
+std::optional<Row> FakeServices::look_up(std::size_t lookup, Row key) {
+    static const std::vector<Value> found = {Value::integer(7), Value::text("found")};
+    asked_.push_back("look_up " + std::to_string(lookup) + " " + show(key));
+    return show(key) == "0" ? std::nullopt : std::optional<Row>(found);
+}
+
+void FakeServices::expect(std::size_t lookup, Row key) {
+    asked_.push_back("expect " + std::to_string(lookup) + " " + show(key));
 }
 
 std::uint64_t FakeServices::sql(std::string_view statement, Row parameters, RowSink* rows) {

@@ -20,7 +20,11 @@ rh::Param scalars(const std::vector<std::pair<std::string, std::string>>& items)
 /// Writes down what it is asked. A statement returns two rows; the table `nowhere` and the statement `BAD` fail.
 class FakeServices final : public rh::Services {
 public:
-    void emit(std::string_view table, std::span<const rh::NamedValue> row) override;
+    void emit(std::string_view table, std::span<const rh::NamedValue> row, rh::WriteKind kind) override;
+    void execute(std::string_view statement, rh::Row parameters) override;
+    /// Finds every key but 0, with the two values 7 and `found`.
+    std::optional<rh::Row> look_up(std::size_t lookup, rh::Row key) override;
+    void expect(std::size_t lookup, rh::Row key) override;
     std::uint64_t sql(std::string_view statement, rh::Row parameters, rh::RowSink* rows) override;
     std::optional<rh::Failure> run(std::string_view pipeline,
                                    std::optional<std::span<const rh::NamedValue>> row) override;

@@ -16,7 +16,7 @@ void expect_in_range(const Column& column) {
 }
 void expect_in_range(const ExitFacts& facts) {
     for (const Column& column : facts.target_columns) expect_in_range(column);
-    for (const Table& table : facts.tables) {
+    for (const Table& table : facts.traits.tables) {
         for (const Column& column : table.columns) expect_in_range(column);
     }
 }

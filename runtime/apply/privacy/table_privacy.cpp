@@ -39,7 +39,7 @@ Failure undeclared_failure(const TableRule& rule, const Table& source, const std
 std::vector<Table> tables_of(const Exits& exits) {
     std::vector<Table> tables;
     for (const std::unique_ptr<Exit>& exit : exits) {
-        for (Table& table : exit->tables()) tables.push_back(std::move(table));
+        for (const Table& table : exit->traits().tables) tables.push_back(table);
     }
     return tables;
 }

@@ -13,7 +13,7 @@ public:
     /// `result` is `ok`, `skip`, `handled` or a message ID.
     virtual void exit_returned(const ExitConfig& /*exit*/, const Call& /*call*/, std::string_view /*result*/) {}
     /// An emitted row has been written. A failure of its change still takes it back.
-    virtual void emitted(const Table& /*table*/, Row /*row*/) {}
+    virtual void emitted(const Table& /*table*/, Row /*row*/, WriteKind /*kind*/) {}
     /// A change has gone through without a failure; `call` has its final images.
     virtual void finished(const Call& /*call*/, Verdict /*verdict*/) {}
 };

@@ -87,7 +87,7 @@ Verdict ExitChain::call(Point point, MutableRow as_written) {
 bool ExitChain::lets_source_win(ConflictKind kind, Row current) {
     const auto ask = [&](Exit& exit) { return exit.on_conflict(call_, kind, current); };
     for (std::size_t index = 0; index < exits_.size(); ++index) {
-        if (exits_[index]->settles_conflicts() && call_exit(index, ask) != Verdict::Ok) return false;
+        if (exits_[index]->traits().settles_conflicts && call_exit(index, ask) != Verdict::Ok) return false;
     }
     return true;
 }

@@ -57,7 +57,7 @@ void CallServices::declare(const Table& table) {
     emit_tables_.erase(table.name);
 }
 
-void CallServices::emit(std::string_view table, std::span<const NamedValue> row) {
+void CallServices::emit(std::string_view table, std::span<const NamedValue> row, WriteKind /*kind*/) {
     serve([&] {
         EmitTable& into = emit_table(table);
         const std::vector<Column>& columns = into.definition.columns;
@@ -130,7 +130,8 @@ void CallServices::write_emitted() {
             if (failure.code == code::duplicate) failure.advice = "emit each key once";
             throw Error(std::move(failure));
         }
-        if (runtime_.options.tracer != nullptr) runtime_.options.tracer->emitted(emitted.into->definition, emitted.row);
+        if (runtime_.options.tracer != nullptr)
+            runtime_.options.tracer->emitted(emitted.into->definition, emitted.row, WriteKind::Insert);
     }
     caller_ = running;
     emitted_.clear();

@@ -47,7 +47,10 @@ public:
     void write_emitted();
     void add_counters_to(Counts& counts) const;
 
-    void emit(std::string_view table, std::span<const NamedValue> row) override;
+    void emit(std::string_view table, std::span<const NamedValue> row, WriteKind kind) override;
+    void execute(std::string_view statement, Row parameters) override { sql(statement, parameters, nullptr); }
+    std::optional<Row> look_up(std::size_t /*lookup*/, Row /*key*/) override { return std::nullopt; }
+    void expect(std::size_t /*lookup*/, Row /*key*/) override {}
     std::uint64_t sql(std::string_view statement, Row parameters, RowSink* rows) override;
     std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row) override;
     void put(std::string_view path, std::string_view bytes) override;

@@ -39,7 +39,7 @@ TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const Sou
         exits = std::move(created);
     }
     const bool has_judge =
-        std::any_of(exits.begin(), exits.end(), [](const auto& exit) { return exit->settles_conflicts(); });
+        std::any_of(exits.begin(), exits.end(), [](const auto& exit) { return exit->traits().settles_conflicts; });
     if (rule.conflict.kind == ConflictRule::Kind::Exit && !has_judge) {
         fail_usage(rule.place, "`conflict: exit` is set, but no exit of the table has `on_conflict`",
                    "implement it in a native exit, or choose another rule");

@@ -101,7 +101,7 @@ std::vector<Table> set_up_tables(TargetTransaction& target, const TableRule& rul
     };
     std::vector<Table> tables{own};
     for (const std::unique_ptr<Exit>& exit : exits) {
-        for (const Table& table : exit->tables()) ensure(tables.emplace_back(table));
+        for (const Table& table : exit->traits().tables) ensure(tables.emplace_back(table));
     }
     if (rule.conflict.kind != ConflictRule::Kind::None) ensure(state::ConflictTable::definition());
     return tables;

@@ -35,10 +35,13 @@ struct Scene {
 /// One of the user's exits, with its before points only, and services that leave no trace.
 class DryExit final : public Exit, private Services {
 public:
-    DryExit(std::unique_ptr<Exit> real, Scene& scene) : real_(std::move(real)), scene_(scene) {}
+    DryExit(std::unique_ptr<Exit> real, Scene& scene) : real_(std::move(real)), scene_(scene) {
+        traits_ = real_->traits();
+        traits_.points &= before_points;
+        traits_.settles_conflicts = traits_.hears_commits = false;
+    }
 
-    [[nodiscard]] PointSet points() const override { return real_->points() & before_points; }
-    [[nodiscard]] std::vector<Table> tables() const override { return real_->tables(); }
+    void on_upcoming(std::span<Call> calls) override { real_->on_upcoming(calls); }
     void on_rollback() noexcept override { real_->on_rollback(); }
     void on_schema_change(const SchemaChange& change) noexcept override { real_->on_schema_change(change); }
     [[nodiscard]] bool works_ahead() const override { return real_->works_ahead(); }
@@ -62,10 +65,18 @@ public:
     }
 
 private:
-    void emit(std::string_view table, std::span<const NamedValue> row) override {
+    void emit(std::string_view table, std::span<const NamedValue> row, WriteKind kind) override {
         scene_.rules_with_effects.insert(scene_.rule);
-        if (scene_.manner == Manner::WithEffects) services_->emit(table, row);
+        if (scene_.manner == Manner::WithEffects) services_->emit(table, row, kind);
     }
+    void execute(std::string_view statement, Row parameters) override {
+        services_->sql(statement, parameters, nullptr);
+    }
+    std::optional<Row> look_up(std::size_t lookup, Row key) override {
+        scene_.result.has_read_target = true;
+        return services_->look_up(lookup, key);
+    }
+    void expect(std::size_t lookup, Row key) override { services_->expect(lookup, key); }
     std::uint64_t sql(std::string_view statement, Row parameters, RowSink* rows) override {
         scene_.result.has_read_target = true;
         return services_->sql(statement, parameters, rows);
@@ -106,10 +117,9 @@ private:
 /// Stands last in every chain, and notes what the exits before it have left.
 class Recorder final : public Exit, public ExitLibrary {
 public:
-    explicit Recorder(Scene& scene) : scene_(scene) {}
+    explicit Recorder(Scene& scene) : scene_(scene) { traits_.points = before_points; }
 
     std::unique_ptr<Exit> create(const ExitSetup& /*setup*/) override { return std::make_unique<Recorder>(scene_); }
-    [[nodiscard]] PointSet points() const override { return before_points; }
 
     Verdict call(Call& call) override {
         Result& result = scene_.result;
@@ -175,7 +185,7 @@ public:
         if (trace_ != nullptr && scene.calls_exits && !is_recorder(exit)) trace_->exit_returned(exit, call, result);
     }
 
-    void emitted(const Table& table, Row row) override {
+    void emitted(const Table& table, Row row, WriteKind /*kind*/) override {
         std::vector<NamedValue> values;
         for (std::size_t index = 0; index < row.size(); ++index)
             values.push_back({table.columns[index].name, row[index]});

@@ -23,7 +23,7 @@ bool hides_final(MappingKind mapping) {
     return mapping != MappingKind::Standard && mapping != MappingKind::Audit;
 }
 
-class ClassicExit final : public LocalExit, ClassicImages {
+class ClassicExit final : public Exit, ClassicImages {
 public:
     ClassicExit(const ExitConfig& config, rh_classic_exit* function, const ExitSetup& setup, ClassicLayouts layouts)
         : config_(config),
@@ -34,9 +34,8 @@ public:
           none_absent_(layouts_.source.members.size() + 1) {
         binding_.finish_setup();
         frame_.classic = this;
+        traits_.points = config.points != 0 ? config.points : all_points;
     }
-
-    [[nodiscard]] PointSet points() const override { return config_.points != 0 ? config_.points : all_points; }
 
     Verdict call(Call& call) override {
         if (is_running_) fail_misuse("a classic exit cannot run a map that calls it again");

@@ -35,7 +35,11 @@ class RelayedServices final : public Services {
 public:
     explicit RelayedServices(Channel& channel) : channel_(channel) {}
 
-    void emit(std::string_view table, std::span<const NamedValue> row) override { send(Tag::Emit, table, row); }
+    void emit(std::string_view table, std::span<const NamedValue> row, WriteKind kind) override {
+        send(Tag::Emit, table, row, kind);
+    }
+    void execute(std::string_view statement, Row parameters) override { send(Tag::Execute, statement, parameters); }
+    void expect(std::size_t lookup, Row key) override { send(Tag::Expect, lookup, key); }
     void put(std::string_view path, std::string_view bytes) override { send(Tag::Put, path, bytes); }
     void count(std::string_view counter, std::int64_t amount) override { send(Tag::Count, counter, amount); }
     void log(std::int32_t level, std::string_view line) { send(Tag::Log, level, line); }
@@ -48,6 +52,11 @@ public:
             if (mark == 'R') rows->row(result.take<Row>());
         }
         return result.take<std::uint64_t>();
+    }
+
+    std::optional<Row> look_up(std::size_t lookup, Row key) override {
+        send(Tag::LookUp, lookup, key);
+        return answer().take<std::optional<Row>>();
     }
 
     std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row) override {
@@ -148,9 +157,7 @@ private:
         SetupCopy& setup = hosted.setup = request.take<SetupCopy>();
         hosted.exit = library_->create(
             {setup.pipeline, setup.rule, setup.source, setup.target, setup.classic, setup.unique_indexes});
-        const auto& exit = static_cast<const LocalExit&>(*hosted.exit);
-        result_.put(ExitFacts{exit.points(), exit.settles_conflicts(), exit.hears_commits(), exit.hears_rollbacks(),
-                              exit.tables(), setup.target.columns});
+        result_.put(ExitFacts{hosted.exit->traits(), setup.target.columns});
     }
 
     void define(Reader& request) {

@@ -7,12 +7,10 @@ namespace {
 
 class IsolatedExit final : public Exit {
 public:
-    IsolatedExit(RemoteLibrary& library, const ExitSetup& setup) : library_(library), remote_(library.create(setup)) {}
+    IsolatedExit(RemoteLibrary& library, const ExitSetup& setup) : library_(library), remote_(library.create(setup)) {
+        traits_ = remote_.facts.traits;
+    }
     ~IsolatedExit() override { library_.tell(remote_, Tag::Destroy, "in its destructor"); }
-
-    [[nodiscard]] PointSet points() const override { return remote_.facts.points; }
-    [[nodiscard]] std::vector<Table> tables() const override { return remote_.facts.tables; }
-    [[nodiscard]] bool settles_conflicts() const override { return remote_.facts.settles_conflicts; }
 
     Verdict call(Call& call) override { return library_.call(remote_, call, nullptr); }
 
@@ -22,11 +20,11 @@ public:
     }
 
     void on_commit() noexcept override {
-        if (remote_.facts.hears_commits) library_.tell(remote_, Tag::Commit, "in on_commit");
+        if (traits_.hears_commits) library_.tell(remote_, Tag::Commit, "in on_commit");
     }
 
     void on_rollback() noexcept override {
-        if (remote_.facts.hears_rollbacks) library_.tell(remote_, Tag::Rollback, "in on_rollback");
+        if (traits_.hears_rollbacks) library_.tell(remote_, Tag::Rollback, "in on_rollback");
     }
 
     void on_schema_change(const SchemaChange& change) noexcept override {

@@ -103,9 +103,9 @@ RemoteExit RemoteLibrary::create(const ExitSetup& setup) {
     setup.target.columns = exit.facts.target_columns;
 
     // An exit that could tell, by an after call or by a commit, is not shown changes ahead of their turn.
-    const ExitFacts& facts = exit.facts;
-    exit.works_ahead = (facts.points & after_points) == 0 && !facts.settles_conflicts && !facts.hears_commits &&
-                       !facts.hears_rollbacks;
+    const ExitTraits& traits = exit.facts.traits;
+    exit.works_ahead = (traits.points & after_points) == 0 && !traits.settles_conflicts && !traits.hears_commits &&
+                       !traits.hears_rollbacks && !traits.sees_upcoming;
     return exit;
 }
 
@@ -250,7 +250,7 @@ Verdict RemoteLibrary::try_call(RemoteExit& exit, Call& call, const ConflictCall
 Verdict RemoteLibrary::call(RemoteExit& exit, Call& call, const ConflictCall* conflict) {
     refuse_reentry();
     const bool is_sent = reach_preview(exit, call);
-    ServiceRelay relay(call.services);
+    ServiceRelay relay(call.services, exit.facts.traits.lookups);
     Loss first_loss = Loss::Ended;
     try {
         return try_call(exit, call, conflict, is_sent, relay);

@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t most_held_bytes = std::size_t{1} << 20;
 
 bool needs_answer(Tag tag) {
-    return tag == Tag::Sql || tag == Tag::Run;
+    return tag == Tag::LookUp || tag == Tag::Sql || tag == Tag::Run;
 }
 
 Failure abandoned() {
@@ -85,9 +85,20 @@ const std::string& ServiceRelay::serve(Tag tag, std::string_view message) {
 
 void ServiceRelay::carry_out(Tag tag, Reader request, Writer& answer) {
     using Fields = std::span<const NamedValue>;
+    if (tag == Tag::Expect || tag == Tag::LookUp) {
+        const auto lookup = request.take<std::size_t>();
+        const auto key = request.take<Row>();
+        if (lookup >= lookups_.size() || key.size() != lookups_[lookup].on.size()) throw Loss::Garbled;
+        if (tag == Tag::Expect) return services_->expect(lookup, key);
+        answer.put(services_->look_up(lookup, key));
+        return;
+    }
     const auto subject = request.take<std::string_view>();
     if (tag == Tag::Emit) {
-        services_->emit(subject, request.take<Fields>());
+        const auto row = request.take<Fields>();
+        services_->emit(subject, row, request.take<WriteKind>());
+    } else if (tag == Tag::Execute) {
+        services_->execute(subject, request.take<Row>());
     } else if (tag == Tag::Put) {
         services_->put(subject, request.take<std::string_view>());
     } else if (tag == Tag::Count) {

@@ -17,7 +17,7 @@ public:
     /// The second try has not asked for what the first did.
     struct Diverged {};
 
-    explicit ServiceRelay(Services* services) : services_(services) {}
+    ServiceRelay(Services* services, std::span<const Lookup> lookups) : services_(services), lookups_(lookups) {}
 
     void begin_try(Child& child);
     void hear(Tag tag, std::string_view message) override;
@@ -45,6 +45,7 @@ private:
     void carry_out(Tag tag, Reader request, Writer& answer);
 
     Services* services_;
+    std::span<const Lookup> lookups_;
     Child* child_ = nullptr;
     std::vector<Request> held_;
     std::size_t held_bytes_ = 0;

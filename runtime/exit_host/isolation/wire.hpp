@@ -19,7 +19,8 @@ namespace rh::exits {
 
 extern const std::string_view protocol;
 
-/// The first byte of a message. Each request ends in one Done or Failed, and so does each Sql and Run on the way.
+/// The first byte of a message. Each request ends in one Done or Failed, and so does each LookUp, Sql and Run on the
+/// way.
 enum class Tag : std::uint8_t {
     // Requests to the host.
     Load,
@@ -38,6 +39,9 @@ enum class Tag : std::uint8_t {
     Emit,
     Put,
     Count,
+    Execute,
+    Expect,
+    LookUp,
     Sql,
     Run,
     Done,
@@ -59,11 +63,7 @@ struct SetupCopy {
 
 /// What the runtime needs to know of a new exit.
 struct ExitFacts {
-    PointSet points = 0;
-    bool settles_conflicts = false;
-    bool hears_commits = false;
-    bool hears_rollbacks = false;
-    std::vector<Table> tables;
+    ExitTraits traits;
     std::vector<Column> target_columns;
 };
 
@@ -112,8 +112,15 @@ inline auto members(SetupCopy& x) {
 inline auto members(SchemaChange& x) {
     return std::tie(x.kind, x.name, x.former);
 }
+inline auto members(Lookup& x) {
+    return std::tie(x.table, x.on, x.columns, x.last_by);
+}
+inline auto members(ExitTraits& x) {
+    return std::tie(x.points, x.settles_conflicts, x.hears_commits, x.hears_rollbacks, x.sees_upcoming, x.tables,
+                    x.lookups, x.reads);
+}
 inline auto members(ExitFacts& x) {
-    return std::tie(x.points, x.settles_conflicts, x.hears_commits, x.hears_rollbacks, x.tables, x.target_columns);
+    return std::tie(x.traits, x.target_columns);
 }
 inline auto members(LibraryFile& x) {
     return std::tie(x.place, x.path, x.bytes);
@@ -136,22 +143,11 @@ inline auto members(Change& x) {
 }
 
 /// The last value of each enumeration that crosses. A wild write can leave any other in a message.
-constexpr std::tuple last_values{Tag::Failed,
-                                 TypeKind::Other,
-                                 Encoding::Nanos,
-                                 Generated::Computed,
-                                 Param::Kind::Map,
-                                 ExitKind::Classic,
-                                 ColumnRule::Kind::Journal,
-                                 MappingKind::ConsolidateMany,
-                                 Fault::Fatal,
-                                 Operation::RefreshEnd,
-                                 Delivery::Refresh,
-                                 Point::AfterRefresh,
-                                 WriteKind::DeleteIfPresent,
-                                 Verdict::Handled,
-                                 ConflictKind::Differs,
-                                 SchemaChange::Kind::PartitionRemoved};
+constexpr std::tuple last_values{
+    Tag::Failed,      TypeKind::Other,       Encoding::Nanos,           Generated::Computed,
+    Param::Kind::Map, ExitKind::Classic,     ColumnRule::Kind::Journal, MappingKind::ConsolidateMany,
+    Fault::Fatal,     Operation::RefreshEnd, Delivery::Refresh,         Point::AfterRefresh,
+    WriteKind::Add,   Verdict::Handled,      ConflictKind::Differs,     SchemaChange::Kind::PartitionRemoved};
 
 template <class T>
 concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T>;

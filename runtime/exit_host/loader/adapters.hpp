@@ -9,20 +9,13 @@
 
 namespace rh::exits {
 
-/// An exit that also says whether it listens to `on_commit` or `on_rollback`: telling one in another process is dear.
-class LocalExit : public Exit {
-public:
-    [[nodiscard]] virtual bool hears_commits() const { return false; }
-    [[nodiscard]] virtual bool hears_rollbacks() const { return false; }
-};
-
 /// `library` is what the exit's code lives in, and is null for one that is linked in.
 std::unique_ptr<ExitLibrary> adapt_native(const ExitConfig& config, const rh_exit& descriptor,
                                           std::unique_ptr<SharedLibrary> library);
 std::unique_ptr<ExitLibrary> adapt_classic(const ExitConfig& config, rh_classic_exit* function,
                                            std::unique_ptr<SharedLibrary> library);
 
-/// Loads an exit into this process, whatever its `isolation`. What it creates are `LocalExit`s.
+/// Loads an exit into this process, whatever its `isolation`.
 std::unique_ptr<ExitLibrary> load_here(const ExitConfig& config, LibraryFile file);
 
 /// The installed `lib/rowhook`.

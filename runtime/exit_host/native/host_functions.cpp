@@ -241,7 +241,7 @@ std::span<const NamedValue> row_from(const rh_field* fields, std::size_t count, 
 
 std::int32_t emit(rh_call* raw, const char* table, const rh_field* fields, std::size_t count) noexcept {
     return serve(raw, [&](Frame& frame, Call& call) {
-        call.services->emit(text_at(table), row_from(fields, count, frame.scratch()));
+        call.services->emit(text_at(table), row_from(fields, count, frame.scratch()), WriteKind::Insert);
     });
 }
 

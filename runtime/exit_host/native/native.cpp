@@ -42,13 +42,17 @@ std::string names_of(PointSet points) {
     fail_misuse(fmt::format("the exit returned {}, which is none of the RH_RESULT_ values", result));
 }
 
-class NativeExit final : public LocalExit {
+class NativeExit final : public Exit {
 public:
     NativeExit(const ExitConfig& config, const rh_exit& descriptor, const ExitSetup& setup)
         : descriptor_(descriptor),
           functions_(functions_of(descriptor)),
-          points_(implemented_points(descriptor) & (config.points != 0 ? config.points : all_points)),
-          binding_(config, setup, descriptor.abi_revision) {}
+          binding_(config, setup, descriptor.abi_revision) {
+        traits_.points = implemented_points(descriptor) & (config.points != 0 ? config.points : all_points);
+        traits_.settles_conflicts = descriptor.on_conflict != nullptr;
+        traits_.hears_commits = descriptor.on_commit != nullptr;
+        traits_.hears_rollbacks = descriptor.on_rollback != nullptr;
+    }
 
     ~NativeExit() override {
         if (self_ != nullptr) tell(descriptor_.destroy, "in its destructor");
@@ -64,13 +68,8 @@ public:
             binding_.refuse(error.failure().cause);
         }
         binding_.finish_setup();
+        traits_.tables = binding_.tables();
     }
-
-    [[nodiscard]] PointSet points() const override { return points_; }
-    [[nodiscard]] std::vector<Table> tables() const override { return binding_.tables(); }
-    [[nodiscard]] bool settles_conflicts() const override { return descriptor_.on_conflict != nullptr; }
-    [[nodiscard]] bool hears_commits() const override { return descriptor_.on_commit != nullptr; }
-    [[nodiscard]] bool hears_rollbacks() const override { return descriptor_.on_rollback != nullptr; }
 
     Verdict call(Call& call) override {
         rh_point_function* function = functions_[static_cast<std::size_t>(call.point)];
@@ -80,7 +79,7 @@ public:
     }
 
     Verdict on_conflict(Call& call, ConflictKind kind, Row current) override {
-        if (!settles_conflicts()) return Verdict::Ok;
+        if (!traits_.settles_conflicts) return Verdict::Ok;
         const OpenFrame frame(frame_.first_free(), call, true);
         frame->show_current(current);
         return judge(*frame, [&] { return descriptor_.on_conflict(self_, &*frame, static_cast<std::int32_t>(kind)); });
@@ -135,7 +134,6 @@ private:
 
     const rh_exit& descriptor_;
     PointFunctions functions_;
-    PointSet points_;
     ExitSetupView binding_;
     Frame frame_{binding_};
     void* self_ = nullptr;

@@ -17,7 +17,7 @@
 
 #define RH_ABI_VERSION 1
 /* Rises whenever the runtime offers more within one RH_ABI_VERSION. */
-#define RH_ABI_REVISION 3
+#define RH_ABI_REVISION 4
 
 #ifdef __cplusplus
 #define RH_EXPORT extern "C" __attribute__((visibility("default")))
