@@ -77,6 +77,8 @@ public:
         real_.undo();
     }
 
+    [[nodiscard]] std::string quote_column(const std::string& name) const override { return real_.quote_column(name); }
+    std::string quote_table(const std::string& name) override { return real_.quote_table(name); }
     std::vector<std::string> table_names() override { return real_.table_names(); }
     std::optional<TableFacts> describe(const std::string& name) override {
         return sandbox_.leaves_out(name) ? std::nullopt : real_.describe(name);

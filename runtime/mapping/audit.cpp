@@ -10,10 +10,6 @@ public:
     explicit Audit(const MappingParts& parts)
         : rows_(parts), images_(parts.images), entry_type_(*images_.table().find(audit_entry_type)) {}
 
-    [[nodiscard]] bool needs_answers(const Write& write) const override {
-        return lacks_before_image(write) && rows_.is_ambiguous(write.old_row);
-    }
-
     WantedWrite first(Write& write) override {
         const Operation operation = write.change.operation;
         if (deletes(write.kind)) {

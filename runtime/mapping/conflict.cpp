@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "mapping/kinds.hpp"
 #include "mapping/row_copy.hpp"
@@ -22,7 +23,11 @@ public:
           compared_(images_.table().find(parts.rule.conflict.column).value_or(0)),
           current_(images_.table().columns.size()) {}
 
-    [[nodiscard]] bool needs_answers(const Write& /*write*/) const override { return true; }
+    [[nodiscard]] std::vector<std::size_t> columns_read() const override {
+        std::vector<std::size_t> all(current_.size());
+        std::iota(all.begin(), all.end(), 0);
+        return all;
+    }
 
     WantedWrite first(Write& write) override {
         if (write.kind == WriteKind::Upsert || write.kind == WriteKind::DeleteIfPresent) return RowCopy::first(write);

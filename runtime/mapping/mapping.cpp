@@ -25,6 +25,12 @@ void check_mapping(const TableRule& rule, const Table& final) {
     }
 }
 
+bool reads_before_writing(const TableRule& rule, const TargetMapping& shape) {
+    if (rule.mapping == MappingKind::Audit || shape.final.key.empty()) return false;
+    return rule.conflict.kind != ConflictRule::Kind::None || rule.mapping == MappingKind::Summarize ||
+           is_consolidation(rule.mapping) || !shape.key_is_enforced;
+}
+
 std::unique_ptr<Mapping> make_mapping(const MappingParts& parts) {
     const TableRule& rule = parts.rule;
     if (rule.conflict.kind != ConflictRule::Kind::None) return make_conflict_settling(parts);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "mapping/images.hpp"
 #include "mapping/sharing.hpp"
@@ -32,6 +33,9 @@ struct Write {
 struct WantedWrite {
     enum class Verb : std::uint8_t { None, Insert, Update, Remove, Clear };
 
+    /// Hit where the change fails if the write finds no row.
+    enum class Outlook : std::uint8_t { Hit, LikelyHit, LikelyMiss };
+
     Verb verb = Verb::None;
     Reach reach = Reach::Key;
     Row match;
@@ -40,6 +44,18 @@ struct WantedWrite {
     std::optional<std::uint64_t> expected_rows = 1;
     Written outcome;  ///< What the change has done, once its last write has touched the rows expected.
     bool is_last = true;
+    Outlook outlook = Outlook::Hit;
+};
+
+/// The table of a mapping, as it stands after all the writes that have been wanted.
+class RowReader {
+public:
+    /// Locks a matching row, and gives at least the mapping's `columns_read`.
+    virtual bool find(Row match, MutableRow out, Arena& arena) = 0;
+    virtual std::uint64_t count(Row match) = 0;
+
+protected:
+    ~RowReader() = default;
 };
 
 /// What the `conflict` rules need from the pipeline.
@@ -56,8 +72,8 @@ class Mapping {
 public:
     virtual ~Mapping() = default;
 
-    /// Whether this change reads the table, or has a write that may well miss. If so, its writes cannot be queued.
-    [[nodiscard]] virtual bool needs_answers(const Write& /*write*/) const { return true; }
+    /// Those whose stored values decide what it writes.
+    [[nodiscard]] virtual std::vector<std::size_t> columns_read() const { return {}; }
     virtual WantedWrite first(Write& write) = 0;
     /// Follows a write that was not the last, or that touched other `rows` than expected. It throws where that fails
     /// the change.
@@ -73,13 +89,16 @@ struct MappingParts {
     const TableRule& rule;
     const TargetMapping& shape;
     const ImageMapper& images;
-    TargetTable& table;  ///< Only read.
+    RowReader& table;
     ConflictHost& conflicts;
     Sharing sharing;
 };
 
 /// Refuses a mapping or a conflict rule that lacks the key or the column that it works by.
 void check_mapping(const TableRule& rule, const Table& final);
+
+/// Whether every change depends on what the table has for its key.
+bool reads_before_writing(const TableRule& rule, const TargetMapping& shape);
 
 std::unique_ptr<Mapping> make_mapping(const MappingParts& parts);
 

@@ -6,18 +6,21 @@
 
 namespace rh {
 
-bool RowCopy::needs_answers(const Write& write) const {
-    return upserts(write) || write.kind == WriteKind::DeleteIfPresent || !is_atomic() ||
-           (write.kind != WriteKind::Insert && rows_.is_ambiguous(write.old_row));
+/// A miss is taken for likely only where an insert follows it, which fails if the row was there after all.
+WantedWrite RowCopy::with_outlook(WantedWrite wanted, const Write& write) const {
+    if (!upserts(write) && write.kind != WriteKind::DeleteIfPresent) return wanted;
+    const bool is_new = write.change.operation == Operation::Insert && !deletes(write.kind);
+    wanted.outlook = is_new ? WantedWrite::Outlook::LikelyMiss : WantedWrite::Outlook::LikelyHit;
+    return wanted;
 }
 
 WantedWrite RowCopy::first(Write& write) {
-    if (deletes(write.kind)) return rows_.remove(write.old_row);
+    if (deletes(write.kind)) return with_outlook(rows_.remove(write.old_row), write);
     has_tried_new_key_ = false;
     // With no key, nothing says that an inserted row is one that is there already.
     const bool may_exist = upserts(write) ? rows_.has_key() || write.change.operation != Operation::Insert
                                           : write.kind != WriteKind::Insert;
-    return may_exist ? rows_.update(write.old_row, write.new_row, outcome(Written::Kind::Updated))
+    return may_exist ? with_outlook(rows_.update(write.old_row, write.new_row, outcome(Written::Kind::Updated)), write)
                      : rows_.create(write, outcome(Written::Kind::Inserted));
 }
 
@@ -29,7 +32,7 @@ WantedWrite RowCopy::next(Write& write, std::uint64_t rows) {
     if (!upserts(write) && write.kind != WriteKind::DeleteIfPresent) rows_.fail_missing(write.old_row);
     if (deletes(write.kind)) return {.outcome = {Written::Kind::Deleted, 0}};
     if (!std::exchange(has_tried_new_key_, true) && !rows_.same_key(write.old_row, write.new_row))
-        return rows_.update(write.new_row, write.new_row, outcome(Written::Kind::Updated));
+        return with_outlook(rows_.update(write.new_row, write.new_row, outcome(Written::Kind::Updated)), write);
     return rows_.create(write, outcome(Written::Kind::Inserted));
 }
 

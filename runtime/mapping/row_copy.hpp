@@ -11,7 +11,6 @@ public:
     explicit RowCopy(const MappingParts& parts)
         : rows_(parts), is_adaptive_(parts.rule.mapping == MappingKind::Adaptive) {}
 
-    [[nodiscard]] bool needs_answers(const Write& write) const override;
     WantedWrite first(Write& write) override;
     WantedWrite next(Write& write, std::uint64_t rows) override;
     WantedWrite clear(const Change& /*change*/, Arena& /*arena*/) override { return rows_.remove_own(); }
@@ -22,6 +21,7 @@ protected:
 
 private:
     [[nodiscard]] bool upserts(const Write& write) const { return is_adaptive_ || write.kind == WriteKind::Upsert; }
+    [[nodiscard]] WantedWrite with_outlook(WantedWrite wanted, const Write& write) const;
     [[nodiscard]] Written outcome(Written::Kind kind) const { return {is_adaptive_ ? Written::Kind::Merged : kind}; }
 
     bool is_adaptive_;

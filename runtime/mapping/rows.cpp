@@ -66,7 +66,7 @@ bool Rows::same_key(Row a, Row b) const {
 }
 
 bool Rows::find(Row image, MutableRow out, Arena& arena) {
-    return table_.find(match(image), out, arena, RowLock::Exclusive);
+    return table_.find(match(image), out, arena);
 }
 
 bool Rows::is_empty() {

@@ -46,7 +46,7 @@ private:
     const TableRule& rule_;
     const ImageMapper& images_;
     const std::vector<std::size_t>& key_;
-    TargetTable& table_;
+    RowReader& table_;
     Sharing sharing_;
     bool key_is_enforced_;
     std::vector<Value> match_;

@@ -10,26 +10,6 @@
 namespace rh {
 namespace {
 
-/// The exact sum or difference of two values of `column`, where NULL counts as zero.
-Value combine(Value total, Value term, bool subtract, const Column& column, Arena& arena) {
-    if (!total.has_value()) total = conform(Value::integer(0), column, arena);
-    if (!term.has_value()) return total;
-    if (column.type.is_float()) return Value::real(total.as_real() + (subtract ? -term.as_real() : term.as_real()));
-    if (column.type.is_integer()) {
-        std::int64_t sum = 0;
-        const bool overflows = subtract ? __builtin_sub_overflow(total.as_integer(), term.as_integer(), &sum)
-                                        : __builtin_add_overflow(total.as_integer(), term.as_integer(), &sum);
-        if (overflows) refuse_value(column, term, "takes the sum out of range", "declare the column as a decimal");
-        return conform(Value::integer(sum), column, arena);
-    }
-    const std::optional<std::string> left = decimal::normalize(text_of(total));
-    const std::optional<std::string> right = decimal::normalize(text_of(term));
-    // A NaN or an infinity could never be taken out of the sum again.
-    if (!left || !right || decimal::is_special(*right)) refuse_value(column, term, "is not a finite number to sum");
-    return conform(Value::text(arena.copy(decimal::add(*left, subtract ? decimal::negate(*right) : *right))), column,
-                   arena);
-}
-
 /// Keeps totals for each group. The final images hold a change's own terms, in the columns of their totals.
 class Summarize : public Mapping {
 public:
@@ -45,6 +25,12 @@ public:
             needed_.push_back(totals_.back().column);
         }
         if (!parts.rule.count.empty()) totals_.push_back({*final_.find(parts.rule.count), false, true});
+    }
+
+    [[nodiscard]] std::vector<std::size_t> columns_read() const override {
+        std::vector<std::size_t> columns;
+        for (const Total& total : totals_) columns.push_back(total.column);
+        return columns;
     }
 
     WantedWrite first(Write& write) override {
@@ -119,7 +105,7 @@ private:
             const Column& column = final_.columns[total.column];
             const Value term = total.counts ? conform(Value::integer(1), column, arena) : terms[total.column];
             next_[total.column] =
-                combine(found ? stored_[total.column] : Value(), term, total.deducts != takes_away, column, arena);
+                add_to_total(found ? stored_[total.column] : Value(), term, total.deducts != takes_away, column, arena);
         }
         WantedWrite wanted = found ? rows_.update(terms, next_, merged()) : insert_of(next_, merged());
         wanted.is_last = !is_yet_to_add_;
@@ -137,6 +123,25 @@ private:
 };
 
 }  // namespace
+
+Value add_to_total(Value total, Value term, bool subtract, const Column& column, Arena& arena) {
+    if (!total.has_value()) total = conform(Value::integer(0), column, arena);
+    if (!term.has_value()) return total;
+    if (column.type.is_float()) return Value::real(total.as_real() + (subtract ? -term.as_real() : term.as_real()));
+    if (column.type.is_integer()) {
+        std::int64_t sum = 0;
+        const bool overflows = subtract ? __builtin_sub_overflow(total.as_integer(), term.as_integer(), &sum)
+                                        : __builtin_add_overflow(total.as_integer(), term.as_integer(), &sum);
+        if (overflows) refuse_value(column, term, "takes the sum out of range", "declare the column as a decimal");
+        return conform(Value::integer(sum), column, arena);
+    }
+    const std::optional<std::string> left = decimal::normalize(text_of(total));
+    const std::optional<std::string> right = decimal::normalize(text_of(term));
+    // A NaN or an infinity could never be taken out of the sum again.
+    if (!left || !right || decimal::is_special(*right)) refuse_value(column, term, "is not a finite number to sum");
+    return conform(Value::text(arena.copy(decimal::add(*left, subtract ? decimal::negate(*right) : *right))), column,
+                   arena);
+}
 
 std::unique_ptr<Mapping> make_summarize(const MappingParts& parts) {
     return std::make_unique<Summarize>(parts);

@@ -46,7 +46,7 @@ public:
     virtual void execute(std::string_view statement, Row parameters) = 0;
     /// `lookup` is an index into the caller's `ExitTraits::lookups`. The row lasts until the next service is called.
     virtual std::optional<Row> look_up(std::size_t lookup, Row key) = 0;
-    /// Says that this key is likely to be looked up, after those that were named before. It never fails.
+    /// Says that this key is likely to be looked up, after those that were named before.
     virtual void expect(std::size_t lookup, Row key) = 0;
     /// Runs a nested map on a row or, with none, on its own source. Its failure is returned, for the exit to judge.
     virtual std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row) = 0;

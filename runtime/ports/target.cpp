@@ -5,10 +5,28 @@
 #include "support/error.hpp"
 
 namespace rh {
+namespace {
+
+bool changes_children(std::string_view action) {
+    return action != "NO ACTION" && action != "RESTRICT";
+}
+
+}  // namespace
+
+void TableFacts::add_key_from_child(std::string_view on_update, std::string_view on_delete) {
+    is_referenced = true;
+    cascades_updates = cascades_updates || changes_children(on_update);
+    cascades_deletes = cascades_deletes || changes_children(on_delete);
+}
+
+bool has_other_spellings(const Type& type) {
+    return type.is_float() || type.kind == TypeKind::Json || type.kind == TypeKind::Other ||
+           type.kind == TypeKind::Char || (type.kind == TypeKind::Decimal && type.scale == Type::unset);
+}
 
 void TargetSurvey::add_foreign_key(Reaction key) {
     for (std::string* action : {&key.on_update, &key.on_delete}) {
-        if (*action == "NO ACTION" || *action == "RESTRICT") action->clear();
+        if (!changes_children(*action)) action->clear();
     }
     key.kind = Reaction::Kind::KeyToParent;
     reactions.push_back(key);
@@ -42,10 +60,14 @@ bool Target::write_in_order(std::span<const QueuedWrite> writes) {
             write.table->insert(write.values);
             continue;
         }
+        if (write.verb == QueuedWrite::Verb::Execute) {
+            execute(*write.statement, write.values, nullptr);
+            continue;
+        }
         const std::uint64_t rows = write.verb == QueuedWrite::Verb::Update
                                        ? write.table->update(write.match, write.values, write.reach)
                                        : write.table->remove(write.match, write.reach);
-        if (rows != 1) return false;
+        if (rows != write.rows) return false;
     }
     return true;
 }

@@ -30,7 +30,7 @@ enum class Access {
     ReadOnly,
 };
 
-enum class Reach {
+enum class Reach : std::uint8_t {
     Key,     ///< The match is a unique key.
     AnyOne,  ///< Just one of the rows that match, in a table with no key.
     All,
@@ -43,6 +43,35 @@ struct Page {
     std::size_t column = 0;
     Value above;  ///< Absent for the first page.
     std::uint64_t limit = std::numeric_limits<std::int64_t>::max();
+};
+
+/// Whether a database can take values that differ for equal: 0 and -0, 1.0 and 1.00, text with and without blanks.
+bool has_other_spellings(const Type& type);
+
+/// A way to read the rows of many keys. The numbers are columns of a table's definition.
+struct KeyedRead {
+    std::vector<std::size_t> on;
+    std::vector<std::size_t> columns;
+    /// Of each key only the row is read that has the highest value in the last of `columns`.
+    bool takes_last = false;
+    /// It does what an exit's own SELECT would: keys are compared by the database's `=`, values come as they are
+    /// stored, and a third row of a key can be left out. Otherwise it is like `TargetTable::find`.
+    bool is_for_exit = false;
+    RowLock lock = RowLock::None;
+};
+
+/// Takes a row with the number of its key. It lasts for the call, which must not use the target.
+using TakeKeyedRow = std::function<void(std::size_t key, Row values)>;
+
+class KeyedReader {
+public:
+    virtual ~KeyedReader() = default;
+    /// `keys` has the values of one key after another.
+    virtual void read(Row keys, const TakeKeyedRow& take) = 0;
+    /// Whether the database finds a key only where the bytes are the same, given that its type has one spelling.
+    [[nodiscard]] virtual bool compares_bytes() const { return true; }
+    /// Whether one of `columns` comes back as it was written, given that its type has one spelling.
+    [[nodiscard]] virtual bool keeps_spelling(std::size_t /*column*/) const { return true; }
 };
 
 /// One table of a target. Rows have a value for each column of the definition that it was opened with, conforming to
@@ -66,21 +95,36 @@ public:
     /// A row lasts for one call of `take`, which must not use the target.
     virtual void scan(Row match, const Page& page, const std::function<void(Row)>& take) = 0;
 
+    /// Null where the table can only be read a row at a time. The result must not outlive the table.
+    virtual std::unique_ptr<KeyedReader> open_reader(const KeyedRead& /*read*/) { return nullptr; }
+
     /// Whether the column is sure to take this value, which is NULL or conforms, so that a write of it that is
     /// overwritten at once can be left out. False where only the database can tell. It does not use the connection,
     /// and can be called while another thread does.
     [[nodiscard]] virtual bool surely_takes(std::size_t /*column*/, Value /*value*/) const { return false; }
 };
 
-/// A write that is expected to touch just one row.
+/// A write whose outcome has been foretold, or a statement of an exit whose outcome is not wanted.
 struct QueuedWrite {
-    enum class Verb : std::uint8_t { Insert, Update, Remove };
+    enum class Verb : std::uint8_t { Insert, Update, Remove, Execute };
 
     TargetTable* table = nullptr;
     Verb verb = Verb::Insert;
-    Reach reach = Reach::Key;  ///< Key or AnyOne.
-    Row match;                 ///< Empty for an insert.
-    Row values;                ///< Empty for a remove.
+    Reach reach = Reach::Key;
+    Row match;                               ///< Empty for an insert.
+    Row values;                              ///< Empty for a remove. They are the parameters of a statement.
+    std::uint64_t rows = 1;                  ///< Those that it should touch.
+    const std::string* statement = nullptr;  ///< In the place of `table`.
+};
+
+/// What the text of an exit's statement shows of its tables.
+struct StatementTables {
+    /// It is a SELECT, INSERT, UPDATE or DELETE that calls no function which could use a table.
+    bool is_plain = false;
+    std::string written;                           ///< Empty for a SELECT.
+    std::optional<std::vector<std::string>> read;  ///< The others; nothing where the text is too involved to tell.
+    bool only_inserts = false;
+    bool changes_schema = false;
 };
 
 /// A table as the target's catalog has it, without the triggers and keys that are switched off for it.
@@ -102,6 +146,15 @@ struct TableFacts {
     /// The columns that each unique index compares, also a primary, partial or deferred one, or one on expressions.
     std::vector<std::vector<std::string>> unique_indexes;
     std::vector<std::string> defaulted;  ///< The columns that have a default.
+
+    /// A foreign key that points to it changes other rows when one of its own is updated, or deleted.
+    bool cascades_updates = true;
+    bool cascades_deletes = true;
+    /// What a read finds depends on no other table. It is no view, and has no heirs and no row security.
+    bool has_own_rows = false;
+
+    /// Notes a foreign key that points to it, with its actions as SQL spells them.
+    void add_key_from_child(std::string_view on_update, std::string_view on_delete);
 };
 
 /// What a target does on its own when it is written, and what it can switch off.
@@ -206,6 +259,9 @@ public:
     /// As they were when it was first asked.
     virtual const Namespaces& namespaces();
 
+    [[nodiscard]] virtual std::string quote_column(const std::string& name) const { return name; }
+    /// The quoted name of a table that exists, or under which it would be created.
+    virtual std::string quote_table(const std::string& name) { return name; }
     /// One spelling for all names of a table, and for its partitions. It is itself a name of the table.
     virtual std::string identify(const std::string& name) { return name; }
     /// Covers at least the tables that need no schema in their name, and the schemas of `tables`.
@@ -249,18 +305,20 @@ public:
     /// The result must not outlive the target.
     virtual std::unique_ptr<TargetTable> open_table(const Table& definition) = 0;
 
-    /// These make many writes at once, to tables of this target. Unless each write touched just one row, they return
+    /// These make many writes at once, to tables of this target. Unless each write touched its `rows`, they return
     /// false or throw a row fault, which need not say which write it was: the caller undoes them all to a savepoint.
     ///
     /// `write_in_order` has the effect of making them one by one. `write_as_set` takes writes to one table with one
     /// verb and the same columns present. Inserts keep their order; other writes have distinct keys with no NULL, which
-    /// they do not change, and the reach Key.
+    /// they do not change, and the reach Key or All.
     virtual bool write_in_order(std::span<const QueuedWrite> writes);
     virtual bool write_as_set(std::span<const QueuedWrite> writes) { return write_in_order(writes); }
 
     /// Runs one statement of an exit, with `?` for a parameter and `??` for a question mark, and returns the rows
     /// changed. One that would end the transaction or touch its savepoints is refused with RHSQL.
     virtual std::uint64_t execute(std::string_view sql, Row parameters, RowSink* rows) = 0;
+    /// It does not use the connection.
+    [[nodiscard]] virtual StatementTables tables_of(std::string_view /*sql*/) const { return {}; }
     /// Runs several statements with no parameters, under the same guard.
     virtual void execute_script(std::string_view sql) = 0;
 

@@ -25,6 +25,7 @@ OptimisticBatch::Added OptimisticBatch::add(const Numbered& numbered, TableAppli
                                             std::optional<Failure>& failure) {
     if (!savepoint_) {
         savepoint_.emplace(applier_.savepoints());
+        defers_calls_ = !applier_.batch_policy().calls_in_step();
         for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) target->effects().remember_counts();
     }
     TargetTransaction& target = table.target();
@@ -38,8 +39,9 @@ OptimisticBatch::Added OptimisticBatch::add(const Numbered& numbered, TableAppli
     }
     target.savepoints().ensure();
     queue.start_taking(arena_, deferred_.empty() ? WriteQueue::Order::InStep : WriteQueue::Order::Behind);
+    const std::uint64_t waits = queue.waits();
     try {
-        table.apply(*numbered.change, arena_, savepoint_->level(), &deferred_);
+        table.apply(*numbered.change, arena_, savepoint_->level(), defers_calls_ ? &deferred_ : nullptr);
     } catch (const Error& error) {
         if (!is_mended_by_redoing(error, queue))
             applier_.throw_with_place(error.failure(),
@@ -47,8 +49,11 @@ OptimisticBatch::Added OptimisticBatch::add(const Numbered& numbered, TableAppli
         failure = error.failure();
     }
     const bool was_all_queued = queue.stop_taking();
-    if (!was_all_queued) applier_.batch_policy().note_needed_answer(*numbered.change->table);
-    if (failure && table.exits().failed_exit() && !table.has_left_work() && deferred_.empty()) return Added::Failed;
+    applier_.batch_policy().note_wait(*numbered.change->table, queue.waits() != waits);
+    if (table.has_run_map()) applier_.batch_policy().note_nested_map(*numbered.change->table);
+    if (failure && table.exits().failed_exit() && !table.has_left_work() && deferred_.empty() &&
+        !queue.is_out_of_step())
+        return Added::Failed;
     changes_.push_back(numbered);
     must_redo_ = failure || queue.is_out_of_step();
     return was_all_queued && !must_redo_ ? Added::Queued : Added::Last;
@@ -59,8 +64,8 @@ bool OptimisticBatch::is_full_with(std::size_t batch_bytes) {
     return batch_bytes_ + arena_.size() >= most_bytes_;
 }
 
-std::vector<Numbered> OptimisticBatch::close() {
-    std::vector<Numbered> again;
+OptimisticBatch::Redo OptimisticBatch::close(bool may_batch_again) {
+    Redo redo;
     if (!must_redo_ && finish_work()) {
         savepoint_->keep();
         applier_.batch_policy().note_batch_kept(changes_.size());
@@ -72,11 +77,21 @@ std::vector<Numbered> OptimisticBatch::close() {
             target->effects().tell_of_rollback();
         }
         applier_.drop_previews();
-        applier_.batch_policy().note_batch_undone(changes_.size());
-        again.swap(changes_);
+        redo.as_batch = learn_from_failure() && may_batch_again;
+        if (!redo.as_batch) applier_.batch_policy().note_batch_undone(changes_.size());
+        redo.changes.swap(changes_);
     }
     clear();
-    return again;
+    return redo;
+}
+
+bool OptimisticBatch::learn_from_failure() {
+    bool has_learnt = has_failed_late_ && applier_.batch_policy().call_in_step();
+    for (const Numbered& numbered : changes_) {
+        TableApplier* const table = applier_.ready_table(*numbered.change);
+        if (table != nullptr && table->target().queue().has_failed() && table->doubt_guesses()) has_learnt = true;
+    }
+    return has_learnt;
 }
 
 bool OptimisticBatch::finish_work() {
@@ -95,9 +110,9 @@ bool OptimisticBatch::finish_work() {
             if (!is_mended_by_redoing(error, queue)) throw;
             has_failed = true;
         }
-        const bool was_all_queued = queue.stop_taking();
-        if (!was_all_queued) applier_.batch_policy().note_needed_answer(*deferred.call.change->table);
-        if (has_failed || !was_all_queued) return false;
+        has_failed_late_ = !queue.stop_taking() && !queue.has_failed() && !deferred.table->has_run_map();
+        if (deferred.table->has_run_map()) applier_.batch_policy().note_nested_map(*deferred.call.change->table);
+        if (has_failed || queue.is_out_of_step()) return false;
     }
     return deferred_.empty() || flush_all();
 }
@@ -113,7 +128,7 @@ void OptimisticBatch::clear() noexcept {
     arena_.clear();
     changes_.clear();
     deferred_.clear();
-    must_redo_ = false;
+    must_redo_ = has_failed_late_ = false;
     batch_bytes_ = most_bytes_ = 0;
 }
 

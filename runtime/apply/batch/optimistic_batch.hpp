@@ -11,7 +11,7 @@ namespace rh {
 ///
 ///  1. One savepoint is set for the whole batch.
 ///  2. Each change goes through its mapping and before exits, and its write is queued.
-///  3. The queue is flushed as sets. Every write must touch exactly one row.
+///  3. The queue is flushed as sets. Every write must touch the rows that were foretold.
 ///  4. The after exits are called in the order of their changes, and what they emit is flushed.
 ///  5. If all went as expected, the savepoint is released. Otherwise it is rolled back, the exits are told so, and the
 ///     changes are applied again one by one. That one rule keeps every result the same as in `row` mode.
@@ -21,14 +21,15 @@ namespace rh {
 ///     exits:   before 1, 2, 3                    on_rollback  before 1        before 2        before 3
 ///     target:  SAVEPOINT      INSERT 1,2,3 fails ROLLBACK TO          INSERT 1        refused         INSERT 3
 ///
-/// A change that needs the target's answer, such as an upsert or an exit's `sql`, has the queue flushed first, and is
-/// the batch's last.
+/// Where after exits use the target, they cannot wait for step 4, and are called in step 2 instead. A batch that has
+/// failed for finding that out, or perhaps for a wrong guess of an upsert, is tried as a batch once more.
 class OptimisticBatch {
 public:
     explicit OptimisticBatch(ChangeApplier& applier) : applier_(applier) {}
     ~OptimisticBatch() { discard(); }
 
     [[nodiscard]] bool empty() const { return !savepoint_; }
+    [[nodiscard]] bool defers_calls() const { return savepoint_ && defers_calls_; }
 
     enum class Added {
         Queued,
@@ -40,12 +41,17 @@ public:
     /// Counts a source's batch that this points into, and is true once it should be closed to let go of them.
     bool is_full_with(std::size_t batch_bytes);
 
-    /// Takes the steps 3 to 5. Returns the changes to apply again, or none where all went well.
-    std::vector<Numbered> close();
+    struct Redo {
+        std::vector<Numbered> changes;  ///< None where all went well.
+        bool as_batch = false;
+    };
+    /// Takes the steps 3 to 5.
+    Redo close(bool may_batch_again);
     void discard() noexcept;
 
 private:
     bool finish_work();
+    bool learn_from_failure();
     void clear() noexcept;
 
     ChangeApplier& applier_;
@@ -53,6 +59,8 @@ private:
     Arena arena_;
     std::vector<Numbered> changes_;
     std::vector<DeferredCall> deferred_;
+    bool defers_calls_ = false;
+    bool has_failed_late_ = false;
     bool must_redo_ = false;
     std::size_t most_bytes_ = 0;
     std::size_t batch_bytes_ = 0;

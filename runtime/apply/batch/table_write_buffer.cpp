@@ -41,26 +41,42 @@ std::vector<std::size_t> comparable_key(const Table& table) {
     std::vector<std::size_t> key;
     for (const std::string& name : table.key) {
         const std::size_t index = table.find(name).value();
-        const Type& type = table.columns[index].type;
-        const bool has_other_spellings = type.is_float() || type.kind == TypeKind::Char ||
-                                         type.kind == TypeKind::Json || type.kind == TypeKind::Other ||
-                                         (type.kind == TypeKind::Decimal && type.scale == Type::unset);
-        if (has_other_spellings) return {};
+        if (has_other_spellings(table.columns[index].type)) return {};
         key.push_back(index);
     }
     return key;
 }
 
+std::optional<std::vector<std::size_t>> other_primary_key(const Table& definition,
+                                                          const std::vector<std::string>& primary) {
+    if (primary.empty() || std::ranges::is_permutation(primary, definition.key, equal_ignoring_case))
+        return std::nullopt;
+    std::vector<std::size_t> columns;
+    for (std::size_t index = 0; index < definition.columns.size(); ++index) {
+        const auto is_it = [&](const std::string& name) {
+            return equal_ignoring_case(name, definition.columns[index].name);
+        };
+        if (std::ranges::any_of(primary, is_it) && std::ranges::none_of(definition.key, is_it))
+            columns.push_back(index);
+    }
+    return columns;
+}
+
 }  // namespace
 
+std::uint64_t hash_with(std::uint64_t hash, Value value) {
+    return value.is_string() ? XXH3_64bits_withSeed(value.as_string().data(), value.as_string().size(), hash)
+                             : mix(mix(hash) + static_cast<std::uint64_t>(value.as_integer()));
+}
+
 TableWriteBuffer::TableWriteBuffer(const Table& definition, const TableFacts& facts, ApplyMode mode)
-    : name_(lower(definition.name)),
-      has_triggers_(facts.has_triggers),
+    : has_triggers_(facts.has_triggers),
       // In one statement, a row could point to one that comes after it.
       inserts_as_set_(mode != ApplyMode::Row && !facts.has_triggers &&
                       std::count(facts.references.begin(), facts.references.end(), facts.table.name) == 0),
       is_independent_(inserts_as_set_ && !facts.is_referenced && facts.references.empty()),
       key_(facts.has_other_uniqueness ? std::vector<std::size_t>() : comparable_key(definition)),
+      primary_key_(other_primary_key(definition, facts.table.key)),
       coalesces_(mode == ApplyMode::Net) {}
 
 BufferedWrite TableWriteBuffer::describe(const QueuedWrite& write, MutableRow values) const {
@@ -69,17 +85,19 @@ BufferedWrite TableWriteBuffer::describe(const QueuedWrite& write, MutableRow va
 
 bool TableWriteBuffer::add(BufferedWrite buffered) {
     const QueuedWrite& write = buffered.write;
-    keeps_order_ = keeps_order_ || key_.empty() || !has_whole_key(key_row(write));
+    keeps_order_ = keeps_order_ || key_.empty() || !can_pass_other_keys(write);
     if (!keeps_order_ && (is_indexed_ || write.verb != Verb::Insert)) {
         if (!is_indexed_) index_inserts();
         const std::uint64_t old_key = hash(key_row(write), {});
-        buffered.can_join_set = keeps_key(write);
-        if (coalesces_ && write.verb == Verb::Update && buffered.can_join_set) {
+        const bool moves = !keeps_key(write);
+        buffered.can_join_set =
+            !moves && std::ranges::none_of(key_, [&](std::size_t at) { return key_row(write)[at].is_null(); });
+        if (coalesces_ && write.verb == Verb::Update && !moves) {
             const auto earlier = last_write_.find(old_key);
             if (earlier != last_write_.end() && coalesce(writes_[earlier->second], buffered)) return false;
         }
         buffered.generation = follow(old_key);
-        if (!buffered.can_join_set) {
+        if (moves) {
             const std::uint64_t new_key = hash(write.values, write.match);
             if (new_key != old_key) buffered.generation = std::max(buffered.generation, follow(new_key));
         }
@@ -95,7 +113,7 @@ void TableWriteBuffer::move_to(std::vector<BufferedWrite>& pending) {
         // Neighbours can have one key, which only inserts may share in a set.
         for (BufferedWrite& buffered : writes_) buffered.can_join_set = buffered.write.verb == Verb::Insert;
     }
-    if (!keeps_order_ && is_indexed_) {
+    if (!keeps_order_ && is_indexed_ && writes_.size() > 1) {
         append_by_generation(pending);
     } else if (pending.empty()) {
         pending.swap(writes_);
@@ -130,8 +148,11 @@ void TableWriteBuffer::append_by_generation(std::vector<BufferedWrite>& pending)
     }
 }
 
-bool TableWriteBuffer::has_whole_key(Row row) const {
-    return std::all_of(key_.begin(), key_.end(), [&](std::size_t index) { return row[index].has_value(); });
+bool TableWriteBuffer::can_pass_other_keys(const QueuedWrite& write) const {
+    if (std::ranges::any_of(key_, [&](std::size_t index) { return key_row(write)[index].is_absent(); })) return false;
+    if (!primary_key_ || write.verb == Verb::Remove) return true;
+    return write.verb == Verb::Update &&
+           std::ranges::all_of(*primary_key_, [&](std::size_t index) { return write.values[index].is_absent(); });
 }
 
 bool TableWriteBuffer::keeps_key(const QueuedWrite& write) const {
@@ -142,11 +163,8 @@ bool TableWriteBuffer::keeps_key(const QueuedWrite& write) const {
 
 std::uint64_t TableWriteBuffer::hash(Row row, Row otherwise) const {
     std::uint64_t hashed = 1;
-    for (const std::size_t index : key_) {
-        const Value value = row[index].is_absent() ? otherwise[index] : row[index];
-        hashed = value.is_string() ? XXH3_64bits_withSeed(value.as_string().data(), value.as_string().size(), hashed)
-                                   : mix(mix(hashed) + static_cast<std::uint64_t>(value.as_integer()));
-    }
+    for (const std::size_t index : key_)
+        hashed = hash_with(hashed, row[index].is_absent() ? otherwise[index] : row[index]);
     return hashed;
 }
 
@@ -169,7 +187,7 @@ std::uint32_t TableWriteBuffer::follow(std::uint64_t key) {
 bool TableWriteBuffer::coalesce(BufferedWrite& earlier, const BufferedWrite& update) const {
     const QueuedWrite& first = earlier.write;
     const Row next = update.write.values;
-    if (first.verb == Verb::Remove || !earlier.can_join_set) return false;
+    if (first.verb == Verb::Remove || !keeps_key(first) || first.rows != 1 || update.write.rows != 1) return false;
     for (const std::size_t index : key_) {
         if (key_row(first)[index] != update.write.match[index]) return false;
     }

@@ -3,13 +3,16 @@
 #include <tsl/robin_map.h>
 
 #include <cstdint>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "config/table_rule.hpp"
 #include "ports/target.hpp"
 
 namespace rh {
+
+/// The hash of a key, given that of its earlier parts.
+std::uint64_t hash_with(std::uint64_t hash, Value value);
 
 struct BufferedWrite {
     QueuedWrite write;
@@ -31,8 +34,6 @@ public:
     /// With no key in `definition`, the writes keep their order.
     TableWriteBuffer(const Table& definition, const TableFacts& facts, ApplyMode mode);
 
-    /// In lower case.
-    [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] bool has_triggers() const { return has_triggers_; }
     /// Whether its writes may pass those to other tables. Only then are they added here.
     [[nodiscard]] bool is_independent() const { return is_independent_; }
@@ -43,22 +44,21 @@ public:
     /// Appends the writes in the order in which they are to be made, and starts afresh.
     void move_to(std::vector<BufferedWrite>& pending);
 
-    bool is_enlisted = false;  ///< In its queue's next flush.
-
 private:
     void append_by_generation(std::vector<BufferedWrite>& pending) const;
-    [[nodiscard]] bool has_whole_key(Row row) const;
+    [[nodiscard]] bool can_pass_other_keys(const QueuedWrite& write) const;
     [[nodiscard]] bool keeps_key(const QueuedWrite& write) const;
     [[nodiscard]] std::uint64_t hash(Row row, Row otherwise) const;
     void index_inserts();
     std::uint32_t follow(std::uint64_t key);
     bool coalesce(BufferedWrite& earlier, const BufferedWrite& update) const;
 
-    std::string name_;
     bool has_triggers_;
     bool inserts_as_set_;
     bool is_independent_;
     std::vector<std::size_t> key_;
+    /// Where the primary key is another than `key_`, those of its columns that are beside that.
+    std::optional<std::vector<std::size_t>> primary_key_;
     bool coalesces_;
 
     std::vector<BufferedWrite> writes_;

@@ -1,7 +1,9 @@
 #include "apply/batch/write_queue.hpp"
 
 #include <algorithm>
+#include <atomic>
 
+#include "apply/batch/key_cache.hpp"
 #include "model/types/conform.hpp"
 #include "support/error.hpp"
 
@@ -16,7 +18,7 @@ constexpr std::ptrdiff_t least_set = 8;
 
 bool join_one_set(const BufferedWrite& a, const BufferedWrite& b) {
     return a.can_join_set && b.can_join_set && a.write.table == b.write.table && a.write.verb == b.write.verb &&
-           a.columns == b.columns && a.generation == b.generation;
+           a.write.reach == b.write.reach && a.columns == b.columns && a.generation == b.generation;
 }
 
 bool write_all(Target& target, const std::vector<BufferedWrite>& pending) {
@@ -42,72 +44,193 @@ bool write_all(Target& target, const std::vector<BufferedWrite>& pending) {
     }
 }
 
-}  // namespace
-
-void WriteQueue::add(TableWriteBuffer& table, const QueuedWrite& write) {
-    if (order_ == Order::Late && (is_entangled_ || !table.is_independent() || written_.contains(table.name()))) {
-        is_out_of_step_ = true;
-        return;
-    }
-    if (!table.is_enlisted && !keeps_all_in_order_) enlist(table);
-    const MutableRow values = copy_row(write.values, *arena_);
-    const QueuedWrite kept{write.table, write.verb, write.reach, copy_row(write.match, *arena_), values};
-    if (table.is_independent() && !keeps_all_in_order_) {
-        pending_ += table.add(table.describe(kept, values)) ? 1 : 0;
-    } else {
-        in_order_.push_back(table.describe(kept, values));
-        ++pending_;
-    }
-    if (pending_ >= (overlaps_ && !has_sent_ ? writes_in_first_flush : writes_a_flush)) start_flush();
+std::uint64_t next_table_number() {
+    static std::atomic<std::uint64_t> tables;
+    return ++tables;
 }
 
-/// A trigger can look at any table, and two ways into one table must not pass each other.
-void WriteQueue::enlist(TableWriteBuffer& table) {
-    if (table.has_triggers() || !names_.insert(table.name()).second) {
-        in_order_ = take_pending();
-        pending_ = in_order_.size();
-        keeps_all_in_order_ = true;
-        is_entangled_ = is_entangled_ || order_ != Order::Late;
-        return;
+}  // namespace
+
+BufferedTable::BufferedTable(TableUse& table_use, const Table& columns, const TableFacts& facts, ApplyMode mode)
+    : use(table_use),
+      definition(columns),
+      buffer(columns, facts, mode),
+      cascades_updates(facts.is_referenced && facts.cascades_updates),
+      cascades_deletes(facts.is_referenced && facts.cascades_deletes),
+      number(next_table_number()) {}
+
+bool BufferedTable::sets_off_others(QueuedWrite::Verb verb) const {
+    return buffer.has_triggers() || (verb == QueuedWrite::Verb::Update && cascades_updates) ||
+           (verb == QueuedWrite::Verb::Remove && cascades_deletes);
+}
+
+TableUse& WriteQueue::use_of(const std::string& table) {
+    wait();
+    return tables_[target_.identify(table)];
+}
+
+void WriteQueue::add(BufferedTable& table, const QueuedWrite& write) {
+    TableUse& use = table.use;
+    const bool is_independent = table.buffer.is_independent();
+    if (order_ != Order::Late) {
+        use.used_in_batch = batch_;
+    } else if (has_used_any_ || !is_independent || use.used_in_batch == batch_) {
+        give_up();
     }
-    if (order_ != Order::Late) written_.insert(table.name());
-    table.is_enlisted = true;
-    tables_.push_back(&table);
+    decide(use);
+    if (table.sets_off_others(write.verb)) put_behind({});
+    if (use.buffered != &table) move_to_list(use);
+    use.written_in_flush = flush_;
+
+    QueuedWrite kept = write;
+    const MutableRow values = copy_row(write.values, *arena_);
+    kept.values = values;
+    kept.match = copy_row(write.match, *arena_);
+    for (KeyCache* cache : use.caches) cache->note(table, kept);
+    if (!is_independent) {
+        list_.push_back(table.buffer.describe(kept, values));
+    } else {
+        if (std::exchange(use.buffered, &table) == nullptr) buffered_.push_back(&use);
+        if (!table.buffer.add(table.buffer.describe(kept, values))) return;
+    }
+    count_write();
+}
+
+void WriteQueue::add(const Footprint& footprint, const std::string& statement, Row parameters) {
+    if (order_ == Order::Late) give_up();
+    const QueuedWrite write{.verb = QueuedWrite::Verb::Execute, .values = parameters, .statement = &statement};
+    if (footprint.written != nullptr && !footprint.reads_any && footprint.read.empty())
+        return add(*footprint.written, write);
+    put_behind(footprint);
+    list_.push_back({write});
+    count_write();
+}
+
+/// Sees to it that what is next put in the list follows all that it could see or change.
+void WriteQueue::put_behind(const Footprint& footprint) {
+    const auto follow = [&](TableUse& table) {
+        table.used_in_batch = batch_;
+        decide(table);
+        move_to_list(table);
+    };
+    if (footprint.reads_any || footprint.writes_any) {
+        has_used_any_ = true;
+        decide_all();
+        for (TableUse* table : buffered_) move_to_list(*table);
+        buffered_.clear();
+    }
+    for (TableUse* table : footprint.read) follow(*table);
+    if (footprint.written != nullptr) {
+        TableUse& table = footprint.written->use;
+        follow(table);
+        table.written_in_flush = flush_;
+        for (KeyCache* cache : table.caches) cache->forget();
+    }
+    if (!footprint.writes_any) return;
+    any_written_in_flush_ = flush_;
+    ++era_;
+}
+
+void WriteQueue::move_to_list(TableUse& table) {
+    if (table.buffered != nullptr) std::exchange(table.buffered, nullptr)->buffer.move_to(list_);
+}
+
+void WriteQueue::count_write() {
+    if (++pending_ < (traits_.is_server && !has_sent_ ? writes_in_first_flush : writes_a_flush)) return;
+    has_sent_ = true;
+    if (!traits_.is_server) return send_all();
+    std::vector<BufferedWrite> pending = take_pending();
+    wait();
+    if (!has_failed_) sent_ = std::async(std::launch::async, write_all, std::ref(target_), std::move(pending));
+}
+
+void WriteQueue::postpone(TableUse& table, UndecidedWrites& writes) {
+    if (order_ == Order::Late) give_up();
+    if (table.undecided == &writes) return;
+    decide(table);
+    table.used_in_batch = batch_;
+    table.undecided = &writes;
+    undecided_.push_back(&table);
+}
+
+void WriteQueue::decide_now(TableUse& table) {
+    const bool was_taking = std::exchange(is_taking_, true);
+    try {
+        std::exchange(table.undecided, nullptr)->decide();
+    } catch (const Error& error) {
+        is_taking_ = was_taking;
+        if (error.failure().fault == Fault::Row) give_up();
+        throw;
+    }
+    is_taking_ = was_taking;
+}
+
+void WriteQueue::decide_all() {
+    while (!undecided_.empty()) {
+        TableUse& table = *undecided_.back();
+        undecided_.pop_back();
+        decide(table);
+    }
+}
+
+void WriteQueue::make_way(const Footprint& footprint) {
+    if (!is_open()) return;
+    if (order_ == Order::Late) give_up();
+    put_behind(footprint);
+    const auto is_behind = [&](const TableUse* table) { return table->written_in_flush == flush_; };
+    const bool needs_all =
+        footprint.reads_any || footprint.written != nullptr || std::ranges::any_of(footprint.read, is_behind);
+    await(needs_all ? flush_ : 0);
+}
+
+void WriteQueue::hand_over() {
+    if (!is_taking_) return;
+    if (order_ != Order::InStep) give_up();
+    make_way({});
+    is_taking_ = false;
+}
+
+void WriteQueue::give_up() {
+    is_out_of_step_ = true;
+    fail(Fault::Transient, code::restart, "the changes before this one are applied again, one by one");
+}
+
+void WriteQueue::note_read(TableUse& table) {
+    if (order_ == Order::Late) give_up();
+    table.used_in_batch = batch_;
+    decide(table);
+}
+
+void WriteQueue::await(std::uint64_t flush) {
+    ++waits_;
+    if (std::max(flush, any_written_in_flush_) == flush_) send_all();
+    wait();
+    // A write that has failed on a server also leaves the connection unable to answer.
+    if (has_failed_ || is_out_of_step_) give_up();
 }
 
 std::vector<BufferedWrite> WriteQueue::take_pending() {
-    std::vector<BufferedWrite> pending = std::exchange(in_order_, {});
-    for (TableWriteBuffer* table : std::exchange(tables_, {})) {
-        table->move_to(pending);
-        table->is_enlisted = false;
-    }
-    names_.clear();
+    for (TableUse* table : buffered_) move_to_list(*table);
+    buffered_.clear();
     pending_ = 0;
-    keeps_all_in_order_ = false;
-    return pending;
+    ++flush_;
+    return std::exchange(list_, {});
 }
 
-void WriteQueue::start_flush() {
-    std::vector<BufferedWrite> pending = take_pending();
-    wait();
-    has_sent_ = true;
-    if (has_failed_) return;
-    if (overlaps_) {
-        sent_ = std::async(std::launch::async, write_all, std::ref(target_), std::move(pending));
-    } else {
-        has_failed_ = !write_all(target_, pending);
-    }
-}
-
-bool WriteQueue::catch_up() {
-    if (std::exchange(arena_, nullptr) != nullptr && (order_ != Order::InStep || !flush())) is_out_of_step_ = true;
-    return !is_out_of_step_;
-}
-
-bool WriteQueue::flush() {
+void WriteQueue::send_all() {
     const std::vector<BufferedWrite> pending = take_pending();
     wait();
     has_failed_ = has_failed_ || !write_all(target_, pending);
+}
+
+bool WriteQueue::flush() {
+    try {
+        if (!is_out_of_step_) decide_all();
+    } catch (const Error& error) {
+        if (!is_out_of_step_ || error.failure().code != code::restart) throw;
+    }
+    if (is_out_of_step_) return false;
+    send_all();
     return !has_failed_;
 }
 
@@ -119,9 +242,12 @@ void WriteQueue::discard() noexcept {
     // A fault of the connection shows again at its next use.
     if (sent_.valid()) std::exchange(sent_, {}).wait();
     take_pending();
+    for (TableUse* table : std::exchange(undecided_, {})) table->undecided = nullptr;
     arena_ = nullptr;
-    written_.clear();
-    is_out_of_step_ = is_entangled_ = has_sent_ = has_failed_ = false;
+    order_ = Order::InStep;
+    ++batch_;
+    ++era_;
+    is_taking_ = is_out_of_step_ = has_used_any_ = has_sent_ = has_failed_ = false;
 }
 
 }  // namespace rh

@@ -59,6 +59,8 @@ bool BurstRunner::take_transactions(const Batch& batch) {
         dispatcher_.end_transaction();
         commits_.reach(boundary.bookmark);
         sizer_.add_transaction(boundary);
+        for (const std::unique_ptr<TargetTransaction>& target : applier_.targets())
+            sizer_.add_statements(target->queue().take_replacing_statements());
         burst_.is_in_transaction = false;
         if (boundary.has_sequel) continue;
         // An exit that has been shown later changes must not be told of a commit without them.
@@ -91,7 +93,7 @@ void BurstRunner::apply_up_to(const Batch& batch, std::size_t end, std::size_t b
         if (rate_ > 0) keep_pace();
         if (applier_.works_ahead() && previewed_ <= next_change_ + preview_window / 2) look_ahead(batch, boundary);
         try {
-            dispatcher_.take(change, notify_events_.record(burst_.reads.read));
+            dispatcher_.take(std::span(batch.changes).subspan(next_change_), notify_events_.record(burst_.reads.read));
         } catch (const Error& error) {
             if (!commits_.survives(error, applier_.target_index(change))) throw;
         }

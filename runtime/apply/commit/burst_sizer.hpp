@@ -15,6 +15,8 @@ public:
 
     void begin() { began_ = Clock::now(); }
     void add_update() { ++updates_; }
+    /// An exit's statement tends to replace the same few rows, and walks past all their dead versions each time.
+    void add_statements(std::uint64_t count) { updates_ += count * updates_like_a_statement; }
     void add_transaction(const Boundary& boundary) {
         records_ += boundary.records;
         if (boundary.records > 0) (boundary.chunk == Chunk::None ? has_streamed_ : has_loaded_) = true;
@@ -53,6 +55,7 @@ private:
     static constexpr std::uint64_t first_auto_size = 4'096;
     static constexpr std::uint64_t largest_auto_size = 131'072;
     static constexpr std::uint64_t most_dead_rows = 40'000;
+    static constexpr std::uint64_t updates_like_a_statement = 4;
     static constexpr std::uint64_t clock_stride = 64;
     /// Under slow exits a crash then costs little, and others get the write lock.
     static constexpr Duration longest_auto_burst{1'000};

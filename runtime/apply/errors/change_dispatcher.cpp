@@ -1,5 +1,7 @@
 #include "apply/errors/change_dispatcher.hpp"
 
+#include <utility>
+
 namespace rh {
 
 ChangeDispatcher::ChangeDispatcher(const ApplyContext& context)
@@ -7,11 +9,17 @@ ChangeDispatcher::ChangeDispatcher(const ApplyContext& context)
     applier_.batch_policy().begin_stream(applier_.savepoints().depth() > 0, !context.memory.holds.empty());
 }
 
-void ChangeDispatcher::take(const Change& change, std::uint64_t record) {
+void ChangeDispatcher::take(std::span<const Change> rest, std::uint64_t record) {
+    const Change& change = rest.front();
     if (!keeps_changes()) batches_kept_ = 0;
     const bool suspects_migration = applier_.triggers().suspects_migration();
     if (suspects_migration) settle();
     applier_.triggers().notice_migrations(suspects_migration);
+    if (LookAhead::may_need_table(change, applier_)) {
+        settle();
+        applier_.table_for(change);
+    }
+    look_ahead_.show(applier_, rest);
     if (try_optimistically({&change, record})) return;
     settle();
     errors_.apply({&change, record});
@@ -20,7 +28,8 @@ void ChangeDispatcher::take(const Change& change, std::uint64_t record) {
 bool ChangeDispatcher::try_optimistically(const Numbered& numbered) {
     const Change& change = *numbered.change;
     TableApplier* const table = applier_.ready_table(change);
-    if (table == nullptr || !applier_.batch_policy().batches(change)) return false;
+    if (table == nullptr || !applier_.batch_policy().batches(change, *table)) return false;
+    if (optimistic_.defers_calls() && applier_.batch_policy().calls_in_step()) settle();
     if (!applier_.privacy().is_routine(change)) {
         settle();
         applier_.table_for(change);
@@ -31,12 +40,11 @@ bool ChangeDispatcher::try_optimistically(const Numbered& numbered) {
     std::optional<Failure> failure;
     const OptimisticBatch::Added added = optimistic_.add(numbered, *table, failure);
     if (added == OptimisticBatch::Added::Queued) return true;
-    const std::vector<Numbered> again = optimistic_.close();
-    for (const Numbered& earlier : again) errors_.apply(earlier);
+    const bool was_redone = close_batch();
     if (added != OptimisticBatch::Added::Failed) return true;
     // Where an earlier change has failed too, this one may have to wait behind it.
-    if (again.empty()) table->exits().tell_of_rollback();
-    errors_.apply(numbered, again.empty() ? std::move(failure) : std::nullopt);
+    if (!was_redone) table->exits().tell_of_rollback();
+    errors_.apply(numbered, was_redone ? std::nullopt : std::move(failure));
     return true;
 }
 
@@ -44,11 +52,28 @@ void ChangeDispatcher::end_batch(const Batch& batch) {
     // While the source has nothing to give, the target may as well be busy.
     if (!optimistic_.empty() && (batch.empty() || optimistic_.is_full_with(batch.bytes()))) settle();
     ++batches_kept_;
+    look_ahead_.start_afresh();
 }
 
 void ChangeDispatcher::settle() {
-    if (optimistic_.empty()) return;
-    for (const Numbered& numbered : optimistic_.close()) errors_.apply(numbered);
+    if (!optimistic_.empty()) close_batch();
+}
+
+bool ChangeDispatcher::close_batch() {
+    const OptimisticBatch::Redo redo = optimistic_.close(!is_redoing_);
+    if (redo.changes.empty()) return false;
+    const bool was_redoing = std::exchange(is_redoing_, true);
+    look_ahead_.start_afresh();
+    for (std::span<const Numbered> rest = redo.changes; !rest.empty(); rest = rest.subspan(1)) {
+        look_ahead_.show(applier_, rest);
+        if (redo.as_batch && try_optimistically(rest.front())) continue;
+        settle();
+        errors_.apply(rest.front());
+    }
+    settle();
+    look_ahead_.start_afresh();
+    is_redoing_ = was_redoing;
+    return true;
 }
 
 }  // namespace rh

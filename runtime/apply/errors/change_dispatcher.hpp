@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+
+#include "apply/batch/look_ahead.hpp"
 #include "apply/batch/optimistic_batch.hpp"
 #include "apply/errors/error_policy.hpp"
 
@@ -10,8 +13,8 @@ class ChangeDispatcher {
 public:
     explicit ChangeDispatcher(const ApplyContext& context);
 
-    /// `record` is the change's number in its import. A stop is thrown.
-    void take(const Change& change, std::uint64_t record);
+    /// Takes the first of `rest`, whose number in its import is `record`. A stop is thrown.
+    void take(std::span<const Change> rest, std::uint64_t record);
     void end_transaction() { errors_.end_transaction(); }
     void end_batch(const Batch& batch);
     /// Settles the changes that were taken to succeed. It must come before a commit.
@@ -26,10 +29,14 @@ public:
 private:
     [[nodiscard]] bool keeps_changes() const { return errors_.keeps_changes() || !optimistic_.empty(); }
     bool try_optimistically(const Numbered& numbered);
+    /// False where there was nothing to apply again.
+    bool close_batch();
 
     ChangeApplier& applier_;
     OptimisticBatch optimistic_;
     ErrorPolicy errors_;
+    LookAhead look_ahead_;
+    bool is_redoing_ = false;
     std::size_t batches_kept_ = 0;
 };
 

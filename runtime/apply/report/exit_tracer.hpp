@@ -12,6 +12,8 @@ public:
     virtual void exit_called(const ExitConfig& /*exit*/, const Call& /*call*/) {}
     /// `result` is `ok`, `skip`, `handled` or a message ID.
     virtual void exit_returned(const ExitConfig& /*exit*/, const Call& /*call*/, std::string_view /*result*/) {}
+    /// `result` is `ok` or a message ID.
+    virtual void upcoming_returned(const ExitConfig& /*exit*/, std::span<const Call> /*calls*/, std::string_view /*result*/) {}
     /// An emitted row has been written. A failure of its change still takes it back.
     virtual void emitted(const Table& /*table*/, Row /*row*/, WriteKind /*kind*/) {}
     /// A change has gone through without a failure; `call` has its final images.

@@ -42,6 +42,8 @@ struct TableSummary {
     std::string target;
     std::string into;
     Counts counts;
+    std::string mode;
+    std::string reason;
 };
 
 /// The records that were read, and those of them that were resent or not listed.

@@ -50,20 +50,19 @@ OnError last_action(const Policy& policy) {
 }
 
 /// Sets a table up, but never in the place of one that is lost, and notes what it is afterwards.
-ModeChoice fit_and_note(TableApplier& table, const SourceTable& source, TargetTransaction& target) {
+void fit_and_note(TableApplier& table, const SourceTable& source, TargetTransaction& target) {
     const std::string& name = table.target_name();
     if (const std::optional<LostTable> lost = target.table_watch().look(name)) {
         target.table_watch().react_to(*lost);
         return table.fit(source);
     }
     try {
-        ModeChoice choice = table.fit(source);
+        table.fit(source);
         if (!target.table_watch().is_noted(name)) {
             // If the mark is undone, the table is set up again.
             target.prepare_for_ddl();
             target.table_watch().note(name);
         }
-        return choice;
     } catch (const Error& error) {
         // A database that has rolled the transaction back to alter the table needs another one for the mark.
         if (error.failure().code != code::restart) throw;
@@ -135,7 +134,8 @@ TableApplier& ChangeApplier::table_for(const SourceTable& source) {
     }
     if (!table->fits(source)) {
         privacy_.forget(source);
-        batch_policy_.plan(source, table->rule(), fit_and_note(*table, source, target));
+        fit_and_note(*table, source, target);
+        batch_policy_.plan(source, table->rule());
         works_ahead_ = works_ahead_ || table->exits().works_ahead();
     }
     return *table;
@@ -219,7 +219,7 @@ std::optional<Failure> ChangeApplier::apply_once(const Change& change, TableAppl
         return error.failure();
     }
     if (savepoint) savepoint->keep();
-    if (table.has_asked_target()) batch_policy_.note_needed_answer(*change.table);
+    if (table.has_run_map()) batch_policy_.note_nested_map(*change.table);
     return std::nullopt;
 }
 

@@ -64,6 +64,12 @@ public:
 
     /// The table of a change if it is set up; else null.
     [[nodiscard]] TableApplier* ready_table(const Change& change) const;
+    /// The same if it also wants to see changes before their turn.
+    [[nodiscard]] TableApplier* table_looking_ahead(const Change& change) const {
+        const bool is_known =
+            change.rejection == nullptr && change.table->slot < tables_.size() && tables_[change.table->slot];
+        return is_known && tables_[change.table->slot]->looks_ahead() ? ready_table(change) : nullptr;
+    }
     [[noreturn]] void throw_with_place(Failure failure, const std::string& place) const;
 
     [[nodiscard]] std::string place_of(const Change& change, const std::optional<FailedExit>& failed_exit = {}) const;

@@ -1,7 +1,10 @@
 #include "apply/row/exit_chain.hpp"
 
+#include <fmt/core.h>
+
 #include "apply/report/exit_meter.hpp"
 #include "config/policy.hpp"
+#include "support/log.hpp"
 
 namespace rh {
 namespace {
@@ -13,9 +16,9 @@ std::string_view name_of(Verdict verdict) {
 
 }  // namespace
 
-ExitChain::ExitChain(const RunOptions& options, const PipelineConfig& pipeline, const SourceTable& source, Call& call,
-                     CallServices& services)
-    : rule_(pipeline.tables[source.rule]), tracer_(options.tracer), call_(call), services_(services) {
+ExitChain::ExitChain(const RunOptions& options, const PipelineConfig& pipeline, const SourceTable& source, Exits& exits,
+                     Call& call, CallServices& services)
+    : rule_(pipeline.tables[source.rule]), tracer_(options.tracer), call_(call), services_(services), exits_(exits) {
     for (const ExitConfig& exit : rule_.exits) {
         meters_.push_back(options.observer != nullptr ? options.observer->meter(pipeline, source.qualified_name(), exit)
                                                       : nullptr);
@@ -26,6 +29,7 @@ void ExitChain::list_steps() {
     steps_ = {};
     for (std::size_t index = 0; index < exits_.size(); ++index) {
         works_ahead_ = works_ahead_ || exits_[index]->works_ahead();
+        sees_upcoming_ = sees_upcoming_ || exits_[index]->traits().sees_upcoming;
         for (std::size_t code = 1; code <= point_count; ++code) {
             const auto point = static_cast<Point>(code);
             if ((exits_[index]->points() & bit_of(point)) == 0) continue;
@@ -109,6 +113,43 @@ void ExitChain::count_failure(std::size_t exit) const {
 
 void ExitChain::tell_of_rollback() noexcept {
     for (const std::unique_ptr<Exit>& exit : exits_) exit->on_rollback();
+}
+
+void ExitChain::show_upcoming(std::span<Call> calls, bool masks_all) {
+    std::vector<std::size_t> order;
+    for (const bool is_before : {true, false}) {
+        for (std::size_t index = 0; index < exits_.size(); ++index) {
+            const Exit& exit = *exits_[index];
+            const bool masks = is_mask(rule_.exits[index]) && !exit.works_ahead();
+            if ((masks || exit.traits().sees_upcoming) && ((exit.points() & before_row_points) != 0) == is_before)
+                order.push_back(index);
+        }
+    }
+    while (!masks_all && !order.empty() && !exits_[order.back()]->traits().sees_upcoming) order.pop_back();
+    for (const std::size_t index : order) look_ahead(index, calls);
+}
+
+/// The calls at the points decide, so a failure here only costs time.
+void ExitChain::look_ahead(std::size_t index, std::span<Call> calls) {
+    Exit& exit = *exits_[index];
+    if (rule_.exits[index].bypass_refresh && calls.front().change->delivery != Delivery::Streamed) return;
+    services_.begin_looking_ahead(index);
+    std::optional<Failure> failure;
+    try {
+        if (exit.traits().sees_upcoming) {
+            exit.on_upcoming(calls);
+        } else {
+            for (Call& call : calls) exit.call(call);
+        }
+        services_.rethrow();
+    } catch (const Error& error) {
+        failure = error.failure();
+    }
+    services_.end_looking_ahead();
+    if (failure && failure->fault != Fault::Row) throw Error(std::move(*failure));
+    if (!exit.traits().sees_upcoming) return;
+    if (tracer_ != nullptr) tracer_->upcoming_returned(rule_.exits[index], calls, failure ? failure->code : "ok");
+    if (failure) log::warning(fmt::format("exit {}, in on_upcoming: {}", rule_.exits[index].name, describe(*failure)));
 }
 
 Exit* ExitChain::previewer(Point point, const Change& change) const {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "apply/row/services.hpp"
@@ -18,9 +19,9 @@ struct FailedExit {
 /// The exits of one table: which are called at each point, and which of them was running when a change failed.
 class ExitChain {
 public:
-    /// `call` and `services` are those of every change, and outlive the chain.
-    ExitChain(const RunOptions& options, const PipelineConfig& pipeline, const SourceTable& source, Call& call,
-              CallServices& services);
+    /// `call` and `services` are those of every change. They and `exits` outlive the chain.
+    ExitChain(const RunOptions& options, const PipelineConfig& pipeline, const SourceTable& source, Exits& exits,
+              Call& call, CallServices& services);
 
     /// Empty until the table's first plan has created them. `list_steps` must follow that.
     Exits& exits() { return exits_; }
@@ -40,6 +41,11 @@ public:
     void count_failure(std::size_t exit) const;
     void tell_of_rollback() noexcept;
 
+    [[nodiscard]] bool sees_upcoming() const { return sees_upcoming_; }
+    /// Shows `calls` to the exits that want to see them. Masks are applied to them on the way, so that each exit, and
+    /// with `masks_all` the caller, finds the keys that will really be used.
+    void show_upcoming(std::span<Call> calls, bool masks_all);
+
     [[nodiscard]] bool works_ahead() const { return works_ahead_; }
     /// The first exit at a point, if it takes previews: what a later one will be given is not known yet.
     [[nodiscard]] Exit* previewer(Point point, const Change& change) const;
@@ -52,6 +58,7 @@ private:
         return steps_[change.delivery == Delivery::Streamed ? 0 : 1][static_cast<std::size_t>(point)];
     }
     [[nodiscard]] const Steps& steps_at(Point point) const { return steps_at(point, *call_.change); }
+    void look_ahead(std::size_t index, std::span<Call> calls);
     template <class Invoke>
     Verdict call_exit(std::size_t index, Invoke invoke);
 
@@ -59,11 +66,12 @@ private:
     ExitTracer* tracer_;
     Call& call_;
     CallServices& services_;
-    Exits exits_;
+    Exits& exits_;
     std::vector<ExitMeter*> meters_;  ///< One for each exit, or null.
     /// For streamed and for refreshed changes, the exits at each point.
     std::array<std::array<Steps, point_count + 1>, 2> steps_;
     bool works_ahead_ = false;
+    bool sees_upcoming_ = false;
     std::optional<std::uint64_t> enlisted_in_;
     bool is_in_exit_ = false;
 };

@@ -4,19 +4,13 @@
 #include <pthread.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <utility>
 
-#include "mapping/target_mapping.hpp"
 #include "model/types/conform.hpp"
-#include "support/text.hpp"
 
 namespace rh {
 namespace {
-
-std::string hint(std::string_view word, std::span<const std::string> known, std::string otherwise) {
-    const std::string near = nearest(word, known);
-    return near.empty() ? std::move(otherwise) : fmt::format("did you mean {}?", near);
-}
 
 /// The lowest address that this thread's stack can grow to; 0 where that is not known.
 std::uintptr_t stack_floor() {
@@ -42,6 +36,7 @@ void require_stack_room() {
 
 template <class Service>
 auto CallServices::serve(Service service) {
+    follow_tables();
     is_used_ = true;
     rethrow();
     try {
@@ -52,63 +47,84 @@ auto CallServices::serve(Service service) {
     }
 }
 
+template <class Service>
+auto CallServices::serve_write(const char* name, Service service) {
+    return serve([&] {
+        if (is_looking_ahead_)
+            fail(Fault::Row, code::misuse, fmt::format("{} does not work in on_upcoming", name), "call it at a point");
+        has_left_work_ = true;
+        return service();
+    });
+}
+
+/// While it looks ahead there is no change to fail, so whatever the statement does is undone at once.
+template <class Read>
+auto CallServices::read_directly(const Footprint& footprint, Read read) {
+    if (!is_looking_ahead_) {
+        has_left_work_ = true;
+        target_.queue().make_way(footprint);
+        target_.savepoints().ensure();
+        return read();
+    }
+    const bool may_write = footprint.writes_any || footprint.written != nullptr;
+    target_.queue().make_way(
+        {.reads_any = footprint.reads_any || may_write, .writes_any = false, .read = footprint.read});
+    Target& connection = target_.connection();
+    connection.savepoint();
+    std::optional<decltype(read())> result;
+    try {
+        result.emplace(read());
+    } catch (const Error& error) {
+        if (error.failure().fault == Fault::Row) connection.undo();
+        throw;
+    }
+    may_write ? connection.undo() : connection.release();
+    return *result;
+}
+
+/// Tables change only between batches, so nothing that is queued points into what is dropped here.
+void CallServices::follow_tables() {
+    if (is_used_ || std::exchange(tables_version_, target_.tables_version()) == target_.tables_version()) return;
+    emit_tables_.clear();
+    exit_tables_.clear();
+}
+
+void CallServices::note_use_of_target() {
+    needs_calls_in_step_ = needs_calls_in_step_ || (!is_looking_ahead_ && has_after_row_point(*exits_[caller_]));
+}
+
 void CallServices::declare(const Table& table) {
     declared_[table.name] = table;
     emit_tables_.erase(table.name);
 }
 
-void CallServices::emit(std::string_view table, std::span<const NamedValue> row, WriteKind /*kind*/) {
-    serve([&] {
+void CallServices::begin_looking_ahead(std::size_t exit) {
+    begin_change();
+    follow_tables();
+    is_looking_ahead_ = true;
+    caller_ = exit;
+    for (auto& [index, lookup] : exit_tables_[exit].lookups) lookup.begin_expecting();
+}
+
+void CallServices::end_looking_ahead() {
+    is_looking_ahead_ = false;
+    begin_change();
+}
+
+void CallServices::emit(std::string_view table, std::span<const NamedValue> row, WriteKind kind) {
+    serve_write("emit", [&] {
+        if (kind != WriteKind::Insert) note_use_of_target();
         EmitTable& into = emit_table(table);
-        const std::vector<Column>& columns = into.definition.columns;
-        Arena& arena = *call_.arena;
-        const MutableRow values(arena.make_array<Value>(columns.size()), columns.size());
-        for (const NamedValue& named : row) {
-            const std::optional<std::size_t> index = find_as_target_does(into.definition, named.name, target_.traits());
-            if (!index) {
-                fail(Fault::Row, code::misuse, fmt::format("emit: the table {} has no column {}", table, named.name),
-                     hint(named.name, into.definition.column_names(), "add it to the table"));
-            }
-            const bool is_typeless = columns[*index].type == Type{.kind = TypeKind::Other};
-            const Value kept = copy_into(arena, named.value);
-            values[*index] = is_typeless ? kept : conform(kept, columns[*index], arena);
-        }
-        emitted_.push_back({&into, values, caller_});
+        emitted_.push_back({&into, into.row_of(row, kind, *call_.arena), kind, caller_});
     });
 }
 
-CallServices::EmitTable& CallServices::emit_table(std::string_view name) {
-    if (emitted_.empty() && !target_.queue().is_taking() &&
-        std::exchange(tables_version_, target_.tables_version()) != target_.tables_version())
-        emit_tables_.clear();
+EmitTable& CallServices::emit_table(std::string_view name) {
     if (const auto known = emit_tables_.find(name); known != emit_tables_.end()) return known->second;
-
-    // A queued write that has failed on a server leaves the connection unable to answer.
-    if (target_.queue().is_taking() && !target_.queue().flush()) catch_up();
-    std::optional<TableFacts> facts = target_.connection().describe(std::string(name));
-    if (!facts) {
-        fail(
-            Fault::Row, code::misuse, fmt::format("emit: the target has no table {}", name),
-            hint(name, target_.connection().table_names(), "create it, or have the exit declare it when it is set up"));
-    }
-    Table& definition = facts->table;
-    definition.name = name;
-    if (const auto declared = declared_.find(name); declared != declared_.end() && !target_.traits().enforces_types) {
-        for (const Column& column : declared->second.columns) {
-            const std::optional<std::size_t> index = find_as_target_does(definition, column.name, target_.traits());
-            if (index) definition.columns[*index].type = column.type;
-        }
-    }
-    TableWriteBuffer buffer({.name = definition.name}, *facts, ApplyMode::Batch);
-    std::unique_ptr<TargetTable> opened = target_.connection().open_table(definition);
-    return emit_tables_.emplace(name, EmitTable{std::move(definition), std::move(opened), std::move(buffer)})
+    const auto declared = declared_.find(name);
+    const std::string own(name);
+    return emit_tables_.try_emplace(own, target_, own, declared != declared_.end() ? &declared->second : nullptr)
         .first->second;
-}
-
-/// Where the target cannot be shown as `row` mode has it, the exit's call is broken off, and its batch is redone.
-void CallServices::catch_up() {
-    if (!target_.queue().catch_up())
-        fail(Fault::Transient, code::restart, "the changes before this one are applied again, one by one");
 }
 
 void CallServices::write_emitted() {
@@ -117,45 +133,85 @@ void CallServices::write_emitted() {
     const std::size_t running = caller_;
     for (const Emitted& emitted : emitted_) {
         caller_ = emitted.caller;
+        const Table& table = emitted.into->definition();
         try {
-            EmitTable& into = *emitted.into;
-            if (target_.queue().is_taking()) {
-                target_.queue().add(into.buffer, {.table = into.table.get(), .values = emitted.row});
-            } else {
-                into.table->insert(emitted.row);
-            }
+            emitted.into->write(emitted.row, emitted.kind, *call_.arena);
         } catch (const Error& error) {
             Failure failure = error.failure();
-            failure.cause = fmt::format("a row emitted to {}: {}", emitted.into->definition.name, failure.cause);
+            failure.cause = fmt::format("a row emitted to {}: {}", table.name, failure.cause);
             if (failure.code == code::duplicate) failure.advice = "emit each key once";
             throw Error(std::move(failure));
         }
-        if (runtime_.options.tracer != nullptr)
-            runtime_.options.tracer->emitted(emitted.into->definition, emitted.row, WriteKind::Insert);
+        if (runtime_.options.tracer != nullptr) runtime_.options.tracer->emitted(table, emitted.row, emitted.kind);
     }
     caller_ = running;
     emitted_.clear();
 }
 
+const StatementPlan& CallServices::plan_of(std::string_view statement) {
+    static const StatementPlan unknown;
+    if (!target_.queue().is_taking() && !is_looking_ahead_) return unknown;
+    std::optional<StatementPlans>& plans = exit_tables_[caller_].statements;
+    if (!plans) plans.emplace(target_, exits_[caller_]->traits());
+    const StatementPlan& plan = plans->of(statement);
+    if (plan.may_replace_rows && !is_looking_ahead_) target_.queue().count_replacing_statement();
+    return plan;
+}
+
 std::uint64_t CallServices::sql(std::string_view statement, Row parameters, RowSink* rows) {
     return serve([&] {
-        has_asked_target_ = true;
-        catch_up();
+        note_use_of_target();
         write_emitted();
-        target_.savepoints().ensure();
-        return target_.connection().execute(statement, parameters, rows);
+        return read_directly(plan_of(statement).footprint,
+                             [&] { return target_.connection().execute(statement, parameters, rows); });
+    });
+}
+
+void CallServices::execute(std::string_view statement, Row parameters) {
+    serve_write("a statement whose result is not read", [&] {
+        note_use_of_target();
+        write_emitted();
+        const StatementPlan& plan = plan_of(statement);
+        if (!target_.queue().is_taking() || plan.changes_schema) {
+            read_directly(plan.footprint, [&] { return target_.connection().execute(statement, parameters, nullptr); });
+            return;
+        }
+        const MutableRow kept = copy_row(parameters, *call_.arena);
+        for (Value& value : kept) value = copy_into(*call_.arena, value);
+        target_.queue().add(plan.footprint, plan.text, kept);
+    });
+}
+
+TableLookup& CallServices::table_lookup(std::size_t lookup) {
+    const Lookup& declared = exits_[caller_]->traits().lookups.at(lookup);
+    return exit_tables_[caller_].lookups.try_emplace(lookup, target_, declared).first->second;
+}
+
+std::optional<Row> CallServices::look_up(std::size_t lookup, Row key) {
+    return serve([&]() -> std::optional<Row> {
+        write_emitted();
+        TableLookup& table = table_lookup(lookup);
+        if (!table.take_key(key)) return std::nullopt;
+        return table.is_cached() ? table.find() : read_directly(table.footprint(), [&] { return table.find(); });
+    });
+}
+
+void CallServices::expect(std::size_t lookup, Row key) {
+    serve([&] {
+        TableLookup& table = table_lookup(lookup);
+        if (std::ranges::all_of(key, &Value::has_value) && table.take_key(key)) table.expect();
     });
 }
 
 std::optional<Failure> CallServices::run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row) {
-    return serve([&] {
+    return serve_write("run", [&] {
         require_stack_room();
-        has_asked_target_ = true;
-        catch_up();
+        const std::uint64_t ordinal = ++runs_[std::string(pipeline)];
+        target_.queue().hand_over();
         // Ordinals count for each pipeline and table, so a call keeps its id when an exit gains calls to other
         // pipelines.
         const std::string place = fmt::format("{} {} {} {} {}", pipeline, target_.config().name, call_.target->name,
-                                              name_of(call_.change->operation), ++runs_[std::string(pipeline)]);
+                                              name_of(call_.change->operation), ordinal);
         Origin origin = call_.change->origin;
         origin.digest = XXH3_64bits_withSeed(place.data(), place.size(), origin.digest);
         return nested_.run(pipeline, row, origin);
@@ -163,7 +219,7 @@ std::optional<Failure> CallServices::run(std::string_view pipeline, std::optiona
 }
 
 void CallServices::put(std::string_view path, std::string_view bytes) {
-    serve([&] {
+    serve_write("put", [&] {
         if (path.empty() || path.find('\0') != std::string_view::npos) {
             fail(Fault::Row, code::misuse, "put: the path is empty or has a NUL in it", "name a file");
         }
@@ -192,7 +248,7 @@ void CallServices::throw_failure() const {
 }
 
 void CallServices::forget_change() {
-    is_used_ = false;
+    is_used_ = has_left_work_ = false;
     failure_.reset();
     emitted_.clear();
     counted_.clear();

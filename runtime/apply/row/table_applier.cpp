@@ -2,6 +2,8 @@
 
 #include "apply/row/table_setup.hpp"
 #include "model/types/conform.hpp"
+#include "state/trail/conflicts.hpp"
+#include "config/words.hpp"
 
 namespace rh {
 namespace {
@@ -54,22 +56,30 @@ TableApplier::TableApplier(Runtime& runtime, const PipelineConfig& pipeline, Tar
       rule_(pipeline.tables[source.rule]),
       target_(target),
       target_name_(rh::target_name(rule_, source)),
+      summary_(summary),
       summary_index_(summary.index_of(source.qualified_name(), target_name_, target.config().name)),
       call_{.services = &services_},
-      services_(runtime, target, nested, call_),
-      exits_(runtime.options, pipeline, source, call_, services_) {}
+      services_(runtime, target, nested, call_, exit_list_),
+      exits_(runtime.options, pipeline, source, exit_list_, call_, services_) {}
 
-ModeChoice TableApplier::fit(const SourceTable& source) {
+void TableApplier::fit(const SourceTable& source) {
     exits_.drop_previews();
     const TablePlan* previous = plans_.empty() ? nullptr : &plans_.back();
     const TablePlan& plan =
         plans_.emplace_back(runtime_, pipeline_, source, target_.connection(), exits_.exits(), previous);
     for (const Table& table : set_up_tables(target_, rule_, plan, exits_.exits())) services_.declare(table);
-    if (rule_.conflict.kind != ConflictRule::Kind::None) conflicts_.emplace(target_.connection(), pipeline_);
     exits_.list_steps();
 
-    ModeChoice choice = choose_mode(pipeline_, rule_, plan, exits_.exits(), target_.traits());
-    writer_.emplace(target_, rule_, plan, choice, static_cast<ConflictHost&>(*this),
+    choose();
+    const ModeChoice fastest = choose_mode(pipeline_, rule_, plan, exit_list_, target_.traits(), true);
+    const std::optional<ApplyMode> mode = fastest.queues ? std::optional(fastest.mode) : std::nullopt;
+    if (rule_.conflict.kind != ConflictRule::Kind::None) {
+        const Table trail = state::ConflictTable::definition();
+        Target& connection = target_.connection();
+        conflicts_.emplace(connection, target_.queue(), trail, connection.describe(trail.name).value_or(TableFacts()),
+                           mode);
+    }
+    writer_.emplace(target_, rule_, plan, mode, static_cast<ConflictHost&>(*this),
                     sharing_with(rule_, rules_sharing(runtime_.config, pipeline_, rule_, target_name_,
                                                       target_.connection().namespaces())));
     images_ = &*plan.images;
@@ -79,7 +89,17 @@ ModeChoice TableApplier::fit(const SourceTable& source) {
     call_.target = &plan.shape.final;
     source_ = &source;
     ddl_undone_ = target_.ddl_undone();
-    return choice;
+}
+
+void TableApplier::choose() {
+    has_chosen_in_step_ = services_.needs_calls_in_step();
+    choice_ = choose_mode(pipeline_, rule_, plan(), exit_list_, target_.traits(), has_chosen_in_step_);
+    show_mode(choice_.mode, choice_.reason);
+}
+
+void TableApplier::show_mode(ApplyMode mode, std::string_view reason) {
+    summary_.tables[summary_index_].mode = name_of(mode);
+    summary_.tables[summary_index_].reason = reason;
 }
 
 void TableApplier::apply(const Change& change, Arena& arena, std::size_t safe_level,
@@ -94,29 +114,28 @@ void TableApplier::apply(const Change& change, Arena& arena, std::size_t safe_le
     if (point >= Point::BeforeRefresh) return end_change(verdict);
     if (verdict == Verdict::Ok && is_suppressed(rule_.suppress, change.operation)) verdict = Verdict::Handled;
 
-    const std::optional<Written> written = verdict == Verdict::Ok ? write(change, safe_level) : Written();
-    if (!written) return;
-    if (point == Point::BeforeClear && change.delivery == Delivery::Refresh && written->kind != Written::Kind::Cleared)
+    const Written written = verdict == Verdict::Ok ? write(change, safe_level) : Written();
+    if (point == Point::BeforeClear && change.delivery == Delivery::Refresh && written.kind != Written::Kind::Cleared)
         target_.effects().note_load_effect();
 
-    const bool target_won = verdict == Verdict::Ok && written->kind == Written::Kind::Nothing;
+    const bool target_won = verdict == Verdict::Ok && written.kind == Written::Kind::Nothing;
     const bool calls_after = verdict != Verdict::Skip && !target_won && exits_.has_any(after_point(change));
-    if (calls_after && target_.queue().is_taking()) {
+    if (calls_after && deferred != nullptr && target_.queue().is_taking()) {
         write_emitted();
-        Call& later = deferred->emplace_back(DeferredCall{this, call_, verdict}).call;
+        Call& later = deferred->emplace_back(DeferredCall{this, call_, copy_row(written.row, arena), verdict}).call;
         later.final = copy_row(call_.final, arena);
         later.old_final = copy_row(call_.old_final, arena);
     } else {
-        if (calls_after) exits_.call(after_point(change), written->row);
+        if (calls_after) exits_.call(after_point(change), written.row);
         end_change(verdict);
     }
-    count(change, verdict, *written);
+    count(change, verdict, written);
 }
 
 void TableApplier::finish(const DeferredCall& deferred) {
     exits_.begin_change(target_);
     call_ = deferred.call;
-    exits_.call(after_point(*call_.change));
+    exits_.call(after_point(*call_.change), deferred.as_written);
     end_change(deferred.verdict);
 }
 
@@ -130,7 +149,7 @@ void TableApplier::map_images(const Change& change, Arena& arena) {
     if (!call_.final.empty()) images_->map(change, call_.final, call_.old_final, arena);
 }
 
-std::optional<Written> TableApplier::write(const Change& change, std::size_t safe_level) {
+Written TableApplier::write(const Change& change, std::size_t safe_level) {
     const bool is_only_step = writer_->is_atomic() && !target_.queue().is_taking() && !services_.has_unwritten_rows() &&
                               !exits_.has_any(after_point(change));
     if (is_only_step) {
@@ -179,8 +198,41 @@ void TableApplier::count(const Change& change, Verdict verdict, const Written& w
 }
 
 void TableApplier::record(ConflictKind kind, bool source_won, Row current) {
-    conflicts_->add(call_, kind, source_won, current);
+    conflicts_->insert(state::ConflictTable::row_for(pipeline_, call_, kind, source_won, current));
     had_conflict_ = true;
+}
+
+void TableApplier::look_ahead(std::span<const Change* const> changes, Arena& arena) {
+    target_.ensure_begun();
+    exits_.begin_change(target_);
+    std::vector<Call> calls;
+    calls.reserve(changes.size());
+    for (const Change* change : changes) {
+        try {
+            map_images(*change, arena);
+        } catch (const Error& error) {
+            // The change meets the same failure at its turn, where the policy decides.
+            if (error.failure().fault != Fault::Row) throw;
+            continue;
+        }
+        Call& call = calls.emplace_back(call_);
+        call.point = first_point(change->operation);
+        call.final = copy_row(call_.final, arena);
+        call.old_final = copy_row(call_.old_final, arena);
+    }
+    if (calls.empty()) return;
+    exits_.show_upcoming(calls, writer_->looks_first());
+    if (!writer_->looks_first()) return;
+    writer_->begin_expecting();
+    for (const Call& call : calls) {
+        try {
+            images_->require_fit(call.final, arena);
+            images_->require_fit(call.old_final, arena);
+            writer_->expect(call.old_final, call.final);
+        } catch (const Error& error) {
+            if (error.failure().fault != Fault::Row) throw;
+        }
+    }
 }
 
 void TableApplier::preview(const Change& change, Arena& arena) {

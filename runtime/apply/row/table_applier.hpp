@@ -2,11 +2,12 @@
 
 #include <deque>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "apply/batch/batch_policy.hpp"
 #include "apply/row/exit_chain.hpp"
 #include "apply/row/table_writer.hpp"
-#include "state/trail/conflicts.hpp"
 
 namespace rh {
 
@@ -16,6 +17,7 @@ class TableApplier;
 struct DeferredCall {
     TableApplier* table = nullptr;
     Call call;
+    MutableRow as_written;
     Verdict verdict = Verdict::Ok;
 };
 
@@ -39,25 +41,38 @@ public:
         return &source == source_ && ddl_undone_ == target_.ddl_undone();
     }
     /// Gets itself and the target's tables ready for a version of the source table.
-    ModeChoice fit(const SourceTable& source);
+    void fit(const SourceTable& source);
+    /// The fastest mode, by what its exits have done so far.
+    const ModeChoice& mode() {
+        if (services_.needs_calls_in_step() != has_chosen_in_step_) [[unlikely]]
+            choose();
+        return choice_;
+    }
+    /// Puts the mode that is really in use into the summary.
+    void show_mode(ApplyMode mode, std::string_view reason);
 
     /// Applies a change and counts it, or throws. What must last goes into `arena`.
     ///
     /// `safe_level` is the savepoint that must cover the write even if it is the change's only step. While the target's
-    /// queue is taking, the after exits are left in `deferred`, for `finish` to call once the write has been made.
+    /// queue is taking, the after exits are left in any `deferred`, for `finish` to call once the write has been made.
     void apply(const Change& change, Arena& arena, std::size_t safe_level,
                std::vector<DeferredCall>* deferred = nullptr);
     void finish(const DeferredCall& deferred);
     void preview(const Change& change, Arena& arena);
 
+    /// Whether its exits or its mapping gain by seeing changes to rows before their turn.
+    [[nodiscard]] bool looks_ahead() const { return exits_.sees_upcoming() || (writer_ && writer_->looks_first()); }
+    void look_ahead(std::span<const Change* const> changes, Arena& arena);
+    bool doubt_guesses() { return writer_->doubt_guesses(); }
+
     /// After a failure: whether the change had done anything that needs undoing.
-    [[nodiscard]] bool has_left_work() const { return has_written_ || services_.is_used(); }
-    /// Whether an exit has ever called `sql` or `run`.
-    [[nodiscard]] bool has_asked_target() const { return services_.has_asked_target(); }
+    [[nodiscard]] bool has_left_work() const { return has_written_ || services_.has_left_work(); }
+    [[nodiscard]] bool has_run_map() const { return services_.has_run_map(); }
 
 private:
     void map_images(const Change& change, Arena& arena);
-    std::optional<Written> write(const Change& change, std::size_t safe_level);
+    void choose();
+    Written write(const Change& change, std::size_t safe_level);
     void write_emitted();
     void end_change(Verdict verdict);
     void count(const Change& change, Verdict verdict, const Written& written);
@@ -70,6 +85,7 @@ private:
     const TableRule& rule_;
     TargetTransaction& target_;
     std::string target_name_;
+    Summary& summary_;
     std::size_t summary_index_;
 
     const SourceTable* source_ = nullptr;
@@ -78,12 +94,15 @@ private:
     const ImageMapper* images_ = nullptr;
     std::optional<TableWriter> writer_;
     std::optional<HeldKeyMaker> held_key_maker_;
-    std::optional<state::ConflictTable> conflicts_;
+    std::optional<QueuedTable> conflicts_;
+    ModeChoice choice_;
+    bool has_chosen_in_step_ = false;
 
     /// The change at hand.
     std::vector<Value> final_;
     std::vector<Value> old_final_;
     Call call_;
+    Exits exit_list_;
     CallServices services_;
     ExitChain exits_;
     std::uint64_t passes_ = 0;

@@ -13,6 +13,11 @@ namespace rh {
 /// The exits of one table, in the order in which they are called.
 using Exits = std::vector<std::unique_ptr<Exit>>;
 
+inline bool has_after_row_point(const Exit& exit) {
+    return (exit.points() & (bit_of(Point::AfterInsert) | bit_of(Point::AfterUpdate) | bit_of(Point::AfterDelete))) !=
+           0;
+}
+
 /// How one version of a source table goes into its target. Working it out changes nothing, so `check` does it too.
 struct TablePlan {
     /// With an empty `exits` it creates them, and they can add columns. `previous` is that of the version before.

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "model/row_json.hpp"
+#include "model/types/conform.hpp"
 #include "state/own_table.hpp"
 
 namespace rh::state {
@@ -16,20 +17,19 @@ Table ConflictTable::definition() {
             .key = {"id"}};
 }
 
-ConflictTable::ConflictTable(Target& target, const PipelineConfig& pipeline)
-    : table_(target.open_table(definition())), pipeline_(pipeline) {}
-
-void ConflictTable::add(const Call& call, ConflictKind kind, bool source_won, Row current) {
+Row ConflictTable::row_for(const PipelineConfig& pipeline, const Call& call, ConflictKind kind, bool source_won,
+                           Row current) {
     constexpr std::array<std::string_view, 3> kind_names = {"present", "missing", "differs"};
     const Change& change = *call.change;
     Arena& arena = *call.arena;
     const auto text = [&](std::string_view raw) { return storable(raw, arena); };
-    table_->insert(std::array{Value(), text(pipeline_.name), text(change.table->qualified_name()),
-                              text(call.target->name), text(name_of(change.operation)),
-                              text(kind_names[static_cast<std::size_t>(kind)]), text(source_won ? "source" : "target"),
-                              text(change.origin.position), text(change_id(pipeline_.source_id, change.origin)),
-                              text(row_as_json(*call.target, call.final)),
-                              current.empty() ? Value::null() : text(row_as_json(*call.target, current)), now(arena)});
+    return copy_row(
+        std::array{Value(), text(pipeline.name), text(change.table->qualified_name()), text(call.target->name),
+                   text(name_of(change.operation)), text(kind_names[static_cast<std::size_t>(kind)]),
+                   text(source_won ? "source" : "target"), text(change.origin.position),
+                   text(change_id(pipeline.source_id, change.origin)), text(row_as_json(*call.target, call.final)),
+                   current.empty() ? Value::null() : text(row_as_json(*call.target, current)), now(arena)},
+        arena);
 }
 
 }  // namespace rh::state

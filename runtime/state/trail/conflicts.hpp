@@ -1,8 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <string>
-
 #include "ports/exit.hpp"
 
 namespace rh::state {
@@ -12,14 +9,9 @@ class ConflictTable {
 public:
     static Table definition();
 
-    ConflictTable(Target& target, const PipelineConfig& pipeline);
-
-    /// It stores the final image, so a mask covers it. `current` is empty where the target had no row.
-    void add(const Call& call, ConflictKind kind, bool source_won, Row current);
-
-private:
-    std::unique_ptr<TargetTable> table_;
-    const PipelineConfig& pipeline_;
+    /// It has the final image, so a mask covers it. `current` is empty where the target had no row.
+    static Row row_for(const PipelineConfig& pipeline, const Call& call, ConflictKind kind, bool source_won,
+                       Row current);
 };
 
 }  // namespace rh::state

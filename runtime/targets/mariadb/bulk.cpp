@@ -58,7 +58,7 @@ public:
         check(mysql_stmt_prepare(handle(), sql.data(), sql.size()));
     }
 
-    std::optional<std::uint64_t> run(Row parameters, std::size_t width) override {
+    std::optional<std::uint64_t> run(Row parameters, std::size_t width, std::uint64_t /*expected*/) override {
         std::vector<ParameterArray> arrays(width);
         std::vector<MYSQL_BIND> inputs;
         for (std::size_t column = 0; column < width; ++column) {

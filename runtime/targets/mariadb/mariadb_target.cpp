@@ -122,6 +122,10 @@ public:
                                                      std::initializer_list<std::size_t>{256, 32, 4, 1}, UINT16_MAX);
     }
 
+    std::unique_ptr<sql::SetQuery> prepare_set_query(const sql::SqlTableInfo& layout, const KeyedRead& read) override {
+        return make_union_read(connection_, layout, read);
+    }
+
     [[nodiscard]] sql::SetLimits set_limits() const override {
         return {.most_values = 1 << 15, .most_bytes = std::min<std::size_t>(connection_.packet_limit() / 2, 4 << 20)};
     }
@@ -309,10 +313,15 @@ private:
         // A user with rights on single tables is shown no constraints, not even those of the keys.
         const bool hidden =
             (!table.key.empty() || !facts.unique_keys.empty()) && about(place, "1", "table_constraints").empty();
-        facts.is_referenced =
-            hidden || any("SELECT 1 FROM information_schema.referential_constraints WHERE constraint_schema NOT IN "
-                          "('information_schema', 'performance_schema', 'mysql', 'sys') "
-                          "AND unique_constraint_schema = ? AND referenced_table_name = ?");
+        facts.has_own_rows = true;
+        facts.is_referenced = facts.cascades_updates = facts.cascades_deletes = hidden;
+        for (const auto& actions :
+             ask("SELECT update_rule, delete_rule FROM information_schema.referential_constraints WHERE "
+                 "constraint_schema NOT IN ('information_schema', 'performance_schema', 'mysql', 'sys') "
+                 "AND unique_constraint_schema = ? AND referenced_table_name = ?",
+                 {place.database, place.table})) {
+            facts.add_key_from_child(actions[0], actions[1]);
+        }
         facts.has_triggers =
             any("SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?");
         facts.has_checks = hidden || !about(place, "1", "table_constraints", "AND constraint_type = 'CHECK'").empty() ||

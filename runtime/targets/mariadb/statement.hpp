@@ -5,6 +5,7 @@
 
 #include "clients/mariadb/connection.hpp"
 #include "targets/sql/statement.hpp"
+#include "targets/sql/table_info.hpp"
 
 namespace rh::mariadb {
 
@@ -13,5 +14,9 @@ std::unique_ptr<sql::Statement> make_statement(Connection& connection, const std
 /// that cannot.
 std::unique_ptr<sql::SetStatement> make_bulk(Connection& connection, const std::string& sql);
 std::unique_ptr<Cursor> make_cursor(Connection& connection, const std::string& sql);
+
+/// A SELECT for each key, joined by UNION ALL. Null where a union could change the type of a column.
+std::unique_ptr<sql::SetQuery> make_union_read(Connection& connection, const sql::SqlTableInfo& layout,
+                                               const KeyedRead& read);
 
 }  // namespace rh::mariadb

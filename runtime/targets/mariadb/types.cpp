@@ -10,6 +10,7 @@
 #include "model/types/time.hpp"
 #include "support/text.hpp"
 #include "support/utf8.hpp"
+#include "targets/mariadb/dialect.hpp"
 #include "targets/sql/fit.hpp"
 
 namespace rh::mariadb {
@@ -221,6 +222,8 @@ void fit_column(sql::StoredColumn& column, const Column& given, const CatalogCol
         accepted.type.kind = given.type.kind;
     column.adapt = sql::fit_adapter(given, accepted);
     const auto then = [&](sql::Adapter next) { column.adapt = sql::chain(std::move(column.adapt), std::move(next)); };
+    column.bare_type = catalog.data_type;
+    column.is_respelt = type.kind == TypeKind::Decimal && type.scale >= static_cast<int>(sum_scale);
     column.numbers_null =
         column.facts.generated == Generated::Identity || (catalog.data_type == "timestamp" && !catalog.nullable);
 

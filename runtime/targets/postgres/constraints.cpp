@@ -47,7 +47,10 @@ constexpr const char* constraints_sql = R"(
             SELECT FROM pg_trigger WHERE tgrelid = id AND tgconstrindid = indexrelid AND tgenabled = 'A')))
         OR EXISTS (SELECT FROM k JOIN a ON a.is_root AND attnum = ANY (indkey) WHERE atttypid = 'bpchar'::regtype)
         OR EXISTS (SELECT FROM k JOIN pg_collation l ON l.oid = ANY (indcollation) WHERE NOT collisdeterministic),
-        EXISTS (SELECT FROM t WHERE relrowsecurity))";
+        EXISTS (SELECT FROM t WHERE relrowsecurity),
+        EXISTS (SELECT FROM t JOIN pg_constraint ON confrelid = id AND confupdtype NOT IN ('a', 'r')),
+        EXISTS (SELECT FROM t JOIN pg_constraint ON confrelid = id AND confdeltype NOT IN ('a', 'r')),
+        EXISTS (SELECT FROM t WHERE relkind NOT IN ('r', 'p') OR (relkind = 'r' AND relhassubclass)))";
 
 // pg_depend would not tell the columns of an index's expressions from those of its predicate.
 constexpr const char* unique_indexes_sql = R"(
@@ -70,12 +73,6 @@ constexpr const char* room_sql = R"(
 /// A whole row must stay under 1 GiB, also in hex.
 constexpr std::size_t usual_room = 1 << 20;
 
-/// Whether values that differ can be equal: 0 and -0, 1.0 and 1.00, text with and without blanks.
-bool compares_loosely(const Type& type) {
-    return type.is_float() || type.kind == TypeKind::Json || type.kind == TypeKind::Other ||
-           type.kind == TypeKind::Char || (type.kind == TypeKind::Decimal && type.scale == Type::unset);
-}
-
 }  // namespace
 
 void read_constraints(Session& session, const std::string& quoted_name, bool is_quiet, TableFacts& facts) {
@@ -93,10 +90,13 @@ void read_constraints(Session& session, const std::string& quoted_name, bool is_
     facts.is_referenced = found.text(0, 0) == "t";
     facts.has_triggers = found.text(0, 1) == "t";
     facts.has_row_security = found.text(0, 4) == "t";
+    facts.cascades_updates = found.text(0, 5) == "t";
+    facts.cascades_deletes = found.text(0, 6) == "t";
+    facts.has_own_rows = !facts.has_row_security && found.text(0, 7) == "f";
     facts.has_checks = found.text(0, 2) == "t";
     facts.has_other_uniqueness =
         found.text(0, 3) == "t" || std::any_of(table.key.begin(), table.key.end(), [&](const std::string& name) {
-            return compares_loosely(table.columns[table.find(name).value()].type);
+            return has_other_spellings(table.columns[table.find(name).value()].type);
         });
 }
 

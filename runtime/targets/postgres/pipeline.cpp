@@ -16,12 +16,13 @@ constexpr std::size_t writes_between_reads = 256;
 
 }  // namespace
 
-bool Session::queue(const std::string& name, const Arguments& arguments, std::uint64_t rows) {
+bool Session::queue(const std::string& name, const Arguments& arguments, std::optional<std::uint64_t> rows,
+                    Author author) {
     if (PQpipelineStatus(connection_.handle()) == PQ_PIPELINE_OFF) {
         unread_commands_ = start_pipeline();
     }
     send(name, arguments);
-    unread_writes_.push_back(rows);
+    unread_writes_.push_back({rows, author});
     if (unread_writes_.size() % writes_between_reads != 0) return true;
     if (PQconsumeInput(connection_.handle()) != 1) connection_.raise();
     while (!unread_writes_.empty() && PQisBusy(connection_.handle()) == 0) read_queued();
@@ -35,12 +36,12 @@ void Session::set_replica_role(bool is_replica) {
     PGconn* const handle = connection_.handle();
     if (PQpipelineStatus(handle) == PQ_PIPELINE_OFF) return defer(command);
     if (PQsendQueryParams(handle, command, 0, nullptr, nullptr, nullptr, nullptr, 0) != 1) connection_.raise();
-    unread_writes_.push_back(0);
+    unread_writes_.emplace_back();
 }
 
 void Session::read_queued() {
     Result result = receive();
-    std::optional<std::uint64_t> expected;
+    UnreadWrite expected;
     if (unread_commands_ > 0) {
         --unread_commands_;
     } else {
@@ -48,8 +49,10 @@ void Session::read_queued() {
         unread_writes_.pop_front();
     }
     if (result.failed()) {
-        if (!refusal_) refusal_ = std::move(result);
-    } else if (expected && std::strtoull(PQcmdTuples(result.handle()), nullptr, 10) != *expected) {
+        if (refusal_) return;
+        refusal_ = std::move(result);
+        refused_author_ = expected.author;
+    } else if (expected.rows && std::strtoull(PQcmdTuples(result.handle()), nullptr, 10) != *expected.rows) {
         miscounted_ = true;
     }
 }
@@ -60,7 +63,8 @@ void Session::drain() {
     if (PQpipelineSync(handle) != 1) connection_.raise();
     while (unread_commands_ > 0 || !unread_writes_.empty()) read_queued();
     end_pipeline();
-    if (refusal_ || PQstatus(handle) != CONNECTION_OK) connection_.raise(std::exchange(refusal_, Result()));
+    if (refusal_ || PQstatus(handle) != CONNECTION_OK)
+        connection_.raise(std::exchange(refusal_, Result()), refused_author_);
 }
 
 bool Session::finish_queued() {

@@ -15,7 +15,7 @@
 #include "targets/postgres/dialect.hpp"
 #include "targets/postgres/namespaces.hpp"
 #include "targets/postgres/session.hpp"
-#include "targets/postgres/sets.hpp"
+#include "targets/postgres/sets/sets.hpp"
 #include "targets/postgres/survey.hpp"
 #include "targets/sql/fit.hpp"
 #include "targets/sql/sql_target.hpp"
@@ -153,6 +153,10 @@ public:
     std::unique_ptr<sql::SetStatement> prepare_set(const sql::SqlTableInfo& layout, const std::string& shape) override {
         const bool inserts = static_cast<sql::Verb>(shape.back()) == sql::Verb::Insert;
         return inserts ? make_copy(session_, layout, shape) : make_array_join(session_, layout, shape);
+    }
+
+    std::unique_ptr<sql::SetQuery> prepare_set_query(const sql::SqlTableInfo& layout, const KeyedRead& read) override {
+        return make_lateral_read(session_, layout, read);
     }
 
     [[nodiscard]] sql::SetLimits set_limits() const override {

@@ -47,6 +47,11 @@ Result Session::look_up(const std::string& sql, std::initializer_list<std::strin
     return result;
 }
 
+void Session::prefer_indexes(bool is_on) {
+    for (const char* plan : {"enable_seqscan", "enable_bitmapscan"})
+        defer(fmt::format("SET LOCAL {} {}", plan, is_on ? "= off" : "TO DEFAULT"));
+}
+
 void Session::release(const std::string& name) {
     if (!waiting_.empty() && waiting_.back() == "SAVEPOINT " + name) return waiting_.pop_back();
     waiting_.push_back("RELEASE " + name);

@@ -52,6 +52,10 @@ public:
     /// The URL or the user's settings ask for that role, and it is left alone.
     [[nodiscard]] bool is_always_replica() const { return is_always_replica_; }
 
+    /// The statistics of a table that is being filled can be far off, and a plan made from them can read the whole
+    /// table for each key of a set. While this is on, the planner looks each key up. It needs a transaction.
+    void prefer_indexes(bool is_on);
+
     /// Returns the name of the prepared statement.
     std::string prepare(const std::string& sql, Author author);
     /// Has a statement or a cursor closed when that is next possible.
@@ -62,10 +66,15 @@ public:
                const std::function<void(const Result&)>& take);
 
     /// As `sql::Statement::queue` and `SqlTarget::finish_queued`. Any other statement waits for those queued.
-    bool queue(const std::string& name, const Arguments& arguments, std::uint64_t rows = 1);
+    bool queue(const std::string& name, const Arguments& arguments, std::optional<std::uint64_t> rows, Author author);
     bool finish_queued();
 
 private:
+    struct UnreadWrite {
+        std::optional<std::uint64_t> rows;  ///< Those that it should change.
+        Author author = Author::Runtime;
+    };
+
     /// Sends the commands that wait, and returns their number.
     std::size_t start_pipeline();
     void end_pipeline();
@@ -84,9 +93,10 @@ private:
     bool is_always_replica_ = false;
     std::optional<bool> is_replica_;  ///< Nothing where the last change may have been undone or never sent.
     std::size_t unread_commands_ = 0;
-    std::deque<std::uint64_t> unread_writes_;  ///< The rows that each should change.
+    std::deque<UnreadWrite> unread_writes_;
     bool miscounted_ = false;
     Result refusal_;  ///< The first among the queued writes.
+    Author refused_author_ = Author::Runtime;
 };
 
 /// A statement that the server prepares at its first use, and forgets with this object.

@@ -51,9 +51,9 @@ public:
     Statement(Session& session, std::string sql, Author author)
         : session_(session), prepared_(session, std::move(sql), author), author_(author) {}
 
-    bool queue(Row parameters) override {
+    bool queue(Row parameters, std::optional<std::uint64_t> rows) override {
         encode(parameters);
-        return session_.queue(prepared_.name(), arguments_);
+        return session_.queue(prepared_.name(), arguments_, rows, author_);
     }
 
     std::uint64_t run(Row parameters, RowSink* rows) override {

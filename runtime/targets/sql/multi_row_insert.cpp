@@ -16,7 +16,7 @@ MultiRowInsert::MultiRowInsert(SqlTarget& target, const SqlTableInfo& layout, co
     }
 }
 
-std::optional<std::uint64_t> MultiRowInsert::run(Row parameters, std::size_t width) {
+std::optional<std::uint64_t> MultiRowInsert::run(Row parameters, std::size_t width, std::uint64_t /*expected*/) {
     std::uint64_t inserted = 0;
     for (Size& size : sizes_) {
         for (const std::size_t step = size.rows * width; parameters.size() >= step;

@@ -15,7 +15,7 @@ public:
     MultiRowInsert(SqlTarget& target, const SqlTableInfo& layout, const std::string& shape,
                    std::initializer_list<std::size_t> sizes, std::size_t most_parameters);
 
-    std::optional<std::uint64_t> run(Row parameters, std::size_t width) override;
+    std::optional<std::uint64_t> run(Row parameters, std::size_t width, std::uint64_t expected) override;
 
 private:
     struct Size {

@@ -7,6 +7,7 @@
 #include "model/table_name.hpp"
 #include "model/types/conform.hpp"
 #include "ports/as_stored.hpp"
+#include "targets/sql/read/keyed_reader.hpp"
 
 namespace rh::sql {
 namespace {
@@ -283,6 +284,10 @@ void SqlTable::scan(Row match, const Page& page, const std::function<void(Row)>&
     run(match, {}, &sink, &page);
 }
 
+std::unique_ptr<KeyedReader> SqlTable::open_reader(const KeyedRead& read) {
+    return make_keyed_reader(target_, *this, definition_, read);
+}
+
 bool SqlTable::surely_takes(std::size_t column, Value value) const {
     const StoredColumn& stored = (*published_columns_.load(std::memory_order_acquire))[column];
     if (value.is_null()) return stored.facts.nullable && !stored.numbers_null;
@@ -310,22 +315,22 @@ bool SqlTable::shape_write(const QueuedWrite& write) {
     switch (write.verb) {
         case QueuedWrite::Verb::Insert: shape_insert(write.values); return true;
         case QueuedWrite::Verb::Remove: shape_remove(write.match, write.reach); return true;
-        case QueuedWrite::Verb::Update: break;
+        default: break;
     }
     return (shape_update(write.match, write.values, write.reach) & part::written) != 0;
 }
 
 bool SqlTable::queue(const QueuedWrite& write) {
     follow_schema();
-    if (!shape_write(write)) return update(write.match, write.values, write.reach) == 1;
+    if (!shape_write(write)) return update(write.match, write.values, write.reach) == write.rows;
     Prepared& statement = prepared();
     scratch_.clear();
     bind(statement.parameters, write.match, write.values, nullptr, statement.values.data());
     target_.write_as(layout_.manner);
-    return statement.statement->queue(statement.values);
+    return statement.statement->queue(statement.values, write.rows);
 }
 
-bool SqlTable::shape_suits_set() const {
+bool SqlTable::shape_suits_set(Reach reach) const {
     const auto any = [&](char bits) {
         return std::any_of(shape_.begin(), shape_.end() - 1, [&](char parts) { return (parts & bits) != 0; });
     };
@@ -334,10 +339,12 @@ bool SqlTable::shape_suits_set() const {
         case Verb::Insert: return any(part::written) && !may_refer_to_itself(layout_.facts);
         case Verb::Update:
         case Verb::Remove:
-            // The sum of the rows proves one for each write only where no write can touch two.
-            return std::any_of(layout_.unique_keys.begin(), layout_.unique_keys.end(), [&](const auto& key) {
-                return std::all_of(key.begin(), key.end(), [&](std::size_t at) { return shape_[at] & part::equal; });
-            });
+            // The sum proves one row for each write only where none can touch two. Under All, each was counted before.
+            return reach == Reach::All ||
+                   std::any_of(layout_.unique_keys.begin(), layout_.unique_keys.end(), [&](const auto& key) {
+                       return std::all_of(key.begin(), key.end(),
+                                          [&](std::size_t at) { return shape_[at] & part::equal; });
+                   });
         default: return false;
     }
 }
@@ -365,7 +372,8 @@ std::size_t SqlTable::gather(std::span<const QueuedWrite> writes, const Prepared
 
 bool SqlTable::write_as_set(std::span<const QueuedWrite> writes) {
     follow_schema();
-    if (writes.size() < target_.set_limits().fewest_rows || !shape_write(writes.front()) || !shape_suits_set()) {
+    if (writes.size() < target_.set_limits().fewest_rows || !shape_write(writes.front()) ||
+        !shape_suits_set(writes.front().reach)) {
         return target_.write_in_order(writes);
     }
     const PreparedSet& set = sets_.get(shape_, [&] {
@@ -390,8 +398,11 @@ bool SqlTable::run_set(const PreparedSet& set, std::span<const QueuedWrite> writ
         const std::size_t rows = gather(writes, set, gathered);
         // A write that is too large for a set, or is not like the others, goes alone.
         const std::span<const QueuedWrite> slice = writes.first(std::max<std::size_t>(rows, 1));
-        const auto changed = rows == 0 ? std::nullopt : set.statement->run({gathered.data(), rows * width}, width);
-        if (changed ? *changed != rows : !set.statement->finish() || !target_.write_in_order(slice)) return false;
+        std::uint64_t expected = 0;
+        for (const QueuedWrite& write : slice) expected += write.rows;
+        const auto changed =
+            rows == 0 ? std::nullopt : set.statement->run({gathered.data(), rows * width}, width, expected);
+        if (changed ? *changed != expected : !set.statement->finish() || !target_.write_in_order(slice)) return false;
         writes = writes.subspan(slice.size());
     }
     return true;

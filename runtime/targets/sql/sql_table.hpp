@@ -25,11 +25,17 @@ public:
     bool find(Row match, MutableRow out, Arena& arena, RowLock lock) override;
     std::uint64_t count(Row match) override;
     void scan(Row match, const Page& page, const std::function<void(Row)>& take) override;
+    std::unique_ptr<KeyedReader> open_reader(const KeyedRead& read) override;
     [[nodiscard]] bool surely_takes(std::size_t column, Value value) const override;
 
     /// As `Statement::queue`.
     bool queue(const QueuedWrite& write);
     bool write_as_set(std::span<const QueuedWrite> writes);
+    /// As the target has the table now.
+    const SqlTableInfo& layout() {
+        follow_schema();
+        return layout_;
+    }
 
 private:
     struct Prepared {
@@ -53,7 +59,7 @@ private:
     void shape_remove(Row match, Reach reach);
     /// False for an update that sets nothing.
     bool shape_write(const QueuedWrite& write);
-    [[nodiscard]] bool shape_suits_set() const;
+    [[nodiscard]] bool shape_suits_set(Reach reach) const;
     Prepared& prepared();
     std::uint64_t run_under_savepoint(Row match, Row values);
     /// Checks and adapts the values for `parameters`.

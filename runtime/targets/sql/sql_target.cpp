@@ -9,6 +9,7 @@
 #include "model/types/conform.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "targets/sql/read/statement_tables.hpp"
 #include "targets/sql/sql_table.hpp"
 #include "targets/sql/tokens.hpp"
 
@@ -246,7 +247,10 @@ bool SqlTarget::write_in_order(std::span<const QueuedWrite> writes) {
     bool went_well = true;
     try {
         for (std::size_t at = 0; went_well && at < writes.size(); ++at) {
-            went_well = static_cast<SqlTable*>(writes[at].table)->queue(writes[at]);
+            const QueuedWrite& write = writes[at];
+            went_well = write.verb == QueuedWrite::Verb::Execute
+                            ? exit_statement(*write.statement, write.values).queue(write.values, std::nullopt)
+                            : static_cast<SqlTable*>(write.table)->queue(write);
         }
     } catch (...) {
         finish_queued();
@@ -259,7 +263,7 @@ bool SqlTarget::write_as_set(std::span<const QueuedWrite> writes) {
     return writes.empty() || static_cast<SqlTable*>(writes.front().table)->write_as_set(writes);
 }
 
-std::uint64_t SqlTarget::execute(std::string_view sql, Row parameters, RowSink* rows) {
+Statement& SqlTarget::exit_statement(std::string_view sql, Row parameters) {
     if (std::exchange(exit_statements_version_, schema_version_) != schema_version_) exit_statements_.clear();
     exit_key_ = sql;
     ExitStatement& entry = exit_statements_.get(exit_key_, [&] {
@@ -281,9 +285,17 @@ std::uint64_t SqlTarget::execute(std::string_view sql, Row parameters, RowSink* 
     }
     if (entry.sql.changes_schema) note_schema_change();
     write_as(entry.manner);
+    if (!entry.statement) entry.statement = prepare(entry.sql.text, Author::User);
+    return *entry.statement;
+}
+
+StatementTables SqlTarget::tables_of(std::string_view sql) const {
+    return read_statement_tables(sql, dialect_, !traits().column_names_ignore_case);
+}
+
+std::uint64_t SqlTarget::execute(std::string_view sql, Row parameters, RowSink* rows) {
     try {
-        if (!entry.statement) entry.statement = prepare(entry.sql.text, Author::User);
-        return entry.statement->run(parameters, rows);
+        return exit_statement(sql, parameters).run(parameters, rows);
     } catch (const Error& error) {
         if (error.failure().code != code::duplicate) throw;
         Failure failure = error.failure();

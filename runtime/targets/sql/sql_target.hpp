@@ -26,6 +26,8 @@ class SqlTarget : public Target {
 public:
     [[nodiscard]] const SqlDialect& dialect() const final { return dialect_; }
 
+    [[nodiscard]] std::string quote_column(const std::string& name) const final { return dialect_.quote_name(name); }
+
     void begin() final;
     void commit() final;
     void rollback() noexcept final;
@@ -47,6 +49,7 @@ public:
     bool write_in_order(std::span<const QueuedWrite> writes) final;
     bool write_as_set(std::span<const QueuedWrite> writes) final;
     std::uint64_t execute(std::string_view sql, Row parameters, RowSink* rows) final;
+    [[nodiscard]] StatementTables tables_of(std::string_view sql) const final;
     void execute_script(std::string_view sql) final;
     std::unique_ptr<Cursor> query(std::string_view sql) final;
     void set_quiet_tables(QuietTables tables) final;
@@ -62,6 +65,10 @@ public:
     virtual std::unique_ptr<Statement> prepare(const std::string& sql, Author author) = 0;
     /// Null where the driver has no quicker way that does just what the single statements of this shape would.
     virtual std::unique_ptr<SetStatement> prepare_set(const SqlTableInfo& layout, const std::string& shape) = 0;
+    /// Null where a SELECT for each key is as quick.
+    virtual std::unique_ptr<SetQuery> prepare_set_query(const SqlTableInfo& /*layout*/, const KeyedRead& /*read*/) {
+        return nullptr;
+    }
     [[nodiscard]] virtual SetLimits set_limits() const = 0;
     /// Room for the parameters of a set, which all tables share.
     std::vector<Value>& set_parameters() { return set_parameters_; }
@@ -80,11 +87,9 @@ protected:
 
     /// `savepoint` names the one that the step is about.
     virtual void take_step(Step step, const std::string& savepoint) = 0;
-    /// Waits for the writes that statements have queued. False where one did not touch just one row.
+    /// Waits for the writes that statements have queued. False where one did not touch its rows.
     virtual bool finish_queued() { return true; }
     virtual void run_ddl(const std::string& sql, Ddl kind) = 0;
-    /// The quoted name of a table that exists, or under which it would be created.
-    virtual std::string quote_table(const std::string& name) = 0;
     /// What follows a column's name in CREATE TABLE, but for NOT NULL. `key` is the table's.
     virtual std::string column_type(const Column& column, const std::vector<std::string>& key) = 0;
     virtual std::string table_options() { return ""; }
@@ -125,6 +130,8 @@ private:
         std::unique_ptr<Statement> statement;
     };
 
+    /// Checks a statement of an exit and its parameters, and gets the connection ready for it.
+    Statement& exit_statement(std::string_view sql, Row parameters);
     TableFacts existing(const std::string& table);
     const Column* find_column(const Table& table, const std::string& name) const;
     const Column& existing_column(const Table& table, const std::string& name) const;

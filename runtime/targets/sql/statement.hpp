@@ -18,9 +18,12 @@ public:
     virtual std::uint64_t run(Row parameters, RowSink* rows) = 0;
     /// Runs a statement that writes several rows. Where the driver cannot vouch for them all, it counts none.
     virtual std::uint64_t run_many(Row parameters) { return run(parameters, nullptr); }
-    /// Runs a write that should touch one row, now or by the time of `SqlTarget::finish_queued`. False once it is
-    /// known that a queued write has gone wrong.
-    virtual bool queue(Row parameters) { return run(parameters, nullptr) == 1; }
+    /// Runs a write that should touch `rows`, or any number, now or by the time of `SqlTarget::finish_queued`. False
+    /// once it is known that a queued write has gone wrong.
+    virtual bool queue(Row parameters, std::optional<std::uint64_t> rows) {
+        const std::uint64_t changed = run(parameters, nullptr);
+        return changed == rows.value_or(changed);
+    }
 };
 
 /// Does the work of one statement for many rows.
@@ -29,10 +32,19 @@ public:
     virtual ~SetStatement() = default;
     /// Takes the `width` parameters of the single statement for each row in turn, and returns the rows changed.
     /// Nothing where it has written nothing, and these rows must be written one by one.
-    /// It can leave the server at work, and then returns the rows that it expects. Only `run` and `finish` may follow.
-    virtual std::optional<std::uint64_t> run(Row parameters, std::size_t width) = 0;
+    /// It can leave the server at work, and then returns the rows that are `expected`. Only `run` and `finish` may
+    /// follow.
+    virtual std::optional<std::uint64_t> run(Row parameters, std::size_t width, std::uint64_t expected) = 0;
     /// Waits for the server. False where it has changed another number of rows than was expected.
     virtual bool finish() { return true; }
+};
+
+/// Does the work of one SELECT for many keys, none of which has a NULL.
+class SetQuery {
+public:
+    virtual ~SetQuery() = default;
+    /// Each row starts with the number of its key.
+    virtual void run(Row keys, RowSink& rows) = 0;
 };
 
 struct SetLimits {

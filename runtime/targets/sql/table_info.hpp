@@ -23,6 +23,7 @@ struct StoredColumn {
     /// Whether the database is sure to take a value that `adapt` gave. Empty where it never is.
     std::function<bool(Value)> is_sure;
     std::string bare_type;      ///< With no length, for a driver that casts values.
+    bool is_respelt = false;    ///< A number can come back in another spelling, or as another kind of value.
     bool in_key = false;        ///< Part of the primary key or of the definition's key.
     bool frozen = false;        ///< No update may set it.
     bool numbers_null = false;  ///< The database would put a value of its own in the place of NULL.

@@ -34,9 +34,11 @@ const Schema::Ties& Schema::ties(std::uint64_t own_version) {
     if (ties_) return *ties_;
     Ties ties;
     each_row(connection_,
-             "SELECT k.\"table\" FROM sqlite_master m, pragma_foreign_key_list(m.name) k "
+             "SELECT k.\"table\", on_update, on_delete FROM sqlite_master m, pragma_foreign_key_list(m.name) k "
              "WHERE m.type = 'table' AND m.sql LIKE '%references%'",
-             {}, [&](Row row) { ties.referenced.insert(lower(row[0].as_string())); });
+             {}, [&](Row row) {
+                 ties.referenced[lower(row[0].as_string())].emplace(row[1].as_string(), row[2].as_string());
+             });
     each_row(connection_,
              "SELECT tbl_name, sql FROM (SELECT * FROM sqlite_master UNION ALL SELECT * FROM sqlite_temp_master) "
              "WHERE type = 'trigger'",

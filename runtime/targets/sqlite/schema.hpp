@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "targets/sqlite/connection.hpp"
 
@@ -16,7 +17,8 @@ class Schema {
 public:
     /// Table names are in lower case.
     struct Ties {
-        std::set<std::string> referenced;
+        /// The actions on an update and on a delete of each key that points to a table.
+        std::map<std::string, std::set<std::pair<std::string, std::string>>> referenced;
         std::set<std::string> with_triggers;
         bool any_trigger_ignores = false;
         bool anything_fails = false;  ///< It has the conflict clause FAIL.

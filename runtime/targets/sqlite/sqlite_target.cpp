@@ -296,6 +296,8 @@ private:
             sql::StoredColumn& column = layout.columns[at];
             const Declaration declared = declaration_of(name, column.facts.name);
             column.adapt = affinity_adapter(definition.columns[at], declared.type, affinity_of(declared.type, strict));
+            column.is_respelt =
+                column.adapt && !column.facts.type.is_time() && column.facts.type.kind != TypeKind::Uuid;
             // The first comparison can use an index, and the second is exact.
             if (!equal_ignoring_case(declared.collation, "binary")) column.equals = "@ = ? AND @ = ? COLLATE BINARY";
             column.numbers_null = key_is_rowid && column.facts.name == facts.table.key.front();
@@ -340,7 +342,11 @@ private:
         const Table& table = facts.table;
         const auto any = [&](const char* query) { return !ask(query, {table.name}).empty(); };
         const Schema::Ties& ties = schema_.ties(schema_version());
-        facts.is_referenced = ties.referenced.contains(lower(table.name));
+        facts.has_own_rows = true;
+        facts.is_referenced = facts.cascades_updates = facts.cascades_deletes = false;
+        if (const auto keys = ties.referenced.find(lower(table.name)); keys != ties.referenced.end()) {
+            for (const auto& [on_update, on_delete] : keys->second) facts.add_key_from_child(on_update, on_delete);
+        }
         facts.has_triggers = ties.with_triggers.contains(lower(table.name)) && !quiet_of(table.name).triggers;
         // An index can fail to compute its expression, which has the column number -2.
         facts.has_checks = sql::has_word(created, "check", dialect()) ||

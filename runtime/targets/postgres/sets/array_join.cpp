@@ -5,23 +5,19 @@
 #include "support/text.hpp"
 #include "targets/postgres/dialect.hpp"
 #include "targets/postgres/encode.hpp"
-#include "targets/postgres/sets.hpp"
+#include "targets/postgres/sets/sets.hpp"
 #include "targets/sql/table_sql.hpp"
 
 namespace rh::postgres {
 namespace {
 
-/// The statistics of a table that is being filled can be far off, and a plan made from them can read the whole table
-/// for each row of the set. So the planner is left one way, which is to look each key up. These settings rule out a
-/// scan of the table, and keys are compared with `= ANY`, which no merge join can serve with a scan of a whole index.
-constexpr const char* other_plans[] = {"enable_seqscan", "enable_bitmapscan"};
-
+/// Keys are compared with `= ANY`, which no merge join can serve with a scan of a whole index.
 class ArrayJoin final : public sql::SetStatement {
 public:
     ArrayJoin(Session& session, std::string sql, std::vector<Format> formats)
         : session_(session), statement_(session, std::move(sql), Author::Runtime), formats_(std::move(formats)) {}
 
-    std::optional<std::uint64_t> run(Row parameters, std::size_t width) override {
+    std::optional<std::uint64_t> run(Row parameters, std::size_t width, std::uint64_t expected) override {
         Wire& wire = session_.wire();
         wire.cut_to(0);
         Arguments arguments;
@@ -35,17 +31,15 @@ public:
             arguments.values.push_back(std::exchange(next, next + length));
 
         const std::string& name = statement_.name();
-        if (!std::exchange(is_under_way_, true)) {
-            for (const char* plan : other_plans) session_.defer(fmt::format("SET LOCAL {} = off", plan));
-        }
-        const std::size_t rows = parameters.size() / width;
-        return session_.queue(name, arguments, rows) ? rows : 0;
+        if (!std::exchange(is_under_way_, true)) session_.prefer_indexes(true);
+        // Any other number says that a run has gone wrong.
+        return session_.queue(name, arguments, expected, Author::Runtime) ? expected : expected + 1;
     }
 
     bool finish() override {
         if (!std::exchange(is_under_way_, false)) return true;
         const bool went_well = session_.finish_queued();
-        for (const char* plan : other_plans) session_.defer(fmt::format("SET LOCAL {} TO DEFAULT", plan));
+        session_.prefer_indexes(false);
         return went_well;
     }
 

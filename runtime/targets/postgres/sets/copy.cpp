@@ -7,7 +7,7 @@
 #include "support/text.hpp"
 #include "targets/postgres/dialect.hpp"
 #include "targets/postgres/encode.hpp"
-#include "targets/postgres/sets.hpp"
+#include "targets/postgres/sets/sets.hpp"
 #include "targets/sql/table_sql.hpp"
 
 namespace rh::postgres {
@@ -45,7 +45,7 @@ public:
                                   join(fields), text_sql_);
     }
 
-    std::optional<std::uint64_t> run(Row parameters, std::size_t width) override {
+    std::optional<std::uint64_t> run(Row parameters, std::size_t width, std::uint64_t /*expected*/) override {
         const std::size_t rows = parameters.size() / width;
         if (has_formats_) copy_binary(parameters);
         if (parameters.empty()) return rows;
