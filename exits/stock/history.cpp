@@ -51,17 +51,25 @@ public:
         declare_table(setup);
     }
 
+    void on_upcoming(rowhook::Upcoming& upcoming) override {
+        for (const rowhook::Call call : upcoming) {
+            expect_key(call, last_, final_image(call, Side::before), key_, old_key_);
+            if (changes_key(call, key_)) expect_key(call, last_, call.final(), key_, old_key_);
+        }
+    }
+
     rowhook::Result after_insert(rowhook::Call& call) override { return record(call); }
     rowhook::Result after_update(rowhook::Call& call) override { return record(call); }
     rowhook::Result after_delete(rowhook::Call& call) override { return record(call); }
 
     rowhook::Result after_clear(rowhook::Call& call) override {
-        std::vector<rowhook::Value> values(2, time_parameter(moment_of(call)));
+        std::vector<rowhook::Value> values(2, history_.parameter(print_(moment_of(call)), rowhook::Type::timestamptz));
         const std::string and_is_own = history_.and_is_own(call, values);
         const std::string from = history_.column(call, from_);
-        call.sql("UPDATE " + history_.quoted(call) + " SET " + history_.assigned(to_) + " = CASE WHEN " + from +
-                     " > ? THEN " + from + " ELSE ? END WHERE " + history_.column(call, to_) + " IS NULL" + and_is_own,
-                 values);
+        call.execute("UPDATE " + history_.quoted(call) + " SET " + history_.assigned(to_) + " = CASE WHEN " + from +
+                         " > ? THEN " + from + " ELSE ? END WHERE " + history_.column(call, to_) + " IS NULL" +
+                         and_is_own,
+                     values);
         return rowhook::ok();
     }
 
@@ -83,79 +91,77 @@ private:
         return name;
     }
 
-    void declare_table(rowhook::Setup& setup) const {
+    void declare_table(rowhook::Setup& setup) {
         std::vector<rowhook::ColumnSpec> specs;
         for (const rowhook::Column& column : columns_) specs.emplace_back(column.name(), column.type_name());
         specs.insert(specs.end(), {{revision_, "bigint"}, {from_, "timestamptz", false}, {to_, "timestamptz"}});
-        std::vector<std::string> key;
-        for (const rowhook::Column& part : key_) key.emplace_back(part.name());
+        std::vector<std::string> key = names_in(key_), columns = names_in(columns_);
+        columns.insert(columns.end(), {revision_, from_, to_});
+        last_ = setup.lookup(history_.name(), key, columns, revision_);
         key.push_back(revision_);
         setup.add_table(history_.name(), specs, key);
+
+        columns.pop_back();
+        key.push_back(to_);
+        for (const std::string& name : columns) opening_.push_back({name, {}});
+        for (const std::string& name : key) closing_.push_back({name, {}});
     }
 
     rowhook::Result record(rowhook::Call& call) {
-        if (find_last_.empty()) write_statements(call);
         const bool ends = is_delete(call) || is_written_as_delete(call);
-        const std::vector<rowhook::Value> old_key = history_.key_in(final_image(call, Side::before), key_);
-        const std::optional<Version> previous = last_version(call, old_key);
+        read_key(final_image(call, Side::before), key_, old_key_);
+        const std::optional<Version> previous = last_version(call, old_key_);
         const bool is_open = previous && previous->is_open;
         // A source's clock can step back, but a key's versions must not overlap.
         Moment at = previous ? std::max(moment_of(call), previous->latest) : moment_of(call);
         if (ends) {
-            if (is_open) close(call, old_key, *previous, at);
+            if (is_open) close(call, *previous, print_(at));
             return rowhook::ok();
         }
 
-        std::vector<rowhook::Field> row = new_row(call, is_open && is_update(call) ? &previous->row : nullptr);
+        read_new_row(call, is_open && is_update(call) ? &previous->row : nullptr);
         const bool moves = changes_key(call, key_);
-        if (is_open && !moves && is_same(call.final(), row, previous->row)) return rowhook::ok();
+        if (is_open && !moves && is_same(call.final(), opening_, previous->row)) return rowhook::ok();
 
-        std::int64_t revision = previous && !moves ? previous->revision : 0;
-        if (moves) {
-            const std::vector<rowhook::Value> new_key = key_of(row);
-            if (const std::optional<Version> replaced = last_version(call, new_key)) {
-                at = std::max(at, replaced->latest);
-                revision = replaced->revision;
-                if (replaced->is_open) close(call, new_key, *replaced, at);
-            }
-        }
-        if (is_open) close(call, old_key, *previous, at);
-        row.push_back({revision_, revision + 1});
-        row.push_back({from_, to_text(at)});
-        call.emit(history_.name(), row);
+        const std::optional<Version> replaced = moves ? last_version(call, new_key()) : previous;
+        if (replaced) at = std::max(at, replaced->latest);
+        const std::string_view time = print_(at);
+        if (is_open) close(call, *previous, time);
+        if (moves && replaced && replaced->is_open) close(call, *replaced, time);
+        opening_[columns_.size()].value = replaced ? replaced->revision + 1 : 1;
+        opening_.back().value = time;
+        call.emit(history_.name(), opening_);
         warn_of_new_columns(call);
         return rowhook::ok();
     }
 
     /// An absent column comes from the version before. With none, the target's row has it.
-    std::vector<rowhook::Field> new_row(rowhook::Call& call, const rowhook::Image* previous) {
-        std::vector<rowhook::Field> row;
-        for (const rowhook::Column& column : columns_) {
-            rowhook::Value value = call.final().value(column);
-            if (value.is_absent() && previous != nullptr) value = previous->value(row.size());
-            if (value.is_absent()) value = call.old_final().value(column);
-            row.push_back({std::string(column.name()), value});
+    void read_new_row(rowhook::Call& call, const rowhook::Image* previous) {
+        bool is_whole = true;
+        for (std::size_t i = 0; i < columns_.size(); ++i) {
+            rowhook::Value& value = opening_[i].value = call.final().value(columns_[i]);
+            if (value.is_absent() && previous != nullptr) value = previous->value(i);
+            if (value.is_absent()) value = call.old_final().value(columns_[i]);
+            is_whole = is_whole && !value.is_absent();
         }
-        const auto is_absent = [](const rowhook::Field& field) { return field.value.is_absent(); };
-        if (std::none_of(row.begin(), row.end(), is_absent)) return row;
+        if (is_whole) return;
 
-        const rowhook::Rows stored = call.sql(find_stored_, key_of(row));
-        for (std::size_t i = 0; i < row.size(); ++i) {
-            if (!is_absent(row[i])) continue;
+        // Only the database knows its defaults, so no cache could answer this.
+        const rowhook::Rows stored = call.sql(find_stored(call), target_.parameters(new_key(), key_));
+        for (std::size_t i = 0; i < columns_.size(); ++i) {
+            rowhook::Field& field = opening_[i];
+            if (!field.value.is_absent()) continue;
             if (!stored.empty()) {
-                row[i].value = stored[0].value(i);
-            } else if (is_update(call) && call.after().columns().find(row[i].name)) {
-                fail_absent(row[i].name, "the first version of the row");
+                field.value = stored[0].value(i);
+            } else if (is_update(call) && call.after().columns().find(field.name)) {
+                fail_absent(field.name, "the first version of the row");
             }
         }
-        return row;
     }
 
-    std::vector<rowhook::Value> key_of(const std::vector<rowhook::Field>& row) const {
+    std::vector<rowhook::Value> new_key() const {
         std::vector<rowhook::Value> values;
-        for (const rowhook::Column& part : key_) {
-            values.push_back(history_.parameter(row[values.size()].value, part.type()));
-        }
+        for (std::size_t i = 0; i < key_.size(); ++i) values.push_back(opening_[i].value);
         return values;
     }
 
@@ -173,9 +179,9 @@ private:
     }
 
     std::optional<Version> last_version(rowhook::Call& call, const std::vector<rowhook::Value>& key) const {
-        const rowhook::Rows rows = call.sql(find_last_, key);
-        if (rows.empty()) return {};
-        const rowhook::Image row = rows[0];
+        const std::optional<rowhook::Image> found = call.lookup(last_, key);
+        if (!found) return {};
+        const rowhook::Image row = *found;
         const std::size_t revision = columns_.size(), from = revision + 1, to = revision + 2;
         const bool is_open = row.is_null(to);
         const std::optional<Moment> latest =
@@ -187,32 +193,20 @@ private:
         return Version{row, *row.get<std::int64_t>(revision), is_open, *latest};
     }
 
-    void close(rowhook::Call& call, std::vector<rowhook::Value> key, const Version& version, Moment at) const {
-        key.insert(key.begin(), time_parameter(at));
-        key.emplace_back(version.revision);
-        call.sql(close_, key);
+    void close(rowhook::Call& call, const Version& version, std::string_view time) {
+        for (std::size_t i = 0; i < key_.size(); ++i) closing_[i].value = version.row.value(i);
+        closing_[key_.size()].value = version.revision;
+        closing_.back().value = time;
+        call.emit(history_.name(), closing_, rowhook::Write::update);
     }
 
-    rowhook::Value time_parameter(Moment at) const {
-        return history_.parameter(to_text(at), rowhook::Type::timestamptz);
-    }
-
-    void write_statements(rowhook::Call& call) {
-        const auto select = [&](SqlTable& table) {
-            std::string list;
-            for (const rowhook::Column& column : columns_) {
-                list += (list.empty() ? "SELECT " : ", ") + table.column(call, column.name());
-            }
-            return list;
-        };
-        const std::string revision = history_.column(call, revision_);
-        const std::string of_key = " WHERE " + history_.matching(call, key_);
-        find_stored_ = select(target_) + " FROM " + target_.quoted(call) + " WHERE " + target_.matching(call, key_);
-        close_ = "UPDATE " + history_.quoted(call) + " SET " + history_.assigned(to_) + " = ?" + of_key + " AND " +
-                 revision + " = ?";
-        find_last_ = select(history_) + ", " + revision + ", " + history_.column(call, from_) + ", " +
-                     history_.column(call, to_) + " FROM " + history_.quoted(call) + of_key + " ORDER BY " + revision +
-                     " DESC LIMIT 1";
+    const std::string& find_stored(rowhook::Call& call) {
+        if (!find_stored_.empty()) return find_stored_;
+        std::string list;
+        for (const rowhook::Column& column : columns_) {
+            list += (list.empty() ? "SELECT " : ", ") + target_.column(call, column.name());
+        }
+        return find_stored_ = list + " FROM " + target_.quoted(call) + " WHERE " + target_.matching(call, key_);
     }
 
     /// Only a constructor can declare columns.
@@ -231,7 +225,14 @@ private:
     Columns columns_;
     std::size_t known_width_ = SIZE_MAX;
     std::string revision_, from_, to_;
-    std::string find_last_, find_stored_, close_;
+    rowhook::LookupHandle last_;
+    std::string find_stored_;
+    MomentPrinter print_;
+
+    /// These serve change after change, and hold good values only during a call.
+    std::vector<rowhook::Value> old_key_;
+    std::vector<rowhook::Field> opening_;  ///< The kept columns, the revision and its start.
+    std::vector<rowhook::Field> closing_;  ///< The key, the revision and its end.
 };
 
 }  // namespace

@@ -13,6 +13,11 @@ cases:
         prices_history:
           - {revision: 1, cents: 10, note: a, valid_from: "2000-01-01 00:00:00+00:00", valid_to: "2000-01-01 00:00:01+00:00"}
           - {revision: 2, cents: 12, note: a, valid_from: "2000-01-01 00:00:01+00:00", valid_to: "2000-01-01 00:00:02+00:00"}
+  - name: ends a version with an update of its row
+    changes: [{insert: {id: 1, cents: 10, note: a}}, {delete: {id: 1}}]
+    expect:
+      emitted: {prices_history: [{id: 1, revision: 1}]}
+      emitted_as: {prices_history: [{insert: {id: 1}}, {update: {id: 1, revision: 1, cents: {absent: true}}}]}
   - name: follows a key change, and ends at a clear
     changes:
       - insert: {id: 1, cents: 10, note: a}

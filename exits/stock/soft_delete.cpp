@@ -19,11 +19,20 @@ using rowhook::Write;
 struct Mark {
     rowhook::Column column;
     bool is_time;
+    MomentPrinter print = MomentPrinter(column.type(), column.precision().value_or(6));
 
     rowhook::Value live() const { return is_time ? rowhook::Value::null() : rowhook::Value(0); }
-    rowhook::Value deleted(const rowhook::Call& call) const {
+    rowhook::Value deleted(const rowhook::Call& call) {
         if (!is_time) return 1;
-        return to_text(moment_of(call), column.type(), column.precision().value_or(6));
+        return print(moment_of(call));
+    }
+
+    /// `row` holds just this column.
+    bool is_set_in(const rowhook::Image& row) const {
+        if (row.is_null(0) || is_time) return !row.is_null(0);
+        if (!column.is_text()) return row.get<double>(0) != 0.0;
+        const std::string_view text = row.get<std::string_view>(0).value_or("");
+        return text.substr(0, text.find_last_not_of(' ') + 1) != "0";
     }
 };
 
@@ -56,6 +65,13 @@ public:
             marks_.push_back(declare_mark(setup, time, time.as<std::string_view>(), true));
             if (!marks_.back().is_time) time.refuse("names a column that cannot hold a time");
         }
+        mark_of_ = setup.lookup(table_.name(), names_in(key_), {marks_.front().column.name()});
+    }
+
+    void on_upcoming(rowhook::Upcoming& upcoming) override {
+        for (const rowhook::Call call : upcoming) {
+            if (!is_update(call) || changes_key(call, key_)) expect_key(call, mark_of_, call.final(), key_, values_);
+        }
     }
 
     rowhook::Result before_insert(rowhook::Call& call) override { return write_live(call); }
@@ -67,13 +83,14 @@ public:
     rowhook::Result before_clear(rowhook::Call& call) override {
         std::string assignments;
         std::vector<rowhook::Value> values;
-        for (const Mark& mark : marks_) {
+        for (Mark& mark : marks_) {
             assignments += (values.empty() ? "" : ", ") + table_.assigned(mark.column.name()) + " = ?";
             values.push_back(table_.parameter(mark.deleted(call), mark.column.type()));
         }
         const std::string and_is_own = table_.and_is_own(call, values);
-        call.sql("UPDATE " + table_.quoted(call) + " SET " + assignments + " WHERE NOT " + is_marked(call) + and_is_own,
-                 values);
+        call.execute(
+            "UPDATE " + table_.quoted(call) + " SET " + assignments + " WHERE NOT " + is_marked(call) + and_is_own,
+            values);
         return rowhook::handled();
     }
 
@@ -99,7 +116,8 @@ private:
         if ((!moves && !may_create) || state_of(call, call.final()) != State::marked) return rowhook::ok();
         if (moves || is_partial(call)) {
             // A key has only one row, and the new one must inherit no value from the old.
-            call.sql("DELETE FROM " + table_.quoted(call) + " WHERE " + table_.matching(call, key_), sought_);
+            call.execute("DELETE FROM " + table_.quoted(call) + " WHERE " + table_.matching(call, key_),
+                         table_.parameters(sought_, key_));
         } else {
             revive(call);
         }
@@ -131,22 +149,19 @@ private:
             call.final().set(column, column.in_key() ? old_row.value(column) : rowhook::Value());
         }
         if (state == State::live) {
-            for (const Mark& mark : marks_) call.final().set(mark.column, mark.deleted(call));
+            for (Mark& mark : marks_) call.final().set(mark.column, mark.deleted(call));
         }
         call.write_as(Write::update);
         return rowhook::ok();
     }
 
     State state_of(rowhook::Call& call, const rowhook::Image& image) {
-        if (find_.empty()) {
-            find_ = "SELECT CASE WHEN " + is_marked(call) + " THEN 1 ELSE 0 END FROM " + table_.quoted(call) +
-                    " WHERE " + table_.matching(call, key_);
-        }
+        read_key(image, key_, values_);
         sought_.clear();
-        for (const rowhook::Value& value : table_.key_in(image, key_)) sought_.push_back(owned(value));
-        const rowhook::Rows rows = call.sql(find_, sought_);
-        if (rows.empty()) return State::missing;
-        return rows[0].get<int>(0) == 1 ? State::marked : State::live;
+        for (const rowhook::Value& value : values_) sought_.push_back(owned(value));
+        const std::optional<rowhook::Image> row = call.lookup(mark_of_, values_);
+        if (!row) return State::missing;
+        return marks_.front().is_set_in(*row) ? State::marked : State::live;
     }
 
     static rowhook::Value owned(const rowhook::Value& value) {
@@ -163,16 +178,19 @@ private:
     }
 
     /// Had a later exit rewritten the key, a row that was not found here would be removed for good.
-    rowhook::Result check_key(const rowhook::Call& call) const {
+    rowhook::Result check_key(const rowhook::Call& call) {
+        if (sought_.empty()) return rowhook::ok();
         const rowhook::Image image = is_written_as_delete(call) ? final_image(call, Side::before) : call.final();
-        if (sought_.empty() || sought_ == table_.key_in(image, key_)) return rowhook::ok();
+        read_key(image, key_, values_);
+        if (sought_ == values_) return rowhook::ok();
         return rowhook::fail("RHEXIT", "a later exit rewrites the key; list `soft_delete` after that exit");
     }
 
     SqlTable table_;
     std::vector<rowhook::Column> key_;
     std::vector<Mark> marks_;
-    std::string find_;
+    rowhook::LookupHandle mark_of_;
+    std::vector<rowhook::Value> values_;  ///< Of a key, during one call.
     std::vector<rowhook::Value> sought_;  ///< The key that was looked up for this change, if any.
 };
 

@@ -1,4 +1,5 @@
 #include "cli/running.hpp"
+#include "apply/report/write_names.hpp"
 
 #include <fmt/core.h>
 
@@ -26,6 +27,12 @@ public:
         std::string line = fmt::format("{} {} {} {} -> {}", call.change->origin.position,
                                        call.change->table->qualified_name(), exit.name, name_of(call.point), result);
         if (with_values_ && !call.final.empty()) line += " " + row_as_json(*call.target, call.final);
+        fmt::print(stderr, "trace: {}\n", printable(line));
+    }
+
+    void emitted(const Table& table, Row row, WriteKind kind) override {
+        std::string line = fmt::format("emitted to {}: {}", table.name, write_name(kind));
+        if (with_values_) line += " " + row_as_json(table, row);
         fmt::print(stderr, "trace: {}\n", printable(line));
     }
 

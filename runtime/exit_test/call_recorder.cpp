@@ -43,8 +43,8 @@ void Observed::append(Observed later) {
 /// Stands in for a call's services as long as it lives.
 class CallRecorder::WatchedServices final : public Services {
 public:
-    WatchedServices(CallRecorder& recorder, Call& call)
-        : recorder_(recorder), call_(call), real_(*std::exchange(call.services, this)) {
+    WatchedServices(CallRecorder& recorder, const Exit& exit, Call& call)
+        : recorder_(recorder), exit_(exit), call_(call), real_(*std::exchange(call.services, this)) {
         recorder.ensure_begun(call);
     }
     ~WatchedServices() override { call_.services = &real_; }
@@ -63,7 +63,12 @@ public:
         note(statement, parameters);
         real_.execute(statement, parameters);
     }
-    std::optional<Row> look_up(std::size_t lookup, Row key) override { return real_.look_up(lookup, key); }
+    std::optional<Row> look_up(std::size_t lookup, Row key) override {
+        Use use{.table = exit_.traits().lookups[lookup].table, .is_lookup = true};
+        for (const Value value : key) use.values.push_back(text_of(value));
+        note(std::move(use));
+        return real_.look_up(lookup, key);
+    }
     void expect(std::size_t lookup, Row key) override { real_.expect(lookup, key); }
     std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row) override {
         struct Nesting {
@@ -93,6 +98,7 @@ private:
     }
 
     CallRecorder& recorder_;
+    const Exit& exit_;
     Call& call_;
     Services& real_;
 };
@@ -103,13 +109,20 @@ public:
         traits_ = real_->traits();
     }
 
-    void on_upcoming(std::span<Call> calls) override { real_->on_upcoming(calls); }
+    void on_upcoming(std::span<Call> calls) override {
+        try {
+            real_->on_upcoming(calls);
+        } catch (const Error& error) {
+            recorder_.seen_.upcoming_failure = error.failure();
+            throw;
+        }
+    }
     Verdict call(Call& call) override {
-        const WatchedServices services(recorder_, call);
+        const WatchedServices services(recorder_, *this, call);
         return real_->call(call);
     }
     Verdict on_conflict(Call& call, ConflictKind kind, Row current) override {
-        const WatchedServices services(recorder_, call);
+        const WatchedServices services(recorder_, *this, call);
         return real_->on_conflict(call, kind, current);
     }
     void on_commit() noexcept override { real_->on_commit(); }
@@ -161,8 +174,9 @@ void CallRecorder::exit_returned(const ExitConfig& exit, const Call& call, std::
     keep_images(call);
 }
 
-void CallRecorder::emitted(const Table& table, Row row, WriteKind /*kind*/) {
-    if (nesting_ == 0) pending_.emitted.push_back(kept(table, row, arena_));
+void CallRecorder::emitted(const Table& table, Row row, WriteKind kind) {
+    if (trace_ != nullptr) trace_->emitted(table, row, kind);
+    if (nesting_ == 0) pending_.emitted.push_back({kept(table, row, arena_), kind});
 }
 
 void CallRecorder::finished(const Call& call, Verdict verdict) {

@@ -24,11 +24,16 @@ struct ExitCall {
     Point point;
 };
 
-/// A statement that an exit ran, or a table that it emitted to.
+struct EmittedRow : KeptRows {
+    WriteKind kind = WriteKind::Insert;
+};
+
+/// A statement that an exit ran, or a table that it emitted to or looked a key up in.
 struct Use {
     std::string statement;
     std::string table;
-    std::vector<std::string> values;  ///< The parameters, or the emitted row.
+    std::vector<std::string> values;  ///< The parameters, the emitted row or the key.
+    bool is_lookup = false;
 };
 
 /// What the exits of the table under test have done.
@@ -38,13 +43,14 @@ struct Observed {
     std::optional<KeptRows> final;  ///< One row each.
     std::optional<KeptRows> old_final;
     std::vector<ExitCall> calls;
-    std::vector<Use> uses;          ///< Also those of a change that failed.
-    std::vector<KeptRows> emitted;  ///< One row each, in order.
+    std::vector<Use> uses;            ///< Also those of a change that failed.
+    std::vector<EmittedRow> emitted;  ///< One row each, in order.
     std::vector<Put> puts;
     std::map<std::string, std::int64_t> counters;
     std::vector<std::string> events;
     std::uint64_t held = 0;
     std::string output;
+    std::optional<Failure> upcoming_failure;
 
     /// Goes on with a later change: its result and images replace these, and its effects are added.
     void append(Observed later);

@@ -10,6 +10,7 @@
 #include "config/config.hpp"
 #include "model/change.hpp"
 #include "model/identity/schema_change.hpp"
+#include "ports/exit.hpp"
 
 /// Exit tests, as a case file states them. Each `place` is a `file:line` for messages.
 namespace rh::exit_test {
@@ -30,6 +31,7 @@ struct Cell {
 struct CaseRow {
     std::string place;
     std::vector<Cell> cells;
+    WriteKind write = WriteKind::Insert;  ///< Of an emitted row.
 };
 
 struct TableRows {
@@ -45,7 +47,8 @@ struct Expectation {
     std::optional<CaseRow> final;
     std::optional<CaseRow> old_final;
     std::optional<std::vector<std::string>> calls;
-    std::optional<std::vector<TableRows>> emitted;  ///< With no table: nothing at all is emitted.
+    std::optional<std::vector<TableRows>> emitted;     ///< With no table: nothing at all is emitted.
+    std::optional<std::vector<TableRows>> emitted_as;  ///< The same for every kind of write, and not only inserts.
     std::vector<TableRows> rows;
     std::map<std::string, std::int64_t> counters;
     std::optional<std::map<std::string, std::string>> puts;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/report/write_names.hpp"
 #include "mapping/plan.hpp"
 #include "model/types/conform.hpp"
 #include "support/codec.hpp"
@@ -113,7 +114,8 @@ public:
         if (expect_.final) check_image("final", *expect_.final, seen_.final);
         if (expect_.old_final) check_image("old_final", *expect_.old_final, seen_.old_final);
         if (expect_.calls) check_calls(*expect_.calls);
-        if (expect_.emitted) check_emitted(*expect_.emitted);
+        if (expect_.emitted) check_emitted("emitted", *expect_.emitted, true);
+        if (expect_.emitted_as) check_emitted("emitted_as", *expect_.emitted_as, false);
         for (const TableRows& rows : expect_.rows) check_rows(rows);
         for (const auto& [name, amount] : expect_.counters) {
             const auto counter = seen_.counters.find(name);
@@ -144,6 +146,11 @@ private:
         if (expect_.result ? *expect_.result != seen_.result : seen_.failure && !expect_.message) {
             differ(expect_.place, "result", expect_.result.value_or("no failure"), seen_.result);
             if (seen_.failure) result_.notes.push_back(describe(*seen_.failure, true));
+        }
+        // A run would only log it, and be slow.
+        if (seen_.upcoming_failure && !seen_.failure) {
+            differ(expect_.place, "on_upcoming", "no failure", seen_.upcoming_failure->code);
+            result_.notes.push_back(describe(*seen_.upcoming_failure, true));
         }
         if (expect_.message) check_contains("message", *expect_.message, seen_.failure ? seen_.failure->cause : "");
     }
@@ -176,18 +183,22 @@ private:
         check("calls", shown_list(expected), shown_list(calls));
     }
 
-    void check_emitted(const std::vector<TableRows>& tables) {
-        for (const KeptRows& row : seen_.emitted) {
+    void check_emitted(const std::string& what, const std::vector<TableRows>& tables, bool only_inserts) {
+        std::vector<EmittedRow> emitted = seen_.emitted;
+        std::erase_if(emitted, [&](const EmittedRow& row) { return only_inserts && row.kind != WriteKind::Insert; });
+        for (const EmittedRow& row : emitted) {
             if (tables.empty())
-                differ(expect_.place, "emitted." + row.table.name, nothing, shown_row(row.table, row.rows[0]));
+                differ(expect_.place, what + "." + row.table.name, nothing, shown_row(row.table, row.rows[0]));
         }
         for (const TableRows& expected : tables) {
             const FoundTable found = sandboxes_.find(expected.table, expected.place);
             std::size_t count = 0;
-            const auto label = [&] { return fmt::format("emitted.{}[{}]", expected.table, count + 1); };
-            for (const KeptRows& row : seen_.emitted) {
+            const auto label = [&] { return fmt::format("{}.{}[{}]", what, expected.table, count + 1); };
+            for (const EmittedRow& row : emitted) {
                 if (!equal_ignoring_case(row.table.name, expected.table)) continue;
                 if (count < expected.rows.size()) {
+                    check(label(), std::string(write_name(expected.rows[count].write)),
+                          std::string(write_name(row.kind)));
                     check_row(label(), Pattern(expected.rows[count], row.table, arena_), row.rows[0]);
                 } else {
                     differ(expected.place, label(), nothing, shown_row(row.table, row.rows[0]));

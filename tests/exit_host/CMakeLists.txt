@@ -1,4 +1,5 @@
-set(libraries exit_prices exit_tour exit_plain exit_watch exit_hide exit_hide_released exit_pseudonyms)
+set(libraries exit_prices exit_tour exit_plain exit_watch exit_hide exit_hide_released exit_pseudonyms exit_bulk)
+rowhook_test_exit(exit_bulk libraries/bulk.c)
 rowhook_test_exit(exit_pseudonyms libraries/pseudonyms.c)
 rowhook_test_exit(exit_prices libraries/prices.cpp)
 rowhook_test_exit(exit_tour libraries/tour.cpp)

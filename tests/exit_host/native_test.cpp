@@ -70,7 +70,7 @@ TEST_CASE("the example in C++ is called at just its points") {
     CHECK(rig.after(rig.trip(Operation::Update, "", "1|A|-|1")) == "ok");
     CHECK(rig.after(rig.trip(Operation::Update, "", "1|A|300|1")) == "ok");
     CHECK(rig.services.take() ==
-          "emit price_history id=1 cents=300; sql UPDATE totals SET changes = changes + ? WHERE name = ? 1|prices");
+          "emit price_history id=1 cents=300; execute UPDATE totals SET changes = changes + ? WHERE name = ? 1|prices");
 }
 
 TEST_CASE("an exit in plain C") {
@@ -140,7 +140,7 @@ TEST_CASE_FIXTURE(Orders, "misuse fails the change, also where the exit catches 
              c.emit("nowhere", {{"id", 1}});
          },
          "RHSQL: no such table"},
-        {[](Call& c) { c.sql("BAD"); }, "RHLOCK"},
+        {[](Call& c) { c.sql("BAD").size(); }, "RHLOCK"},
     };
     for (const auto& each : cases) {
         const std::string result = with(insert("1|a|1|1|a"), [&](Call& call) {

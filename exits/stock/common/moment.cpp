@@ -10,6 +10,19 @@ namespace {
 
 constexpr std::int64_t second = 1'000'000'000;
 
+std::int64_t floor_divide(std::int64_t number, std::int64_t by) {
+    return number / by - (number % by < 0 ? 1 : 0);
+}
+
+/// From 1970 to the first of a month from 0 to 13. `timegm` would take a lock and read the zone.
+std::int64_t days_before(std::int64_t year, int month) {
+    // Years are counted from March, so that the leap day comes last.
+    if (month < 3) --year;
+    const int months = (month + 9) % 12;
+    const std::int64_t leap_days = floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400);
+    return year * 365 + leap_days + (153 * months + 2) / 5 - 719'468;
+}
+
 class Scanner {
 public:
     explicit Scanner(std::string_view text) : rest_(text) {}
@@ -77,23 +90,22 @@ std::optional<Moment> parse_timestamp(std::string_view text) {
     const bool is_bc = text.size() > 3 && text.substr(text.size() - 3) == " BC";
     Scanner scanner(text.substr(0, text.size() - (is_bc ? 3 : 0)));
 
-    std::tm date = {};
-    const int year = scanner.number(4, 7, 9'999'999);
-    date.tm_year = (is_bc ? 1 - year : year) - 1900;
+    const int digits = scanner.number(4, 7, 9'999'999);
+    const int year = is_bc ? 1 - digits : digits;
     scanner.expect("-");
     const int month = scanner.number(2, 2, 12);
-    date.tm_mon = month - 1;
     scanner.expect("-");
-    const int day = date.tm_mday = scanner.number(2, 2, 31);
+    const int day = scanner.number(2, 2, 31);
 
     Moment moment;
     if (scanner.take(" ") || scanner.take("T")) {
         moment = scanner.clock(24);
         moment.seconds -= scanner.zone();
     }
-    moment.seconds += timegm(&date);
-    // timegm has moved a day that the month lacks. MariaDB's zero dates are real values, and sort where it puts them.
-    if (!scanner.is_done() || (month != 0 && day != 0 && date.tm_mday != day)) return {};
+    // MariaDB's zero dates are real values, and sort just before the first month or day.
+    const std::int64_t days = days_before(year, month) + day - 1;
+    if (!scanner.is_done() || (month != 0 && days >= days_before(year, month + 1))) return {};
+    moment.seconds += days * 86'400;
     return moment;
 }
 
@@ -106,24 +118,35 @@ std::optional<Moment> parse_time(std::string_view text) {
 }
 
 Moment moment_of(const rowhook::Call& call) {
-    if (const std::optional<std::string_view> text = call.changed_at()) return parse_timestamp(*text).value();
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
-    const std::int64_t micros = std::chrono::duration_cast<std::chrono::microseconds>(now).count();
-    return {micros / 1'000'000, micros % 1'000'000 * 1000};
+    std::int64_t micros = call.journal().timestamp;
+    if (micros == 0) {
+        const auto now = std::chrono::system_clock::now().time_since_epoch();
+        micros = std::chrono::duration_cast<std::chrono::microseconds>(now).count();
+    }
+    const std::int64_t seconds = floor_divide(micros, 1'000'000);
+    return {seconds, (micros - seconds * 1'000'000) * 1000};
 }
 
-std::string to_text(Moment moment, rowhook::Type type, int precision) {
-    const std::time_t seconds = moment.seconds;
-    std::tm parts = {};
-    gmtime_r(&seconds, &parts);
-    char whole[40];
-    std::string text(whole, std::strftime(whole, sizeof whole, type == rowhook::Type::date ? "%F" : "%F %T", &parts));
-    if (type == rowhook::Type::date) return text;
+std::string_view MomentPrinter::operator()(Moment moment) {
+    if (text_.empty() || moment.seconds != seconds_) {
+        const std::time_t seconds = seconds_ = moment.seconds;
+        std::tm parts = {};
+        gmtime_r(&seconds, &parts);
+        char whole[40];
+        whole_size_ = std::strftime(whole, sizeof whole, type_ == rowhook::Type::date ? "%F" : "%F %T", &parts);
+        text_.assign(whole, whole_size_);
+    }
+    if (type_ == rowhook::Type::date) return text_;
 
-    std::string fraction = std::to_string(second + moment.nanoseconds).substr(1, static_cast<std::size_t>(precision));
-    fraction.erase(fraction.find_last_not_of('0') + 1);
-    if (!fraction.empty()) text += "." + fraction;
-    return type == rowhook::Type::timestamp ? text : text + "+00:00";
+    text_.resize(whole_size_);
+    text_ += '.';
+    std::int64_t unit = second / 10;
+    for (int digit = 0; digit < precision_ && unit > 0; ++digit, unit /= 10)
+        text_ += static_cast<char>('0' + moment.nanoseconds / unit % 10);
+    text_.erase(text_.find_last_not_of('0') + 1);
+    if (text_.back() == '.') text_.pop_back();
+    if (type_ != rowhook::Type::timestamp) text_ += "+00:00";
+    return text_;
 }
 
 }  // namespace stock

@@ -27,7 +27,22 @@ std::optional<Moment> parse_time(std::string_view text);
 /// When the source changed, or the present where it does not tell.
 Moment moment_of(const rowhook::Call& call);
 
-/// As a column of this type holds it, with at most `precision` digits of a second.
-std::string to_text(Moment moment, rowhook::Type type = rowhook::Type::timestamptz, int precision = 6);
+/// Writes moments as a column of one type holds them, with at most `precision` digits of a second.
+class MomentPrinter {
+public:
+    explicit MomentPrinter(rowhook::Type type = rowhook::Type::timestamptz, int precision = 6)
+        : type_(type), precision_(precision) {}
+
+    /// Good until the next time.
+    std::string_view operator()(Moment moment);
+
+private:
+    rowhook::Type type_;
+    int precision_;
+    std::string text_;
+    /// Most moments are in the second of the one before, with which `text_` starts.
+    std::int64_t seconds_ = 0;
+    std::size_t whole_size_ = 0;
+};
 
 }  // namespace stock

@@ -25,16 +25,9 @@ std::string SqlTable::matching(rowhook::Call& call, const std::vector<rowhook::C
     return text;
 }
 
-std::vector<rowhook::Value> SqlTable::key_in(const rowhook::Image& image,
-                                             const std::vector<rowhook::Column>& key) const {
-    std::vector<rowhook::Value> values;
-    for (const rowhook::Column& part : key) {
-        if (!image.has(part)) {
-            throw rowhook::Error("RHNOKEY", "the change names no row: it lacks the key column " +
-                                                std::string(part.name()) + "; widen the source's replica identity");
-        }
-        values.push_back(parameter(image.value(part), part.type()));
-    }
+std::vector<rowhook::Value> SqlTable::parameters(std::vector<rowhook::Value> values,
+                                                 const std::vector<rowhook::Column>& key) const {
+    for (std::size_t i = 0; i < key.size(); ++i) values[i] = parameter(values[i], key[i].type());
     return values;
 }
 
@@ -67,6 +60,29 @@ std::vector<rowhook::Column> row_key(const rowhook::Setup& setup) {
     if (key.empty())
         setup.refuse("it finds rows by key, and the table has none; name the columns in the table's `key`");
     return key;
+}
+
+std::vector<std::string> names_in(const std::vector<rowhook::Column>& columns) {
+    std::vector<std::string> names;
+    for (const rowhook::Column& column : columns) names.emplace_back(column.name());
+    return names;
+}
+
+void read_key(const rowhook::Image& image, const std::vector<rowhook::Column>& key,
+              std::vector<rowhook::Value>& values) {
+    values.clear();
+    for (const rowhook::Column& part : key) {
+        if (!values.emplace_back(image.value(part)).is_absent()) continue;
+        throw rowhook::Error("RHNOKEY", "the change names no row: it lacks the key column " + std::string(part.name()) +
+                                            "; widen the source's replica identity");
+    }
+}
+
+void expect_key(const rowhook::Call& call, const rowhook::LookupHandle& lookup, const rowhook::Image& image,
+                const std::vector<rowhook::Column>& key, std::vector<rowhook::Value>& values) {
+    values.clear();
+    for (const rowhook::Column& part : key) values.push_back(image.value(part));
+    call.expect(lookup, values);
 }
 
 bool changes_key(const rowhook::Call& call, const std::vector<rowhook::Column>& key) {

@@ -22,8 +22,9 @@ public:
 
     /// `a = ? AND b = ?`
     std::string matching(rowhook::Call& call, const std::vector<rowhook::Column>& key);
-    /// The parameters for `matching`. It throws RHNOKEY where one is absent.
-    std::vector<rowhook::Value> key_in(const rowhook::Image& image, const std::vector<rowhook::Column>& key) const;
+    /// The values of a key as the parameters for `matching`.
+    std::vector<rowhook::Value> parameters(std::vector<rowhook::Value> values,
+                                           const std::vector<rowhook::Column>& key) const;
     /// ` AND a = ?` for each constant in the key, which sets one source's rows apart in a table that sources share.
     /// Their values are added to `parameters`.
     std::string and_is_own(rowhook::Call& call, std::vector<rowhook::Value>& parameters);
@@ -38,6 +39,15 @@ private:
 
 /// The key of a target table that has one row for each source row. It refuses any other table.
 std::vector<rowhook::Column> row_key(const rowhook::Setup& setup);
+
+std::vector<std::string> names_in(const std::vector<rowhook::Column>& columns);
+
+/// Puts an image's key into `values`, which serve change after change. It throws RHNOKEY where a part is absent.
+void read_key(const rowhook::Image& image, const std::vector<rowhook::Column>& key,
+              std::vector<rowhook::Value>& values);
+/// Says that an image's key is likely to be looked up, using `values` in the same way.
+void expect_key(const rowhook::Call& call, const rowhook::LookupHandle& lookup, const rowhook::Image& image,
+                const std::vector<rowhook::Column>& key, std::vector<rowhook::Value>& values);
 
 /// Whether an update gives its row another key.
 bool changes_key(const rowhook::Call& call, const std::vector<rowhook::Column>& key);

@@ -64,7 +64,7 @@ public:
         const std::int64_t moved = first_moved_day + (day - first_moved_day + days_for(call, side) + span) % span;
         auto& [known_day, moved_date] = dates_[static_cast<std::size_t>(moved) % dates_.size()];
         if (std::exchange(known_day, moved) != moved || moved_date.empty())
-            moved_date = to_text({moved * seconds_a_day}, rowhook::Type::date);
+            moved_date = MomentPrinter(rowhook::Type::date)({moved * seconds_a_day});
         return {Kind::string, result_.assign(date_length - moved_date.size(), '0').append(moved_date).append(time)};
     }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "apply/report/write_names.hpp"
 #include "config/policy.hpp"
 #include "drivers/drivers.hpp"
 #include "model/types/conform.hpp"
@@ -41,7 +42,9 @@ public:
         traits_.settles_conflicts = traits_.hears_commits = false;
     }
 
-    void on_upcoming(std::span<Call> calls) override { real_->on_upcoming(calls); }
+    void on_upcoming(std::span<Call> calls) override {
+        if (scene_.calls_exits) real_->on_upcoming(calls);
+    }
     void on_rollback() noexcept override { real_->on_rollback(); }
     void on_schema_change(const SchemaChange& change) noexcept override { real_->on_schema_change(change); }
     [[nodiscard]] bool works_ahead() const override { return real_->works_ahead(); }
@@ -185,11 +188,13 @@ public:
         if (trace_ != nullptr && scene.calls_exits && !is_recorder(exit)) trace_->exit_returned(exit, call, result);
     }
 
-    void emitted(const Table& table, Row row, WriteKind /*kind*/) override {
+    void emitted(const Table& table, Row row, WriteKind kind) override {
         std::vector<NamedValue> values;
         for (std::size_t index = 0; index < row.size(); ++index)
             values.push_back({table.columns[index].name, row[index]});
-        scene.note("emit " + table.name, values);
+        const std::string how = kind == WriteKind::Insert ? "" : fmt::format(" as {}", write_name(kind));
+        scene.note("emit " + table.name + how, values);
+        if (trace_ != nullptr) trace_->emitted(table, row, kind);
     }
 
     void finished(const Call& /*call*/, Verdict verdict) override { scene.result.verdict = verdict; }

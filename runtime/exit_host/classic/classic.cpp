@@ -140,12 +140,12 @@ private:
         if (before_.is_overrun() || after_.is_overrun() || final_.is_overrun() ||
             (has_old_final_ && old_final_.is_overrun()))
             fail_overrun();
-        frame_.throw_failure();
+        frame_.finish();
     }
 
     [[noreturn]] void fail_overrun() {
         for (ClassicImage* image : {&before_, &after_, &final_, &old_final_}) image->reset();
-        frame_.throw_failure();
+        frame_.finish();
         fail(Fault::Row, code::crash, "the exit wrote past the end of an image or of its null indicators",
              "mend the exit; `rowhook header` prints the structs that it is given");
     }

@@ -19,7 +19,7 @@ using Length = std::uint32_t;
 
 }  // namespace
 
-const std::string_view protocol = "rowhook " ROWHOOK_VERSION " host 3";
+const std::string_view protocol = "rowhook " ROWHOOK_VERSION " host 4";
 
 Channel::Channel(End end, Descriptor socket, const Descriptor& memory)
     : end_(static_cast<std::size_t>(end)), socket_(std::move(socket)) {

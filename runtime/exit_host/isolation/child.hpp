@@ -10,7 +10,7 @@
 
 namespace rh::exits {
 
-/// Takes what the host sends while it works on a request: Log, Emit, Put, Count, Sql and Run.
+/// Takes what the host sends while it works on a request: log lines, and what it asks of the services.
 class Listener {
 public:
     virtual void hear(Tag tag, std::string_view message) = 0;

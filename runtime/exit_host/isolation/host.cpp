@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <deque>
 #include <list>
 #include <map>
 
@@ -135,6 +136,7 @@ private:
                 return;
             case Tag::Create: return create(request);
             case Tag::Call: return call(request);
+            case Tag::Upcoming: return show_upcoming(request);
             case Tag::Commit: return exits_.at(request.take<std::uint32_t>()).exit->on_commit();
             case Tag::Rollback: return exits_.at(request.take<std::uint32_t>()).exit->on_rollback();
             case Tag::SchemaChange: {
@@ -172,16 +174,8 @@ private:
         is_preview_ = head.is_preview;
         if (is_preview_ && channel_.shared().previews_dropped) return;
 
-        Change change{.table = hosted.source};
-        Call call{.point = head.point,
-                  .change = &change,
-                  .target = hosted.target,
-                  .pass = served_,
-                  .arena = &arena_,
-                  .services = &services_};
-        request.get(change, call.write_as);
-        call.final = take_final(request, change.after);
-        call.old_final = take_final(request, change.before);
+        Change change;
+        Call call = take_call(request, hosted, head.point, change);
         given_.assign(call.final.begin(), call.final.end());
         given_.insert(given_.end(), call.old_final.begin(), call.old_final.end());
 
@@ -195,6 +189,29 @@ private:
         result_.put(verdict, call.write_as);
         put_edits(false, call.final, given_.data());
         put_edits(true, call.old_final, given_.data() + call.final.size());
+    }
+
+    void show_upcoming(Reader& request) {
+        HostedExit& hosted = exits_.at(request.take<std::uint32_t>());
+        std::deque<Change> changes;
+        std::vector<Call> calls;
+        while (!request.at_end())
+            calls.push_back(take_call(request, hosted, request.take<Point>(), changes.emplace_back()));
+        hosted.exit->on_upcoming(calls);
+    }
+
+    Call take_call(Reader& request, const HostedExit& hosted, Point point, Change& change) {
+        change.table = hosted.source;
+        Call call{.point = point,
+                  .change = &change,
+                  .target = hosted.target,
+                  .pass = served_,
+                  .arena = &arena_,
+                  .services = &services_};
+        request.get(change, call.write_as);
+        call.final = take_final(request, change.after);
+        call.old_final = take_final(request, change.before);
+        return call;
     }
 
     MutableRow take_final(Reader& request, Row source) {

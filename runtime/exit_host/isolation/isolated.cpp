@@ -14,6 +14,8 @@ public:
 
     Verdict call(Call& call) override { return library_.call(remote_, call, nullptr); }
 
+    void on_upcoming(std::span<Call> calls) override { library_.show_upcoming(remote_, calls); }
+
     Verdict on_conflict(Call& call, ConflictKind kind, Row current) override {
         const ConflictCall conflict = {kind, current};
         return library_.call(remote_, call, &conflict);

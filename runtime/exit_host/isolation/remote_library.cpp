@@ -37,6 +37,7 @@ Verdict take_result(Reader result, Call& call) {
     };
     const auto verdict = result.take<Verdict>();
     const auto write_as = result.take<WriteKind>();
+    if (write_as == WriteKind::Add) throw Loss::Garbled;
     const auto next_edit = [&](Reader& reader) {
         const Edit edit = {reader.take<bool>() ? call.old_final : call.final, reader.take<std::uint32_t>(),
                            reader.take<Value>()};
@@ -234,6 +235,11 @@ Verdict RemoteLibrary::try_call(RemoteExit& exit, Call& call, const ConflictCall
         write_call(message_, {exit.id, call.point, false, conflict != nullptr}, call);
         if (conflict != nullptr) message_.put(conflict->kind, conflict->current);
     }
+    return take_result(converse(is_sent, relay), call);
+}
+
+/// Sends `message_` unless the host has it already, and serves the host until it has the result.
+Reader RemoteLibrary::converse(bool is_sent, ServiceRelay& relay) {
     relay.begin_try(*child_);
     const Raised in_call(is_in_call_);
     std::optional<Reader> result;
@@ -244,7 +250,28 @@ Verdict RemoteLibrary::try_call(RemoteExit& exit, Call& call, const ConflictCall
         throw;
     }
     relay.finish();
-    return take_result(*result, call);
+    return *result;
+}
+
+void RemoteLibrary::show_upcoming(RemoteExit& exit, std::span<Call> calls) {
+    if (!exit.facts.traits.sees_upcoming || is_in_call_) return;
+    drop_previews();
+    while (!calls.empty()) {
+        const Versions versions = Versions::of(calls.front());
+        ServiceRelay relay(calls.front().services, exit.facts.traits.lookups);
+        try {
+            revive(exit);
+            send_versions(exit, versions, true);
+            message_.start(Tag::Upcoming, exit.id);
+            for (; !calls.empty() && Versions::of(calls.front()) == versions; calls = calls.subspan(1))
+                write_finals(message_.put(calls.front().point, *calls.front().change), calls.front());
+            converse(false, relay);
+        } catch (const Loss loss) {
+            const Failure failure = bury(loss);
+            relay.throw_failure();
+            throw Error(failure);
+        }
+    }
 }
 
 Verdict RemoteLibrary::call(RemoteExit& exit, Call& call, const ConflictCall* conflict) {

@@ -44,6 +44,8 @@ public:
 
     RemoteExit create(const ExitSetup& setup);
     Verdict call(RemoteExit& exit, Call& call, const ConflictCall* conflict);
+    /// Being a hint, it is not tried again in a fresh host.
+    void show_upcoming(RemoteExit& exit, std::span<Call> calls);
     /// Commit, Rollback, Destroy, or SchemaChange with its `change`. A failure is logged.
     void tell(RemoteExit& exit, Tag what, const char* when, const SchemaChange* change = nullptr) noexcept;
 
@@ -72,6 +74,7 @@ private:
     void pass_over_previews(std::size_t end) noexcept;
     void recall_previews() noexcept;
     Verdict try_call(RemoteExit& exit, Call& call, const ConflictCall* conflict, bool is_sent, ServiceRelay& relay);
+    Reader converse(bool is_sent, ServiceRelay& relay);
 
     const ExitConfig& config_;
     std::string load_;

@@ -96,7 +96,9 @@ void ServiceRelay::carry_out(Tag tag, Reader request, Writer& answer) {
     const auto subject = request.take<std::string_view>();
     if (tag == Tag::Emit) {
         const auto row = request.take<Fields>();
-        services_->emit(subject, row, request.take<WriteKind>());
+        const auto kind = request.take<WriteKind>();
+        if (kind == WriteKind::Mapped) throw Loss::Garbled;
+        services_->emit(subject, row, kind);
     } else if (tag == Tag::Execute) {
         services_->execute(subject, request.take<Row>());
     } else if (tag == Tag::Put) {

@@ -27,6 +27,7 @@ enum class Tag : std::uint8_t {
     Create,
     Define,  ///< The table versions of an exit's later calls. It alone has no reply.
     Call,
+    Upcoming,
     Commit,
     Rollback,
     SchemaChange,

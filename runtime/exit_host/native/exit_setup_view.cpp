@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "exit_host/toolkit/toolkit.hpp"
 #include "model/types/conform.hpp"
@@ -15,6 +16,7 @@ namespace {
 static_assert(static_cast<int>(MappingKind::ConsolidateMany) == RH_MAPPING_CONSOLIDATE_MANY);
 static_assert(static_cast<int>(Delivery::Refresh) == RH_REFRESH);
 static_assert(static_cast<int>(WriteKind::DeleteIfPresent) == RH_WRITE_DELETE_IF_PRESENT);
+static_assert(static_cast<int>(WriteKind::Add) == RH_WRITE_ADD);
 static_assert(static_cast<int>(ConflictKind::Differs) == RH_CONFLICT_DIFFERS);
 static_assert(static_cast<int>(Param::Kind::Map) == RH_PARAM_MAP);
 
@@ -32,6 +34,11 @@ Column column_from(const rh_column_spec& spec) {
     const std::optional<Type> type = parse_type(spec.type);
     if (!type) fail_misuse(fmt::format("it declares the column {} as {}, which is not a type", spec.name, spec.type));
     return {.name = spec.name, .type = *type, .nullable = (spec.flags & RH_COLUMN_NOT_NULL) == 0};
+}
+
+std::vector<std::string> names_from(std::span<const char* const> names, const char* what) {
+    if (std::ranges::any_of(names, is_blank)) fail_misuse(fmt::format("it declares {} with no name", what));
+    return {names.begin(), names.end()};
 }
 
 Value constant_of(const ColumnRule& column_rule, const Column& column, Arena& arena) {
@@ -184,7 +191,28 @@ void ExitSetupView::add_table(const char* table_name, std::span<const rh_column_
         table.columns[*index].nullable = false;
     }
     inherit_former_names(table, *target_);
-    tables_.push_back(std::move(table));
+    declared_.tables.push_back(std::move(table));
+}
+
+const rh_lookup* ExitSetupView::add_lookup(const rh_lookup_spec& spec) {
+    require_setup();
+    if (is_blank(spec.table) || spec.on_count == 0 || spec.column_count == 0)
+        fail_misuse("it declares a lookup with no table, no key or no columns");
+    const Lookup& lookup = declared_.lookups.emplace_back(
+        Lookup{spec.table, names_from({spec.on, spec.on_count}, "a key column of a lookup"),
+               names_from({spec.columns, spec.column_count}, "a column of a lookup"),
+               is_blank(spec.last_by) ? "" : spec.last_by});
+    Table row{.name = lookup.table};
+    for (const std::string& column : lookup.columns) row.columns.push_back({column, {.kind = TypeKind::Other}});
+    auto* handle = arena_.make_array<rh_lookup>(1);
+    *handle = {this, declared_.lookups.size() - 1, lookup.on.size(), view_of(row, arena_)};
+    return handle;
+}
+
+void ExitSetupView::add_reads(std::span<const char* const> tables) {
+    require_setup();
+    std::vector<std::string>& all = declared_.reads ? *declared_.reads : declared_.reads.emplace();
+    for (std::string& table : names_from(tables, "a table that it reads")) all.push_back(std::move(table));
 }
 
 Frame::Frame(ExitSetupView& binding)
@@ -206,6 +234,40 @@ void Frame::show_tables(const Call& call) {
     if (classic != nullptr) classic->match_tables(call);
     source_ = {call.change->table, call.change->table->columns.end()};
     target_ = {call.target, call.target->columns.end()};
+}
+
+void Frame::point_at(rh_image* images) {
+    before = &images[0];
+    after = &images[1];
+    final = &images[2];
+    old_final = &images[3];
+}
+
+void Frame::begin_upcoming(std::span<Call> calls) {
+    upcoming_images_.resize(calls.size());
+    upcoming_ = calls;
+    show_upcoming(0);
+}
+
+void Frame::show_upcoming(std::size_t index) {
+    if (index >= upcoming_.size()) fail_misuse(fmt::format("there is no upcoming change {}", index));
+    show(upcoming_[index]);
+    std::array<rh_image, 4>& images = upcoming_images_[index];
+    std::copy_n(images_, images.size(), images.begin());
+    point_at(images.data());
+    upcoming = index;
+}
+
+void Frame::end_upcoming() {
+    point_at(images_);
+    upcoming_ = {};
+    upcoming = 0;
+}
+
+bool Frame::is_of_upcoming(const rh_image* image) const {
+    const std::less_equal<const rh_image*> in_order;
+    return shows_upcoming() && in_order(&upcoming_images_.front().front(), image) &&
+           in_order(image, &upcoming_images_.back().back());
 }
 
 Frame& Frame::first_free() {

@@ -2,6 +2,7 @@
 
 #include <rowhook/abi.h>
 
+#include <array>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -9,8 +10,16 @@
 #include <string_view>
 #include <vector>
 
+#include "exit_host/native/target_requests.hpp"
 #include "exit_host/native/views.hpp"
 #include "ports/exit.hpp"
+
+struct rh_lookup {  // NOLINT(readability-identifier-naming)
+    const rh_setup* owner;
+    std::size_t index;  ///< Into `ExitTraits::lookups`.
+    std::size_t key_size;
+    const rh_table* row;
+};
 
 namespace rh::exits {
 
@@ -38,10 +47,13 @@ public:
     void refuse(std::string_view message);
     std::int32_t add_column(const rh_column_spec& spec);
     void add_table(const char* table_name, std::span<const rh_column_spec> columns, std::span<const char* const> key);
+    const rh_lookup* add_lookup(const rh_lookup_spec& spec);
+    void add_reads(std::span<const char* const> tables);
 
     /// Names the subscription, the table and the exit.
     [[nodiscard]] const std::string& label() const { return label_; }
-    [[nodiscard]] const std::vector<Table>& tables() const { return tables_; }
+    /// Has only what the exit has declared.
+    [[nodiscard]] const ExitTraits& declared() const { return declared_; }
     Toolkit& toolkit();
 
 private:
@@ -54,7 +66,7 @@ private:
     std::string label_;
     Table* target_;  ///< Null once the setup is over.
     std::optional<std::string> refusal_;
-    std::vector<Table> tables_;
+    ExitTraits declared_;
     Arena arena_;
     TableViews sources_;
     TableViews targets_;
@@ -89,17 +101,28 @@ public:
     Frame& first_free();
 
     void show_current(Row row) { images_[4].values = view_of(row); }
+    /// Has the open frame show any of these, and the first for now.
+    void begin_upcoming(std::span<Call> calls);
+    void show_upcoming(std::size_t index);
+    [[nodiscard]] bool shows_upcoming() const { return !upcoming_.empty(); }
+    [[nodiscard]] bool is_of_upcoming(const rh_image* image) const;
 
     [[nodiscard]] Call& pipeline_call() const { return *call_; }
     [[nodiscard]] bool can_write() const { return can_write_; }
     [[nodiscard]] Arena& scratch() const { return binding_.scratch_; }
     [[nodiscard]] Toolkit& toolkit() const { return binding_.toolkit(); }
+    TargetRequests& requests() { return requests_; }
 
     /// Keeps the exception that is being handled as the change's failure, unless there is one already.
     void keep_failure() noexcept;
     [[nodiscard]] const std::exception_ptr& failure() const { return failure_; }
     void throw_failure() const {
         if (failure_) std::rethrow_exception(failure_);
+    }
+    /// The exit has returned. What it has deferred came before any failure of its own, and so is thrown first.
+    void finish() {
+        requests_.finish();
+        throw_failure();
     }
 
     ClassicImages* classic = nullptr;
@@ -116,7 +139,23 @@ private:
         [[nodiscard]] bool is(const Table& other) const { return &other == table && other.columns.end() == end; }
     };
 
+    void show(Call& call) {
+        const Change& change = *call.change;
+        if (!source_.is(*change.table) || !target_.is(*call.target)) show_tables(call);
+        images_[0].values = view_of(change.before);
+        images_[1].values = view_of(change.after);
+        images_[2].values = view_of(call.final);
+        images_[3].values = view_of(call.old_final);
+        images_[4].values = nullptr;
+        point = static_cast<std::int32_t>(call.point);
+        delivery = static_cast<std::int32_t>(change.delivery);
+        write_as = static_cast<std::int32_t>(call.write_as);
+        header = nullptr;
+        call_ = &call;
+    }
     void show_tables(const Call& call);
+    void point_at(rh_image* images);
+    void end_upcoming();
 
     ExitSetupView& binding_;
     std::unique_ptr<Frame> inner_;
@@ -127,27 +166,22 @@ private:
     Shown target_;
     rh_image images_[5];
     std::exception_ptr failure_;
+    TargetRequests requests_{*this};
+    std::span<Call> upcoming_;
+    /// Each upcoming change has its own, so that an exit can compare two.
+    std::vector<std::array<rh_image, 4>> upcoming_images_;
 };
 
 /// A frame that was free, while it shows one call.
 class OpenFrame {
 public:
     OpenFrame(Frame& frame, Call& call, bool can_write) : frame_(frame) {
-        const Change& change = *call.change;
-        if (!frame.source_.is(*change.table) || !frame.target_.is(*call.target)) frame.show_tables(call);
-        frame.images_[0].values = view_of(change.before);
-        frame.images_[1].values = view_of(change.after);
-        frame.images_[2].values = view_of(call.final);
-        frame.images_[3].values = view_of(call.old_final);
-        frame.images_[4].values = nullptr;
-        frame.point = static_cast<std::int32_t>(call.point);
-        frame.delivery = static_cast<std::int32_t>(change.delivery);
-        frame.write_as = static_cast<std::int32_t>(call.write_as);
-        frame.header = nullptr;
+        frame.show(call);
         frame.can_write_ = can_write;
-        frame.call_ = &call;
     }
     ~OpenFrame() {
+        if (frame_.shows_upcoming()) frame_.end_upcoming();
+        frame_.requests_.clear();
         frame_.call_ = nullptr;
         frame_.failure_ = nullptr;
         if (frame_.is_outermost_) frame_.scratch().clear();

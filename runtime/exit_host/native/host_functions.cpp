@@ -50,6 +50,17 @@ std::int32_t serve(rh_call* call, Action action) noexcept {
     });
 }
 
+/// The same for one that must wait for its change's turn.
+template <class Action>
+std::int32_t serve_in_turn(rh_call* raw, const char* service, Action action) noexcept {
+    return serve(raw, [&](Frame& frame, Call& call) {
+        if (frame.shows_upcoming())
+            fail_misuse(fmt::format("{} does not work in on_upcoming", service),
+                        "call it when the change has its turn");
+        action(frame, call);
+    });
+}
+
 template <class Action>
 std::int32_t declare(rh_setup* setup, Action action) noexcept {
     auto& binding = *static_cast<ExitSetupView*>(setup);
@@ -105,6 +116,7 @@ const char* image_name(const rh_image* image) {
     if (image == call.after) return "the after image";
     if (image == call.final) return "the final image";
     if (image == call.old_final) return "the old final image";
+    if (Frame::of(image->call).is_of_upcoming(image)) return "an image of an upcoming change";
     return image == call.current ? "the target's row" : "the result of the query";
 }
 
@@ -178,7 +190,7 @@ MutableRow writable_row(const rh_image* image, const Frame& frame) {
 }
 
 std::int32_t set(const rh_image* image, std::uint32_t index, const rh_value* value) noexcept {
-    return serve(image->call, [&](Frame& frame, Call& call) {
+    return serve_in_turn(image->call, "set", [&](Frame& frame, Call& call) {
         const MutableRow row = writable_row(image, frame);
         column_at(image, index);
         row[index] = conform(copy_into(*call.arena, value_from(*value)), call.target->columns[index], *call.arena);
@@ -197,7 +209,7 @@ std::int32_t changed(rh_call* call, std::uint32_t index) noexcept {
 }
 
 std::int32_t write_as(rh_call* raw, std::int32_t write) noexcept {
-    return serve(raw, [&](Frame& frame, Call& call) {
+    return serve_in_turn(raw, "write_as", [&](Frame& frame, Call& call) {
         if (!frame.can_write() || !is_about_a_row(call.change->operation)) {
             fail_misuse("write_as works only before an insert, an update or a delete");
         }
@@ -239,66 +251,133 @@ std::span<const NamedValue> row_from(const rh_field* fields, std::size_t count, 
     return {row, count};
 }
 
-std::int32_t emit(rh_call* raw, const char* table, const rh_field* fields, std::size_t count) noexcept {
-    return serve(raw, [&](Frame& frame, Call& call) {
-        call.services->emit(text_at(table), row_from(fields, count, frame.scratch()), WriteKind::Insert);
+std::int32_t emit_as(rh_call* raw, const char* table, std::size_t length, const rh_field* fields, std::size_t count,
+                     std::int32_t write) noexcept {
+    return serve_in_turn(raw, "emit", [&](Frame& frame, Call&) {
+        if (write < RH_WRITE_INSERT || write > RH_WRITE_ADD)
+            fail_misuse("emit got no known write", "use an insert, an update, an upsert or a delete");
+        frame.requests().emit({table, length}, row_from(fields, count, frame.scratch()), static_cast<WriteKind>(write));
     });
 }
 
-/// Keeps the rows of a statement until the call ends.
-class RowCollector final : public RowSink {
-public:
-    explicit RowCollector(Frame& frame) : frame_(frame) {}
+std::int32_t emit(rh_call* raw, const char* table, const rh_field* fields, std::size_t count) noexcept {
+    return emit_as(raw, table, text_at(table).size(), fields, count, RH_WRITE_INSERT);
+}
 
-    void columns(std::span<const std::string> names) override {
-        for (const std::string& name : names) table_.columns.push_back({name, {.kind = TypeKind::Other}});
+Row values_from(const rh_value* given, std::size_t count, Arena& arena) {
+    auto* values = arena.make_array<Value>(count);
+    for (std::size_t i = 0; i < count; ++i) values[i] = value_from(given[i]);
+    return {values, count};
+}
+
+/// `what` has a place for the number of the value.
+Row all_present(Row values, const char* what) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        if (!values[i].is_absent()) continue;
+        fail(Fault::Row, code::absent, fmt::format(fmt::runtime(what), i + 1) + " is absent",
+             "have the exit ask `has` first, or have the source send full images");
     }
+    return values;
+}
 
-    void row(Row values) override {
-        auto* kept = frame_.scratch().make_array<Value>(values.size());
-        for (std::size_t i = 0; i < values.size(); ++i) kept[i] = copy_into(frame_.scratch(), values[i]);
-        rows_.push_back(view_of(Row(kept, values.size())));
-    }
-
-    [[nodiscard]] const rh_rows* result(std::uint64_t affected) const {
-        Arena& arena = frame_.scratch();
-        const rh_table* table = view_of(table_, arena);
-        auto* images = arena.make_array<rh_image>(rows_.size());
-        for (std::size_t i = 0; i < rows_.size(); ++i) images[i] = {&frame_, table, rows_[i]};
-        auto* rows = arena.make_array<rh_rows>(1);
-        *rows = {sizeof(rh_rows), affected, rows_.size(), images, table};
-        return rows;
-    }
-
-private:
-    Frame& frame_;
-    Table table_;
-    std::vector<const rh_value*> rows_;
-};
+Row parameters_from(const rh_value* given, std::size_t count, const Frame& frame) {
+    return all_present(values_from(given, count, frame.scratch()), "parameter {} of the exit's statement");
+}
 
 const rh_rows* sql(rh_call* raw, const char* statement, std::size_t length, const rh_value* parameters,
                    std::size_t count) noexcept {
-    const rh_rows* result = nullptr;
-    serve(raw, [&](Frame& frame, Call& call) {
-        auto* values = frame.scratch().make_array<Value>(count);
-        for (std::size_t i = 0; i < count; ++i) {
-            values[i] = value_from(parameters[i]);
-            if (!values[i].is_absent()) continue;
-            fail(Fault::Row, code::absent, fmt::format("parameter {} of the exit's statement is absent", i + 1),
-                 "have the exit ask `has` first, or have the source send full images");
-        }
-        RowCollector rows(frame);
-        result = rows.result(call.services->sql({statement, length}, {values, count}, &rows));
+    const rh_rows* rows = nullptr;
+    serve(raw, [&](Frame& frame, Call&) {
+        rows = frame.requests().query({statement, length}, parameters_from(parameters, count, frame));
     });
-    return result;
+    return rows;
+}
+
+std::int32_t execute(rh_call* raw, const char* statement, std::size_t length, const rh_value* parameters,
+                     std::size_t count) noexcept {
+    return serve_in_turn(raw, "execute", [&](Frame& frame, Call&) {
+        frame.requests().execute({statement, length}, parameters_from(parameters, count, frame));
+    });
+}
+
+std::int32_t defer(rh_call* raw, const char* statement, std::size_t length, const rh_value* parameters,
+                   std::size_t count) noexcept {
+    std::int32_t number = failed;
+    serve(raw, [&](Frame& frame, Call&) {
+        const Row values = parameters_from(parameters, count, frame);
+        number = static_cast<std::int32_t>(frame.requests().defer({statement, length}, values));
+    });
+    return number;
+}
+
+const rh_rows* result_of(rh_call* raw, std::int32_t deferred) noexcept {
+    return attempt<const rh_rows*>(raw, nullptr, nullptr, [&](Frame& frame) {
+        return frame.requests().result(static_cast<std::size_t>(deferred));
+    });
+}
+
+std::int32_t reads(rh_setup* setup, const char* const* tables, std::size_t count) noexcept {
+    return declare(setup, [&](ExitSetupView& binding) {
+        binding.add_reads({tables, count});
+        return 0;
+    });
+}
+
+const rh_lookup* add_lookup(rh_setup* setup, const rh_lookup_spec* spec) noexcept {
+    const rh_lookup* handle = nullptr;
+    declare(setup, [&](ExitSetupView& binding) {
+        handle = binding.add_lookup(*spec);
+        return 0;
+    });
+    return handle;
+}
+
+Row key_from(const rh_lookup* handle, const rh_value* key, std::size_t count, const Frame& frame) {
+    if (handle == nullptr || handle->owner != frame.setup)
+        fail_misuse("the exit uses a lookup that it has not declared for this table",
+                    "declare it when the exit is set up");
+    if (count != handle->key_size) {
+        fail_misuse(fmt::format("the lookup in {} takes a key of {} values, and the exit gives {}", handle->row->name,
+                                handle->key_size, count));
+    }
+    return values_from(key, count, frame.scratch());
+}
+
+std::int32_t lookup(rh_call* raw, const rh_lookup* handle, const rh_value* key, std::size_t count,
+                    const rh_image** row) noexcept {
+    *row = nullptr;
+    return serve(raw, [&](Frame& frame, Call& call) {
+        const Row values = all_present(key_from(handle, key, count, frame), "part {} of the key of the exit's lookup");
+        frame.requests().catch_up();
+        const std::optional<Row> found = call.services->look_up(handle->index, values);
+        if (!found) return;
+        auto* image = frame.scratch().make_array<rh_image>(1);
+        *image = {raw, handle->row, view_of(kept_row(*found, frame.scratch()))};
+        *row = image;
+    });
+}
+
+std::int32_t expect(rh_call* raw, const rh_lookup* handle, const rh_value* key, std::size_t count) noexcept {
+    return serve(raw, [&](Frame& frame, Call& call) {
+        const Row values = key_from(handle, key, count, frame);
+        if (std::ranges::all_of(values, &Value::has_value)) call.services->expect(handle->index, values);
+    });
+}
+
+std::int32_t show_upcoming(rh_call* raw, std::size_t index) noexcept {
+    return attempt(raw, failed, nullptr, [&](Frame& frame) {
+        frame.show_upcoming(index);
+        return 0;
+    });
 }
 
 std::int32_t run(rh_call* raw, const char* map, const rh_field* fields, std::size_t count,
                  rh_problem* problem) noexcept {
     std::optional<Failure> failure;
-    const std::int32_t served = serve(raw, [&](Frame& frame, Call& call) {
+    const std::int32_t served = serve_in_turn(raw, "run", [&](Frame& frame, Call& call) {
         std::optional<std::span<const NamedValue>> row;
         if (fields != nullptr) row = row_from(fields, count, frame.scratch());
+        frame.requests().catch_up();
         failure = call.services->run(text_at(map), row);
     });
     if (!failure) return served;
@@ -309,11 +388,11 @@ std::int32_t run(rh_call* raw, const char* map, const rh_field* fields, std::siz
 }
 
 std::int32_t put(rh_call* raw, const char* path, const char* bytes, std::size_t length) noexcept {
-    return serve(raw, [&](Frame&, Call& call) { call.services->put(text_at(path), {bytes, length}); });
+    return serve_in_turn(raw, "put", [&](Frame&, Call& call) { call.services->put(text_at(path), {bytes, length}); });
 }
 
 std::int32_t count(rh_call* raw, const char* counter, std::int64_t amount) noexcept {
-    return serve(raw, [&](Frame&, Call& call) { call.services->count(text_at(counter), amount); });
+    return serve_in_turn(raw, "count", [&](Frame&, Call& call) { call.services->count(text_at(counter), amount); });
 }
 
 void* classic_old_final(rh_call* call, std::uint8_t** indicators) noexcept {
@@ -428,6 +507,15 @@ const rh_host host_functions = {
     .json_find = json_find,
     .json_replace = json_replace,
     .json_document = json_document,
+    .emit_as = emit_as,
+    .execute = execute,
+    .defer = defer,
+    .result = result_of,
+    .reads = reads,
+    .add_lookup = add_lookup,
+    .lookup = lookup,
+    .expect = expect,
+    .show_upcoming = show_upcoming,
 };
 
 }  // namespace rh::exits

@@ -47,19 +47,14 @@ public:
     NativeExit(const ExitConfig& config, const rh_exit& descriptor, const ExitSetup& setup)
         : descriptor_(descriptor),
           functions_(functions_of(descriptor)),
-          binding_(config, setup, descriptor.abi_revision) {
-        traits_.points = implemented_points(descriptor) & (config.points != 0 ? config.points : all_points);
-        traits_.settles_conflicts = descriptor.on_conflict != nullptr;
-        traits_.hears_commits = descriptor.on_commit != nullptr;
-        traits_.hears_rollbacks = descriptor.on_rollback != nullptr;
-    }
+          binding_(config, setup, descriptor.abi_revision) {}
 
     ~NativeExit() override {
         if (self_ != nullptr) tell(descriptor_.destroy, "in its destructor");
     }
 
     /// Apart from the constructor, so that an instance which then refuses is still destroyed.
-    void create() {
+    void create(const ExitConfig& config) {
         try {
             guarded("in its constructor", [&] {
                 if (descriptor_.create != nullptr) self_ = descriptor_.create(&binding_);
@@ -68,7 +63,12 @@ public:
             binding_.refuse(error.failure().cause);
         }
         binding_.finish_setup();
-        traits_.tables = binding_.tables();
+        traits_ = binding_.declared();
+        traits_.points = implemented_points(descriptor_) & (config.points != 0 ? config.points : all_points);
+        traits_.settles_conflicts = descriptor_.on_conflict != nullptr;
+        traits_.hears_commits = descriptor_.on_commit != nullptr;
+        traits_.hears_rollbacks = descriptor_.on_rollback != nullptr;
+        traits_.sees_upcoming = descriptor_.on_upcoming != nullptr;
     }
 
     Verdict call(Call& call) override {
@@ -76,6 +76,14 @@ public:
         if (function == nullptr) return Verdict::Ok;
         const OpenFrame frame(frame_.first_free(), call, is_before(call.point));
         return judge(*frame, [&] { return function(self_, &*frame); });
+    }
+
+    void on_upcoming(std::span<Call> calls) override {
+        if (!traits_.sees_upcoming || calls.empty()) return;
+        const OpenFrame frame(frame_.first_free(), calls.front(), false);
+        frame->begin_upcoming(calls);
+        guarded("in on_upcoming", [&] { descriptor_.on_upcoming(self_, &*frame, calls.size()); });
+        frame->finish();
     }
 
     Verdict on_conflict(Call& call, ConflictKind kind, Row current) override {
@@ -103,10 +111,10 @@ private:
             const InExit inside(binding_.label(), frame.pipeline_call());
             result = action();
         } catch (...) {
-            frame.throw_failure();
+            frame.finish();
             fail_with_current_exception();
         }
-        frame.throw_failure();
+        frame.finish();
         if (result < RH_RESULT_OK || result > RH_RESULT_HANDLED) refuse_result(result);
         static_assert(static_cast<int>(Verdict::Handled) == RH_RESULT_HANDLED);
         return static_cast<Verdict>(result);
@@ -152,7 +160,7 @@ public:
 
     std::unique_ptr<Exit> create(const ExitSetup& setup) override {
         auto exit = std::make_unique<NativeExit>(config_, descriptor_, setup);
-        exit->create();
+        exit->create(config_);
         return exit;
     }
 

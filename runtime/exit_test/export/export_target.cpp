@@ -67,7 +67,7 @@ public:
         if (trial_.seen.final) note_values(trial_.seen.final->rows.front());
         for (const Use& use : trial_.seen.uses) {
             values_.insert(use.values.begin(), use.values.end());
-            if (!use.table.empty()) need(use.table, Need::ByKey);
+            if (!use.table.empty()) need(use.table, use.is_lookup ? Need::Related : Need::ByKey);
             need_tables_in(use.statement);
         }
         need(own_name_, Need::None);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "apply/report/write_names.hpp"
 #include "exit_test/read/events.hpp"
 #include "model/types/time.hpp"
 #include "support/codec.hpp"
@@ -54,6 +55,30 @@ std::vector<CaseRow> read_rows(Reader& reader, const Node& node) {
     std::vector<CaseRow> rows;
     for (const Node& item : reader.list(node)) rows.push_back(read_row(reader, item));
     return rows;
+}
+
+CaseRow read_emitted_row(Reader& reader, const Node& node) {
+    const bool has_one_key = node.is_map() && node.items().size() == 1;
+    const auto* const name = has_one_key
+                                 ? std::find(write_names.begin() + 1, write_names.end(), node.items().front().key)
+                                 : write_names.end();
+    if (name == write_names.end()) {
+        reader.refuse(node, "a write with its row",
+                      "write it as `{update: {id: 1}}`, or with insert, upsert, delete, delete_if_present or add");
+        return {reader.place(node)};
+    }
+    CaseRow row = read_row(reader, node.items().front());
+    row.write = static_cast<WriteKind>(name - write_names.begin());
+    return row;
+}
+
+std::vector<TableRows> read_emitted_as(Reader& reader, const Node& node) {
+    std::vector<TableRows> tables;
+    for (const Node& entry : reader.entries(node)) {
+        TableRows& table = tables.emplace_back(TableRows{reader.place(entry), entry.key});
+        for (const Node& item : reader.list(entry)) table.rows.push_back(read_emitted_row(reader, item));
+    }
+    return tables;
 }
 
 void read_after(Reader& reader, const Node& node, Step& step) {
@@ -146,6 +171,7 @@ void read_effects(Section& section, const std::string& own_table, Expectation& e
     Reader& reader = section.reader();
     if (const Node* calls = section.find("calls")) expect.calls = read_calls(reader, *calls);
     if (const Node* emitted = section.find("emitted")) expect.emitted = read_table_rows(reader, *emitted, "");
+    if (const Node* emitted = section.find("emitted_as")) expect.emitted_as = read_emitted_as(reader, *emitted);
     if (const Node* rows = find_filled(section, "rows")) expect.rows = read_table_rows(reader, *rows, own_table);
     if (const Node* counters = find_filled(section, "counters")) expect.counters = read_counters(reader, *counters);
     if (const Node* puts = section.find("puts")) {

@@ -231,7 +231,9 @@ enum {
     RH_WRITE_UPDATE = 2,
     RH_WRITE_UPSERT = 3,
     RH_WRITE_DELETE = 4,
-    RH_WRITE_DELETE_IF_PRESENT = 5
+    RH_WRITE_DELETE_IF_PRESENT = 5,
+    /* For emitted rows alone: the key finds the row or starts it, and each other value is added. Since revision 4. */
+    RH_WRITE_ADD = 6
 };
 
 enum {
@@ -255,6 +257,7 @@ struct rh_call {
     const rh_image* current; /* In `on_conflict`, the row that the target holds. */
     int32_t delivery;        /* RH_STREAMED, RH_SNAPSHOT or RH_REFRESH */
     int32_t write_as;        /* RH_WRITE_..., as the exits so far have left it. */
+    size_t upcoming;         /* In `on_upcoming`, the index of the change that it shows; else 0. Since revision 4. */
 };
 
 /* A failure that is reported to the exit. */
@@ -270,6 +273,18 @@ typedef struct rh_column_spec {
     const char* type; /* As in a table definition: `bigint`, `varchar(60)`. */
     uint32_t flags;   /* RH_COLUMN_... */
 } rh_column_spec;
+
+/* A way to find one row of a table of the target. */
+typedef struct rh_lookup_spec {
+    const char* table;
+    const char* const* on; /* The columns that a key is compared with. */
+    size_t on_count;
+    const char* const* columns; /* Those that are returned. */
+    size_t column_count;
+    const char* last_by; /* Of several rows with a key, the highest here is found. With NULL, several are RHLOOKUP. */
+} rh_lookup_spec;
+
+typedef struct rh_lookup rh_lookup;
 
 #define RH_DIGEST_SIZE 32
 
@@ -350,6 +365,21 @@ struct rh_host {
     rh_json_matches* (*json_find)(rh_call* call, const rh_json_path* path, const rh_value* document);
     int32_t (*json_replace)(rh_json_matches* matches, size_t index, const rh_json_value* value);
     int32_t (*json_document)(const rh_json_matches* matches, rh_value* out);
+
+    /* Since revision 4. */
+    int32_t (*emit_as)(rh_call* call, const char* table, size_t length, const rh_field* fields, size_t count,
+                       int32_t write);
+    int32_t (*execute)(rh_call* call, const char* statement, size_t length, const rh_value* parameters, size_t count);
+    /* As `sql`, but the statement waits, in its order, until `result` is given the number that this returns, until
+     * anything else is read from the target, or until the call ends. */
+    int32_t (*defer)(rh_call* call, const char* statement, size_t length, const rh_value* parameters, size_t count);
+    const rh_rows* (*result)(rh_call* call, int32_t deferred);
+    int32_t (*reads)(rh_setup* setup, const char* const* tables, size_t count);
+    const rh_lookup* (*add_lookup)(rh_setup* setup, const rh_lookup_spec* lookup);
+    /* `*row` becomes NULL where no row has the key. */
+    int32_t (*lookup)(rh_call* call, const rh_lookup* lookup, const rh_value* key, size_t count, const rh_image** row);
+    int32_t (*expect)(rh_call* call, const rh_lookup* lookup, const rh_value* key, size_t count);
+    int32_t (*show_upcoming)(rh_call* call, size_t index);
 };
 
 enum {
@@ -406,6 +436,9 @@ typedef struct rh_exit {
     /* A migration has been followed. It comes between two transactions, to an instance that was created with the new
      * definitions. Since revision 3. */
     void (*on_schema_change)(void* self, const rh_schema_change* change);
+    /* Shows `count` changes to rows that are likely to come next; `rh_call_upcoming` points the call at each. It is a
+     * hint: it can be left out, and a failure in it is only logged. Since revision 4. */
+    void (*on_upcoming)(void* self, rh_call* call, size_t count);
 } rh_exit;
 
 #ifdef __cplusplus

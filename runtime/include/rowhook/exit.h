@@ -191,11 +191,50 @@ static inline int32_t rh_call_emit(rh_call* call, const char* table, const rh_fi
     return call->host->emit(call, table, fields, count);
 }
 
+/* The same with another write (RH_WRITE_...). The row is found by the key that `rh_add_table` gave the table, or else
+ * by its primary key. */
+static inline int32_t rh_call_emit_as(rh_call* call, const char* table, const rh_field* fields, size_t count,
+                                      int32_t write) {
+    return call->host->emit_as(call, table, table ? strlen(table) : 0, fields, count, write);
+}
+
+/* Adds to totals: the key's columns find the row or start it, and each other value is added to its column. */
+static inline int32_t rh_call_add(rh_call* call, const char* table, const rh_field* fields, size_t count) {
+    return rh_call_emit_as(call, table, fields, count, RH_WRITE_ADD);
+}
+
 /* Runs one statement in the change's transaction, with `?` for each parameter and `??` for a question mark. It sees
  * every earlier change and no later one. Read the result with `rh_get_int(&result->rows[0], "n", 0)` and the like. */
 static inline const rh_rows* rh_call_sql(rh_call* call, const char* statement, const rh_value* parameters,
                                          size_t count) {
     return call->host->sql(call, statement, strlen(statement), parameters, count);
+}
+
+/* The same for a statement whose result is not wanted. The exit does not wait for it, and its failure still fails this
+ * change. */
+static inline int32_t rh_call_execute(rh_call* call, const char* statement, const rh_value* parameters, size_t count) {
+    return call->host->execute(call, statement, strlen(statement), parameters, count);
+}
+
+/* The row that has this key, with the columns that the lookup was declared with. NULL where there is none, as for a key
+ * with a NULL in it, and where the change has failed. It sees every earlier change and no later one. */
+static inline const rh_image* rh_call_lookup(rh_call* call, const rh_lookup* lookup, const rh_value* key,
+                                             size_t count) {
+    const rh_image* row = NULL;
+    call->host->lookup(call, lookup, key, count, &row);
+    return row;
+}
+
+/* Says that a key is likely to be looked up, so that one query can fetch many. One with an absent part is passed over.
+ */
+static inline int32_t rh_call_expect(rh_call* call, const rh_lookup* lookup, const rh_value* key, size_t count) {
+    return call->host->expect(call, lookup, key, count);
+}
+
+/* In `on_upcoming`, has the call show the change of this index, at its before point. The images are read-only. Those
+ * of the change that it showed until now stay good. */
+static inline int32_t rh_call_upcoming(rh_call* call, size_t index) {
+    return call->host->show_upcoming(call, index);
 }
 
 /* Runs one of the configuration's `maps:` on a row or, where `fields` is NULL, on its own source. The result is
@@ -258,7 +297,7 @@ static inline rh_value rh_json_document(const rh_json_matches* matches) {
     return document;
 }
 
-/* ---- The setup. The first three work in `create` alone. ---- */
+/* ---- The setup. The first five work in `create` alone. ---- */
 
 /* Refuses the configuration, so that nothing is applied: `return rh_refuse(setup, "params.rate is missing");`. */
 static inline void* rh_refuse(rh_setup* setup, const char* message) {
@@ -278,6 +317,17 @@ static inline int32_t rh_add_column(rh_setup* setup, const char* name, const cha
 static inline int32_t rh_add_table(rh_setup* setup, const char* name, const rh_column_spec* columns,
                                    size_t column_count, const char* const* key, size_t key_count) {
     return setup->host->add_table(setup, name, columns, column_count, key, key_count);
+}
+
+/* Declares a lookup, for `rh_call_lookup` and `rh_call_expect`. The result lasts as long as the exit. */
+static inline const rh_lookup* rh_add_lookup(rh_setup* setup, const rh_lookup_spec* lookup) {
+    return setup->host->add_lookup(setup, lookup);
+}
+
+/* Promises that the exit's statements read only these tables, beside the one that each of them writes. They then need
+ * not wait for writes to other tables. */
+static inline int32_t rh_setup_reads(rh_setup* setup, const char* const* tables, size_t count) {
+    return setup->host->reads(setup, tables, count);
 }
 
 /* The item of a map with this key; NULL where there is none, or `map` is NULL. */

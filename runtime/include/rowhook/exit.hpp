@@ -9,7 +9,7 @@
 //     };
 //     ROWHOOK_EXIT(Stamp)
 //
-// cpp/call.hpp    Call: the images, emit, sql, run, put, write_as
+// cpp/call.hpp    Call: the images, emit, add, sql, execute, lookup, run, put, write_as; Upcoming
 // cpp/image.hpp   Image: get, set, has; Rows
 // cpp/setup.hpp   Setup and Param, for a constructor
 // cpp/value.hpp   Value, Column, Table
@@ -86,6 +86,10 @@ public:
     /// A migration has been followed. It comes between two transactions, to an instance that was constructed with the
     /// new definitions. An exception in it is logged.
     virtual void on_schema_change(const SchemaChange&) {}
+
+    /// Shows changes to rows that are likely to come next, so that one query or one request can serve them all. It is a
+    /// hint: a change can come without it or not come at all, and an exception in it is only logged.
+    virtual void on_upcoming(Upcoming&) {}
 };
 
 namespace detail {
@@ -156,6 +160,14 @@ struct ROWHOOK_HIDDEN Instance {
         return guarded(raw, [=](Call& call) { return exit_of(self).on_conflict(call, Conflict{conflict}); });
     }
 
+    static void show_upcoming(void* self, rh_call* raw, std::size_t count) noexcept {
+        guarded(raw, [=](Call&) {
+            Upcoming upcoming(raw, count);
+            exit_of(self).on_upcoming(upcoming);
+            return ok();
+        });
+    }
+
     template <auto callback, class... Arguments>
     static void tell(void* self, Arguments... arguments) noexcept {
         try {
@@ -209,6 +221,7 @@ ROWHOOK_HIDDEN rh_exit describe() {
     ROWHOOK_BIND(on_commit, template tell<&Exit::on_commit>)
     ROWHOOK_BIND(on_rollback, template tell<&Exit::on_rollback>)
     ROWHOOK_BIND(on_schema_change, tell_of_change)
+    ROWHOOK_BIND(on_upcoming, show_upcoming)
     return described;
 }
 

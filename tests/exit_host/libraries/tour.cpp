@@ -29,7 +29,8 @@ private:
         if (task == "swallow") swallow(call);
         if (task == "second" && calls_ > 1) std::abort();
         if (task == "drifts") call.count("process", getpid());
-        if (task == "sql" || task == "once" || task == "drifts") call.sql("UPDATE", call.after().value("id"));
+        if (task == "sql" || task == "once" || task == "drifts")
+            call.sql("UPDATE", call.after().value("id")).affected();
         if ((task == "once" || task == "drifts") && unlink(mark_.c_str()) == 0) std::abort();
         if (task == "crash") std::abort();
         if (task.size() > 1000) call.final().set(note_, task);
@@ -57,7 +58,7 @@ private:
 
     static void swallow(rowhook::Call& call) {
         try {
-            call.sql("BAD");
+            call.sql("BAD").affected();
         } catch (const rowhook::Error&) {
         }
     }

@@ -136,26 +136,40 @@ private:
 };
 
 /// The result of a statement: `for (rowhook::Image row : rows)`. It is good until the call returns.
+///
+/// The statement has run at the latest when any of this is read, and its failure is thrown then.
 class Rows {
 public:
     explicit Rows(const rh_rows* raw) : raw_(raw) {}
 
     /// Rows that the statement inserted, updated or deleted.
-    std::uint64_t affected() const { return raw_->affected; }
-    Table columns() const { return Table(raw_->table); }
+    std::uint64_t affected() const { return result()->affected; }
+    Table columns() const { return Table(result()->table); }
 
     /// Rows that it returned.
-    std::size_t size() const { return static_cast<std::size_t>(raw_->count); }
+    std::size_t size() const { return static_cast<std::size_t>(result()->count); }
     bool empty() const { return size() == 0; }
     Image operator[](std::size_t index) const {
         if (index >= size()) throw Error("RHEXIT", "the exit reads a row that its query did not return");
         return Image(raw_->rows + index);
     }
-    Iterator<Rows, Image> begin() const { return {*this, 0}; }
-    Iterator<Rows, Image> end() const { return {*this, size()}; }
+    Iterator<Rows, Image> begin() const { return {Rows(result()), 0}; }
+    Iterator<Rows, Image> end() const { return {Rows(result()), size()}; }
 
 private:
-    const rh_rows* raw_;
+    friend class Call;
+
+    Rows(rh_call* call, std::int32_t deferred) : call_(call), deferred_(deferred) {}
+
+    const rh_rows* result() const {
+        if (raw_ == nullptr) raw_ = call_->host->result(call_, deferred_);
+        if (raw_ == nullptr) throw Error(call_->host->failure(call_));
+        return raw_;
+    }
+
+    mutable const rh_rows* raw_ = nullptr;
+    rh_call* call_ = nullptr;
+    std::int32_t deferred_ = 0;
 };
 
 }  // namespace v1

@@ -138,10 +138,31 @@ struct ColumnSpec {
     bool nullable;
 };
 
+/// From `Setup::lookup`, for `Call::lookup` and `Call::expect`. It is good for the exit's life.
+class LookupHandle {
+public:
+    /// One to assign to. A call that uses it before that fails.
+    LookupHandle() = default;
+    explicit LookupHandle(const rh_lookup* raw) : raw_(raw) {}
+
+    const rh_lookup* raw() const { return raw_; }
+
+private:
+    const rh_lookup* raw_ = nullptr;
+};
+
 /// One configured exit on one table. It can be kept for the exit's life, but only a constructor can declare columns and
 /// tables. `rowhook check` constructs exits too, and changes nothing.
 class Setup {
 public:
+    /// `{"a", "b"}`, which a `std::vector<std::string>` could take for two iterators, or such a vector.
+    struct NameList {
+        NameList(std::initializer_list<std::string_view> list) : names(list.begin(), list.end()) {}
+        NameList(std::vector<std::string> list) : names(std::move(list)) {}
+
+        std::vector<std::string> names;
+    };
+
     explicit Setup(rh_setup* raw) : raw_(raw) {}
 
     /// The exit's `name`.
@@ -203,9 +224,27 @@ public:
                    const std::vector<std::string>& key) {
         std::vector<rh_column_spec> specs;
         for (const ColumnSpec& column : columns) specs.push_back(column.raw());
-        std::vector<const char*> names;
-        for (const std::string& column : key) names.push_back(column.c_str());
+        const std::vector<const char*> names = c_strings(key);
         checked(rh_add_table(raw_, std::string(table).c_str(), specs.data(), specs.size(), names.data(), names.size()));
+    }
+
+    /// Declares a way to find one row of a table of the target: `lookup("customers", {"id"}, {"name", "country"})`. Of
+    /// several rows with a key, the one with the highest `last_by` is found; without that, they are RHLOOKUP.
+    LookupHandle lookup(std::string_view table, const NameList& on, const NameList& columns,
+                        std::string_view last_by = {}) {
+        const std::string name(table), last(last_by);
+        const std::vector<const char*> key = c_strings(on.names), found = c_strings(columns.names);
+        const rh_lookup_spec spec = {name.c_str(), key.data(), key.size(), found.data(), found.size(), last.c_str()};
+        const rh_lookup* declared = rh_add_lookup(raw_, &spec);
+        checked(declared ? 0 : -1);
+        return LookupHandle(declared);
+    }
+
+    /// Promises that the exit's statements read only these tables, beside the one that each of them writes. They then
+    /// need not wait for writes to other tables.
+    void reads(const NameList& tables) {
+        const std::vector<const char*> names = c_strings(tables.names);
+        checked(rh_setup_reads(raw_, names.data(), names.size()));
     }
 
     /// A key for `Call::hash`. An empty secret is refused.
@@ -231,9 +270,15 @@ public:
     }
 
 private:
+    static std::vector<const char*> c_strings(const std::vector<std::string>& names) {
+        std::vector<const char*> pointers;
+        for (const std::string& each : names) pointers.push_back(each.c_str());
+        return pointers;
+    }
+
     /// The runtime has kept the reason, and reports that.
     std::int32_t checked(std::int32_t result) const {
-        if (result < 0) refuse("a column or a table cannot be declared; only a constructor can declare them");
+        if (result < 0) refuse("a column, a table or a lookup cannot be declared; only a constructor can declare them");
         return result;
     }
 
