@@ -113,5 +113,6 @@ TEST_CASE_FIXTURE(Renamed, "stock exits go on with a renamed column that their p
     config.params = rig::scalars({});
     load(harness::build_path("lib/rowhook/soft_delete.so"));
     inserted("1|ann");
-    CHECK_CONTAINS(services.take(), R"(WHERE "orders"."contact" = ?)");
+    CHECK(services.take() == "look_up 0 ann");
+    CHECK(exit->traits().lookups.at(0).on == std::vector<std::string>{"contact"});
 }

@@ -268,7 +268,7 @@ private:
 
 /// Changes to rows that are likely to come next, in order: `for (rowhook::Call call : upcoming)`.
 ///
-/// Each is at its before point, as the mapping leaves it and before any exit has had it. Its images are read-only, and
+/// Each is at its before point, and no exit but a stock `mask` has had it yet. Its images are read-only, and
 /// of its services only `sql`, `lookup`, `expect`, `hash`, `json` and `log` work. They see the target as it is before
 /// the first of these changes. Nothing that it gives out may be kept after `on_upcoming` returns.
 class Upcoming {
