@@ -30,6 +30,13 @@ public:
         fmt::print(stderr, "trace: {}\n", printable(line));
     }
 
+    void upcoming_returned(const ExitConfig& exit, std::span<const Call> calls, std::string_view result) override {
+        const Change& first = *calls.front().change;
+        fmt::print(stderr, "trace: {}\n",
+                   printable(fmt::format("{} {} {} on_upcoming with {} -> {}", first.origin.position,
+                                         first.table->qualified_name(), exit.name, calls.size(), result)));
+    }
+
     void emitted(const Table& table, Row row, WriteKind kind) override {
         std::string line = fmt::format("emitted to {}: {}", table.name, write_name(kind));
         if (with_values_) line += " " + row_as_json(table, row);

@@ -174,6 +174,10 @@ void CallRecorder::exit_returned(const ExitConfig& exit, const Call& call, std::
     keep_images(call);
 }
 
+void CallRecorder::upcoming_returned(const ExitConfig& exit, std::span<const Call> calls, std::string_view result) {
+    if (trace_ != nullptr) trace_->upcoming_returned(exit, calls, result);
+}
+
 void CallRecorder::emitted(const Table& table, Row row, WriteKind kind) {
     if (trace_ != nullptr) trace_->emitted(table, row, kind);
     if (nesting_ == 0) pending_.emitted.push_back({kept(table, row, arena_), kind});

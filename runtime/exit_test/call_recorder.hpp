@@ -68,6 +68,7 @@ public:
     Observed take();
 
     void exit_returned(const ExitConfig& exit, const Call& call, std::string_view result) override;
+    void upcoming_returned(const ExitConfig& exit, std::span<const Call> calls, std::string_view result) override;
     void emitted(const Table& table, Row row, WriteKind kind) override;
     void finished(const Call& call, Verdict verdict) override;
 

@@ -1,5 +1,6 @@
 #include "exit_test/run.hpp"
 
+#include "apply/batch/look_ahead.hpp"
 #include "drivers/list.hpp"
 #include "exit_test/changes.hpp"
 #include "exit_test/expectations.hpp"
@@ -12,9 +13,12 @@ namespace {
 /// A step stands or falls whole, as a refresh does.
 std::optional<Failure> apply(Session& session, const Batch& batch) {
     ChangeApplier& applier = session.applier();
+    LookAhead look_ahead;
     try {
         for (const Change& change : batch.changes) {
-            std::optional<ChangeFailure> failed = applier.attempt(change, applier.table_for(change), true);
+            TableApplier* const table = applier.table_for(change);
+            look_ahead.show(applier, std::span(&change, batch.changes.data() + batch.changes.size()));
+            std::optional<ChangeFailure> failed = applier.attempt(change, table, true);
             if (!failed) continue;
             if (&change == &batch.changes.front()) {
                 session.commit(*session.targets().front());

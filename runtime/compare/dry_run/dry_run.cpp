@@ -39,6 +39,7 @@ public:
     DryExit(std::unique_ptr<Exit> real, Scene& scene) : real_(std::move(real)), scene_(scene) {
         traits_ = real_->traits();
         traits_.points &= before_points;
+        traits_.sees_upcoming = traits_.sees_upcoming && (traits_.points & before_row_points) != 0;
         traits_.settles_conflicts = traits_.hears_commits = false;
     }
 
@@ -186,6 +187,10 @@ public:
 
     void exit_returned(const ExitConfig& exit, const Call& call, std::string_view result) override {
         if (trace_ != nullptr && scene.calls_exits && !is_recorder(exit)) trace_->exit_returned(exit, call, result);
+    }
+
+    void upcoming_returned(const ExitConfig& exit, std::span<const Call> calls, std::string_view result) override {
+        if (trace_ != nullptr) trace_->upcoming_returned(exit, calls, result);
     }
 
     void emitted(const Table& table, Row row, WriteKind kind) override {

@@ -2,9 +2,11 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "apply/batch/look_ahead.hpp"
 #include "apply/session.hpp"
 #include "compare/dry_run/dry_target.hpp"
 
@@ -71,6 +73,9 @@ public:
     void drop_previews() noexcept { session_->applier().drop_previews(); }
     [[nodiscard]] bool works_ahead() { return session_->applier().works_ahead(); }
 
+    /// Comes before the first of `rest` is taken, for exits that have `on_upcoming`.
+    void look_ahead(std::span<const Change> rest) { look_ahead_.show(session_->applier(), rest); }
+
     /// The result lasts until the next call. A fault that is not about the row is thrown.
     const Result& take(const Change& change, Manner manner = Manner::Plain);
 
@@ -82,6 +87,7 @@ private:
     Runtime runtime_;
     Report report_;
     std::optional<Session> session_;
+    LookAhead look_ahead_;
 };
 
 }  // namespace rh::comparison

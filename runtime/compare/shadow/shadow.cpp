@@ -106,14 +106,15 @@ public:
         present_.pending.read([&](const Batch& batch) {
             for (const Boundary& boundary : batch.boundaries)
                 ends_[std::string(boundary.bookmark.part)] = boundary.bookmark.sequence;
-            for (const Change& change : batch.changes) take(present_, change);
+            for (std::span rest = batch.changes; !rest.empty(); rest = rest.subspan(1)) take_first(present_, rest);
         });
         candidate_.pending.start(bookmarks);
         candidate_.pending.read([&](const Batch& batch) {
-            for (const Change& change : batch.changes) {
+            for (std::span rest = batch.changes; !rest.empty(); rest = rest.subspan(1)) {
+                const Change& change = rest.front();
                 // More may have come since the present side ended.
                 const auto end = ends_.find(std::string_view(change.origin.part));
-                if (end != ends_.end() && change.origin.sequence <= end->second) take(candidate_, change);
+                if (end != ends_.end() && change.origin.sequence <= end->second) take_first(candidate_, rest);
             }
         });
         PartitionedHashes::pair_unequal(
@@ -167,11 +168,13 @@ private:
         return slot->second;
     }
 
-    void take(Side& side, const Change& change) {
+    void take_first(Side& side, std::span<const Change> rest) {
+        const Change& change = rest.front();
         Slot& slot = slot_of(side, change.table);
         if (!slot.table) return;
         ShadowedTable& table = tables_[*slot.table];
         const TableRule* const rule = change.table != nullptr ? &side.written.tables[change.table->rule] : nullptr;
+        side.dry_run.look_ahead(rest);
         const Result& result = result_of(side.dry_run, change, stopped_);
         arena_.clear();
         list_fields(change, result, rule, arena_, fields_);

@@ -32,6 +32,7 @@ public:
                 for (const Change& ahead : rows.subspan(next, std::min(preview_window, rows.size() - next)))
                     dry_run_.preview(ahead);
             }
+            dry_run_.look_ahead(rows.subspan(next));
             take(rows[next]);
         }
         dry_run_.drop_previews();
