@@ -16,6 +16,7 @@ const char* const history_tables = R"(
     CREATE TABLE children (id bigint PRIMARY KEY, n integer, doc text, link bigint, FOREIGN KEY (link) REFERENCES parents (id));
     CREATE TABLE keyless (id bigint, n integer, doc text, link bigint);
     CREATE TABLE seen (change_number bigint, point integer, rows_then bigint, PRIMARY KEY (change_number, point));
+    CREATE TABLE tallies (id bigint PRIMARY KEY, n bigint);
 )";
 
 namespace {
@@ -33,16 +34,16 @@ struct Item {
 
 class History {
 public:
-    History(unsigned seed, unsigned rarity) : random_(seed), rarity_(rarity) {}
+    History(unsigned seed, const HistoryShape& shape) : random_(seed), shape_(shape) {}
 
     std::string next() {
-        const std::vector<std::string> names = {"plain",          "plain",   "plain",    "plain",  "checked",
-                                                "distinct_links", "parents", "children", "keyless"};
-        if (below(20) == 0 || table_.empty()) table_ = names[below(names.size())];
+        if (below(20) == 0 || table_.empty()) table_ = shape_.tables[below(shape_.tables.size())];
         if (below(4) == 0) ++transaction_;
         std::map<int, Item>& rows = tables_[table_];
         const int id = static_cast<int>(below(40));
-        const bool is_there = rows.contains(id) != is_odd();
+        const bool is_there = rows.contains(id) != (below(shape_.drift) == 0);
+        if (shape_.has_snapshots && below(3) == 0)
+            return harness::event(table_, 'r', "null", (rows[id] = make(id)).json());
         if (!is_there) return harness::inserted(table_, (rows[id] = make(id)).json(), transaction_);
 
         const Item before = rows.contains(id) ? rows[id] : make(id);
@@ -65,7 +66,7 @@ public:
 
 private:
     std::size_t below(std::size_t limit) { return random_() % limit; }
-    bool is_odd() { return below(rarity_) == 0; }
+    bool is_odd() { return below(shape_.rarity) == 0; }
 
     bool has_children(int id) {
         if (table_ != "parents") return false;
@@ -88,7 +89,7 @@ private:
     }
 
     std::mt19937 random_;
-    unsigned rarity_;
+    const HistoryShape& shape_;
     std::map<std::string, std::map<int, Item>> tables_;
     std::string table_;
     int transaction_ = 1;
@@ -97,8 +98,8 @@ private:
 
 }  // namespace
 
-std::string random_history(unsigned seed, int changes, unsigned rarity) {
-    History history(seed, rarity);
+std::string random_history(unsigned seed, int changes, const HistoryShape& shape) {
+    History history(seed, shape);
     std::string lines;
     for (int change = 0; change < changes; ++change) lines += history.next();
     return lines;

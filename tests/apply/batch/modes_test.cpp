@@ -1,56 +1,14 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <optional>
+#include <string>
 
 #include "harness/check.hpp"
 #include "harness/project.hpp"
 #include "harness/sanitizers.hpp"
 #include "history.hpp"
-#include "servers/servers.hpp"
+#include "trial.hpp"
 
 namespace {
-
-/// A project with a fresh database of one of the three kinds.
-class Trial : public harness::Project {
-public:
-    explicit Trial(const std::string& kind) : kind_(kind) {
-        if (kind != "sqlite")
-            database_ = (kind == "postgres" ? servers::shared_postgres() : servers::shared_mariadb()).create_database();
-    }
-
-    std::string sql(const std::string& statements) const {
-        return database_ ? database_->query(statements) : query(statements);
-    }
-
-    /// MariaDB names it in its messages, and each trial has another.
-    std::string without_database_name(std::string text) const {
-        const std::string name = database_ ? "`" + database_->name + "`" : "";
-        for (std::size_t at = 0; database_ && (at = text.find(name, at)) != std::string::npos;)
-            text.erase(at, name.size());
-        return text;
-    }
-
-    void configure_with(const std::string& keys) const {
-        configure(database_ ? fmt::format("target: {{type: {}, url: \"{}\"}}\n{}", kind_, database_->url, keys) : keys);
-    }
-
-private:
-    std::string kind_;
-    std::optional<servers::Database> database_;
-};
-
-std::vector<std::string> kinds() {
-    return {
-        "sqlite",
-#ifdef ROWHOOK_WITH_POSTGRES
-        "postgres",
-#endif
-#ifdef ROWHOOK_WITH_MARIADB
-        "mariadb",
-#endif
-    };
-}
 
 struct Scenario {
     unsigned seed;
@@ -59,33 +17,13 @@ struct Scenario {
     const char* on_error;
 };
 
-/// All that a run leaves for a user to see: the rows, the emitted rows, the failures and the summary's counts.
 std::string outcome(const std::string& kind, const Scenario& scenario, const std::string& mode) {
-    const Trial trial(kind);
-    trial.sql(history_tables);
-    trial.changes(random_history(scenario.seed, 900, scenario.rarity));
-    // An exit with an after point has each write in `row` mode confirmed at once, also on a server.
-    const std::string confirms =
-        mode == "row" ? fmt::format(", {{library: {}}}", harness::exit_library("exit_modes_idle")) : "";
-    trial.configure_with(fmt::format(
-        "on_error: {}\nerror_key: none\nburst: {{fetch_unit: 400}}\ntables: [{{source: \"*\", apply: {}, exits: "
-        "[{{library: "
-        "{}}}{}]}}]\n",
-        scenario.on_error, mode == "pipeline" ? "row" : mode, harness::exit_library(scenario.exit), confirms));
-    const harness::Finished run = trial.rowhook("run CONFIG --json");
-    REQUIRE_MESSAGE(run.status != 8, run.err);
-
-    std::string seen = run.out + trial.without_database_name(run.err);
-    for (const char* table : {"plain", "checked", "distinct_links", "parents", "children", "keyless", "seen"}) {
-        seen += fmt::format("\n{}: {}", table, trial.sql(fmt::format("SELECT * FROM {} ORDER BY 1, 2, 3", table)));
-    }
-    return seen + "\nerrors: " + trial.sql("SELECT position, state, code FROM rowhook_errors ORDER BY id");
-}
-
-std::string first_difference(const std::string& a, const std::string& b) {
-    const auto at = static_cast<std::size_t>(std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin());
-    const std::size_t from = at - std::min<std::size_t>(at, 200);
-    return a == b ? "" : a.substr(from, 400) + "\n  against\n" + b.substr(from, 400);
+    return outcome_of(kind,
+                      {.seed = scenario.seed,
+                       .shape = {scenario.rarity},
+                       .on_error = scenario.on_error,
+                       .entries = {{"source: \"*\"", "{library: " + harness::exit_library(scenario.exit) + "}"}}},
+                      mode);
 }
 
 }  // namespace
@@ -161,9 +99,10 @@ TEST_CASE("check says which mode a table starts in, and why") {
         {"target: watched, apply: net", "batch: the target table has a trigger"},
         {"target: children", "batch: a foreign key"},
         {"target: distinct_links", "batch: a second unique index"},
-        {"target: plain, mapping: adaptive", "row: the mapping adaptive"},
+        {"target: plain, mapping: adaptive", "net: nothing sees"},
+        {"target: watched, conflict: source_wins", "row: each write depends on the target's row"},
         {"target: plain, exits: [{library: " + both + "}]", "row: exit_modes_both has before and after points"},
-        {"target: plain, exits: [{library: " + both + ", batch_safe: true}]", "batch: an exit has an after point"}};
+        {"target: plain, exits: [{library: " + both + ", batch_safe: true}]", "net: nothing sees"}};
     trial.changes(harness::inserted("t", R"({"id":1,"n":0})"));
     for (const auto& keys_and_mode : cases) {
         trial.configure_with("tables: [{source: t, " + keys_and_mode.first + "}]\n");
