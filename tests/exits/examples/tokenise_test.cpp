@@ -54,7 +54,7 @@ TEST_CASE("the tokeniser makes one request for a window of changes") {
 TEST_CASE("a shadow run and a trace show windows too") {
     const Tokenised project;
     project.prepare("");
-    const harness::Finished finished = project.rowhook("shadow CONFIG CONFIG --trace");
+    const harness::Finished finished = project.rowhook("shadow CONFIG --with CONFIG --trace");
     CHECK_STATUS(finished, 0);
     CHECK_CONTAINS(finished.err, "tokenise on_upcoming with 599 -> ok");
     CHECK_CONTAINS(project.requests(), "request for 300\n");
