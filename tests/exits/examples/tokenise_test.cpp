@@ -19,7 +19,8 @@ public:
     /// 600 changes with 300 cards.
     void prepare(const std::string& exit_keys) const {
         configure(
-            "tables:\n  - source: public.cards\n    key: [id]\n    exits:\n"
+            "tables:\n  - source: public.cards\n    "
+            "schema: {key: [id], columns: [{name: id, type: bigint}, {name: card, type: text}]}\n    exits:\n"
             "      - {library: '${EXAMPLES}/tokenise.so', params: {column: card, port: '${TOKEN_PORT}'}" +
             exit_keys + "}\n");
         std::string lines;
@@ -41,7 +42,7 @@ private:
 }  // namespace
 
 TEST_CASE("the tokeniser makes one request for a window of changes") {
-    for (const char* keys : {"", ", isolation: process"}) {
+    for (const std::string keys : {"", ", isolation: process"}) {
         INFO(keys);
         const Tokenised project;
         project.prepare(keys);
