@@ -106,10 +106,11 @@ Jobs service_jobs(const std::string& kind) {
     }
     jobs["totals alone"] =
         job_of({"plain"}, never, {{"source: plain", bulk("exit_reader_after", "use: add emit")}}, tallies);
-    jobs["a lookup under a trigger"] = job_of(
-        {"plain", "checked", "parents"}, never,
-        {{"source: plain", bulk("exit_reader", "use: lookup")}, {"source: parents"}, {"source: checked, triggers: fire"}},
-        {}, trigger_for(kind));
+    jobs["a lookup under a trigger"] =
+        job_of({"plain", "checked", "parents"}, never,
+               {{"source: plain", bulk("exit_reader", "use: lookup")}, {"source: parents"}, {"source: checked"}}, {},
+               trigger_for(kind));
+    jobs["a lookup under a trigger"].triggers = "fire";
     const std::string followers =
         "CREATE TABLE followers (id bigint PRIMARY KEY, n integer, doc text, link bigint, "
         "FOREIGN KEY (link) REFERENCES checked (id) ON DELETE CASCADE ON UPDATE SET NULL);";

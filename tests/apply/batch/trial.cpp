@@ -21,8 +21,9 @@ std::string Trial::without_database_name(std::string text) const {
     return text;
 }
 
-void Trial::configure_with(const std::string& keys) const {
-    configure(database_ ? fmt::format("target: {{type: {}, url: \"{}\"}}\n{}", kind_, database_->url, keys) : keys);
+void Trial::configure_with(const std::string& keys, const std::string& triggers) const {
+    const std::string place = database_ ? fmt::format("url: \"{}\"", database_->url) : "path: target.db";
+    configure(fmt::format("target: {{type: {}, {}, triggers: {}}}\n{}", kind_, place, triggers, keys));
 }
 
 std::vector<std::string> kinds() {
@@ -68,7 +69,8 @@ std::string outcome_of(const std::string& kind, const Job& job, const std::strin
     trial.sql(history_tables + job.setup);
     trial.changes(random_history(job.seed, 900, job.shape));
     trial.configure_with(fmt::format("on_error: {}\nerror_key: none\nburst: {{fetch_unit: 400}}\n{}", job.on_error,
-                                     tables_of(job, mode)));
+                                     tables_of(job, mode)),
+                         job.triggers);
     const harness::Finished run = trial.rowhook("run CONFIG --json");
     REQUIRE_MESSAGE(run.status != 8, run.err);
 

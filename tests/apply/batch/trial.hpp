@@ -16,7 +16,7 @@ public:
     std::string sql(const std::string& statements) const;
     /// MariaDB names it in its messages, and each trial has another.
     [[nodiscard]] std::string without_database_name(std::string text) const;
-    void configure_with(const std::string& keys) const;
+    void configure_with(const std::string& keys, const std::string& triggers = "auto") const;
 
 private:
     std::string kind_;
@@ -35,6 +35,7 @@ struct Job {
     unsigned seed = 0;
     HistoryShape shape;
     std::string on_error = "skip";
+    std::string triggers = "auto";
     std::vector<Entry> entries;
     std::string setup;                 ///< SQL that follows `history_tables`.
     std::vector<std::string> queries;  ///< For what it leaves beside those.
