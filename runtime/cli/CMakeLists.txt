@@ -14,6 +14,6 @@ file(CONFIGURE OUTPUT generated/templates.inc CONTENT "@listed@" @ONLY)
 target_include_directories(rowhook_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_executable(rowhook main.cpp)
-target_link_libraries(rowhook PRIVATE rowhook_cli)
+target_link_libraries(rowhook PRIVATE rowhook_cli rowhook_signal_guard)
 target_compile_definitions(rowhook PRIVATE ROWHOOK_VERSION="${PROJECT_VERSION}")
 install(TARGETS rowhook)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/program_options.hpp>
 
+#include "cli/output.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -90,6 +91,7 @@ Status invoke(const Command& command, std::span<const std::string> command_line)
         fail_usage({}, words < command.least_words ? "an argument is missing" : "there are too many arguments",
                    fmt::format("type `rowhook {} {}`", command.name, command.operands));
     }
+    if (arguments.has("json")) reserve_output_for_json();
     return command.run(arguments);
 }
 

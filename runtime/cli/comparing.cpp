@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "cli/output.hpp"
 #include "cli/results.hpp"
 #include "support/log.hpp"
 
@@ -45,8 +46,7 @@ void Comparisons::add_json(const std::vector<JsonObject>& tables) {
 Status Comparisons::finish(Status at_least) {
     status_ = std::max(status_, at_least);
     if (arguments_.has("json")) {
-        fmt::print("{}\n",
-                   JsonObject().add("status", static_cast<int>(status_)).add("subscriptions", subscriptions_).str());
+        print_as_json(JsonObject().add("status", static_cast<int>(status_)).add("subscriptions", subscriptions_).str());
     }
     return status_;
 }

@@ -4,8 +4,11 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "exit_host/loader/unloading.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
+#include "support/process/signals.hpp"
 #include "support/text.hpp"
 
 namespace rh::cli {
@@ -50,8 +53,7 @@ Status dispatch(std::span<const std::string> words) {
 Status run(std::span<const std::string> words) {
     try {
         const Status status = dispatch(words);
-        if (std::fflush(stdout) != 0)
-            fail(Fault::Fatal, {}, "the result could not be written to standard output", "see where it is redirected");
+        flush_results();
         return status;
     } catch (const Error& error) {
         log::error(error.what());
@@ -67,7 +69,9 @@ Status run(std::span<const std::string> words) {
 
 int main(int count, char** words) {
     // A closed connection or a limit on file sizes must come back as an error that can be reported.
-    std::signal(SIGPIPE, SIG_IGN);
-    std::signal(SIGXFSZ, SIG_IGN);
-    return static_cast<int>(rh::cli::run(std::vector<std::string>(words + 1, words + count)));
+    rh::process::take_signal(SIGPIPE, SIG_IGN);
+    rh::process::take_signal(SIGXFSZ, SIG_IGN);
+    const int status = static_cast<int>(rh::cli::run(std::vector<std::string>(words + 1, words + count)));
+    rh::exits::guard_ending(status);
+    return status;
 }

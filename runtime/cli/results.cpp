@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "apply/report/summary_json.hpp"
+#include "cli/output.hpp"
 #include "cli/terminal.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -82,8 +83,7 @@ void Results::add_summary(const Subscription& subscription, const Outcome& outco
 Status Results::finish(std::optional<Status> status) {
     status_ = status.value_or(status_);
     if (as_json_)
-        fmt::print("{}\n",
-                   JsonObject().add("status", static_cast<int>(status_)).add("subscriptions", subscriptions_).str());
+        print_as_json(JsonObject().add("status", static_cast<int>(status_)).add("subscriptions", subscriptions_).str());
     return status_;
 }
 

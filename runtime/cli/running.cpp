@@ -8,6 +8,7 @@
 #include "compare/verify/verify.hpp"
 #include "model/row_json.hpp"
 #include "support/log.hpp"
+#include "support/process/signals.hpp"
 #include "support/text.hpp"
 
 namespace rh::cli {
@@ -50,11 +51,7 @@ private:
 }  // namespace
 
 RunOptions run_options(const Arguments& arguments) {
-    struct sigaction action {};
-    action.sa_handler = request_stop;
-    action.sa_flags = SA_RESTART | SA_RESETHAND;
-    sigaction(SIGTERM, &action, nullptr);
-    sigaction(SIGINT, &action, nullptr);
+    for (const int number : {SIGTERM, SIGINT}) process::take_signal(number, request_stop, SA_RESTART | SA_RESETHAND);
 
     const bool log_values = arguments.has("log-values");
     static Trace trace(log_values);

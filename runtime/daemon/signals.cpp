@@ -7,6 +7,8 @@
 #include <csignal>
 #include <ctime>
 
+#include "support/process/signals.hpp"
+
 namespace rh::daemon::signals {
 namespace {
 
@@ -26,13 +28,8 @@ void on_signal(int number) {
 
 void install() {
     sem_init(&bell, 0, 0);
-    struct sigaction action {};
-    action.sa_handler = on_signal;
-    action.sa_flags = SA_RESTART;
-    sigaction(SIGHUP, &action, nullptr);
-    action.sa_flags = SA_RESTART | SA_RESETHAND;
-    sigaction(SIGTERM, &action, nullptr);
-    sigaction(SIGINT, &action, nullptr);
+    process::take_signal(SIGHUP, on_signal, SA_RESTART);
+    for (const int number : {SIGTERM, SIGINT}) process::take_signal(number, on_signal, SA_RESTART | SA_RESETHAND);
 }
 
 bool is_end_asked() {

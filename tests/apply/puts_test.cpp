@@ -1,3 +1,4 @@
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
@@ -80,7 +81,8 @@ TEST_CASE("what a crash leaves of a put is removed before the next, and nothing 
     if (child == 0) {
         const rlimit limit{10, 10};
         setrlimit(RLIMIT_FSIZE, &limit);
-        std::signal(SIGXFSZ, [](int) { raise(SIGKILL); });
+        prctl(PR_SET_DUMPABLE, 0);
+        std::signal(SIGXFSZ, SIG_DFL);
         rh::append_whole(path, "a long line\n");
         _exit(0);
     }

@@ -6,6 +6,7 @@
 
 #include "apply/check/checker.hpp"
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "cli/results.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
@@ -126,13 +127,13 @@ void print_json(const std::vector<TableReading>& tables, const Problems& problem
             .add("mode", name_of(table.mode))
             .add("mode_reason", table.why);
     }
-    fmt::print("{}\n", JsonObject()
-                           .add("ok", problems.errors.empty())
-                           .add("problems", listed(problems.errors))
-                           .add("warnings", listed(problems.warnings))
-                           .add("tables", objects)
-                           .add("coverage", coverage)
-                           .str());
+    print_as_json(JsonObject()
+                      .add("ok", problems.errors.empty())
+                      .add("problems", listed(problems.errors))
+                      .add("warnings", listed(problems.warnings))
+                      .add("tables", objects)
+                      .add("coverage", coverage)
+                      .str());
 }
 
 Status check(const Arguments& arguments) {

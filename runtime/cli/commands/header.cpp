@@ -22,15 +22,21 @@ Status print_header(const Arguments& arguments) {
         fail_usage(config.path, "no table that was asked for has a `schema`, which the structs are made from",
                    "give it one; `rowhook init` writes them");
     }
-    fmt::print("{}", classic_header(rules));
+    const std::optional<std::string> program = arguments.value("cobol");
+    fmt::print("{}", program ? classic_copybook(rules, *program) : classic_header(rules));
     return Status::Ok;
 }
 
 }  // namespace
 
 Command header_command() {
-    return {"header",    "CONFIG", "Print the C structs of the classic images",
-            1,           1,        {{"table", "NAME", "print this table only; can be repeated"}},
+    return {"header",
+            "CONFIG",
+            "Print the C structs of the classic images",
+            1,
+            1,
+            {{"table", "NAME", "print this table only; can be repeated"},
+             {"cobol", "FUNCTION", "print the copybook of this COBOL exit instead"}},
             print_header};
 }
 

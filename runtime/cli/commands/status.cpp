@@ -4,6 +4,7 @@
 
 #include "apply/report/summary_json.hpp"
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "daemon/status/inspector.hpp"
@@ -125,7 +126,7 @@ Status status(const Arguments& arguments) {
             print(*pipeline, stored);
         }
     }
-    if (arguments.has("json")) fmt::print("{}\n", JsonObject().add("subscriptions", subscriptions).str());
+    if (arguments.has("json")) print_as_json(JsonObject().add("subscriptions", subscriptions).str());
     return Status::Ok;
 }
 

@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/files.hpp"
+#include "cli/output.hpp"
 #include "cli/running.hpp"
 #include "cli/selection.hpp"
 #include "config/yaml/yaml.hpp"
@@ -14,6 +15,7 @@
 #include "exit_test/read/read.hpp"
 #include "exit_test/report/output.hpp"
 #include "exit_test/report/report.hpp"
+#include "support/process/signals.hpp"
 #include "support/text.hpp"
 
 namespace rh::cli {
@@ -60,8 +62,8 @@ RunOptions running_of(Arguments arguments) {
     RunOptions running = run_options(arguments);
     // Only on a server is there anything to tidy up; else a signal should end even an exit that hangs.
     if (!arguments.has("target")) {
-        std::signal(SIGINT, SIG_DFL);
-        std::signal(SIGTERM, SIG_DFL);
+        process::take_signal(SIGINT, SIG_DFL);
+        process::take_signal(SIGTERM, SIG_DFL);
     }
     return running;
 }
@@ -100,8 +102,11 @@ Status test(const Arguments& arguments) {
         const exit_test::CaseResult& result = results.emplace_back(run_aside(one, options));
         if (!result.has_passed() && !arguments.has("json")) fmt::print("{}\n", exit_test::result_as_text(result));
     }
-    fmt::print("{}\n", arguments.has("json") ? exit_test::results_as_json(results)
-                                             : exit_test::totals_as_text(exit_test::totals(results)));
+    if (arguments.has("json")) {
+        print_as_json(exit_test::results_as_json(results));
+    } else {
+        fmt::print("{}\n", exit_test::totals_as_text(exit_test::totals(results)));
+    }
     if (const std::optional<std::string> path = arguments.value("junit"))
         write_file(*path, exit_test::results_as_junit(results));
     return exit_test::status_of(results);

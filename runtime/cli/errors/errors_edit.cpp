@@ -4,6 +4,7 @@
 
 #include "cli/errors/errors.hpp"
 #include "cli/inspection.hpp"
+#include "cli/output.hpp"
 #include "cli/running.hpp"
 #include "cli/terminal.hpp"
 #include "config/policy.hpp"
@@ -29,13 +30,13 @@ void report(const ErrorsCall& call, ErrorState goal, const std::vector<FoundErro
     if (call.arguments.has("json")) {
         std::vector<JsonObject> objects;
         for (const FoundError& error : errors) objects.push_back(error_as_json(error));
-        fmt::print("{}\n", JsonObject()
-                               .add("dry_run", dry_run)
-                               .add(name_of(goal), done)
-                               .add("held", held)
-                               .add("waiting", waiting)
-                               .add("errors", objects)
-                               .str());
+        print_as_json(JsonObject()
+                          .add("dry_run", dry_run)
+                          .add(name_of(goal), done)
+                          .add("held", held)
+                          .add("waiting", waiting)
+                          .add("errors", objects)
+                          .str());
         return;
     }
     if (dry_run) print_errors(errors);
@@ -135,7 +136,7 @@ Status hold_stopped(const ErrorsCall& call) {
         fmt::print("{}: the next run {} hold {} if it still fails, and go on\n", printable(pipeline->name),
                    dry_run ? "would" : "will", printable(stop.position));
     }
-    if (as_json) fmt::print("{}\n", JsonObject().add("dry_run", dry_run).add("stops", objects).str());
+    if (as_json) print_as_json(JsonObject().add("dry_run", dry_run).add("stops", objects).str());
     return Status::Ok;
 }
 

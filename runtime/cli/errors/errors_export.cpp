@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/errors/errors.hpp"
+#include "cli/output.hpp"
 #include "exit_test/export/export.hpp"
 #include "state/payload_cipher.hpp"
 #include "support/error.hpp"
@@ -41,7 +42,11 @@ Status export_error(const ErrorsCall& call) {
                    fmt::format("type `rowhook errors export {} ID`, with a number or `stopped`", call.config.path));
     }
     const std::string text = call.selection.names_stop() ? export_stopped(call) : export_held(call);
-    fmt::print("{}", call.arguments.has("json") ? JsonObject().add("case", text).str() + "\n" : text);
+    if (call.arguments.has("json")) {
+        print_as_json(JsonObject().add("case", text).str());
+    } else {
+        fmt::print("{}", text);
+    }
     return Status::Ok;
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/errors/errors.hpp"
 #include "cli/inspection.hpp"
+#include "cli/output.hpp"
 #include "cli/terminal.hpp"
 #include "formats/stored_change.hpp"
 #include "state/payload_cipher.hpp"
@@ -89,7 +90,7 @@ Status list_errors(const ErrorsCall& call) {
     if (call.arguments.has("json")) {
         std::vector<JsonObject> objects;
         for (const FoundError& error : errors) objects.push_back(error_as_json(error));
-        fmt::print("{}\n", JsonObject().add("errors", objects).str());
+        print_as_json(JsonObject().add("errors", objects).str());
     } else {
         print_errors(errors);
         if (errors.empty()) fmt::print("no change is held\n");
@@ -131,7 +132,7 @@ Status show_errors(const ErrorsCall& call) {
             }
         });
     }
-    if (as_json) fmt::print("{}\n", JsonObject().add("errors", objects).str());
+    if (as_json) print_as_json(JsonObject().add("errors", objects).str());
     return Status::Ok;
 }
 

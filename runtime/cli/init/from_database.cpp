@@ -6,6 +6,7 @@
 #include "cli/init/first_config.hpp"
 #include "cli/init/guess_masks.hpp"
 #include "cli/init/names.hpp"
+#include "cli/output.hpp"
 #include "cli/terminal.hpp"
 #include "config/yaml/yaml_text.hpp"
 #include "drivers/list.hpp"
@@ -75,13 +76,13 @@ void print_json(const FirstConfig& config, const SourceOutline& outline) {
     }
     std::vector<std::string> sql;
     for (const SourceOutline::Step& step : outline.steps) sql.push_back(step.sql);
-    fmt::print("{}\n", JsonObject()
-                           .add("configuration", config.path)
-                           .add("tables", tables)
-                           .add("guessed_masks", guesses)
-                           .add("sql", sql)
-                           .add("variables", config.variables)
-                           .str());
+    print_as_json(JsonObject()
+                      .add("configuration", config.path)
+                      .add("tables", tables)
+                      .add("guessed_masks", guesses)
+                      .add("sql", sql)
+                      .add("variables", config.variables)
+                      .str());
 }
 
 void print_text(const FirstConfig& config, const SourceOutline& outline) {

@@ -8,6 +8,7 @@
 #include "cli/init/first_config.hpp"
 #include "cli/init/infer_schema.hpp"
 #include "cli/init/names.hpp"
+#include "cli/output.hpp"
 #include "cli/terminal.hpp"
 #include "config/read/definition.hpp"
 #include "config/words.hpp"
@@ -106,12 +107,12 @@ void report(const Arguments& arguments, const FirstConfig& first, const Inferred
         for (const std::string& note : notes) text += fmt::format("    check: {}\n", note);
     }
     if (arguments.has("json")) {
-        fmt::print("{}\n", JsonObject()
-                               .add("configuration", config)
-                               .add("format", name_of(inferred.format))
-                               .add("unreadable", inferred.unreadable)
-                               .add("tables", tables)
-                               .str());
+        print_as_json(JsonObject()
+                          .add("configuration", config)
+                          .add("format", name_of(inferred.format))
+                          .add("unreadable", inferred.unreadable)
+                          .add("tables", tables)
+                          .str());
     } else {
         fmt::print("{}\n{}", text, first.next_steps());
     }

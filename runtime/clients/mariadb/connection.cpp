@@ -11,6 +11,7 @@
 #include <chrono>
 
 #include "clients/mariadb/url.hpp"
+#include "support/process/children.hpp"
 
 namespace rh::mariadb {
 namespace {
@@ -55,9 +56,11 @@ Handle new_handle() {
 bool log_in(MYSQL* handle, const Address& address) {
     set_options(handle, address);
     const bool by_socket = !address.socket.empty();
-    return mysql_real_connect(handle, by_socket ? nullptr : address.host.c_str(), address.user.c_str(),
-                              address.password.c_str(), address.database.c_str(), address.port,
-                              by_socket ? address.socket.c_str() : nullptr, CLIENT_FOUND_ROWS) != nullptr;
+    const bool is_in = mysql_real_connect(handle, by_socket ? nullptr : address.host.c_str(), address.user.c_str(),
+                                          address.password.c_str(), address.database.c_str(), address.port,
+                                          by_socket ? address.socket.c_str() : nullptr, CLIENT_FOUND_ROWS) != nullptr;
+    if (is_in) process::keep_from_children(mysql_get_socket(handle));
+    return is_in;
 }
 
 /// The library logs in without TLS where a server offers none, unless it was told to verify the certificate. So a

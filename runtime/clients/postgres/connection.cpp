@@ -8,6 +8,8 @@
 #include <tuple>
 #include <vector>
 
+#include "support/process/children.hpp"
+
 namespace rh::postgres {
 namespace {
 
@@ -92,6 +94,7 @@ Connection::Connection(const ConnectOptions& options) : fatal_code_(options.fata
     for (std::size_t at = 0; at < std::size(settings); ++at) std::tie(keys[at], values[at]) = settings[at];
     const auto connect = [&] {
         connection_.reset(PQconnectdbParams(keys, values, 1));
+        process::keep_from_children(PQsocket(handle()));
         return PQstatus(handle()) == CONNECTION_OK;
     };
     if (!connect()) {

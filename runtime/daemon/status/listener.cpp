@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "support/log_setup.hpp"
+#include "support/process/children.hpp"
 #include "support/text.hpp"
 
 namespace rh::daemon {
@@ -82,6 +83,7 @@ Listener::Listener(const std::string& address, std::function<Overview()> look) :
     http.set_socket_options([](socket_t socket) {
         const int yes = 1;
         setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+        process::keep_from_children(socket);
     });
     // An open connection holds a thread.
     http.set_keep_alive_max_count(1);

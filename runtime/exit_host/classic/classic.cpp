@@ -25,8 +25,10 @@ bool hides_final(MappingKind mapping) {
 
 class ClassicExit final : public Exit, ClassicImages {
 public:
-    ClassicExit(const ExitConfig& config, rh_classic_exit* function, const ExitSetup& setup, ClassicLayouts layouts)
+    ClassicExit(const ExitConfig& config, rh_classic_exit* function, const ExitSetup& setup, ClassicLayouts layouts,
+                const SharedLibrary* library)
         : config_(config),
+          library_(library),
           function_(function),
           hides_final_(hides_final(setup.rule.mapping)),
           binding_(config, setup),
@@ -122,6 +124,7 @@ private:
 
         is_running_ = true;
         try {
+            const auto turn = library_ != nullptr ? library_->take_turn() : SharedLibrary::Turn();
             const InExit inside(binding_.label(), call);
             function_(return_code_.data(), binding_.name, frame_.point, before_.data(), after_.data(),
                       pass_.before.indicator_count, pass_.after.indicator_count, before_.indicators(),
@@ -190,6 +193,7 @@ private:
     }
 
     const ExitConfig& config_;
+    const SharedLibrary* library_;
     rh_classic_exit* function_;
     bool hides_final_;
     ExitSetupView binding_;
@@ -227,7 +231,7 @@ public:
         }
         ClassicLayouts layouts = lay_out(*setup.classic, setup.rule, &config_);
         if (library_) check_fingerprint(*library_, config_, layouts);
-        return std::make_unique<ClassicExit>(config_, function_, setup, std::move(layouts));
+        return std::make_unique<ClassicExit>(config_, function_, setup, std::move(layouts), library_.get());
     }
 
 private:

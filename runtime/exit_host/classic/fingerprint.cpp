@@ -83,6 +83,21 @@ std::vector<std::string> differences(const Fingerprint& built, const Fingerprint
     return found;
 }
 
+std::string cobol_entry_prefix(const std::string& function) {
+    return fmt::format("rhcob_{:08x}_", XXH32(function.data(), function.size(), 0));
+}
+
+/// False where the function was not built with a copybook.
+bool check_copybook(const SharedLibrary& library, const ExitConfig& config, const Fingerprint& wanted) {
+    const std::string prefix = cobol_entry_prefix(config.function);
+    if (std::ranges::none_of(library.exported(), [&](const std::string& name) { return name.starts_with(prefix); }))
+        return false;
+    if (library.find(cobol_entry(config.function, wanted)) != nullptr) return true;
+    fail_usage(config.place,
+               fmt::format("the library {} was built against another layout of {}", library.path(), wanted.table),
+               fmt::format("run `rowhook header --cobol {}` again and rebuild the library", config.function));
+}
+
 template <class Predicate>
 void prefer(std::vector<Fingerprint>& prints, Predicate is_better) {
     if (std::any_of(prints.begin(), prints.end(), is_better)) std::erase_if(prints, std::not_fn(is_better));
@@ -109,9 +124,15 @@ Fingerprint fingerprint_of(const ClassicLayouts& layouts) {
     return print;
 }
 
+std::string cobol_entry(const std::string& function, const Fingerprint& print) {
+    const std::string text = join(print.members, "\n");
+    return fmt::format("{}{:016x}", cobol_entry_prefix(function), XXH3_64bits(text.data(), text.size()));
+}
+
 void check_fingerprint(const SharedLibrary& library, const ExitConfig& config, const ClassicLayouts& layouts) {
     const std::vector<Fingerprint> all = fingerprints_in(library);
     const Fingerprint wanted = fingerprint_of(layouts);
+    if (check_copybook(library, config, wanted)) return;
     if (all.empty()) {
         log_sink(RH_LOG_WARNING,
                  fmt::format("{}: the library {} has no layout fingerprint, so its structs for {} cannot be checked; "

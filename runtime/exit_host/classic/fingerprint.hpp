@@ -22,6 +22,9 @@ struct Fingerprint {
 /// With no `structs` and no `functions`.
 Fingerprint fingerprint_of(const ClassicLayouts& layouts);
 
+/// COBOL cannot export text, so a copybook holds its fingerprint in the name of an entry.
+std::string cobol_entry(const std::string& function, const Fingerprint& print);
+
 /// Refuses a library that was built against other structs, and warns of one that does not say.
 void check_fingerprint(const SharedLibrary& library, const ExitConfig& config, const ClassicLayouts& layouts);
 

@@ -13,6 +13,7 @@
 #include "exit_host/loader/adapters.hpp"
 #include "exit_host/loader/crash.hpp"
 #include "exit_host/native/exit_setup_view.hpp"
+#include "support/process/children.hpp"
 
 namespace rh::exits {
 namespace {
@@ -95,6 +96,7 @@ std::unique_ptr<Child> Child::start(const IsolationConfig& limits, const std::st
             fail_system("start an isolated exit");
         Descriptor ours(ends[0]);
         const Descriptor theirs(ends[1]);
+        for (const int end : ends) process::keep_from_children(end);
         const Descriptor memory = memory_file("rowhook-channel", {});
         if (::ftruncate(memory.get(), sizeof(SharedMemory)) != 0) fail_system("share memory with an isolated exit");
         child.reset(new Child(limits, std::move(ours), memory));

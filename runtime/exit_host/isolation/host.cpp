@@ -13,6 +13,8 @@
 #include "exit_host/loader/crash.hpp"
 #include "exit_host/native/exit_setup_view.hpp"
 #include "model/types/conform.hpp"
+#include "support/process/children.hpp"
+#include "support/process/signals.hpp"
 
 /// The child's side of `isolation: process`. It runs the same adapters as the runtime does, one request at a time.
 namespace rh::exits {
@@ -250,7 +252,9 @@ private:
 /// A terminal or a service manager signals the whole group. The runtime then finishes its burst, and needs the exit for
 /// it.
 void leave_stopping_to_the_runtime() {
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, [](int) {});
+    for (const int number : {SIGINT, SIGTERM, SIGHUP})
+        process::take_signal(
+            number, [](int) {}, SA_RESTART);
     sigset_t none;
     ::sigemptyset(&none);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -266,7 +270,7 @@ int run_host(int argc, char** argv) {
     }
     leave_stopping_to_the_runtime();
     InExit::stay_silent();
-    ::fcntl(host_socket, F_SETFD, FD_CLOEXEC);
+    process::keep_from_children(host_socket);
 
     // These are never destroyed: the watchdog's thread uses them to the end, also during an exit's own `exit()`.
     static auto& channel = *new HostChannel;

@@ -1,9 +1,11 @@
 #include "exit_host/loader/crash.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cfenv>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -109,10 +111,22 @@ void InExit::stay_silent() {
 
 void InExit::prepare_thread() {
     thread.is_ready = true;
+    [[maybe_unused]] static const int watching =
+        ::pthread_atfork(nullptr, nullptr, [] { thread.is_forked = thread.current != nullptr; });
     if (is_silent) return;
     static std::once_flag installed;
     std::call_once(installed, install_handlers);
     thread_local const ThreadWatch watch;
+}
+
+void InExit::clean_up() const {
+    std::fesetenv(FE_DFL_ENV);
+    if (!thread.is_forked) return;
+    Line line;
+    line << "rowhook: warning: " << who_ << ": a process that it forked has returned to rowhook, and is ended; "
+         << "have that call _exit()";
+    line.print();
+    ::_exit(failure_status);
 }
 
 bool InExit::report(const char* what) {

@@ -3,16 +3,22 @@
 #include <string>
 #include <utility>
 
+#include "exit_host/loader/float_mode.hpp"
 #include "ports/exit.hpp"
 
 namespace rh::exits {
 
 /// Marks this thread as running an exit's code. A crash or an `exit()` meanwhile prints where, before the process dies.
+/// Afterwards the floating-point mode is the default again, and a child that the exit has forked goes no further.
 class InExit {
 public:
     InExit(const std::string& who, const char* when) : who_(who), when_(when) { enter(); }
     InExit(const std::string& who, const Call& call) : who_(who), call_(&call) { enter(); }
-    ~InExit() { thread.current = outer_; }
+    ~InExit() {
+        if (!is_float_mode_default() || thread.is_forked) [[unlikely]]
+            clean_up();
+        thread.current = outer_;
+    }
     InExit(const InExit&) = delete;
     InExit& operator=(const InExit&) = delete;
 
@@ -28,10 +34,12 @@ private:
         outer_ = std::exchange(thread.current, this);
     }
     static void prepare_thread();
+    void clean_up() const;
 
     struct Thread {
         const InExit* current;
         bool is_ready;
+        bool is_forked;
     };
     static inline constinit thread_local Thread thread = {};
 

@@ -41,5 +41,7 @@ struct ClassicRule {
 
 /// The C header with the structs, indicator indexes and fingerprints for these entries and their classic exits.
 std::string classic_header(const std::vector<ClassicRule>& rules);
+/// The same for the COBOL program that is the `function` of some of those exits, with its whole linkage.
+std::string classic_copybook(const std::vector<ClassicRule>& rules, const std::string& function);
 
 }  // namespace rh

@@ -10,12 +10,13 @@
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <boost/dll/shared_library.hpp>
 #include <cerrno>
-#include <sstream>
 #include <system_error>
 
+#include "exit_host/loader/cobol_runtime.hpp"
 #include "exit_host/loader/crash.hpp"
 #include "exit_host/loader/descriptor.hpp"
 #include "exit_host/loader/elf.hpp"
+#include "exit_host/loader/unloading.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -26,14 +27,7 @@ namespace dll = boost::dll;
 
 constexpr auto load_mode = dll::load_mode::rtld_now | dll::load_mode::rtld_local;
 
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-    for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-        text.replace(at, from.size(), to);
-    }
-    return text;
-}
-
-/// Libraries that could not be unloaded, as one with a thread-local object cannot.
+/// Libraries that have not been unloaded.
 std::atomic<std::uint64_t> stayers = 0;
 
 /// With the process's number and not `self`, so that a debugger or a symbolizer can open it too.
@@ -47,22 +41,11 @@ std::string path_of(const Descriptor& file) {
     return fmt::format("/proc/{}/fd/{}{}", process, detour, file.get());
 }
 
-/// The copy has no folder, so what the library would find through `$ORIGIN` is loaded for it first.
-std::vector<dll::shared_library> load_neighbours(const ElfFacts& facts, const std::string& path) {
-    const std::string origin = dll::fs::path(path).parent_path().string();
-    std::vector<dll::shared_library> neighbours;
-    for (const std::string& needed : facts.needed) {
-        std::istringstream folders(replaced(facts.run_path, "${ORIGIN}", "$ORIGIN"));
-        for (std::string folder; std::getline(folders, folder, ':');) {
-            if (folder.find("$ORIGIN") == std::string::npos) continue;
-            dll::fs::error_code error;
-            dll::shared_library neighbour(replaced(folder, "$ORIGIN", origin) + "/" + needed, error, load_mode);
-            if (error) continue;
-            neighbours.push_back(std::move(neighbour));
-            break;
-        }
-    }
-    return neighbours;
+/// What `$ORIGIN` stands for. A run path cannot hold every name, so such a folder is reached through a descriptor.
+std::string origin_of(const std::string& library) {
+    std::string folder = boost::filesystem::absolute(library).parent_path().string();
+    if (folder.find_first_of(":$") == std::string::npos) return folder;
+    return fmt::format("/proc/self/fd/{}", ::open(folder.c_str(), O_PATH | O_CLOEXEC));
 }
 
 std::string advice_on_load(std::string_view reason) {
@@ -102,7 +85,6 @@ std::string program_folder() {
 struct SharedLibrary::Loaded {
     Descriptor copy;
     std::string copy_path;
-    std::vector<dll::shared_library> neighbours;
     dll::shared_library library;
 };
 
@@ -113,15 +95,22 @@ SharedLibrary::SharedLibrary(LibraryFile file)
         fail_usage(place_, fmt::format("{} is not a shared library for this machine, or is cut short", path_),
                    "build it with -shared -fPIC, and name the .so file");
     }
+    const bool is_lasting = !can_be_unloaded(*facts);
     exported_ = std::move(facts->exported);
+    anchor_origin(file.bytes, [&] { return origin_of(path_); });
     loaded_->copy = memory_file(dll::fs::path(path_).filename().string().substr(0, 200).c_str(), file.bytes);
     loaded_->copy_path = path_of(loaded_->copy);
 
     const InExit inside(label_, "while it was loaded");
-    loaded_->neighbours = load_neighbours(*facts, path_);
     dll::fs::error_code error;
     loaded_->library.load(loaded_->copy_path, error, load_mode);
-    if (!error) return;
+    if (!error) {
+        if (!is_lasting) return;
+        ::dlopen(loaded_->copy_path.c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
+        note_lasting_library();
+        turn_ = start_cobol_runtime(loaded_->library.native());
+        return;
+    }
     const char* told = ::dlerror();
     const std::string reason = replaced(told != nullptr ? told : error.message(), loaded_->copy_path + ": ", "");
     fail_usage(place_, fmt::format("cannot load the library {}: {}", path_, reason), advice_on_load(reason));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,11 @@ LibraryFile read_library(const std::string& place, const std::string& path);
 std::string program_folder();
 
 /// A private copy of a library, loaded with local symbols: it shares no state with another load of the same file.
+/// It is unloaded with this object where `can_be_unloaded` says so.
 class SharedLibrary {
 public:
+    using Turn = std::unique_lock<std::recursive_mutex>;
+
     explicit SharedLibrary(LibraryFile file);
     ~SharedLibrary();
     SharedLibrary(const SharedLibrary&) = delete;
@@ -32,6 +36,8 @@ public:
     [[nodiscard]] void* find(const std::string& symbol) const;
     /// As `find`, but a missing one is a usage error that says what the library has instead.
     [[nodiscard]] void* function(const std::string& name) const;
+    /// To be held during a call. It locks only for a library whose language takes one thread at a time.
+    [[nodiscard]] Turn take_turn() const { return turn_ != nullptr ? Turn(*turn_) : Turn(); }
 
 private:
     struct Loaded;
@@ -41,6 +47,7 @@ private:
     std::string label_;
     std::vector<std::string> exported_;
     std::unique_ptr<Loaded> loaded_;
+    std::recursive_mutex* turn_ = nullptr;
 };
 
 }  // namespace rh::exits

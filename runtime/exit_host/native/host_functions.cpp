@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "exit_host/loader/float_mode.hpp"
 #include "exit_host/native/exit_setup_view.hpp"
 #include "exit_host/native/journal_header.hpp"
 #include "exit_host/toolkit/toolkit.hpp"
@@ -29,6 +30,7 @@ rh_problem problem_from(const Failure& failure, Arena& arena) {
 template <class Result, class Action>
 Result attempt(rh_call* call, Result on_failure, rh_problem* problem, Action action) noexcept {
     Frame& frame = Frame::of(call);
+    const DefaultFloatMode float_mode;
     try {
         return action(frame);
     } catch (const Error& error) {

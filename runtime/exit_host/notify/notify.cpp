@@ -269,6 +269,7 @@ NotifyFunction load_notify_here(const std::string& function, LibraryFile file) {
     return [library, entry, label = "notify exit " + library->path()](rh_notify& event) {
         const std::string when = fmt::format("at event {}", event.event);
         try {
+            const auto turn = library->take_turn();
             const InExit inside(label, when.c_str());
             return entry(&event);
         } catch (...) {
