@@ -4,12 +4,15 @@
 #include <chrono>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
 #include "apply/migrate/comparison.hpp"
 #include "apply/report/burst_observer.hpp"
 #include "apply/report/exit_tracer.hpp"
+#include "apply/transactions/doubts.hpp"
+#include "apply/transactions/stop_request.hpp"
 #include "config/config.hpp"
 #include "ports/drivers.hpp"
 #include "state/columns.hpp"
@@ -36,6 +39,7 @@ class Runtime {
 public:
     Runtime(const Config& whole, Drivers& its_drivers, RunOptions its_options)
         : config(whole), drivers(its_drivers), options(std::move(its_options)) {}
+    ~Runtime() { doubts.settle_or_give_up(drivers); }
 
     /// Loads a library the first time that it is asked for.
     ExitLibrary& library(const ExitConfig& exit);
@@ -46,6 +50,8 @@ public:
     }
     /// Sleeps, but not past a request to stop.
     void sleep_until(Clock::time_point moment) const;
+
+    [[nodiscard]] bool is_stopped_by_exit() const { return stop_request && stop_request->is_met; }
 
     /// `rowhook COMMAND CONFIG`, for advice.
     [[nodiscard]] std::string command(std::string_view name) const;
@@ -65,6 +71,8 @@ public:
     std::map<const TargetConfig*, std::vector<state::TableRecord>> records_at_start;
     /// The pipelines that had applied nothing when this runtime started, until their source first runs dry.
     std::set<const PipelineConfig*> first_runs;
+    std::optional<StopRequest> stop_request;
+    Doubts doubts;  ///< They hold exits, so none may be left when the libraries are unloaded.
 
 private:
     std::map<const ExitConfig*, std::unique_ptr<ExitLibrary>> libraries_;

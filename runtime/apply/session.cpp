@@ -44,6 +44,7 @@ void Session::set_up_own_tables() {
 }
 
 void Session::commit(TargetTransaction& target) {
+    target.prepare_commit();
     nested_.before_commit();
     target.commit();
     nested_.after_commit();

@@ -34,6 +34,15 @@ void settle_doubt(const ApplyContext& context, const Bookmarks& stored) {
     context.notify_events.after_checkpoint();
 }
 
+/// Takes up an exit's request to stop that an earlier session has left.
+bool has_passed_stop(std::optional<StopRequest>& request, const Bookmarks& stored) {
+    if (request && request->sequence == 0) request.reset();
+    if (!request) return false;
+    request->is_new = request->is_due = false;
+    request->is_met = request->is_covered_by(stored);
+    return request->is_met;
+}
+
 void pause_refreshed_tables(Source& source, Targets& targets, const PipelineConfig& pipeline) {
     std::vector<std::vector<std::string>> tables;
     for (const std::unique_ptr<TargetTransaction>& target : targets) tables.push_back(target->read_refreshes());
@@ -84,7 +93,7 @@ bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::f
     constexpr Clock::time_point never = Clock::time_point::max();
     Clock::time_point due = never;
     BurstObserver* const observer = bursts.observer();
-    while (!runtime.is_stopping() || bursts.must_go_on()) {
+    while ((!runtime.is_stopping() && !bursts.is_stopped_by_exit()) || bursts.must_go_on()) {
         std::optional<ReadAhead::Item> item =
             reader.next(std::min(bursts.can_finish() ? due : never, Clock::now() + longest_wait));
         on_batch(item ? item->batch.get() : nullptr);
@@ -132,6 +141,7 @@ bool stream(const ApplyContext& context, Source& source, const CommitCoordinator
     if (!source.has_bookmark()) runtime.guards_every_change = true;
     BookmarkProgress bookmarks(context.applier.targets(), pipeline.name);
     settle_doubt(context, bookmarks.loaded());
+    if (!pipeline.is_nested && has_passed_stop(runtime.stop_request, bookmarks.loaded())) return false;
     pause_refreshed_tables(source, context.applier.targets(), pipeline);
     Targets& targets = context.applier.targets();
     for (const std::unique_ptr<TargetTransaction>& target : targets) {

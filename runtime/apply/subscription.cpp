@@ -80,6 +80,7 @@ Outcome Subscription::stream() {
     return conduct([&] {
         if (early_failure_) throw Error(*std::exchange(early_failure_, std::nullopt));
         awaited_ = Awaited::Nothing;
+        runtime_.stop_request.reset();
         try {
             retry_transient([&] {
                 while (stream_once()) disconnect();
@@ -131,6 +132,7 @@ Outcome Subscription::edit_errors(const ErrorEdit& edit, EditedErrors& edited) {
         });
     });
     disconnect();
+    runtime_.doubts.settle_or_give_up(runtime_.drivers);
     return outcome;
 }
 
@@ -142,6 +144,7 @@ Outcome Subscription::conduct(const std::function<void()>& work) {
         work();
     });
     if (session_) session_->roll_back();
+    runtime_.doubts.settle_or_give_up(runtime_.drivers);
     if (notify_events_ && notify_events_->is_heard()) announce_end(outcome);
     disconnect();
     return outcome;
@@ -200,6 +203,7 @@ void Subscription::retry_transient(const std::function<void()>& work) {
         Failure failure;
         const Clock::time_point began = Clock::now();
         try {
+            runtime_.doubts.settle(runtime_.drivers);
             return work();
         } catch (const Error& error) {
             if (error.failure().fault != Fault::Transient || !can_read_again_) throw;
@@ -406,8 +410,12 @@ bool Subscription::stream_once() {
         throw Error(std::move(failure));
     }
     session_->roll_back();
-    if (has_ended && source_->must_restart()) return true;
-    if (!has_ended && !runtime_.options.follow)
+    const bool is_stopped_by_exit = runtime_.is_stopped_by_exit();
+    if (is_stopped_by_exit)
+        log::milestone(fmt::format("{}: the exit has stopped the subscription after this transaction",
+                                   runtime_.stop_request->place));
+    if (has_ended && source_->must_restart() && !is_stopped_by_exit) return true;
+    if (!has_ended && !runtime_.options.follow && !is_stopped_by_exit)
         fail(Fault::Fatal, {}, "interrupted before the end of the input", "run it again to go on");
     if (!has_ended) notify_events_->end_import();
     const bool is_past_holds =

@@ -25,8 +25,10 @@ public:
     explicit Trace(bool with_values) : with_values_(with_values) {}
 
     void exit_returned(const ExitConfig& exit, const Call& call, std::string_view result) override {
-        std::string line = fmt::format("{} {} {} {} -> {}", call.change->origin.position,
-                                       call.change->table->qualified_name(), exit.name, name_of(call.point), result);
+        std::string line =
+            fmt::format("{} {} {} {} -> {}", call.point == Point::BeforeCommit ? "-" : call.change->origin.position,
+                        call.change->table->qualified_name(), exit.name, name_of(call.point), result);
+        if (call.is_repeated) line += " (again)";
         if (with_values_ && !call.final.empty()) line += " " + row_as_json(*call.target, call.final);
         fmt::print(stderr, "trace: {}\n", printable(line));
     }
@@ -36,6 +38,10 @@ public:
         fmt::print(stderr, "trace: {}\n",
                    printable(fmt::format("{} {} {} on_upcoming with {} -> {}", first.origin.position,
                                          first.table->qualified_name(), exit.name, calls.size(), result)));
+    }
+
+    void exit_told(const ExitConfig& exit, std::string_view table, std::string_view callback) override {
+        fmt::print(stderr, "trace: {}\n", printable(fmt::format("- {} {} {}", table, exit.name, callback)));
     }
 
     void emitted(const Table& table, Row row, WriteKind kind) override {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "compare/spill.hpp"
+#include "state/spill.hpp"
 
 namespace rh::comparison {
 

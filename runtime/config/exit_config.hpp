@@ -52,6 +52,7 @@ struct ExitConfig {
     Param params;
     bool partial_images = false;
     bool batch_safe = false;
+    bool writes_vary = false;
     bool bypass_refresh = false;  ///< `on_refresh: bypass`.
     bool protects = true;         ///< False for a user's exit that hides nothing.
     IsolationConfig isolation;

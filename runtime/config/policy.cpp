@@ -29,6 +29,19 @@ bool can_hold(const PipelineConfig& pipeline) {
                        [](const TableRule& table) { return can_hold(table); });
 }
 
+const ExitConfig* exit_that_sees_transactions(const PipelineConfig& pipeline) {
+    for (const TableRule& table : pipeline.tables) {
+        for (const ExitConfig& exit : table.exits) {
+            if ((*exit.implemented & transaction_points) != 0) return &exit;
+        }
+    }
+    return nullptr;
+}
+
+bool takes_whole_transactions(const PipelineConfig& pipeline) {
+    return pipeline.whole_transactions || exit_that_sees_transactions(pipeline) != nullptr;
+}
+
 bool is_mask(const ExitConfig& exit) {
     return exit.stock == "mask";
 }

@@ -14,6 +14,11 @@ namespace rh {
 bool can_hold(const TableRule& table);
 bool can_hold(const PipelineConfig& pipeline);
 
+/// The first exit that is called at the begin or the end of a source transaction, once the libraries are loaded.
+const ExitConfig* exit_that_sees_transactions(const PipelineConfig& pipeline);
+/// Whether a failure reaches to the ends of its source transaction: by `error_unit`, or because an exit sees those.
+bool takes_whole_transactions(const PipelineConfig& pipeline);
+
 constexpr PointSet before_row_points =
     bit_of(Point::BeforeInsert) | bit_of(Point::BeforeUpdate) | bit_of(Point::BeforeDelete);
 

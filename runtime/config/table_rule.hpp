@@ -36,6 +36,7 @@ enum class JournalField {
     Program,
     SourceId,
     ChangeId,
+    SourcePosition,
 };
 
 /// One item of a table's `columns:`.

@@ -35,9 +35,9 @@ template <>
 inline constexpr std::string_view spellings<OnAbsent>[] = {"fail", "default", "fetch"};
 template <>
 inline constexpr std::string_view spellings<JournalField>[] = {
-    "code",     "entry_type", "sequence", "record_number", "timestamp", "library", "object",
-    "member",   "commit_id",  "position", "journal",       "system",    "user",    "job",
-    "job_user", "job_number", "program",  "source_id",     "change_id"};
+    "code",     "entry_type", "sequence", "record_number", "timestamp", "library",        "object",
+    "member",   "commit_id",  "position", "journal",       "system",    "user",           "job",
+    "job_user", "job_number", "program",  "source_id",     "change_id", "source_position"};
 template <>
 inline constexpr std::string_view spellings<ConflictRule::Kind>[] = {"none",    "source_wins", "target_wins",
                                                                      "largest", "smallest",    "exit"};

@@ -69,7 +69,7 @@ void Worker::run() {
     log::set_subject(name_);
     for (bool runs = set_up();;) {
         if (runs) stream();
-        const bool was_called_off = runs && !outcome_.failure;
+        const bool was_called_off = runs && !outcome_.failure && !loaded_->subscription.runtime().is_stopped_by_exit();
         if (runs && await_migration()) {
             show_loaded();
             log::milestone(fmt::format("subscription {}: its tables have been migrated, and it goes on", name_));
@@ -114,6 +114,11 @@ void Worker::stream() {
     if (outcome_.failure) return stop_with(outcome_);
     // A service manager takes any other status of a stop that it asked for as a failure.
     outcome_.status = Status::Ok;
+    if (const Runtime& runtime = loaded_->subscription.runtime(); runtime.is_stopped_by_exit()) {
+        return metrics_.stopped({.cause = "the exit has asked for this stop",
+                                 .advice = "reload to go on",
+                                 .place = runtime.stop_request->place});
+    }
     if (stop_) return;
     metrics_.ended();
     log::milestone(fmt::format("subscription {}: its input has ended", name_));

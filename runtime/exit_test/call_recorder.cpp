@@ -37,6 +37,10 @@ void Observed::append(Observed later) {
     final = std::move(later.final);
     old_final = std::move(later.old_final);
     move_to_end(later.calls, calls);
+    move_to_end(later.messages, messages);
+    held += later.held;
+    skipped += later.skipped;
+    is_stopped = is_stopped || later.is_stopped;
     add_effects(later, *this);
 }
 
@@ -86,6 +90,8 @@ public:
         if (recorder_.nesting_ == 0) recorder_.pending_.counters[std::string(counter)] += amount;
         real_.count(counter, amount);
     }
+    void after_commit(std::string_view message) override { real_.after_commit(message); }
+    void stop() override { real_.stop(); }
 
 private:
     void note(std::string_view statement, Row parameters) {
@@ -118,15 +124,22 @@ public:
         }
     }
     Verdict call(Call& call) override {
+        if (call.is_repeated) return real_->call(call);
         const WatchedServices services(recorder_, *this, call);
         return real_->call(call);
     }
     Verdict on_conflict(Call& call, ConflictKind kind, Row current) override {
+        if (call.is_repeated) return real_->on_conflict(call, kind, current);
         const WatchedServices services(recorder_, *this, call);
         return real_->on_conflict(call, kind, current);
     }
     void on_commit() noexcept override { real_->on_commit(); }
     void on_rollback() noexcept override { real_->on_rollback(); }
+    void on_committed(std::string_view message) noexcept override {
+        recorder_.seen_.messages.emplace_back(message);
+        real_->on_committed(message);
+    }
+    std::uint64_t life() override { return real_->life(); }
     void on_schema_change(const SchemaChange& change) noexcept override { real_->on_schema_change(change); }
 
 private:
@@ -153,7 +166,10 @@ std::unique_ptr<ExitLibrary> CallRecorder::watch(std::unique_ptr<ExitLibrary> li
 }
 
 Observed CallRecorder::take() {
+    for (FinishedPass& pass : std::exchange(finished_, {})) add_effects(pass.effects, seen_);
     pending_ = {};
+    doomed_.clear();
+    is_in_burst_ = false;
     return std::exchange(seen_, {});
 }
 
@@ -170,8 +186,24 @@ void CallRecorder::keep_images(const Call& call) {
 void CallRecorder::exit_returned(const ExitConfig& exit, const Call& call, std::string_view result) {
     if (trace_ != nullptr) trace_->exit_returned(exit, call, result);
     if (nesting_ > 0) return;
-    seen_.calls.push_back({exit.name, call.point});
-    keep_images(call);
+    seen_.calls.push_back({exit.name, name_of(call.point)});
+    if (!call.is_repeated) keep_images(call);
+}
+
+void CallRecorder::exit_told(const ExitConfig& exit, std::string_view table, std::string_view callback) {
+    if (trace_ != nullptr) trace_->exit_told(exit, table, callback);
+    if (is_in_burst_ && nesting_ == 0) seen_.calls.push_back({exit.name, callback});
+}
+
+void CallRecorder::set_aside(const Change& change, const Failure* failure, bool is_held) {
+    if (nesting_ > 0 || !is_in_burst_) return;
+    ++(is_held ? seen_.held : seen_.skipped);
+    std::erase_if(finished_, [&](const FinishedPass& pass) {
+        return pass.change == &change || pass.transaction == change.origin.sequence;
+    });
+    // The changes of a transaction share the message ID, and the one at fault comes last.
+    if (failure == nullptr || (seen_.failure && seen_.failure->code != failure->code)) return;
+    if (!seen_.failure || seen_.failure->cause.starts_with("its source transaction")) seen_.failure = *failure;
 }
 
 void CallRecorder::upcoming_returned(const ExitConfig& exit, std::span<const Call> calls, std::string_view result) {
@@ -187,8 +219,14 @@ void CallRecorder::finished(const Call& call, Verdict verdict) {
     if (nesting_ > 0) return;
     ensure_begun(call);
     keep_images(call);
-    add_effects(pending_, seen_);
-    pending_ = {};
+    const Change& change = *call.change;
+    if (doomed_.contains(&change)) fail(Fault::Row, code::refused, "the case makes this change fail");
+    // A batch that is undone applies its changes again.
+    if (is_in_burst_) std::erase_if(finished_, [&](const FinishedPass& pass) { return pass.change == &change; });
+    const bool is_around = (bit_of(call.point) & transaction_points) != 0;
+    finished_.push_back({change.occasion == nullptr ? &change : nullptr,
+                         is_around ? std::optional(change.origin.sequence) : std::nullopt,
+                         std::exchange(pending_, {})});
     if (verdict != Verdict::Ok && seen_.result == "ok") seen_.result = verdict == Verdict::Skip ? "skip" : "handled";
 }
 

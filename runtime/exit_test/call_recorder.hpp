@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,7 @@ struct KeptRows {
 
 struct ExitCall {
     std::string exit;
-    Point point;
+    std::string_view callback;
 };
 
 struct EmittedRow : KeptRows {
@@ -49,6 +50,9 @@ struct Observed {
     std::map<std::string, std::int64_t> counters;
     std::vector<std::string> events;
     std::uint64_t held = 0;
+    std::uint64_t skipped = 0;
+    std::vector<std::string> messages;
+    bool is_stopped = false;
     std::string output;
     std::optional<Failure> upcoming_failure;
 
@@ -66,9 +70,15 @@ public:
 
     /// What has been seen since the last time. The effects of a change that failed are left out.
     Observed take();
+    /// These two last until then. The change fails as if the target had refused it at the last moment.
+    void doom(const Change& change) { doomed_.insert(&change); }
+    /// Has `on_commit` and `on_rollback` counted among the calls.
+    void begin_burst() { is_in_burst_ = true; }
 
     void exit_returned(const ExitConfig& exit, const Call& call, std::string_view result) override;
     void upcoming_returned(const ExitConfig& exit, std::span<const Call> calls, std::string_view result) override;
+    void exit_told(const ExitConfig& exit, std::string_view table, std::string_view callback) override;
+    void set_aside(const Change& change, const Failure* failure, bool is_held) override;
     void emitted(const Table& table, Row row, WriteKind kind) override;
     void finished(const Call& call, Verdict verdict) override;
 
@@ -77,6 +87,13 @@ private:
     class WatchedExit;
     class WatchedLibrary;
 
+    /// A burst can still undo it.
+    struct FinishedPass {
+        const Change* change;                      ///< Null for an occasion.
+        std::optional<std::uint64_t> transaction;  ///< For a begin or an end, the sequence of the first change.
+        Observed effects;
+    };
+
     void ensure_begun(const Call& call);
     void keep_images(const Call& call);
 
@@ -84,6 +101,9 @@ private:
     Arena arena_;
     Observed seen_;
     Observed pending_;  ///< The effects of the pass at hand.
+    std::vector<FinishedPass> finished_;
+    std::set<const Change*> doomed_;
+    bool is_in_burst_ = false;
     std::uint64_t pass_ = 0;
     std::size_t nesting_ = 0;
 };

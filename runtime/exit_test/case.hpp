@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -55,6 +56,9 @@ struct Expectation {
     std::vector<std::string> output;
     std::optional<std::vector<std::string>> events;
     std::optional<std::uint64_t> held;
+    std::optional<std::uint64_t> skipped;
+    std::optional<std::vector<std::string>> messages;
+    std::optional<bool> stopped;
 };
 
 /// What a case sets of the journal header.
@@ -62,14 +66,22 @@ struct Journal {
     std::optional<std::uint64_t> sequence;
     std::optional<std::int64_t> timestamp;
     std::map<std::string, std::string, std::less<>> texts;
+    bool is_partial = false;
 };
 
 /// The texts of a journal header that a case can set, by their keys.
 constexpr std::pair<std::string_view, const char * Origin::*> journal_texts[] = {
-    {"position", &Origin::position}, {"member", &Origin::member},     {"commit_id", &Origin::commit_id},
-    {"journal", &Origin::journal},   {"system", &Origin::system},     {"user", &Origin::user},
-    {"job", &Origin::job},           {"job_user", &Origin::job_user}, {"job_number", &Origin::job_number},
-    {"program", &Origin::program}};
+    {"position", &Origin::position},
+    {"member", &Origin::member},
+    {"commit_id", &Origin::commit_id},
+    {"journal", &Origin::journal},
+    {"system", &Origin::system},
+    {"user", &Origin::user},
+    {"job", &Origin::job},
+    {"job_user", &Origin::job_user},
+    {"job_number", &Origin::job_number},
+    {"program", &Origin::program},
+    {"source_position", &Origin::source_position}};
 
 /// One change, a whole refresh or snapshot, or the news of a migration.
 struct Step {
@@ -84,6 +96,11 @@ struct Step {
     Journal journal;
     std::optional<Expectation> expect;
     SchemaChange schema_change;
+    bool fails = false;  ///< The target refuses it, once its exits have been called.
+    /// It is part of a `transaction` or a `burst`, whose `expect` is with the last part.
+    bool is_in_burst = false;
+    bool ends_transaction = true;
+    bool ends_burst = true;
 };
 
 /// An event for a notify exit, with the fields that the case gives it.
@@ -110,6 +127,9 @@ struct Case {
     std::optional<Expectation> expect;
 
     [[nodiscard]] const PipelineConfig& pipeline() const { return config->subscriptions.front(); }
+    [[nodiscard]] bool has_burst() const {
+        return std::any_of(steps.begin(), steps.end(), [](const Step& step) { return step.is_in_burst; });
+    }
 };
 
 }  // namespace rh::exit_test

@@ -31,6 +31,7 @@ Origin ChangeMaker::next_origin(const Step& step) {
     constexpr std::int64_t first_second = 946'684'800;
     constexpr std::uint64_t most_seconds = 1'000'000'000;
     Origin origin{.sequence = ++sequence_, .position = step.place.c_str()};
+    origin.is_partial = step.journal.is_partial;
     const auto seconds = static_cast<std::int64_t>((sequence_ - 1) % most_seconds);
     origin.timestamp = step.journal.timestamp.value_or((first_second + seconds) * time::micros);
     for (const auto& [key, field] : journal_texts) {

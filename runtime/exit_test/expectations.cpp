@@ -27,6 +27,11 @@ std::string shown_list(const std::vector<std::string>& items) {
     return "[" + join(items) + "]";
 }
 
+std::string shown_texts(std::vector<std::string> texts) {
+    for (std::string& text : texts) text = json_string(text);
+    return shown_list(texts);
+}
+
 bool is_same(Value a, Value b, const Type& type) {
     if (!a.has_value() || !b.has_value()) return a.kind() == b.kind();
     if (type.kind == TypeKind::Decimal) return compare(a, b, type) == 0;
@@ -126,6 +131,9 @@ public:
         for (const std::string& text : expect_.output) check_contains("output", text, seen_.output);
         if (expect_.events) check("events", shown_list(*expect_.events), shown_list(seen_.events));
         if (expect_.held) check("held", std::to_string(*expect_.held), std::to_string(seen_.held));
+        if (expect_.skipped) check("skipped", std::to_string(*expect_.skipped), std::to_string(seen_.skipped));
+        if (expect_.messages) check("messages", shown_texts(*expect_.messages), shown_texts(seen_.messages));
+        if (expect_.stopped) check("stopped", fmt::format("{}", *expect_.stopped), fmt::format("{}", seen_.is_stopped));
     }
 
 private:
@@ -177,8 +185,9 @@ private:
     void check_calls(const std::vector<std::string>& expected) {
         std::vector<std::string> calls;
         for (const ExitCall& call : seen_.calls) {
-            const bool names_exit = calls.size() < expected.size() && !point_named(expected[calls.size()]);
-            calls.push_back((names_exit ? call.exit + " " : "") + std::string(name_of(call.point)));
+            const bool names_exit =
+                calls.size() < expected.size() && expected[calls.size()].find(' ') != std::string::npos;
+            calls.push_back((names_exit ? call.exit + " " : "") + std::string(call.callback));
         }
         check("calls", shown_list(expected), shown_list(calls));
     }

@@ -1,6 +1,7 @@
 #include "exit_test/run.hpp"
 
 #include "apply/batch/look_ahead.hpp"
+#include "apply/commit/burst_runner.hpp"
 #include "drivers/list.hpp"
 #include "exit_test/changes.hpp"
 #include "exit_test/expectations.hpp"
@@ -14,20 +15,45 @@ namespace {
 std::optional<Failure> apply(Session& session, const Batch& batch) {
     ChangeApplier& applier = session.applier();
     LookAhead look_ahead;
+    SourceTransaction transaction(applier);
     try {
         for (const Change& change : batch.changes) {
             TableApplier* const table = applier.table_for(change);
             look_ahead.show(applier, std::span(&change, batch.changes.data() + batch.changes.size()));
-            std::optional<ChangeFailure> failed = applier.attempt(change, table, true);
+            std::optional<ChangeFailure> failed = transaction.enter(change, table);
+            if (!failed) failed = applier.attempt(change, table, true);
             if (!failed) continue;
-            if (&change == &batch.changes.front()) {
+            if (&change == &batch.changes.front() && !transaction.has_begun()) {
                 session.commit(*session.targets().front());
             } else {
                 session.roll_back();
             }
             return std::move(failed->failure);
         }
+        if (std::optional<SourceTransaction::Refusal> refusal = transaction.end()) {
+            session.roll_back();
+            return std::move(refusal->failed.failure);
+        }
         session.commit(*session.targets().front());
+        return std::nullopt;
+    } catch (const Error& error) {
+        if (error.failure().fault == Fault::Transient || error.failure().fault == Fault::Usage) throw;
+        session.roll_back();
+        return error.failure();
+    }
+}
+
+/// It goes through the loop of a run, under `on_error`. Returns the failure that has stopped it.
+std::optional<Failure> apply_as_burst(Session& session, const Batch& batch) {
+    ChangeApplier& applier = session.applier();
+    NotifyEvents unheard(applier.summary());
+    FailureMemory memory;
+    Progress none;
+    const BurstConfig one_commit{.unit = BurstConfig::Unit::All};
+    try {
+        BurstRunner bursts({applier, unheard, memory, session.commit_hooks()}, one_commit, none,
+                           [](const Bookmark&, bool) {});
+        if (bursts.take(batch)) bursts.finish(true);
         return std::nullopt;
     } catch (const Error& error) {
         if (error.failure().fault == Fault::Transient || error.failure().fault == Fault::Usage) throw;
@@ -51,7 +77,7 @@ public:
 
     void run() {
         if (test_.expect && !test_.expect->output.empty()) output_.emplace();
-        if (!test_.pipeline().notify) sandboxes_.own().do_without_bookkeeping();
+        if (!test_.pipeline().notify && !test_.has_burst()) sandboxes_.own().do_without_bookkeeping();
         run_setup(test_, sandboxes_, options_.linked);
         // Only the witness outlives the exits, as what was seen points into it.
         CallRecorder recorder(options_.trace);
@@ -96,12 +122,25 @@ private:
 
         ChangeMaker maker(session->applier().catalog());
         Observed all;
+        Batch batch;
+        std::vector<std::size_t> doomed;
         for (const Step& step : test_.steps) {
-            Batch batch;
+            const std::size_t first = batch.changes.size();
             maker.add(step, batch);
+            for (std::size_t index = first; step.fails && index < batch.changes.size(); ++index)
+                doomed.push_back(index);
+            if (step.ends_transaction)
+                batch.boundaries.push_back({.end = static_cast<std::uint32_t>(batch.changes.size()), .records = 1});
+            if (!step.ends_burst) continue;
+            for (const std::size_t index : std::exchange(doomed, {})) recorder.doom(batch.changes[index]);
+            if (step.is_in_burst) recorder.begin_burst();
             if (step.kind == Step::Kind::SchemaChange) tell_exits(session->applier(), step.schema_change);
-            std::optional<Failure> failure = apply(*session, batch);
+            std::optional<Failure> failure =
+                step.is_in_burst ? apply_as_burst(*session, batch) : apply(*session, batch);
             Observed seen = recorder.take();
+            batch.clear();
+            if (seen.failure) seen.result = seen.failure->code;
+            seen.is_stopped = std::exchange(pipeline.runtime.stop_request, std::nullopt).has_value();
             if (failure) seen = {failure->code, failure, seen.final, seen.old_final, seen.calls};
             check_step(step, seen);
             all.append(std::move(seen));

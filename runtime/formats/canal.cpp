@@ -76,7 +76,7 @@ public:
 
         Event event;
         event.timestamp = micros_of(root["es"], time::millis);
-        event.commit_id = root["gtid"].scalar();
+        event.source_position = event.commit_id = root["gtid"].scalar();
         RawChange& change = event.change;
         change.dialect = Dialect::Canal;
         change.database_kind = database_kinds::mariadb;

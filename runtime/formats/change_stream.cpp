@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include <xxhash.h>
+#include "config/policy.hpp"
 #include "support/log.hpp"
 
 namespace rh {
@@ -92,8 +93,19 @@ void ChangeStream::end_record() {
 
 void ChangeStream::pause() {
     if (has_begin_mark_ || (rows_mark_commits_ && !commit_id_.empty())) return;
+    if (open_records_ != 0 && !commit_id_.empty() && snapshots_.empty()) require_no_judge_of_transactions();
     if (open_records_ != 0) return close(false);
     if (input_.settled().offset != closed_offset_) close(true);
+}
+
+/// A pause in the input can come in the middle of a transaction.
+void ChangeStream::require_no_judge_of_transactions() const {
+    const ExitConfig* const exit = exit_that_sees_transactions(catalog_.pipeline());
+    if (exit == nullptr) return;
+    fail_usage(
+        exit->place,
+        fmt::format("exit {} needs whole source transactions, and this input does not mark where they end", exit->name),
+        "have the capture tool send begin and end marks, or write whole transactions to the files of a spool");
 }
 
 void ChangeStream::finish() {
@@ -197,6 +209,12 @@ void ChangeStream::describe(const Event& event) {
     keep(origin_.system, event.system);
     keep(origin_.user, event.user);
     keep(origin_.job_number, event.job_number);
+    if (event.source_file.empty()) return keep(origin_.source_position, event.source_position);
+    char* const joined = batch_->arena.allocate(event.source_file.size() + event.source_position.size() + 2);
+    char* const colon = std::copy(event.source_file.begin(), event.source_file.end(), joined);
+    *colon = ':';
+    *std::copy(event.source_position.begin(), event.source_position.end(), colon + 1) = '\0';
+    origin_.source_position = joined;
 }
 
 void ChangeStream::add_mark(RawChange mark, Operation operation) {

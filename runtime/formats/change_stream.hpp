@@ -81,6 +81,7 @@ private:
     void commit(std::string_view commit_id) override;
 
     void start_record(std::string_view record, std::uint64_t number);
+    void require_no_judge_of_transactions() const;
     void join_transaction(const Event& event);
     void refuse_drop_resent(RawChange change);
     bool is_resent(const Event& event);

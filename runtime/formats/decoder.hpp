@@ -41,6 +41,8 @@ struct Event {
     std::string_view system;
     std::string_view user;
     std::string_view job_number;
+    std::string_view source_file;  ///< The log that `source_position` is an offset in; else empty.
+    std::string_view source_position;
     bool commits = false;  ///< The record is its transaction's last, in a format with no begin mark.
 };
 

@@ -55,7 +55,8 @@ public:
 
         Event event;
         event.timestamp = time::to_micros(root["op_ts"].scalar()).value_or(0);
-        event.log_position = log_position(root["pos"].scalar());
+        event.source_position = root["pos"].scalar();
+        event.log_position = log_position(event.source_position);
         event.commit_id = root["xid"].scalar();
         RawChange& change = event.change;
         change.operation = operation.value_or(Operation::Update);

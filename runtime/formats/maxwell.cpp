@@ -57,6 +57,8 @@ public:
         event.commit_id = root["xid"].scalar();
         event.timestamp = micros_of(root["ts"], 1);
         event.log_position = log_position(root, event.commits);
+        event.source_position = root["gtid"].scalar();
+        if (event.source_position.empty()) event.source_position = root["position"].scalar();
         event.system = root["server_id"].scalar();
         event.job_number = root["thread_id"].scalar();
 

@@ -55,6 +55,7 @@ Value value_of(const Json& value, Arena& arena) {
 Origin origin_of(const Json& json, Arena& arena) {
     Origin origin{json["sequence"].number<std::uint64_t>(), json["digest"].number<std::uint64_t>(),
                   json["record_number"].number<std::uint64_t>(), json["timestamp"].number()};
+    origin.is_partial = json["partial"].is_true();
     for (const auto& [name, member] : stored::origin_strings) {
         const Value text = value_of(json[name], arena);
         if (text.is_string()) origin.*member = arena.copy(text.as_string()).data();

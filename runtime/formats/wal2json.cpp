@@ -59,7 +59,8 @@ private:
     /// Version 1: one record is a transaction.
     void decode_transaction(const Json& changes, const Json& root, EventSink& sink) {
         const std::string_view xid = root["xid"].scalar();
-        const std::uint64_t commit_lsn = lsn_of(root["nextlsn"]);
+        const Json& next_lsn = root["nextlsn"];
+        const std::uint64_t commit_lsn = lsn_of(next_lsn);
         const std::int64_t timestamp = timestamp_of(root["timestamp"]);
         std::uint64_t index = 0;
         sink.begin(xid);
@@ -75,6 +76,7 @@ private:
             Event event;
             event.commit_id = xid;
             event.timestamp = timestamp;
+            event.source_position = next_lsn.scalar();
             if (commit_lsn != 0) event.log_position = {commit_lsn, 0, index++};
             finish(event, kind, item, has_new && has_old, sink);
         }
@@ -100,7 +102,9 @@ private:
         event.commit_id = xid.empty() ? xid_ : xid;
         event.timestamp = commit_time_ != 0 ? commit_time_ : timestamp_of(root["timestamp"]);
         // With neither its commit's LSN nor its id, a late commit could not be told from a resend.
-        const std::uint64_t lsn = lsn_of(root["lsn"]);
+        const Json& own_lsn = root["lsn"];
+        const std::uint64_t lsn = lsn_of(own_lsn);
+        event.source_position = own_lsn.scalar();
         if (lsn != 0 && (commit_lsn_ != 0 || !event.commit_id.empty())) event.log_position = {commit_lsn_, lsn, 0};
         finish(event, action, root, has_new && has_old, sink);
     }

@@ -37,6 +37,7 @@ Value journal_value(JournalField field, const Change& change, bool is_old, const
         case JournalField::JobUser: return text_or_null(origin.job_user);
         case JournalField::JobNumber: return text_or_null(origin.job_number);
         case JournalField::Program: return text_or_null(origin.program);
+        case JournalField::SourcePosition: return text_or_null(origin.source_position);
         case JournalField::SourceId: return Value::text(source_id);
         case JournalField::ChangeId: return Value::text(arena.copy(change_id(source_id, origin)));
     }

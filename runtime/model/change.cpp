@@ -17,11 +17,13 @@ std::string_view name_of(Operation operation) {
 }
 
 std::string_view journal_code(const Change& change) {
+    if (is_around_changes(change)) return "C";
     if (!is_about_a_row(change.operation)) return "F";
     return change.delivery == Delivery::Streamed ? "R" : "U";
 }
 
 std::string_view entry_type(const Change& change, bool of_old_image) {
+    if (is_around_changes(change)) return change.occasion->point == Point::TransactionBegin ? "SC" : "CM";
     const bool streamed = change.delivery == Delivery::Streamed;
     switch (change.operation) {
         case Operation::Insert: return streamed ? "PT" : "RR";

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/point.hpp"
 #include "model/table.hpp"
 #include "model/value.hpp"
 #include "support/error.hpp"
@@ -42,12 +43,25 @@ struct Origin {
     const char* job_user = "";
     const char* job_number = "";
     const char* program = "";
+    const char* source_position = "";  ///< In the source's own log: an LSN, an SCN or a GTID.
+    bool is_partial = false;           ///< Other changes of its source transaction may come apart from it, or never.
 };
 
 /// Why a record could not be made into a change.
 struct Rejection {
     Failure failure;     ///< A row failure follows `on_error`; any other stops the run when its turn comes.
     std::string stored;  ///< What `restore_change` needs to try again; it includes the record's bytes.
+};
+
+/// What has become of a change that was not applied.
+enum class Fate : std::uint8_t { Skipped, Held, Waiting };
+
+/// A reason to call a table's exits other than to apply a change.
+struct Occasion {
+    Point point = Point::TransactionBegin;
+    Fate fate = Fate::Skipped;  ///< These three are for `Point::SetAside`.
+    const char* code = "";
+    const char* message = "";
 };
 
 /// One change for one rule of `tables:`. A source table that is listed twice gives two, with one sequence.
@@ -62,6 +76,7 @@ struct Change {
     /// With a rejection the images are as far as they could be read, the rest absent, so that the key can be held.
     const Rejection* rejection = nullptr;
     Origin origin;
+    const Occasion* occasion = nullptr;  ///< With one, nothing is mapped, written or counted.
 };
 
 /// Whether it stands for a record of the source, and is not one of the steps around a refresh.
@@ -70,7 +85,12 @@ inline bool is_record(const Change& change) {
            (change.operation == Operation::Clear && change.delivery == Delivery::Streamed);
 }
 
-/// The journal code: `R` streamed, `U` refresh, `F` table level.
+/// Whether it stands for the begin or the end of a source transaction, or for a commit.
+inline bool is_around_changes(const Change& change) {
+    return change.occasion != nullptr && change.occasion->point != Point::SetAside;
+}
+
+/// The journal code: `R` streamed, `U` refresh, `F` table level, `C` commitment control.
 std::string_view journal_code(const Change& change);
 /// The journal's entry type, such as `PT`; for an update `UB` where `of_old_image`, else `UP`.
 std::string_view entry_type(const Change& change, bool of_old_image);

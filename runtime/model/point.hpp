@@ -18,8 +18,15 @@ enum class Point : std::int32_t {
     AfterDelete,
     BeforeRefresh,
     AfterRefresh,
+    // These come with an `Occasion`, to native exits alone.
+    TransactionBegin,
+    TransactionEnd,
+    BeforeCommit,
+    SetAside,
 };
+/// Those that `points:` can name, and all.
 constexpr int point_count = 10;
+constexpr int native_point_count = 14;
 
 /// Bit N stands for the point with the code N.
 using PointSet = std::uint32_t;
@@ -29,6 +36,7 @@ constexpr PointSet bit_of(Point point) {
 constexpr PointSet before_points = 0b01010101010;
 constexpr PointSet after_points = 0b10101010100;
 constexpr PointSet all_points = before_points | after_points;
+constexpr PointSet transaction_points = bit_of(Point::TransactionBegin) | bit_of(Point::TransactionEnd);
 
 /// Such as `before_insert`; NUL-terminated.
 std::string_view name_of(Point point);

@@ -53,6 +53,12 @@ public:
     virtual void put(std::string_view path, std::string_view bytes) = 0;
     /// Adds to a counter of the summary. It is undone with the change.
     virtual void count(std::string_view counter, std::int64_t amount) = 0;
+    /// Keeps a message for the caller's `on_committed`. It is undone with the change.
+    virtual void after_commit(std::string_view /*message*/) {
+        fail(Fault::Row, code::misuse, "after_commit: the exit has no on_committed to get the message", "give it one");
+    }
+    /// Asks for the subscription to stop after the change's source transaction.
+    virtual void stop() {}
 };
 
 /// One change on its way through the exits of a table. The pipeline reuses the object from change to change.
@@ -71,9 +77,14 @@ struct Call {
     std::uint64_t pass = 0;
     Arena* arena = nullptr;
     Services* services = nullptr;
+    bool is_repeated = false;  ///< It only tells the exit again of a change that has been applied.
 };
 
 enum class Verdict : std::uint8_t { Ok, Skip, Handled };
+constexpr std::string_view name_of(Verdict verdict) {
+    if (verdict == Verdict::Ok) return "ok";
+    return verdict == Verdict::Skip ? "skip" : "handled";
+}
 
 enum class ConflictKind : std::uint8_t { Present, Missing, Differs };
 
@@ -84,6 +95,7 @@ struct ExitTraits {
     bool hears_commits = false;
     bool hears_rollbacks = false;
     bool sees_upcoming = false;
+    bool takes_messages = false;
     std::vector<Table> tables;  ///< Those that it needs in the target.
     std::vector<Lookup> lookups;
     /// The only tables that its statements read, beside the one that each writes. Nothing where it has not said.
@@ -113,6 +125,10 @@ public:
     /// After the target has committed, and after any work has been undone. A failure in them is logged.
     virtual void on_commit() noexcept {}
     virtual void on_rollback() noexcept {}
+    /// A message of `Services::after_commit` has committed. It comes before `on_commit`.
+    virtual void on_committed(std::string_view /*message*/) noexcept {}
+    /// Goes up whenever the exit has lost its memory, with the process that it ran in.
+    virtual std::uint64_t life() { return 0; }
     /// The table has been migrated. It comes between two transactions, and a failure in it is logged.
     virtual void on_schema_change(const SchemaChange& /*change*/) noexcept {}
 

@@ -18,6 +18,7 @@ JsonObject stored::head(const Change& change) {
     JsonObject origin;
     origin.add("sequence", from.sequence).add("digest", from.digest);
     origin.add("record_number", from.record_number).add("timestamp", from.timestamp);
+    if (from.is_partial) origin.add("partial", true);
     for (const auto& [name, member] : origin_strings) {
         if (*(from.*member) != '\0') add_value(origin, name, Value::text(from.*member));
     }

@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 6> operations{"insert", "update",        
                                                      "clear",  "refresh_begin", "refresh_end"};
 constexpr std::array<std::string_view, 3> deliveries{"streamed", "snapshot", "refresh"};
 
-constexpr std::array<std::pair<std::string_view, const char * Origin::*>, 11> origin_strings{{
+constexpr std::array<std::pair<std::string_view, const char * Origin::*>, 12> origin_strings{{
     {"part", &Origin::part},
     {"position", &Origin::position},
     {"member", &Origin::member},
@@ -31,6 +31,7 @@ constexpr std::array<std::pair<std::string_view, const char * Origin::*>, 11> or
     {"job_user", &Origin::job_user},
     {"job_number", &Origin::job_number},
     {"program", &Origin::program},
+    {"source_position", &Origin::source_position},
 }};
 
 /// The version, operation, table and origin of `change`.

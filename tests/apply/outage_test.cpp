@@ -3,23 +3,13 @@
 #include "project.hpp"
 #include "proxy.hpp"
 
-namespace {
-
-std::string through(const CuttingProxy& proxy, ApplyProject& site) {
-    std::string target = site.target();
-    const std::string port = fmt::format(":{}/", site.server->port());
-    return "target: " + target.replace(target.find(port), port.size(), fmt::format(":{}/", proxy.port()));
-}
-
-}  // namespace
-
 TEST_CASE("a commit whose request or reply is lost is settled, and counted once") {
     on_every_server([](servers::Server* server) {
         for (const CuttingProxy::Loses loses : {CuttingProxy::Loses::Reply, CuttingProxy::Loses::Request}) {
             ApplyProject site(server);
             const CuttingProxy proxy(server->port(), 3, loses);
             site.set(table(after("emit, count, judge bad")), "burst: 2\non_error: error_table\nnotify: " +
-                                                                 witness("level: high") + "\n" + through(proxy, site));
+                                                                 witness("level: high") + "\n" + proxy.target_of(site));
             site.changes(inserts(1, 2) + ins(3, "bad") + inserts(4, 8));
             const Finished finished = site.rowhook("run CONFIG --json");
             CHECK_STATUS(finished, 4);
@@ -33,7 +23,7 @@ TEST_CASE("a commit whose request or reply is lost is settled, and counted once"
             CHECK_CONTAINS(events, " 4:1,8,0,1,7,0 ");
 
             const CuttingProxy before_replay(server->port(), 2, CuttingProxy::Loses::Reply);
-            site.set(table(after("emit")), through(before_replay, site));
+            site.set(table(after("emit")), before_replay.target_of(site));
             CHECK_CONTAINS(site.rowhook("errors replay CONFIG").out, "1 change replayed, 0 held");
             CHECK(before_replay.cuts() == 1);
             CHECK(site.ids("emitted") == "1 2 3 4 5 6 7 8");

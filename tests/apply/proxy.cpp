@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "project.hpp"
+
 namespace {
 
 sockaddr_in loopback(int port) {
@@ -79,4 +81,10 @@ void CuttingProxy::relay(int client, int server) {
         }
         if (!pass(request, server)) return;
     }
+}
+
+std::string CuttingProxy::target_of(ApplyProject& site) const {
+    std::string target = site.target();
+    const std::string port = fmt::format(":{}/", site.server->port());
+    return "target: " + target.replace(target.find(port), port.size(), fmt::format(":{}/", port_));
 }

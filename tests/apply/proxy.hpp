@@ -1,7 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <string>
 #include <thread>
+
+class ApplyProject;
 
 /// Stands on loopback before a test's server, and cuts its connections at some of the commits.
 class CuttingProxy {
@@ -13,6 +16,8 @@ public:
     ~CuttingProxy();
 
     [[nodiscard]] int port() const { return port_; }
+    /// The key `target` of a subscription that reaches the project's database through this.
+    [[nodiscard]] std::string target_of(ApplyProject& site) const;
     [[nodiscard]] int cuts() const { return cuts_; }
 
 private:

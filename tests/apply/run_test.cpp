@@ -80,7 +80,7 @@ TEST_CASE("a failed change takes back all that its exits wrote") {
         for (const char* from : {"t", "stated", "emitted"}) CHECK(site.ids(from) == "1 3 4");
         CHECK(site.read("put.txt") == "1 3 4 ");
         CHECK(figure(finished.out, "seen") == 3);
-        CHECK(site.read("told.txt") == "1 2 rollback rollback 3 commit 4 commit ");
+        CHECK(site.read("told.txt") == "1 2 rollback 3 rollback 1 3 commit 4 commit ");
     });
 }
 

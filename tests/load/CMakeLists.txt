@@ -1,6 +1,6 @@
 if(ROWHOOK_WITH_POSTGRES)
     rowhook_test_exit(load_throttle libraries/throttle.cpp)
-    rowhook_test(load LINK rowhook_servers NEEDS rowhook rowhook_exits load_throttle)
+    rowhook_test(load LINK rowhook_servers NEEDS rowhook rowhook_exits load_throttle pipeline_auditor)
     target_include_directories(test_load PRIVATE ..)
     target_sources(test_load PRIVATE ../sources/postgres/link.cpp)
 endif()

@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include "compare/spill.hpp"
 #include "people.hpp"
+#include "state/spill.hpp"
 
 namespace {
 
@@ -135,7 +135,7 @@ TEST_CASE_FIXTURE(People, "a repair is refused where it would write a value that
 }
 
 TEST_CASE("a temporary file holds nothing in clear, and reads back from any place") {
-    rh::comparison::Spill spill;
+    rh::Spill spill;
     std::vector<std::pair<std::uint64_t, std::string>> records;
     for (std::size_t number = 0; number < 3000; ++number) {
         const std::string record =

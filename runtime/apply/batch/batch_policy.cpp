@@ -47,6 +47,8 @@ std::string why_each_state_is_written(const TableFacts& facts) {
 
 ModeChoice choose_mode(const PipelineConfig& pipeline, const TableRule& rule, const TablePlan& plan, const Exits& exits,
                        const TargetTraits& traits, bool has_used_target) {
+    if (const ExitConfig* exit = exit_that_sees_transactions(pipeline))
+        return {ApplyMode::Row, fmt::format("{} can fail a whole source transaction", exit->name)};
     if (settles_each_change_at_once(pipeline))
         return {ApplyMode::Row, "`error_unit`, `scope: card` or `on_failure: commit` needs each result at once"};
     const bool reads_first = reads_before_writing(rule, plan.shape);

@@ -151,6 +151,15 @@ private:
                 all_load = attempt(exit.place, [&] { runtime_.library(exit); }) && all_load;
             can_load_.push_back(all_load);
         }
+        if (const ExitConfig* exit = exit_that_sees_transactions(pipeline_);
+            exit != nullptr && source_traits(pipeline_).is_partitioned) {
+            problems_.errors.push_back({Fault::Usage, code::config,
+                                        fmt::format("exit {} needs whole source transactions, and {} splits them",
+                                                    exit->name, pipeline_.source->driver->title),
+                                        "read from the database or from files, or take on_transaction_begin and "
+                                        "on_transaction_end out of the exit",
+                                        exit->place});
+        }
         // Only its library tells whether an exit protects.
         if (const std::optional<Failure> refusal = missing_error_key(pipeline_);
             refusal && can_hold(pipeline_) && std::ranges::count(can_load_, false) == 0)

@@ -13,6 +13,11 @@ bool any_keeps_dead_rows(const Targets& targets) {
                        [](const auto& target) { return target->traits().keeps_dead_rows; });
 }
 
+bool any_has_map_scope(const Targets& targets) {
+    return std::any_of(targets.begin(), targets.end(),
+                       [](const auto& target) { return target->config().scope == Scope::Map; });
+}
+
 }  // namespace
 
 BurstRunner::BurstRunner(const ApplyContext& context, const BurstConfig& config, Progress& progress,
@@ -22,6 +27,9 @@ BurstRunner::BurstRunner(const ApplyContext& context, const BurstConfig& config,
       observer_(context.observer),
       progress_(progress),
       is_acknowledged_early_(applier_.pipeline().source && applier_.pipeline().source->scope == Scope::Card),
+      obeys_exits_(committed && !applier_.pipeline().is_nested),
+      commits_at_end_(any_has_map_scope(applier_.targets())),
+      is_partitioned_(source_traits(applier_.pipeline()).is_partitioned),
       rate_(config.rate),
       sizer_(config, any_keeps_dead_rows(applier_.targets())),
       dispatcher_(context),
@@ -57,6 +65,8 @@ bool BurstRunner::take_transactions(const Batch& batch) {
         }
         if (boundary.chunk != Chunk::None) is_in_restartable_load_ = boundary.chunk == Chunk::Restartable;
         dispatcher_.end_transaction();
+        if (applier_.runtime().stop_request) [[unlikely]]
+            heed_stop_request();
         commits_.reach(boundary.bookmark);
         sizer_.add_transaction(boundary);
         for (const std::unique_ptr<TargetTransaction>& target : applier_.targets())
@@ -65,9 +75,12 @@ bool BurstRunner::take_transactions(const Batch& batch) {
         if (boundary.has_sequel) continue;
         // An exit that has been shown later changes must not be told of a commit without them.
         const bool can_end_early = previewed_ <= next_change_;
-        if (boundary.ends_input || !sizer_.has_room_after(0) || (can_end_early && sizer_.is_overdue()))
+        const std::optional<StopRequest>& request = applier_.runtime().stop_request;
+        const bool is_asked_to_end = request && request->is_due && obeys_exits_ && !commits_at_end_;
+        if (boundary.ends_input || !sizer_.has_room_after(0) || is_asked_to_end ||
+            (can_end_early && sizer_.is_overdue()))
             finish(boundary.ends_input);
-        if (!can_end_early || !applier_.runtime().is_stopping()) continue;
+        if (!is_stopped_by_exit() && (!can_end_early || !applier_.runtime().is_stopping())) continue;
         if (!is_acknowledged_early_ || index + 1 == batch.boundaries.size()) return false;
     }
     apply_up_to(batch, batch.changes.size(), batch.boundaries.size());
@@ -81,8 +94,13 @@ void BurstRunner::apply_up_to(const Batch& batch, std::size_t end, std::size_t b
         notify_events_.begin_import();
     }
     if (next_omission_ < batch.omissions.size()) count_omissions(batch, boundary);
-    if (next_change_ < end && batch.changes[end - 1].delivery != Delivery::Refresh)
-        source_time_ = batch.changes[end - 1].origin.timestamp;
+    if (next_change_ < end && batch.changes[end - 1].delivery != Delivery::Refresh) {
+        const Origin& last = batch.changes[end - 1].origin;
+        source_time_ = last.timestamp;
+        if (!burst_.is_in_transaction) first_sequence_ = batch.changes[next_change_].origin.sequence;
+        last_sequence_ = last.sequence;
+        if (is_partitioned_) partition_ = last.part;
+    }
     const bool may_leave_out = progress_.is_uneven();
     for (; next_change_ < end; ++next_change_) {
         const Change& change = batch.changes[next_change_];
@@ -150,12 +168,31 @@ void BurstRunner::keep_pace() {
     next_turn_ = std::max(next_turn_, Clock::now() - slack) + interval;
 }
 
+/// Comes at the end of a source transaction.
+void BurstRunner::heed_stop_request() {
+    std::optional<StopRequest>& request = applier_.runtime().stop_request;
+    if (!obeys_exits_ || !request || request->is_due) return;
+    dispatcher_.settle();
+    const bool is_reached = request->sequence <= last_sequence_ && (!is_partitioned_ || request->part == partition_);
+    const bool is_new = std::exchange(request->is_new, false);
+    const bool is_passed = is_new && (!is_reached || request->sequence < first_sequence_);
+    request->is_due = request->sequence == 0 || (is_passed ? commits_at_end_ : is_reached);
+    if (request->is_due || !is_passed) return;
+    fail(Fault::Transient, code::restart, "an exit has asked for a stop when its batch held later transactions",
+         "give its table `apply: row`");
+}
+
 void BurstRunner::finish(bool ends_input) {
     const bool has_records = burst_.reads.read > 0;
     try {
         dispatcher_.settle();
+        heed_stop_request();
         if (is_pinned()) return sizer_.end();
         commits_.commit(ends_input);
+        // One from `before_commit` has only just come.
+        heed_stop_request();
+        std::optional<StopRequest>& request = applier_.runtime().stop_request;
+        if (obeys_exits_ && request && request->is_due && (ends_input || !commits_at_end_)) request->is_met = true;
         if (ends_input) notify_events_.end_import();
     } catch (const Error& error) {
         fail_with(error);

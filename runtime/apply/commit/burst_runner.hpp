@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "apply/commit/burst_sizer.hpp"
 #include "apply/commit/commit_coordinator.hpp"
@@ -26,6 +27,7 @@ public:
     [[nodiscard]] bool has_work() const { return burst_.has_work; }
     /// Whether a stop would now lose changes that the source has been told to forget.
     [[nodiscard]] bool must_go_on() const { return is_acknowledged_early_ && burst_.is_in_transaction; }
+    [[nodiscard]] bool is_stopped_by_exit() const { return obeys_exits_ && applier_.runtime().is_stopped_by_exit(); }
     [[nodiscard]] BurstObserver* observer() const { return observer_; }
     [[nodiscard]] std::uint64_t finished() const { return finished_; }
 
@@ -46,12 +48,16 @@ private:
     void count_record(const Change& change);
     void count_omissions(const Batch& batch, std::size_t boundary);
     void keep_pace();
+    void heed_stop_request();
 
     ChangeApplier& applier_;
     NotifyEvents& notify_events_;
     BurstObserver* observer_;
     Progress& progress_;
     bool is_acknowledged_early_;
+    bool obeys_exits_;     ///< It is the subscription's own stream, which an exit can stop.
+    bool commits_at_end_;  ///< A target has `scope: map`.
+    bool is_partitioned_;
     double rate_;
 
     OpenBurst burst_;
@@ -62,6 +68,10 @@ private:
     std::uint64_t finished_ = 0;
     std::int64_t source_time_ = 0;  ///< Up to which the burst has the stream's changes.
     Clock::time_point next_turn_;
+    /// The stream's latest source transaction with a change, by which an exit's stop is placed.
+    std::uint64_t first_sequence_ = 0;
+    std::uint64_t last_sequence_ = 0;
+    std::string partition_;
 
     /// The place in the batch at hand.
     std::size_t next_change_ = 0;

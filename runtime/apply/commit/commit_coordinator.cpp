@@ -65,6 +65,7 @@ void CommitCoordinator::commit_targets(bool ends_input) {
     commit_all(Scope::Card);
     for (std::size_t index = 0; index < targets_.size(); ++index) {
         TargetTransaction& target = *targets_[index];
+        if (is_due(target)) target.prepare_commit();
         if (is_due(target) || (!target.is_closed() && context_.commit_hooks.defers(target))) progress_.save(index);
     }
     for (const std::unique_ptr<TargetTransaction>& target : targets_) {
@@ -84,6 +85,7 @@ void CommitCoordinator::commit_targets(bool ends_input) {
 
 void CommitCoordinator::commit_target(std::size_t index) {
     TargetTransaction& target = *targets_[index];
+    target.prepare_commit();
     progress_.save(index);
     if (target.is_open() || target.is_aborted()) {
         context_.commit_hooks.before_commit();

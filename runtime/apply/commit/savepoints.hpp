@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "apply/report/summary.hpp"
+#include "apply/transactions/commit_listeners.hpp"
 
 namespace rh {
 
@@ -53,6 +54,7 @@ struct UndoPoint {
     std::uint64_t held = 0;
     std::uint64_t ddl_made = 0;
     std::optional<std::vector<Counts>> counts;  ///< Only in a nested map, whose changes a caller can undo.
+    CommitListeners::Mark calls;
 };
 
 /// The savepoints that one target has really set, each for a level of the stack.

@@ -66,15 +66,26 @@ bool TargetTransaction::try_to_refresh() {
     return is_the_refresh_;
 }
 
-void TargetTransaction::commit() {
-    ensure_begun();
+void TargetTransaction::prepare_commit() {
     try {
-        effects_.flush_puts();
-        connection_->commit();
+        listeners_.prepare();
     } catch (const Error&) {
         abort();
         throw;
     }
+}
+
+void TargetTransaction::commit() {
+    ensure_begun();
+    prepare_commit();
+    try {
+        effects_.flush_puts();
+        listeners_.commit();
+    } catch (const Error&) {
+        abort();
+        throw;
+    }
+    listeners_.tell_of_commit();
     effects_.tell_of_commit(summary_);
     end();
 }
@@ -83,6 +94,7 @@ void TargetTransaction::rollback() noexcept {
     if (!is_open_) return;
     queue_.discard();
     connection_->rollback();
+    listeners_.tell_of_rollback();
     effects_.tell_of_rollback();
     if (ddl_.made != ddl_.committed) ++ddl_.undone;
     if (quarantine_) quarantine_->invalidate();
@@ -104,13 +116,14 @@ void TargetTransaction::end() noexcept {
 
 UndoPoint TargetTransaction::undo_point() {
     return {effects_.puts_made(), quarantine_->size(), ddl_.made,
-            pipeline_.is_nested ? std::optional(effects_.counts()) : std::nullopt};
+            pipeline_.is_nested ? std::optional(effects_.counts()) : std::nullopt, listeners_.mark()};
 }
 
 void TargetTransaction::undo_to(const UndoPoint& point) {
     connection().undo();
     if (point.counts) effects_.counts() = *point.counts;
     effects_.drop_puts_after(point.puts);
+    listeners_.take_back(point.calls);
     if (point.ddl_made != ddl_.made) ++ddl_.undone;
     if (point.held != quarantine_->size()) read_held_keys_again();
 }

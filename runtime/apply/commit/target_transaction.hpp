@@ -21,8 +21,10 @@ public:
     ~TargetTransaction() {
         queue_.discard();
         connection_->rollback();
+        if (!is_aborted_) listeners_.tidy_up();
     }
 
+    [[nodiscard]] const PipelineConfig& pipeline() const { return pipeline_; }
     [[nodiscard]] const TargetConfig& config() const { return config_; }
     [[nodiscard]] const TargetTraits& traits() const { return traits_; }
     /// These three wait until queued writes have left the connection free.
@@ -42,6 +44,7 @@ public:
     WriteQueue& queue() { return queue_; }
     SqlSavepoints& savepoints() { return savepoints_; }
     PendingEffects& effects() { return effects_; }
+    CommitListeners& listeners() { return listeners_; }
     WriteLock& write_lock() { return *write_lock_; }
 
     /// Creates the runtime's own tables, in a transaction that it leaves open.
@@ -54,6 +57,8 @@ public:
     [[nodiscard]] bool is_open() const { return is_open_; }
     /// Counts the transactions that have ended.
     [[nodiscard]] std::uint64_t number() const { return number_; }
+    /// The exits' last work before a commit. A commit does it too, so this is for those who wait for several targets.
+    void prepare_commit();
     void commit();
     void rollback() noexcept;
     /// Rolls back and refuses to go on: work that others count on has been lost, or the connection is in doubt.
@@ -103,6 +108,7 @@ private:
     WriteQueue queue_{*connection_};
     SqlSavepoints savepoints_;
     PendingEffects effects_;
+    CommitListeners listeners_{*connection_, config_};
     TableWatch table_watch_{*connection_, pipeline_.name, !pipeline_.is_nested};
     std::optional<WriteLock> write_lock_;
     std::optional<Quarantine> quarantine_;

@@ -35,7 +35,8 @@ ErrorPolicy::ErrorPolicy(const ApplyContext& context)
       pipeline_(applier_.pipeline()),
       notify_events_(context.notify_events),
       memory_(context.memory),
-      guards_transactions_(pipeline_.whole_transactions ||
+      takes_whole_transactions_(takes_whole_transactions(pipeline_)),
+      guards_transactions_(takes_whole_transactions_ ||
                            any_target(pipeline_, [](const TargetConfig& target) { return target.commit_on_failure; })),
       // Such a target goes on after a later one has failed, and must not keep what that failure ran in nested maps.
       guards_changes_(any_target(pipeline_, [](const TargetConfig& target) { return target.scope == Scope::Card; })) {}
@@ -50,10 +51,10 @@ void ErrorPolicy::apply(const Numbered& numbered, std::optional<Failure> first_t
 
     const bool may_hold = !memory_.holds.empty() && may_be_held(change, table);
     if (may_hold) memory_.holds_met.insert(change_id(pipeline_.source_id, change.origin));
-    std::optional<ChangeFailure> failed =
-        applier_.attempt(change, table, guards_changes_ || may_hold, std::move(first_try));
+    std::optional<ChangeFailure> failed = exits_.enter(change, table);
+    if (!failed) failed = applier_.attempt(change, table, guards_changes_ || may_hold, std::move(first_try));
     if (!failed) {
-        if (!pipeline_.whole_transactions || is_too_large_to_keep_) return;
+        if (!takes_whole_transactions_ || is_too_large_to_keep_) return;
         taken_.push_back({&change, record});
         // More than the limit could be neither skipped nor held, so memory stays flat in a huge transaction.
         is_too_large_to_keep_ = taken_.size() > pipeline_.error_limit;
@@ -68,15 +69,22 @@ void ErrorPolicy::apply(const Numbered& numbered, std::optional<Failure> first_t
 void ErrorPolicy::open_transaction(const Change& first) {
     is_in_transaction_ = true;
     transaction_.emplace(applier_.savepoints());
-    unit_ = pipeline_.whole_transactions ? (first.origin.digest + first.origin.sequence) | 1 : 0;
+    unit_ = takes_whole_transactions_ ? (first.origin.digest + first.origin.sequence) | 1 : 0;
     for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) target->effects().remember_counts();
 }
 
 void ErrorPolicy::close_transaction() {
+    if (std::optional<SourceTransaction::Refusal> refusal = exits_.end()) refuse_transaction(std::move(*refusal));
     transaction_->keep();
     transaction_.reset();
     taken_.clear();
     is_in_transaction_ = is_set_aside_ = is_too_large_to_keep_ = false;
+}
+
+void ErrorPolicy::refuse_transaction(SourceTransaction::Refusal refusal) {
+    if (may_be_held(refusal.first, &refusal.table)) refusal.failed.action = OnError::ErrorTable;
+    if (refusal.failed.action == OnError::Stop) stop(refusal.first, &refusal.table, std::move(refusal.failed));
+    set_transaction_aside(refusal.first, std::move(refusal.failed));
 }
 
 void ErrorPolicy::abandon_transaction(TargetTransaction& target) {
@@ -87,6 +95,7 @@ void ErrorPolicy::abandon_transaction(TargetTransaction& target) {
 }
 
 void ErrorPolicy::abandon_transaction() {
+    exits_.abandon();
     if (!transaction_) return;
     for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) abandon_transaction(*target);
     transaction_->undo();
@@ -113,17 +122,20 @@ bool ErrorPolicy::may_be_held(const Change& change, const TableApplier* table) c
 
 void ErrorPolicy::set_aside_with_transaction(const Change& change, std::uint64_t record,
                                              const std::optional<ChangeFailure>& failed) {
-    if (pipeline_.whole_transactions) {
-        if (is_too_large_to_keep_)
-            fail_at_limit(change, "would be set aside with this source transaction", "mend the cause");
-        abandon_transaction();
-        transaction_.emplace(applier_.savepoints());
-        is_set_aside_ = true;
-        failure_of_the_rest_ = failed ? std::optional(shared_failure(*failed, change)) : std::nullopt;
-        for (const Numbered& taken : std::exchange(taken_, {}))
-            set_aside(*taken.change, taken.record, failure_of_the_rest_);
-    }
+    if (takes_whole_transactions_)
+        set_transaction_aside(change, failed ? std::optional(shared_failure(*failed, change)) : std::nullopt);
     set_aside(change, record, failed);
+}
+
+void ErrorPolicy::set_transaction_aside(const Change& blamed, std::optional<ChangeFailure> failure_of_all) {
+    if (is_too_large_to_keep_)
+        fail_at_limit(blamed, "would be set aside with this source transaction", "mend the cause");
+    abandon_transaction();
+    transaction_.emplace(applier_.savepoints());
+    is_set_aside_ = true;
+    failure_of_the_rest_ = std::move(failure_of_all);
+    for (const Numbered& taken : std::exchange(taken_, {}))
+        set_aside(*taken.change, taken.record, failure_of_the_rest_);
 }
 
 void ErrorPolicy::set_aside(const Change& change, std::uint64_t record, const std::optional<ChangeFailure>& failed) {
@@ -143,8 +155,11 @@ void ErrorPolicy::set_aside(const Change& change, std::uint64_t record, const st
                          ? table->counts()
                          : target.effects().counts(applier_.summary().index_of("", "", target.config().name));
     ++(!failed ? counts.waiting : is_held ? counts.held : counts.failed);
+    counts.refused += failed && failed->is_refusal ? 1 : 0;
+    const Failure* const cause = failed ? &failed->failure : nullptr;
+    if (ExitTracer* const tracer = applier_.runtime().options.tracer) tracer->set_aside(change, cause, is_held);
+    if (table != nullptr) tell_of_set_aside(applier_, change, *table, cause, is_held);
     if (!failed) return;
-    counts.refused += failed->is_refusal ? 1 : 0;
     Failure failure = failed->failure;
     if (failure.place.empty()) failure.place = applier_.place_of(change);
     if (BurstObserver* const observer = applier_.runtime().options.observer) observer->set_aside(failure, is_held);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "apply/context.hpp"
+#include "apply/transactions/source_transaction.hpp"
 
 namespace rh {
 
@@ -29,6 +30,9 @@ public:
 private:
     void open_transaction(const Change& first);
     void close_transaction();
+    void refuse_transaction(SourceTransaction::Refusal refusal);
+    /// Undoes it, and sets aside the changes that it has had so far.
+    void set_transaction_aside(const Change& blamed, std::optional<ChangeFailure> failure_of_all);
     bool may_be_held(const Change& change, const TableApplier* table) const;
     /// With no failure, the change waits.
     void set_aside_with_transaction(const Change& change, std::uint64_t record,
@@ -44,11 +48,13 @@ private:
     const PipelineConfig& pipeline_;
     NotifyEvents& notify_events_;
     FailureMemory& memory_;
+    bool takes_whole_transactions_;
     bool guards_transactions_;
     bool guards_changes_;
 
     bool is_in_transaction_ = false;
     std::optional<Savepoint> transaction_;
+    SourceTransaction exits_{applier_};
     std::uint64_t unit_ = 0;
     std::vector<Numbered> taken_;
     bool is_too_large_to_keep_ = false;

@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "apply/transactions/source_transaction.hpp"
 #include "formats/stored_change.hpp"
 
 namespace rh {
@@ -182,9 +183,12 @@ private:
         for (const std::unique_ptr<TargetTransaction>& target : session_.targets()) target->effects().remember_counts();
         Savepoint savepoint(applier_.savepoints());
         for (ErrorRow& row : unit) {
-            const std::optional<Failure> failure = apply(row);
+            std::optional<Failure> failure = apply(row);
+            const bool has_done_more = &row != &unit.front() || transaction_.has_begun();
+            if (!failure && &row == &unit.back()) failure = end_transaction();
             if (!failure) continue;
-            if (&row != &unit.front()) target_.effects().tell_of_rollback();
+            transaction_.abandon();
+            if (has_done_more) target_.effects().tell_of_rollback();
             savepoint.undo();
             for (const std::unique_ptr<TargetTransaction>& target : session_.targets())
                 target->effects().restore_counts();
@@ -196,13 +200,21 @@ private:
         return true;
     }
 
+    std::optional<Failure> end_transaction() {
+        std::optional<SourceTransaction::Refusal> refusal = transaction_.end();
+        return refusal ? std::optional(std::move(refusal->failed.failure)) : std::nullopt;
+    }
+
     std::optional<Failure> apply(const ErrorRow& row) {
         restore(row);
         bool has_an_entry = false;
-        for (const Change& change : batch_.changes) {
+        for (Change& change : batch_.changes) {
             if (!is_the_held_one(change, row)) continue;
             has_an_entry = true;
-            std::optional<ChangeFailure> failed = applier_.attempt(change, applier_.table_for(change), true);
+            change.origin.is_partial = change.origin.is_partial || row.unit == 0;
+            TableApplier* const table = applier_.table_for(change);
+            std::optional<ChangeFailure> failed = transaction_.enter(change, table);
+            if (!failed) failed = applier_.attempt(change, table, true);
             if (failed) return std::move(failed->failure);
         }
         if (has_an_entry) return std::nullopt;
@@ -235,6 +247,7 @@ private:
     TargetTransaction& target_;
     const ErrorEdit& edit_;
     EditedErrors& edited_;
+    SourceTransaction transaction_{applier_};
     HeldKeys staying_;
     Batch batch_;
     std::vector<ErrorRow> turn_;

@@ -277,6 +277,11 @@ void NestedMapRunner::repeat(std::string_view follow_ups) {
 void NestedMapRunner::before_commit() {
     for (const auto& [name, pipeline] : maps_) {
         for (const std::unique_ptr<TargetTransaction>& target : pipeline->targets) {
+            if (pipeline->running == 0) target->prepare_commit();
+        }
+    }
+    for (const auto& [name, pipeline] : maps_) {
+        for (const std::unique_ptr<TargetTransaction>& target : pipeline->targets) {
             // A aborted target refuses, which keeps its caller from committing without it.
             if (pipeline->running == 0 && (target->is_open() || target->is_aborted())) target->commit();
         }

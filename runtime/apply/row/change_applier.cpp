@@ -136,6 +136,7 @@ TableApplier& ChangeApplier::table_for(const SourceTable& source) {
         privacy_.forget(source);
         fit_and_note(*table, source, target);
         batch_policy_.plan(source, table->rule());
+        if (!table->listeners) table->listeners = TableListeners::wrap(*this, *table);
         works_ahead_ = works_ahead_ || table->exits().works_ahead();
     }
     return *table;

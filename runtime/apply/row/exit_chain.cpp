@@ -7,14 +7,6 @@
 #include "support/log.hpp"
 
 namespace rh {
-namespace {
-
-std::string_view name_of(Verdict verdict) {
-    if (verdict == Verdict::Ok) return "ok";
-    return verdict == Verdict::Skip ? "skip" : "handled";
-}
-
-}  // namespace
 
 ExitChain::ExitChain(const RunOptions& options, const PipelineConfig& pipeline, const SourceTable& source, Exits& exits,
                      Call& call, CallServices& services)
@@ -30,7 +22,7 @@ void ExitChain::list_steps() {
     for (std::size_t index = 0; index < exits_.size(); ++index) {
         works_ahead_ = works_ahead_ || exits_[index]->works_ahead();
         sees_upcoming_ = sees_upcoming_ || exits_[index]->traits().sees_upcoming;
-        for (std::size_t code = 1; code <= point_count; ++code) {
+        for (std::size_t code = 1; code <= native_point_count; ++code) {
             const auto point = static_cast<Point>(code);
             if ((exits_[index]->points() & bit_of(point)) == 0) continue;
             steps_[0][code].push_back(index);
@@ -94,6 +86,14 @@ bool ExitChain::lets_source_win(ConflictKind kind, Row current) {
         if (exits_[index]->traits().settles_conflicts && call_exit(index, ask) != Verdict::Ok) return false;
     }
     return true;
+}
+
+std::optional<Row> ExitChain::look_up_for(std::size_t exit, const Call& repeated, std::size_t lookup, Row key) {
+    call_.change = repeated.change;
+    call_.arena = repeated.arena;
+    services_.begin_change();
+    services_.set_caller(exit);
+    return services_.look_up(lookup, key);
 }
 
 void ExitChain::finish_services(Counts& counts) {

@@ -33,6 +33,8 @@ public:
     /// exit is shown `as_written`, where there is one, in place of the final image.
     Verdict call(Point point, MutableRow as_written = {});
     bool lets_source_win(ConflictKind kind, Row current);
+    /// For a call that is made again between two changes.
+    std::optional<Row> look_up_for(std::size_t exit, const Call& repeated, std::size_t lookup, Row key);
     /// Writes the rows that the exits have emitted and adds up their counters. A failure in that is theirs.
     void finish_services(Counts& counts);
 
@@ -69,7 +71,7 @@ private:
     Exits& exits_;
     std::vector<ExitMeter*> meters_;  ///< One for each exit, or null.
     /// For streamed and for refreshed changes, the exits at each point.
-    std::array<std::array<Steps, point_count + 1>, 2> steps_;
+    std::array<std::array<Steps, native_point_count + 1>, 2> steps_;
     bool works_ahead_ = false;
     bool sees_upcoming_ = false;
     std::optional<std::uint64_t> enlisted_in_;

@@ -235,6 +235,21 @@ void CallServices::count(std::string_view counter, std::int64_t amount) {
     counted_.emplace_back(call_.arena->copy(counter), amount);
 }
 
+void CallServices::stop() {
+    const Change& change = *call_.change;
+    const PipelineConfig& pipeline = target_.pipeline();
+    const bool is_streamed = !pipeline.is_nested && change.delivery != Delivery::Refresh;
+    const std::uint64_t sequence = is_streamed ? change.origin.sequence : 0;
+    // A batch calls the after exits late, so an earlier change can ask later.
+    std::optional<StopRequest>& request = runtime_.stop_request;
+    if (request && (request->is_due || (request->is_new && request->sequence <= sequence))) return;
+    request = {
+        fmt::format("{} {}, table {}, exit {} at {}{}{}", pipeline.is_nested ? "map" : "subscription", pipeline.name,
+                    change.table->qualified_name(), pipeline.tables[change.table->rule].exits[caller_].name,
+                    name_of(call_.point), *change.origin.position != '\0' ? ", " : "", change.origin.position),
+        change.origin.part, sequence};
+}
+
 void CallServices::add_counters_to(Counts& counts) const {
     for (const auto& [name, amount] : counted_) {
         auto counter = counts.counters.find(name);

@@ -65,6 +65,7 @@ public:
     std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row) override;
     void put(std::string_view path, std::string_view bytes) override;
     void count(std::string_view counter, std::int64_t amount) override;
+    void stop() override;
 
 private:
     /// What is kept for one exit until the target's tables change.

@@ -105,10 +105,11 @@ void TableApplier::show_mode(ApplyMode mode, std::string_view reason) {
 void TableApplier::apply(const Change& change, Arena& arena, std::size_t safe_level,
                          std::vector<DeferredCall>* deferred) {
     has_written_ = had_conflict_ = false;
+    const TableListeners::Pass pass(listeners.get(), safe_level);
     exits_.begin_change(target_);
     map_images(change, arena);
 
-    const Point point = first_point(change.operation);
+    const Point point = change.occasion != nullptr ? change.occasion->point : first_point(change.operation);
     if (point == Point::BeforeRefresh && change.delivery == Delivery::Snapshot) writer_->begin_snapshot();
     Verdict verdict = exits_.call(point);
     if (point >= Point::BeforeRefresh) return end_change(verdict);
@@ -146,6 +147,7 @@ void TableApplier::map_images(const Change& change, Arena& arena) {
     call_.write_as = WriteKind::Mapped;
     call_.final = is_about_a_row(change.operation) ? MutableRow(final_) : MutableRow();
     call_.old_final = change.operation == Operation::Update ? MutableRow(old_final_) : MutableRow();
+    if (change.occasion != nullptr) call_.final = call_.old_final = {};
     if (!call_.final.empty()) images_->map(change, call_.final, call_.old_final, arena);
 }
 

@@ -8,6 +8,7 @@
 #include "apply/batch/batch_policy.hpp"
 #include "apply/row/exit_chain.hpp"
 #include "apply/row/table_writer.hpp"
+#include "apply/transactions/listener.hpp"
 
 namespace rh {
 
@@ -30,6 +31,7 @@ public:
 
     [[nodiscard]] const TableRule& rule() const { return rule_; }
     [[nodiscard]] const std::string& target_name() const { return target_name_; }
+    [[nodiscard]] const SourceTable& source() const { return *source_; }
     [[nodiscard]] const TablePlan& plan() const { return plans_.back(); }
     [[nodiscard]] const HeldKeyMaker& held_key_maker() const { return *held_key_maker_; }
     TargetTransaction& target() { return target_; }
@@ -68,6 +70,8 @@ public:
     /// After a failure: whether the change had done anything that needs undoing.
     [[nodiscard]] bool has_left_work() const { return has_written_ || services_.has_left_work(); }
     [[nodiscard]] bool has_run_map() const { return services_.has_run_map(); }
+
+    std::unique_ptr<TableListeners> listeners;  ///< Null where no exit has one.
 
 private:
     void map_images(const Change& change, Arena& arena);

@@ -40,7 +40,7 @@ public:
         traits_ = real_->traits();
         traits_.points &= before_points;
         traits_.sees_upcoming = traits_.sees_upcoming && (traits_.points & before_row_points) != 0;
-        traits_.settles_conflicts = traits_.hears_commits = false;
+        traits_.settles_conflicts = traits_.hears_commits = traits_.takes_messages = false;
     }
 
     void on_upcoming(std::span<Call> calls) override {
@@ -93,6 +93,10 @@ private:
     void put(std::string_view path, std::string_view bytes) override {
         const NamedValue content{"bytes", Value::bytes(bytes)};
         scene_.note(fmt::format("put {}", path), {&content, 1});
+    }
+    void after_commit(std::string_view message) override {
+        const NamedValue content{"message", Value::bytes(message)};
+        scene_.note("after_commit", {&content, 1});
     }
     void count(std::string_view /*counter*/, std::int64_t /*amount*/) override {}
 

@@ -6,11 +6,11 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "compare/spill.hpp"
 #include "drivers/list.hpp"
 #include "mapping/target_mapping.hpp"
 #include "ports/empty_table.hpp"
 #include "state/own_table.hpp"
+#include "state/spill.hpp"
 #include "state/state.hpp"
 #include "support/posix_file.hpp"
 #include "targets/sql/exit_sql.hpp"

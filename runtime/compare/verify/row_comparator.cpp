@@ -21,7 +21,7 @@ Change elsewhere(Change change, bool may_stream) {
     Origin& origin = change.origin;
     origin = {origin.sequence + 1, ~origin.digest, origin.record_number + 1, origin.timestamp - over_a_year};
     origin.position = origin.member = origin.commit_id = origin.journal = origin.system = other;
-    origin.user = origin.job = origin.job_user = origin.job_number = origin.program = other;
+    origin.user = origin.job = origin.job_user = origin.job_number = origin.program = origin.source_position = other;
     return change;
 }
 

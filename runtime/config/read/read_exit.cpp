@@ -98,6 +98,7 @@ ExitConfig read_exit(Reader& reader, const Node& node, const RetryConfig& table_
     }
     section.read("partial_images", exit.partial_images);
     section.read("batch_safe", exit.batch_safe);
+    section.read("writes_vary", exit.writes_vary);
     section.read_switch("on_refresh", "call", "bypass", exit.bypass_refresh);
     section.read("protects", exit.protects);
     if (section.has("stock")) section.forbid({"protects"}, "with `library`");

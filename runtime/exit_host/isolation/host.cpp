@@ -45,6 +45,8 @@ public:
     void expect(std::size_t lookup, Row key) override { send(Tag::Expect, lookup, key); }
     void put(std::string_view path, std::string_view bytes) override { send(Tag::Put, path, bytes); }
     void count(std::string_view counter, std::int64_t amount) override { send(Tag::Count, counter, amount); }
+    void after_commit(std::string_view message) override { send(Tag::AfterCommit, message); }
+    void stop() override { send(Tag::Stop); }
     void log(std::int32_t level, std::string_view line) { send(Tag::Log, level, line); }
 
     std::uint64_t sql(std::string_view statement, Row parameters, RowSink* rows) override {
@@ -141,6 +143,10 @@ private:
             case Tag::Upcoming: return show_upcoming(request);
             case Tag::Commit: return exits_.at(request.take<std::uint32_t>()).exit->on_commit();
             case Tag::Rollback: return exits_.at(request.take<std::uint32_t>()).exit->on_rollback();
+            case Tag::Committed: {
+                Exit& exit = *exits_.at(request.take<std::uint32_t>()).exit;
+                return exit.on_committed(request.take<std::string_view>());
+            }
             case Tag::SchemaChange: {
                 Exit& exit = *exits_.at(request.take<std::uint32_t>()).exit;
                 return exit.on_schema_change(request.take<SchemaChange>());
@@ -178,6 +184,8 @@ private:
 
         Change change;
         Call call = take_call(request, hosted, head.point, change);
+        Occasion occasion;
+        if (head.point > Point::AfterRefresh) change.occasion = &(occasion = request.take<Occasion>());
         given_.assign(call.final.begin(), call.final.end());
         given_.insert(given_.end(), call.old_final.begin(), call.old_final.end());
 

@@ -30,8 +30,14 @@ public:
     }
 
     void on_schema_change(const SchemaChange& change) noexcept override {
-        library_.tell(remote_, Tag::SchemaChange, "in on_schema_change", &change);
+        library_.tell(remote_, Tag::SchemaChange, "in on_schema_change", Writer().put(change).view());
     }
+
+    void on_committed(std::string_view message) noexcept override {
+        library_.tell(remote_, Tag::Committed, "in on_committed", Writer().put(message).view());
+    }
+
+    std::uint64_t life() override { return library_.generation(); }
 
     [[nodiscard]] bool works_ahead() const override { return remote_.works_ahead; }
     void preview(const Call& call) override { library_.preview(remote_, call); }

@@ -105,8 +105,8 @@ RemoteExit RemoteLibrary::create(const ExitSetup& setup) {
 
     // An exit that could tell, by an after call or by a commit, is not shown changes ahead of their turn.
     const ExitTraits& traits = exit.facts.traits;
-    exit.works_ahead = (traits.points & after_points) == 0 && !traits.settles_conflicts && !traits.hears_commits &&
-                       !traits.hears_rollbacks && !traits.sees_upcoming;
+    exit.works_ahead = (traits.points & ~before_points) == 0 && !traits.takes_messages && !traits.settles_conflicts &&
+                       !traits.hears_commits && !traits.hears_rollbacks && !traits.sees_upcoming;
     return exit;
 }
 
@@ -233,6 +233,7 @@ Verdict RemoteLibrary::try_call(RemoteExit& exit, Call& call, const ConflictCall
         send_versions(exit, Versions::of(call), true);
         message_.clear();
         write_call(message_, {exit.id, call.point, false, conflict != nullptr}, call);
+        if (call.change->occasion != nullptr) message_.put(*call.change->occasion);
         if (conflict != nullptr) message_.put(conflict->kind, conflict->current);
     }
     return take_result(converse(is_sent, relay), call);
@@ -304,15 +305,22 @@ Verdict RemoteLibrary::call(RemoteExit& exit, Call& call, const ConflictCall* co
     }
 }
 
-void RemoteLibrary::tell(RemoteExit& exit, Tag what, const char* when, const SchemaChange* change) noexcept {
+std::uint64_t RemoteLibrary::generation() {
+    if (child_ && !is_in_call_ && child_->has_ended()) {
+        log_sink(RH_LOG_WARNING, fmt::format("exit {}, between two calls: {}", config_.name, bury(Loss::Ended).cause));
+    }
+    return generation_;
+}
+
+void RemoteLibrary::tell(RemoteExit& exit, Tag what, const char* when, std::string_view news) noexcept {
     drop_previews();
-    // An exit whose host has ended has nothing to commit or to free, but may still act on a migration.
-    if ((exit.generation != generation_ && change == nullptr) || is_in_call_) return;
+    // An exit whose host has ended has nothing to commit or to free, but may still act on a migration or a message.
+    if ((exit.generation != generation_ && news.empty()) || is_in_call_) return;
     std::string cause;
     try {
         revive(exit);
         message_.start(what, exit.id);
-        if (change != nullptr) message_.put(*change);
+        if (!news.empty()) message_.append(news.data(), news.size());
         child_->ask(message_.view(), log_listener());
         return;
     } catch (const Loss loss) {

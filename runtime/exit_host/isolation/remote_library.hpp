@@ -46,8 +46,10 @@ public:
     Verdict call(RemoteExit& exit, Call& call, const ConflictCall* conflict);
     /// Being a hint, it is not tried again in a fresh host.
     void show_upcoming(RemoteExit& exit, std::span<Call> calls);
-    /// Commit, Rollback, Destroy, or SchemaChange with its `change`. A failure is logged.
-    void tell(RemoteExit& exit, Tag what, const char* when, const SchemaChange* change = nullptr) noexcept;
+    /// Commit, Rollback, Destroy, or else one whose request goes on with `news`. A failure is logged.
+    void tell(RemoteExit& exit, Tag what, const char* when, std::string_view news = {}) noexcept;
+    /// Goes up with each host that is lost.
+    std::uint64_t generation();
 
     void preview(RemoteExit& exit, const Call& call);
     void drop_previews() noexcept;

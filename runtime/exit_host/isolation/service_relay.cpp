@@ -93,6 +93,7 @@ void ServiceRelay::carry_out(Tag tag, Reader request, Writer& answer) {
         answer.put(services_->look_up(lookup, key));
         return;
     }
+    if (tag == Tag::Stop) return services_->stop();
     const auto subject = request.take<std::string_view>();
     if (tag == Tag::Emit) {
         const auto row = request.take<Fields>();
@@ -103,6 +104,8 @@ void ServiceRelay::carry_out(Tag tag, Reader request, Writer& answer) {
         services_->execute(subject, request.take<Row>());
     } else if (tag == Tag::Put) {
         services_->put(subject, request.take<std::string_view>());
+    } else if (tag == Tag::AfterCommit) {
+        services_->after_commit(subject);
     } else if (tag == Tag::Count) {
         services_->count(subject, request.take<std::int64_t>());
     } else if (tag == Tag::Run) {

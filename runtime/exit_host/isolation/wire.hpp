@@ -30,6 +30,7 @@ enum class Tag : std::uint8_t {
     Upcoming,
     Commit,
     Rollback,
+    Committed,
     SchemaChange,
     Destroy,
     LoadNotify,
@@ -40,6 +41,8 @@ enum class Tag : std::uint8_t {
     Emit,
     Put,
     Count,
+    AfterCommit,
+    Stop,
     Execute,
     Expect,
     LookUp,
@@ -117,8 +120,8 @@ inline auto members(Lookup& x) {
     return std::tie(x.table, x.on, x.columns, x.last_by);
 }
 inline auto members(ExitTraits& x) {
-    return std::tie(x.points, x.settles_conflicts, x.hears_commits, x.hears_rollbacks, x.sees_upcoming, x.tables,
-                    x.lookups, x.reads);
+    return std::tie(x.points, x.settles_conflicts, x.hears_commits, x.hears_rollbacks, x.sees_upcoming,
+                    x.takes_messages, x.tables, x.lookups, x.reads);
 }
 inline auto members(ExitFacts& x) {
     return std::tie(x.traits, x.target_columns);
@@ -134,7 +137,11 @@ inline auto members(NamedValue& x) {
 }
 inline auto members(Origin& x) {
     return std::tie(x.sequence, x.digest, x.record_number, x.timestamp, x.part, x.position, x.member, x.commit_id,
-                    x.journal, x.system, x.user, x.job, x.job_user, x.job_number, x.program);
+                    x.journal, x.system, x.user, x.job, x.job_user, x.job_number, x.program, x.source_position,
+                    x.is_partial);
+}
+inline auto members(Occasion& x) {
+    return std::tie(x.point, x.fate, x.code, x.message);
 }
 inline auto members(CallHead& x) {
     return std::tie(x.exit, x.point, x.is_preview, x.is_conflict);
@@ -144,11 +151,23 @@ inline auto members(Change& x) {
 }
 
 /// The last value of each enumeration that crosses. A wild write can leave any other in a message.
-constexpr std::tuple last_values{
-    Tag::Failed,      TypeKind::Other,       Encoding::Nanos,           Generated::Computed,
-    Param::Kind::Map, ExitKind::Classic,     ColumnRule::Kind::Journal, MappingKind::ConsolidateMany,
-    Fault::Fatal,     Operation::RefreshEnd, Delivery::Refresh,         Point::AfterRefresh,
-    WriteKind::Add,   Verdict::Handled,      ConflictKind::Differs,     SchemaChange::Kind::PartitionRemoved};
+constexpr std::tuple last_values{Tag::Failed,
+                                 TypeKind::Other,
+                                 Encoding::Nanos,
+                                 Generated::Computed,
+                                 Param::Kind::Map,
+                                 ExitKind::Classic,
+                                 ColumnRule::Kind::Journal,
+                                 MappingKind::ConsolidateMany,
+                                 Fault::Fatal,
+                                 Operation::RefreshEnd,
+                                 Delivery::Refresh,
+                                 Point::SetAside,
+                                 Fate::Waiting,
+                                 WriteKind::Add,
+                                 Verdict::Handled,
+                                 ConflictKind::Differs,
+                                 SchemaChange::Kind::PartitionRemoved};
 
 template <class T>
 concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T>;

@@ -397,6 +397,21 @@ std::int32_t count(rh_call* raw, const char* counter, std::int64_t amount) noexc
     return serve_in_turn(raw, "count", [&](Frame&, Call& call) { call.services->count(text_at(counter), amount); });
 }
 
+std::int32_t after_commit(rh_call* raw, const char* message, std::size_t length) noexcept {
+    return serve_in_turn(raw, "after_commit", [&](Frame&, Call& call) {
+        call.services->after_commit(
+            value_from(rh_value{RH_BYTES,
+                                static_cast<std::uint32_t>(std::min<std::size_t>(length, UINT32_MAX)),
+                                {.data = message}})
+                .as_string());
+    });
+}
+
+std::int32_t is_partial(rh_call* call) noexcept {
+    const Change& change = *Frame::of(call).pipeline_call().change;
+    return change.origin.is_partial || change.delivery != Delivery::Streamed;
+}
+
 void* classic_old_final(rh_call* call, std::uint8_t** indicators) noexcept {
     if (indicators != nullptr) *indicators = nullptr;
     return attempt<void*>(call, nullptr, nullptr, [&](Frame& frame) {
@@ -518,6 +533,8 @@ const rh_host host_functions = {
     .lookup = lookup,
     .expect = expect,
     .show_upcoming = show_upcoming,
+    .after_commit = after_commit,
+    .is_partial = is_partial,
 };
 
 }  // namespace rh::exits

@@ -23,8 +23,9 @@ rh_journal_header journal_header(const Change& change, Side side, const std::uin
                              .job_number = origin.job_number,
                              .program = origin.program,
                              .absent = absent,
-                             .call = call};
-    if (change.operation == Operation::Clear || has_image(change.operation, side))
+                             .call = call,
+                             .source_position = origin.source_position};
+    if (change.operation == Operation::Clear || is_around_changes(change) || has_image(change.operation, side))
         entry_type(change, side == Side::Before).copy(header.entry_type, 2);
     return header;
 }

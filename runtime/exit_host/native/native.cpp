@@ -12,18 +12,29 @@
 namespace rh::exits {
 namespace {
 
-using PointFunctions = std::array<rh_point_function*, point_count + 1>;
+using PointFunctions = std::array<rh_point_function*, native_point_count + 1>;
 
 PointFunctions functions_of(const rh_exit& exit) {
-    return {nullptr,           exit.before_clear,   exit.after_clear,  exit.before_insert,
-            exit.after_insert, exit.before_update,  exit.after_update, exit.before_delete,
-            exit.after_delete, exit.before_refresh, exit.after_refresh};
+    return {nullptr,
+            exit.before_clear,
+            exit.after_clear,
+            exit.before_insert,
+            exit.after_insert,
+            exit.before_update,
+            exit.after_update,
+            exit.before_delete,
+            exit.after_delete,
+            exit.before_refresh,
+            exit.after_refresh,
+            exit.on_transaction_begin,
+            exit.on_transaction_end,
+            exit.before_commit};
 }
 
 PointSet implemented_points(const rh_exit& exit) {
     const PointFunctions functions = functions_of(exit);
-    PointSet points = 0;
-    for (int code = 1; code <= point_count; ++code) {
+    PointSet points = exit.on_set_aside != nullptr ? bit_of(Point::SetAside) : 0;
+    for (int code = 1; code <= native_point_count; ++code) {
         if (functions[code] != nullptr) points |= bit_of(Point{code});
     }
     return points;
@@ -64,16 +75,18 @@ public:
         }
         binding_.finish_setup();
         traits_ = binding_.declared();
-        traits_.points = implemented_points(descriptor_) & (config.points != 0 ? config.points : all_points);
+        traits_.points =
+            implemented_points(descriptor_) & ((config.points != 0 ? config.points : all_points) | ~all_points);
         traits_.settles_conflicts = descriptor_.on_conflict != nullptr;
         traits_.hears_commits = descriptor_.on_commit != nullptr;
         traits_.hears_rollbacks = descriptor_.on_rollback != nullptr;
         traits_.sees_upcoming = descriptor_.on_upcoming != nullptr;
+        traits_.takes_messages = descriptor_.on_committed != nullptr;
     }
 
     Verdict call(Call& call) override {
         rh_point_function* function = functions_[static_cast<std::size_t>(call.point)];
-        if (function == nullptr) return Verdict::Ok;
+        if (function == nullptr) return call.point == Point::SetAside ? tell_of_set_aside(call) : Verdict::Ok;
         const OpenFrame frame(frame_.first_free(), call, is_before(call.point));
         return judge(*frame, [&] { return function(self_, &*frame); });
     }
@@ -95,6 +108,9 @@ public:
 
     void on_commit() noexcept override { tell(descriptor_.on_commit, "in on_commit"); }
     void on_rollback() noexcept override { tell(descriptor_.on_rollback, "in on_rollback"); }
+    void on_committed(std::string_view message) noexcept override {
+        tell(descriptor_.on_committed, "in on_committed", message.data(), message.size());
+    }
 
     void on_schema_change(const SchemaChange& change) noexcept override {
         static_assert(static_cast<int>(SchemaChange::Kind::PartitionRemoved) == RH_PARTITION_REMOVED);
@@ -104,6 +120,16 @@ public:
     }
 
 private:
+    Verdict tell_of_set_aside(Call& call) {
+        static_assert(static_cast<int>(Fate::Waiting) == RH_WAITING &&
+                      static_cast<int>(Point::SetAside) == RH_SET_ASIDE);
+        const Occasion& occasion = *call.change->occasion;
+        const rh_set_aside why = {sizeof why, static_cast<std::int32_t>(occasion.fate), occasion.code,
+                                  occasion.message};
+        const OpenFrame frame(frame_.first_free(), call, false);
+        return judge(*frame, [&] { return descriptor_.on_set_aside(self_, &*frame, &why); });
+    }
+
     template <class Action>
     Verdict judge(Frame& frame, Action action) {
         std::int32_t result = RH_RESULT_OK;
@@ -115,7 +141,11 @@ private:
             fail_with_current_exception();
         }
         frame.finish();
-        if (result < RH_RESULT_OK || result > RH_RESULT_HANDLED) refuse_result(result);
+        if (result < RH_RESULT_OK || result > RH_RESULT_HANDLED) {
+            if (result != RH_RESULT_STOP) refuse_result(result);
+            frame.pipeline_call().services->stop();
+            return Verdict::Ok;
+        }
         static_assert(static_cast<int>(Verdict::Handled) == RH_RESULT_HANDLED);
         return static_cast<Verdict>(result);
     }

@@ -231,7 +231,7 @@ private:
     [[nodiscard]] bool is_key_final() const {
         const std::vector<ExitCall>& calls = trial_.seen.calls;
         return calls.empty() || calls.back().exit == trial_.rule.exits.back().name ||
-               (bit_of(calls.back().point) & after_points) != 0 || trial_.is_refusal;
+               calls.back().callback.starts_with("after_") || trial_.is_refusal;
     }
 
     Target& database_;

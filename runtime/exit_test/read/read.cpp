@@ -20,9 +20,10 @@ namespace {
 
 /// The keys that make up the configuration. A case can give any of them anew.
 constexpr std::string_view configuration_keys[] = {
-    "source",    "source_id",   "target",     "key",         "schema",     "add_columns", "mapping", "columns",
-    "exclude",   "suppress",    "conflict",   "count",       "accumulate", "deduct",      "retry",   "on_error",
-    "on_absent", "new_columns", "zero_dates", "nul_in_text", "exit",       "exits",       "notify",  "maps"};
+    "source",  "source_id", "target",    "key",         "schema",     "add_columns", "mapping",
+    "columns", "exclude",   "suppress",  "conflict",    "count",      "accumulate",  "deduct",
+    "retry",   "on_error",  "on_absent", "new_columns", "zero_dates", "nul_in_text", "exit",
+    "exits",   "notify",    "maps",      "error_unit"};
 
 std::vector<Node> configuration_entries(Section& section) {
     std::vector<Node> entries;
@@ -61,6 +62,7 @@ std::shared_ptr<const Config> read_configuration(Reader& reader, const Node& own
                 .source_id = "test",
                 .targets = {local_target(":memory:", section.place())}};
     section.read("source_id", pipeline.source_id);
+    section.read_switch("error_unit", "change", "transaction", pipeline.whole_transactions);
     if (const Node* notify = section.find("notify")) {
         pipeline.notify = read_notify(reader, *notify);
         pipeline.notify->stop_on_error = true;
@@ -97,42 +99,86 @@ void read_starting_state(Section& section, Case& test) {
     }
 }
 
-std::optional<Step> read_listed_change(Reader& reader, const Node& node, const Journal& journal, const Case& test) {
-    if (node.text == "clear" || node.text == "refresh") {
-        return Step{.place = reader.place(node),
-                    .kind = node.text == "clear" ? Step::Kind::Clear : Step::Kind::Refresh,
-                    .journal = journal};
-    }
-    Section section(reader, node, "a change");
-    std::optional<Step> step = read_change(section);
-    const Journal own_journal = read_journal(section, journal);
-    std::optional<Expectation> expect = read_expectation(section, own_table(test));
-    if (step) {
-        step->journal = own_journal;
-        step->expect = std::move(expect);
-    } else {
-        section.require("insert", "{id: 1}");
-    }
-    section.finish();
-    return step;
-}
+/// Reads the changes of a case into one list, in which marks tell where its transactions and bursts end.
+class StepReader {
+public:
+    StepReader(Reader& reader, Case& test) : reader_(reader), test_(test) {}
 
-void read_steps(Section& section, Journal journal, Case& test) {
-    Reader& reader = section.reader();
-    if (std::optional<Step> step = read_change(section)) {
-        step->journal = journal;
-        test.steps.push_back(std::move(*step));
+    void read(Section& section, Journal journal) {
+        read_item(section, journal, Within::Case);
+        const Node* changes = section.find("changes");
+        if (changes == nullptr) return;
+        if (!test_.steps.empty()) reader_.error(*changes, "a change stands beside `changes`", "move it into the list");
+        read_list(*changes, std::move(journal), Within::Case);
     }
-    const Node* changes = section.find("changes");
-    if (changes == nullptr) return;
-    if (!test.steps.empty()) reader.error(*changes, "a change stands beside `changes`", "move it into the list");
-    for (const Node& item : reader.list(*changes)) {
-        if (std::optional<Step> step = read_listed_change(reader, item, journal, test))
-            test.steps.push_back(std::move(*step));
-        // Only the first has the sequence of the case; the others count on from it.
-        journal.sequence.reset();
+
+private:
+    enum class Within { Case, Burst, Transaction };
+
+    /// False where the section has no change.
+    bool read_item(Section& section, const Journal& journal, Within within) {
+        std::optional<Step> step = read_change(section);
+        const Node* burst = within == Within::Case ? section.find("burst") : nullptr;
+        const Node* transaction = within != Within::Transaction ? section.find("transaction") : nullptr;
+        const Node* group = burst != nullptr ? burst : transaction;
+        if (group != nullptr && (step || (burst != nullptr && transaction != nullptr)))
+            reader_.error(*group, "this is a second change", "list several under `changes`, in order");
+        if (group != nullptr) {
+            read_group(*group, journal, group == burst ? Within::Burst : Within::Transaction);
+        } else if (step) {
+            step->journal = journal;
+            test_.steps.push_back(std::move(*step));
+        }
+        return group != nullptr || step;
     }
-}
+
+    void read_group(const Node& node, Journal journal, Within group) {
+        if (group == Within::Transaction) journal.texts.try_emplace("commit_id", std::to_string(++transactions_));
+        const std::size_t first = test_.steps.size();
+        read_list(node, std::move(journal), group);
+        if (node.items().empty()) reader_.error(node, fmt::format("`{}` is empty", node.key), "list its changes");
+        for (std::size_t index = first; index < test_.steps.size(); ++index) {
+            Step& step = test_.steps[index];
+            step.is_in_burst = true;
+            step.ends_burst = index + 1 == test_.steps.size();
+            if (group == Within::Transaction) step.ends_transaction = step.ends_burst;
+            if (step.kind == Step::Kind::SchemaChange)
+                reader_.error(node, "a `schema_change` comes between two bursts", "list it under `changes`");
+        }
+    }
+
+    void read_list(const Node& list, Journal journal, Within within) {
+        for (const Node& item : reader_.list(list)) {
+            read_listed(item, journal, within);
+            // Only the first has the sequence of the list; the others count on from it.
+            journal.sequence.reset();
+        }
+    }
+
+    void read_listed(const Node& node, const Journal& journal, Within within) {
+        if (node.text == "clear" || node.text == "refresh") {
+            test_.steps.push_back({.place = reader_.place(node),
+                                   .kind = node.text == "clear" ? Step::Kind::Clear : Step::Kind::Refresh,
+                                   .journal = journal});
+            return;
+        }
+        Section section(reader_, node, "a change");
+        const std::size_t steps_before = test_.steps.size();
+        if (!read_item(section, read_journal(section, journal), within)) section.require("insert", "{id: 1}");
+        std::optional<Expectation> expect = read_expectation(section, own_table(test_));
+        if (expect && within != Within::Case) {
+            reader_.error(node, "nothing is certain before the burst has ended",
+                          "move `expect` beside the outermost `burst` or `transaction`");
+        } else if (test_.steps.size() > steps_before) {
+            test_.steps.back().expect = std::move(expect);
+        }
+        section.finish();
+    }
+
+    Reader& reader_;
+    Case& test_;
+    int transactions_ = 0;
+};
 
 /// A column that the definition lacks is a slip, unless the case is about new columns.
 void check_columns(const Case& test, const Step& step, Problems& problems) {
@@ -167,13 +213,15 @@ void check_expectations(const Case& test, Problems& problems) {
     for (const Step& step : test.steps) {
         if (!step.expect) continue;
         expects = true;
-        if (is_notify || !step.expect->output.empty() || step.expect->events || step.expect->held)
+        if (is_notify || !step.expect->output.empty() || step.expect->events)
             refuse(step.expect->place, "this can be expected only of the whole case", "move it to the case's `expect`");
     }
     if (!expects) refuse(test.place, "the case expects nothing", "add `expect: {result: ok}` at the least");
     if (!test.expect) return;
-    if (!is_notify && (test.expect->events || test.expect->held))
-        refuse(test.expect->place, "`events` and `held` are about a notify exit", "name one under `notify`");
+    if (!is_notify && test.expect->events)
+        refuse(test.expect->place, "`events` are about a notify exit", "name one under `notify`");
+    if (!is_notify && !test.has_burst() && (test.expect->held || test.expect->skipped))
+        refuse(test.expect->place, "`on_error` sets nothing aside in this case", "put its changes in a `burst`");
     if (test.steps.empty() && (test.expect->final || test.expect->old_final))
         refuse(test.expect->place, "a case with no change has no final image", "remove that expectation");
 }
@@ -192,6 +240,8 @@ void check_case(const Case& test, Problems& problems) {
     if (!test.steps.empty() && test.pipeline().tables.empty()) return refuse("changes need a table", "give a `schema`");
     for (const Step& step : test.steps) {
         check_columns(test, step, problems);
+        if ((step.is_in_burst || step.fails) && test.pipeline().notify)
+            refuse("`burst`, `transaction` and `fails` do not work beside `notify`", "test them in another case");
         if (step.kind == Step::Kind::SchemaChange && test.pipeline().notify)
             refuse("a notify exit is not told of a `schema_change`", "test it in a case without `notify`");
     }
@@ -234,7 +284,7 @@ private:
         test.config = configuration_for(section);
         read_starting_state(file_, test);
         read_starting_state(section, test);
-        read_steps(section, read_journal(section, journal_), test);
+        StepReader(reader_, test).read(section, read_journal(section, journal_));
         if (const Node* events = section.find("events")) test.events = read_events(reader_, *events);
         test.expect = read_expectation(section, own_table(test));
         section.finish();

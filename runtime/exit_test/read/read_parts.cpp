@@ -134,13 +134,13 @@ std::optional<CaseRow> read_expected_image(Section& section, std::string_view ke
 }
 
 std::vector<std::string> read_calls(Reader& reader, const Node& node) {
-    std::vector<std::string> points;
-    for (int code = 1; code <= point_count; ++code) points.emplace_back(name_of(static_cast<Point>(code)));
+    std::vector<std::string> points = {"on_commit", "on_rollback", "on_committed"};
+    for (int code = 1; code <= native_point_count; ++code) points.emplace_back(name_of(static_cast<Point>(code)));
     std::vector<std::string> calls;
     for (const Node& item : reader.list(node)) {
         const std::string& call = calls.emplace_back(read_literal(reader, item));
         const std::string point = call.substr(call.rfind(' ') + 1);
-        if (point_named(point)) continue;
+        if (std::find(points.begin(), points.end(), point) != points.end()) continue;
         reader.error(item, fmt::format("there is no entry point {}", point),
                      suggestion(point, points) + "write `POINT` or `EXIT POINT`");
     }
@@ -183,6 +183,12 @@ void read_effects(Section& section, const std::string& own_table, Expectation& e
     }
     if (const Node* events = section.find("events")) expect.events = read_event_names(reader, *events);
     if (const Node* held = section.find("held")) expect.held = reader.number(*held, 0, UINT64_MAX);
+    if (const Node* skipped = section.find("skipped")) expect.skipped = reader.number(*skipped, 0, UINT64_MAX);
+    if (section.has("stopped")) section.read("stopped", expect.stopped.emplace());
+    if (const Node* messages = section.find("messages")) {
+        expect.messages.emplace();
+        for (const Node& item : reader.list(*messages)) expect.messages->push_back(read_literal(reader, item));
+    }
 }
 
 }  // namespace
@@ -212,6 +218,7 @@ Journal read_journal(Section& section, Journal inherited) {
     for (const auto& field : journal_texts) {
         if (const Node* text = header.find(field.first)) inherited.texts[text->key] = read_literal(reader, *text);
     }
+    header.read("partial", inherited.is_partial);
     header.finish();
     return inherited;
 }
@@ -226,6 +233,7 @@ std::optional<Step> read_change(Section& section) {
         step = Step{section.reader().place(*node), static_cast<Step::Kind>(kind)};
         read_images(section.reader(), *node, *step);
     }
+    if (step) section.read("fails", step->fails);
     return step;
 }
 

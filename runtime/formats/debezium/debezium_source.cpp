@@ -30,6 +30,14 @@ void DebeziumSource::describe(Event& event, std::string_view op) const {
     event.system = text(Member::Name);
     event.user = text(Member::User);
     event.job_number = text(Member::Thread);
+    for (const Member member : {Member::Lsn, Member::Gtid, Member::Scn, Member::ChangeLsn}) {
+        event.source_position = text(member);
+        if (!event.source_position.empty()) break;
+    }
+    if (event.source_position.empty()) {
+        event.source_file = text(Member::File);
+        event.source_position = text(Member::Pos);
+    }
 
     const std::string_view connector = text(Member::Connector);
     const bool is_mysql = connector == "mysql" || connector == "mariadb";

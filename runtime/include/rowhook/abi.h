@@ -37,7 +37,12 @@ enum {
     RH_BEFORE_DELETE = 7,
     RH_AFTER_DELETE = 8,
     RH_BEFORE_REFRESH = 9,
-    RH_AFTER_REFRESH = 10
+    RH_AFTER_REFRESH = 10,
+    /* For native exits alone, and `points:` does not narrow them. Since revision 4. */
+    RH_TRANSACTION_BEGIN = 11,
+    RH_TRANSACTION_END = 12,
+    RH_BEFORE_COMMIT = 13,
+    RH_SET_ASIDE = 14
 };
 
 /* How a native call ends. At an after point, skip and handled have no write left to prevent. */
@@ -45,7 +50,8 @@ enum {
     RH_RESULT_OK = 0,      /* Go on. */
     RH_RESULT_SKIP = 1,    /* Leave the write out and call no further exit. What the exits wrote stays. */
     RH_RESULT_HANDLED = 2, /* Leave the write out, but call the after exits. What the exits wrote stays. */
-    RH_RESULT_FAIL = 3     /* Undo the change with all that its exits wrote, and follow `on_error`. */
+    RH_RESULT_FAIL = 3,    /* Undo the change with all that its exits wrote, and follow `on_error`. */
+    RH_RESULT_STOP = 4     /* As OK, and the subscription stops after this source transaction. Since revision 4. */
 };
 
 enum {
@@ -141,9 +147,9 @@ typedef struct rh_rows {
 /* Where a change comes from. Strings end in NUL, and are empty where the source does not tell. */
 typedef struct rh_journal_header {
     uint32_t size;
-    char code; /* R streamed, U refresh, F table level */
+    char code; /* R streamed, U refresh, F table level, C around a transaction */
     /* PT insert, RR refreshed row, UB and UP before and after an update, DL delete, CR clear, RS clear for a refresh.
-     * Two blanks for an image that the operation lacks. */
+     * SC and CM are a transaction's begin and end. Two blanks for an image that the operation lacks. */
     char entry_type[3];
     uint64_t sequence;      /* The change's number in the subscription (Kafka: in its partition); stable. */
     uint64_t record_number; /* The row's number in a refresh. */
@@ -162,6 +168,8 @@ typedef struct rh_journal_header {
     const char* program;
     const uint8_t* absent; /* One byte for each column of the image, 1 where it is absent. */
     rh_call* call;         /* The call that this header belongs to. */
+    /* The place in the source's own log: an LSN, an SCN or a GTID. Since revision 4. */
+    const char* source_position;
 } rh_journal_header;
 
 enum { RH_PARAM_NULL = 0, RH_PARAM_SCALAR = 1, RH_PARAM_LIST = 2, RH_PARAM_MAP = 3 };
@@ -380,6 +388,8 @@ struct rh_host {
     int32_t (*lookup)(rh_call* call, const rh_lookup* lookup, const rh_value* key, size_t count, const rh_image** row);
     int32_t (*expect)(rh_call* call, const rh_lookup* lookup, const rh_value* key, size_t count);
     int32_t (*show_upcoming)(rh_call* call, size_t index);
+    int32_t (*after_commit)(rh_call* call, const char* message, size_t length);
+    int32_t (*is_partial)(rh_call* call);
 };
 
 enum {
@@ -401,6 +411,20 @@ typedef struct rh_schema_change {
     const char* name;   /* Of the table, the column or the partition. */
     const char* former; /* After a rename, the name until now; else empty. */
 } rh_schema_change;
+
+enum {
+    RH_SKIPPED = 0, /* It has failed, and is dropped. */
+    RH_HELD = 1,    /* It has failed, and is in the error table. */
+    RH_WAITING = 2  /* It is in the error table behind a held change. */
+};
+
+/* Why a change has not been applied. It lasts until `on_set_aside` returns. */
+typedef struct rh_set_aside {
+    uint32_t size;
+    int32_t fate; /* RH_SKIPPED, RH_HELD or RH_WAITING */
+    const char* code;
+    const char* message;
+} rh_set_aside;
 
 typedef int32_t rh_point_function(void* self, rh_call* call);
 
@@ -431,7 +455,8 @@ typedef struct rh_exit {
     int32_t (*on_conflict)(void* self, rh_call* call, int32_t conflict);
     /* The target has committed all work since the last of these two. */
     void (*on_commit)(void* self);
-    /* Work was undone: one change, or a whole burst. Drop what was cached from it; changes can come again. */
+    /* Work was undone: one change, or a whole burst. Drop what was cached or gathered; changes can come again. With
+     * `on_commit` or `before_commit` too, all that has survived does come again before those are called. */
     void (*on_rollback)(void* self);
     /* A migration has been followed. It comes between two transactions, to an instance that was created with the new
      * definitions. Since revision 3. */
@@ -439,6 +464,18 @@ typedef struct rh_exit {
     /* Shows `count` changes to rows that are likely to come next; `rh_call_upcoming` points the call at each. It is a
      * hint: it can be left out, and a failure in it is only logged. Since revision 4. */
     void (*on_upcoming)(void* self, rh_call* call, size_t count);
+
+    /* Since revision 4. A message of `rh_call_after_commit` has committed. These come in order, before `on_commit`. */
+    void (*on_committed)(void* self, const char* message, size_t length);
+    /* Before the table's first change in a source transaction, and after that transaction's last change. The call has
+     * no images, and the journal header of that first change. A failure is that of the whole transaction. */
+    rh_point_function* on_transaction_begin;
+    rh_point_function* on_transaction_end;
+    /* Just before the target commits changes to the table. The call has no images. A failure stops the run. */
+    rh_point_function* before_commit;
+    /* A change is skipped on error, or goes to the error table. The call has its source images. A failure stops the
+     * run. */
+    int32_t (*on_set_aside)(void* self, rh_call* call, const rh_set_aside* why);
 } rh_exit;
 
 #ifdef __cplusplus

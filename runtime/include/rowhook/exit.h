@@ -250,6 +250,16 @@ static inline int32_t rh_call_put(rh_call* call, const char* path, const char* b
     return call->host->put(call, path, bytes, length);
 }
 
+/* Has the message handed to the exit's `on_committed` after the commit, if this change is part of it. */
+static inline int32_t rh_call_after_commit(rh_call* call, const char* message, size_t length) {
+    return call->host->after_commit(call, message, length);
+}
+
+/* Whether the exit may not see all of this source transaction, as during a load. */
+static inline int rh_call_is_partial(rh_call* call) {
+    return call->host->is_partial(call);
+}
+
 /* Adds to a counter that the summary shows. It is undone with the change. */
 static inline int32_t rh_call_count(rh_call* call, const char* counter, int64_t amount) {
     return call->host->count(call, counter, amount);

@@ -15,7 +15,7 @@
 // cpp/value.hpp   Value, Column, Table
 // cpp/hash.hpp    HashKey
 // cpp/json.hpp    JsonPath, JsonMatches
-// cpp/result.hpp  ok, skip, handled, fail, retry, Error
+// cpp/result.hpp  ok, skip, handled, stop, fail, retry, Error
 // cpp/decimal.hpp Decimal
 #pragma once
 
@@ -56,6 +56,19 @@ struct SchemaChange {
     std::string_view former;  ///< After a rename, the name until now; else empty.
 };
 
+/// Why a change has not been applied. Its text is good until `on_set_aside` returns.
+struct SetAside {
+    enum class Fate {
+        skipped = RH_SKIPPED,  ///< It has failed, and is dropped.
+        held,                  ///< It has failed, and is in the error table.
+        waiting,               ///< It is in the error table behind a held change.
+    };
+
+    Fate fate;
+    std::string_view code;
+    std::string_view message;
+};
+
 /// Override the points that you need: the exit is called at those alone. It can have a constructor from `Setup&`.
 ///
 /// There is one instance for each table that lists the exit. It is called by one thread at a time, in source order, and
@@ -81,7 +94,8 @@ public:
 
     /// The target has committed all work since the last of these two. An exception in either is logged.
     virtual void on_commit() {}
-    /// Work was undone: one change, or a whole burst. Drop what was cached from it; changes can come again.
+    /// Work was undone: one change, or a whole burst. Drop what was cached or gathered; changes can come again. With
+    /// `on_commit` or `before_commit` too, all that has survived does come again before those are called.
     virtual void on_rollback() {}
     /// A migration has been followed. It comes between two transactions, to an instance that was constructed with the
     /// new definitions. An exception in it is logged.
@@ -90,6 +104,19 @@ public:
     /// Shows changes to rows that are likely to come next, so that one query or one request can serve them all. It is a
     /// hint: a change can come without it or not come at all, and an exception in it is only logged.
     virtual void on_upcoming(Upcoming&) {}
+
+    /// A message of `Call::after_commit` has committed. These come in order, before `on_commit`. An exception is
+    /// logged.
+    virtual void on_committed(std::string_view) {}
+    /// Before the table's first change in a source transaction, and after that transaction's last change. The call has
+    /// no images, and the journal header of that first change. A failure is that of the whole transaction.
+    virtual Result on_transaction_begin(Call&) { return ok(); }
+    virtual Result on_transaction_end(Call&) { return ok(); }
+    /// Just before the target commits changes to the table. The call has no images. A failure stops the run.
+    virtual Result before_commit(Call&) { return ok(); }
+    /// A change is skipped on error, or goes to the error table. The call has its source images. A failure stops the
+    /// run.
+    virtual Result on_set_aside(Call&, const SetAside&) { return ok(); }
 };
 
 namespace detail {
@@ -177,6 +204,15 @@ struct ROWHOOK_HIDDEN Instance {
         }
     }
 
+    static void tell_of_message(void* self, const char* message, std::size_t length) noexcept {
+        tell<&Exit::on_committed>(self, std::string_view(message, length));
+    }
+
+    static std::int32_t tell_of_set_aside(void* self, rh_call* raw, const rh_set_aside* why) noexcept {
+        const SetAside view{SetAside::Fate{why->fate}, why->code, why->message};
+        return guarded(raw, [&](Call& call) { return exit_of(self).on_set_aside(call, view); });
+    }
+
     static void tell_of_change(void* self, const rh_schema_change* raw) noexcept {
         tell<&Exit::on_schema_change>(self, SchemaChange{SchemaChange::Kind{raw->kind}, raw->name, raw->former});
     }
@@ -222,6 +258,11 @@ ROWHOOK_HIDDEN rh_exit describe() {
     ROWHOOK_BIND(on_rollback, template tell<&Exit::on_rollback>)
     ROWHOOK_BIND(on_schema_change, tell_of_change)
     ROWHOOK_BIND(on_upcoming, show_upcoming)
+    ROWHOOK_BIND(on_committed, tell_of_message)
+    ROWHOOK_BIND_POINT(on_transaction_begin)
+    ROWHOOK_BIND_POINT(on_transaction_end)
+    ROWHOOK_BIND_POINT(before_commit)
+    ROWHOOK_BIND(on_set_aside, tell_of_set_aside)
     return described;
 }
 

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "publisher.hpp"
 #include "violation.hpp"
 
 namespace sim {
@@ -88,6 +90,41 @@ void audit_side_effects(const Scenario& scenario, Site& site, const Model& model
     for (std::size_t index = 0; index < scenario.targets.size(); ++index)
         require_all(model.target(index).puts, puts, "put");
     require_committable(puts, model, "put");
+}
+
+std::size_t PublishingAudit::run(const Scenario& scenario, Site& site, const Model& model) {
+    std::size_t count = 0;
+    for (std::size_t index = 0; index < scenario.targets.size(); ++index)
+        count += compare(fmt::format("d{}", index), model.target(index).published);
+    for (std::size_t level = 0; scenario.maps_publish && level < site.config().maps.size(); ++level) {
+        Tables tables = site.read(site.config().maps[level].targets.front()).first;
+        std::vector<std::string> calls;
+        for (const Image& row : tables["calls"]) calls.push_back(row.at("call"));
+        count += compare(fmt::format("m{}", level), std::move(calls));
+    }
+    may_lose_ = false;
+    return count;
+}
+
+std::size_t PublishingAudit::compare(const std::string& target, std::vector<std::string> committed) {
+    const auto without = [](std::vector<std::string> all, std::vector<std::string> some) {
+        std::sort(all.begin(), all.end());
+        std::sort(some.begin(), some.end());
+        std::vector<std::string> rest;
+        std::set_difference(all.begin(), all.end(), some.begin(), some.end(), std::back_inserter(rest));
+        return rest;
+    };
+    const std::vector<std::string> due = without(committed, audited_[target]);
+    audited_[target] = std::move(committed);
+    const Published told = std::exchange(published()[target], {});
+    for (const std::vector<std::string>* found : {&told.gathered, &told.messages}) {
+        const char* const way = found == &told.gathered ? "on_commit" : "a message";
+        if (const auto extra = without(*found, due); !extra.empty())
+            throw Violation(fmt::format("{} has published `{}`, which {} did not commit", way, extra.front(), target));
+        if (const auto lost = without(due, *found); !lost.empty() && !may_lose_)
+            throw Violation(fmt::format("{} has not published `{}`, which {} committed", way, lost.front(), target));
+    }
+    return told.gathered.size();
 }
 
 }  // namespace sim

@@ -18,4 +18,19 @@ bool audit(const Scenario& scenario, Site& site, Model& model, std::size_t arriv
 /// The same for what is written outside the targets' transactions: calls of the nested map, and puts.
 void audit_side_effects(const Scenario& scenario, Site& site, const Model& model);
 
+/// Holds what exits have published since the last time against what has committed since then.
+class PublishingAudit {
+public:
+    /// Something has happened that may keep a commit from the exits, but never makes them publish more.
+    void excuse_losses() { may_lose_ = true; }
+    /// Returns how many changes have been published. No command may be running.
+    std::size_t run(const Scenario& scenario, Site& site, const Model& model);
+
+private:
+    std::size_t compare(const std::string& target, std::vector<std::string> committed);
+
+    std::map<std::string, std::vector<std::string>> audited_;  ///< By target, and sorted.
+    bool may_lose_ = false;
+};
+
 }  // namespace sim

@@ -174,6 +174,15 @@ void draw_deliveries(Dice& dice, Scenario& scenario) {
     }
 }
 
+void draw_publishers(Dice& dice, Scenario& scenario) {
+    using Publishes = Entry::Publishes;
+    if (!dice.percent(50)) return;
+    for (Entry& entry : scenario.entries) entry.publishes = dice.pick({Publishes::Before, Publishes::After});
+    if (dice.percent(30) && scenario.entries.size() > 1) scenario.entries.back().publishes = Publishes::Nothing;
+    scenario.exits_see_transactions = scenario.whole_transactions && dice.percent(60);
+    scenario.maps_publish = dice.percent(50);
+}
+
 }  // namespace
 
 Scenario::Scenario(Dice dice)
@@ -197,6 +206,7 @@ Scenario::Scenario(Dice dice)
         entries.push_back(draw_entry(dice, *this, is_isolated && entries.empty()));
     draw_records(dice, *this, is_isolated);
     draw_deliveries(dice, *this);
+    draw_publishers(dice, *this);
 }
 
 bool Scenario::ends_transaction(std::size_t index) const {

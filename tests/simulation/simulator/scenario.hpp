@@ -43,6 +43,8 @@ struct ExitPlan {
 
 struct Entry {
     enum class Kind { Standard, Keyless, Shared, Adaptive, Audit, Summarize, ConsolidateOne, ConsolidateMany };
+    /// By an exit that stands first at the before points, or last at the after points.
+    enum class Publishes { Nothing, Before, After };
     enum class Conflict { None, SourceWins, TargetWins, Largest };
 
     std::string source;
@@ -57,6 +59,7 @@ struct Entry {
     bool retries = false;
     Policy policy = Policy::Stop;
     std::optional<ExitPlan> exit;
+    Publishes publishes = Publishes::Nothing;
 
     [[nodiscard]] bool consolidates() const { return kind >= Kind::ConsolidateOne; }
     /// Whether it adds the column `extra` when the source gains it; the others ignore it.
@@ -92,6 +95,8 @@ struct Scenario {
     bool is_on_sqlite = false;
     bool whole_transactions = false;
     bool is_sealed = false;
+    bool exits_see_transactions = false;  ///< Those that publish. It stands in for `error_unit: transaction`.
+    bool maps_publish = false;
     std::string fetch_unit;
     std::vector<TargetPlan> targets;
     /// Exits run the first map, which hands each row on to the second, if there is one.

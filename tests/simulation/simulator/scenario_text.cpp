@@ -48,6 +48,22 @@ std::string exit_text(const Scenario& scenario, const Entry& entry) {
     return text + "}";
 }
 
+std::string publisher_text(const char* name, const char* points, const std::string& params) {
+    return fmt::format("{{library: '{}', name: {}, points: [{}], protects: false, params: {{{}}}}}", EXIT_LIBRARY, name,
+                       points, params);
+}
+
+std::string exits_text(const Scenario& scenario, const Entry& entry) {
+    std::string own = entry.exit ? exit_text(scenario, entry) : "";
+    if (entry.publishes == Entry::Publishes::Nothing) return own;
+    const bool is_first = entry.publishes == Entry::Publishes::Before;
+    std::string publisher = publisher_text(
+        scenario.exits_see_transactions ? "whole_publisher" : "publisher", is_first ? "1, 3, 5, 7" : "2, 4, 6, 8",
+        fmt::format("entry: {}, target: d{}", &entry - scenario.entries.data(), entry.into));
+    if (own.empty()) return publisher;
+    return is_first ? publisher + ", " + own : own + ", " + publisher;
+}
+
 std::string entry_text(const Scenario& scenario, const Entry& entry) {
     std::string text = fmt::format("      - {{source: public.{}, schema: *rows, target: {}, into: d{}{}", entry.source,
                                    entry.target, entry.into, mapping_text(entry));
@@ -57,7 +73,7 @@ std::string entry_text(const Scenario& scenario, const Entry& entry) {
     if (entry.suppresses_deletes) text += ", suppress: [delete]";
     text += fmt::format(", on_error: {}", entry.retries ? "retry" : word(entry.policy));
     if (entry.retries) text += fmt::format(", retry: {{then: {}}}", word(entry.policy));
-    if (entry.exit) text += fmt::format(",\n         exits: [{}]", exit_text(scenario, entry));
+    text += fmt::format(",\n         exits: [{}]", exits_text(scenario, entry));
     return text + "}\n";
 }
 
@@ -91,7 +107,8 @@ subscriptions:
 )",
         is_spool ? "spool" : "file", is_spool ? "inbox" : "inbox/changes.jsonl", scenario.drops_resent,
         scenario.deletes_files ? "delete" : "keep", scenario.fetch_unit,
-        scenario.whole_transactions ? "transaction" : "change", scenario.is_sealed ? "a secret" : "none");
+        scenario.whole_transactions && !scenario.exits_see_transactions ? "transaction" : "change",
+        scenario.is_sealed ? "a secret" : "none");
     for (std::size_t index = 0; index < scenario.targets.size(); ++index) {
         const std::string name = fmt::format("d{}", index);
         text += fmt::format("      {}: {}\n", name, target_text(scenario.targets[index], name));
@@ -106,12 +123,13 @@ subscriptions:
     text += "maps:\n";
     for (std::size_t index = 0; index < scenario.nested.size(); ++index) {
         const std::string name = fmt::format("m{}", index);
-        const std::string relay = fmt::format("{{library: '{}', points: [4], params: {{relays: true}}}}", EXIT_LIBRARY);
+        std::string exits = scenario.maps_publish ? publisher_text("publisher", "3", "target: " + name) + ", " : "";
+        if (index + 1 < scenario.nested.size())
+            exits += fmt::format("{{library: '{}', points: [4], params: {{relays: true}}}}", EXIT_LIBRARY);
         text += fmt::format(
             "  {0}:\n    targets: {{{0}: {1}}}\n"
-            "    tables: [{{source: calls, schema: {{columns: [{{name: call, type: text}}]}}{2}}}]\n",
-            name, target_text(scenario.nested[index], name),
-            index + 1 < scenario.nested.size() ? ", exits: [" + relay + "]" : "");
+            "    tables: [{{source: calls, schema: {{columns: [{{name: call, type: text}}]}}, exits: [{2}]}}]\n",
+            name, target_text(scenario.nested[index], name), exits);
     }
     return text;
 }

@@ -103,6 +103,7 @@ private:
         const rh::Outcome outcome = subscription.stream();
         if (outcome.failure) rh::log::error(rh::describe(*outcome.failure));
         const bool would_stop = audit(scenario_, site_, model_, arrived_);
+        audit_publishing(faults);
 
         if (!faults.has_crashed() && (!faults.has_lost_reply() || (!outcome.failure && all_are_servers()))) {
             const rh::Counts counts = subscription.report().own.total();
@@ -149,6 +150,19 @@ private:
     [[nodiscard]] bool all_are_servers() const {
         return !scenario_.is_on_sqlite && std::all_of(scenario_.targets.begin(), scenario_.targets.end(),
                                                       [](const TargetPlan& target) { return target.is_server; });
+    }
+
+    /// An edit beside a run comes between two of its bursts, when that has told its exits of all that it has committed.
+    void audit_publishing(const Faults& faults) {
+        const bool maps_are_servers = std::all_of(scenario_.nested.begin(), scenario_.nested.end(),
+                                                  [](const TargetPlan& target) { return target.is_server; });
+        const bool may_lose =
+            faults.has_crashed() ||
+            (faults.has_lost_reply() && !(all_are_servers() && (maps_are_servers || !scenario_.maps_publish)));
+        if (may_lose) publishing_.excuse_losses();
+        const std::size_t count = publishing_.run(scenario_, site_, model_);
+        tally_.counts[Tally::published] += count;
+        if (count > 0 && faults.has_lost_reply() && !may_lose) tally_.add(Tally::published_past_lost_reply);
     }
 
     void get_past_stop() {
@@ -237,6 +251,7 @@ private:
         if (outcome.failure && !faults.any_struck())
             throw Violation("an edit of the error table failed for no reason: " + outcome.failure->cause);
         follow(!outcome.failure);
+        audit_publishing(faults);
         return !outcome.failure;
     }
 
@@ -244,6 +259,7 @@ private:
     Scenario scenario_;
     Site site_;
     Model model_;
+    PublishingAudit publishing_;
     Tally& tally_;
     std::size_t faulty_commands_;
     std::size_t commands_ = 0;

@@ -8,6 +8,7 @@
 #include "faults/faulty_source.hpp"
 #include "faults/faulty_target.hpp"
 #include "model/types/conform.hpp"
+#include "publisher.hpp"
 #include "violation.hpp"
 
 extern "C" const rh_exit* rowhook_exit();
@@ -45,6 +46,7 @@ Site::Site(const Scenario& scenario, std::string folder, Flaw flaw)
     : scenario_(scenario), folder_(std::move(folder)), flaw_(flaw) {
     fs::remove_all(folder_);
     fs::create_directories(folder_ + "/inbox");
+    published().clear();
     configure();
     create_strict_tables();
 }
@@ -129,6 +131,7 @@ std::unique_ptr<rh::Source> FaultyDrivers::open_source(const rh::PipelineConfig&
 }
 
 std::unique_ptr<rh::ExitLibrary> FaultyDrivers::load_exit(const rh::ExitConfig& config) {
+    if (const rh_exit* publisher = publisher_named(config.name)) return rh::link_exit(config, *publisher);
     return config.isolation.process ? rh::load_exit(config) : rh::link_exit(config, *rowhook_exit());
 }
 

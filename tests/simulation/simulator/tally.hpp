@@ -29,6 +29,8 @@ struct Tally {
         replay,
         discard,
         edit_beside_run,
+        published,
+        published_past_lost_reply,
         event_count
     };
     static constexpr std::array<const char*, event_count> names = {"seeds",
@@ -50,7 +52,9 @@ struct Tally {
                                                                    "runs stopped by a change",
                                                                    "replays",
                                                                    "discards",
-                                                                   "replays and discards beside a run"};
+                                                                   "replays and discards beside a run",
+                                                                   "changes published",
+                                                                   "commands that published all despite a lost reply"};
 
     void add(Event event) { ++counts[event]; }
 

@@ -309,3 +309,13 @@ TEST_CASE("check changes nothing, and tells of brokers that are down") {
     CHECK_CONTAINS(down.out + down.err, "cannot reach the brokers " + site.brokers);
     CHECK(times_in(down.err, "librdkafka") == 1);
 }
+
+TEST_CASE("an exit that sees source transactions is refused at the start") {
+    KafkaProject site;
+    site.insert(1, 1);
+    site.tables.insert(1, "exits: [{library: " + harness::exit_library("pipeline_auditor") + "}], ");
+    for (const char* command : {"check", "run"}) {
+        const harness::Finished finished = site.call(command, 8);
+        CHECK_CONTAINS(finished.out + finished.err, "needs whole source transactions, and Kafka splits them");
+    }
+}

@@ -26,6 +26,10 @@ enum class Point {
     after_delete,
     before_refresh,
     after_refresh,
+    on_transaction_begin,
+    on_transaction_end,
+    before_commit,
+    on_set_aside,
 };
 
 enum class Write { mapped = RH_WRITE_MAPPED, insert, update, upsert, delete_, delete_if_present };
@@ -77,6 +81,8 @@ public:
     Delivery delivery() const { return static_cast<Delivery>(raw()->delivery); }
     /// Part of a refresh or of a snapshot, and so no new event at the source.
     bool is_refresh() const { return delivery() != Delivery::streamed; }
+    /// Whether the exit may not see all of this source transaction, as during a load.
+    bool is_partial() const { return rh_call_is_partial(raw()) == 1; }
 
     /// The row as the source had it. Read-only.
     Image before() const { return Image(raw()->before); }
@@ -182,6 +188,9 @@ public:
     void put(std::string_view path, std::string_view bytes) {
         check(rh_call_put(raw_, std::string(path).c_str(), bytes.data(), bytes.size()));
     }
+
+    /// Has the message handed to the exit's `on_committed` after the commit, if this change is part of it.
+    void after_commit(std::string_view message) { check(rh_call_after_commit(raw_, message.data(), message.size())); }
 
     /// Adds to a counter that the summary shows.
     void count(std::string_view counter, std::int64_t amount = 1) {

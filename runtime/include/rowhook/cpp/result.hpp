@@ -28,7 +28,7 @@ private:
     std::string code_;
 };
 
-/// Made by `ok()`, `skip()`, `handled()`, `fail()` and `retry()`.
+/// Made by `ok()`, `skip()`, `handled()`, `stop()`, `fail()` and `retry()`.
 class [[nodiscard]] Result {
 public:
     explicit Result(std::int32_t kind) : kind_(kind) {}
@@ -63,6 +63,11 @@ ROWHOOK_HIDDEN inline Result skip() {
 /// Leave the write out, but call the after exits. What the exits wrote stays.
 ROWHOOK_HIDDEN inline Result handled() {
     return Result(RH_RESULT_HANDLED);
+}
+
+/// Go on, and stop the subscription once this source transaction has committed.
+ROWHOOK_HIDDEN inline Result stop() {
+    return Result(RH_RESULT_STOP);
 }
 
 /// Undo the change with all that its exits wrote, and follow `on_error`. The message is logged: keep row values out.

@@ -5,12 +5,14 @@
 #include <set>
 #include <utility>
 
+#include "config/policy.hpp"
+
 namespace rh::postgres {
 namespace {
 
 /// With these a failure reaches to the ends of its source transaction, so those must not be chosen by chance.
 bool depends_on_transactions(const PipelineConfig& pipeline) {
-    return pipeline.whole_transactions || pipeline.source->scope == Scope::Card ||
+    return takes_whole_transactions(pipeline) || pipeline.source->scope == Scope::Card ||
            std::ranges::any_of(pipeline.targets, [](const TargetConfig& target) {
                return target.commit_on_failure || target.scope == Scope::Card;
            });

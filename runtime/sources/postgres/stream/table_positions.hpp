@@ -41,6 +41,11 @@ public:
         return transaction.commit < front_.position;
     }
 
+    /// Whether no table is paused or behind, so that the transaction comes whole.
+    [[nodiscard]] bool all_take(const pgoutput::Begin& transaction) const {
+        return apart_.empty() && !is_replay(transaction);
+    }
+
     /// Between two transactions. True where a bookmark must now be saved.
     bool reach(const StreamPosition& place);
     /// Ends a source transaction with the bookmarks that have changed, and that of the stream.

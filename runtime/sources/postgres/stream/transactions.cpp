@@ -90,12 +90,13 @@ Origin Transactions::next_origin() {
         origin_ = {.timestamp = transaction_.time,
                    .commit_id = arena.copy(std::to_string(transaction_.xid)).data(),
                    .journal = config_.slot.c_str(),
-                   .system = arena.copy(PQhost(connection_.handle())).data()};
+                   .system = arena.copy(PQhost(connection_.handle())).data(),
+                   .is_partial = aligned_to_ != nullptr || !tables_.all_take(transaction_)};
     }
     Origin origin = *origin_;
     origin.sequence = ++sequence_;
     origin.digest = XXH3_64bits_withSeed(&frame_->position, sizeof frame_->position, place_.system);
-    origin.position = format_lsn(frame_->position, arena);
+    origin.source_position = origin.position = format_lsn(frame_->position, arena);
     return origin;
 }
 

@@ -106,6 +106,9 @@ std::optional<Policy> Model::attempt(Expected& target, Step step) const {
     if (!written.winner.empty()) target.tables["rowhook_conflicts"].push_back({{"winner", written.winner}});
     if (exit.before) use_services(target, step, "before", rows_before);
     if (calls_after) use_services(target, step, "after", rows.size());
+    const bool reaches_after = !is_skipped && written.winner != "target";
+    if (entry.publishes == Entry::Publishes::Before || (entry.publishes == Entry::Publishes::After && reaches_after))
+        target.published.push_back(fmt::format("{} {}", step.entry, step.record + 1));
     if (!is_skipped && !is_handled && written.winner != "target") ++target.applied;
     return std::nullopt;
 }

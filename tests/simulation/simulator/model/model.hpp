@@ -36,6 +36,7 @@ struct Expected {
     std::vector<Error> errors;
     std::vector<std::string> calls;  ///< Of the nested map.
     std::vector<std::string> puts;
+    std::vector<std::string> published;
     std::size_t applied = 0;
     std::size_t set_aside = 0;
 };

@@ -1,13 +1,11 @@
-#include "compare/spill.hpp"
+#include "state/spill.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
-namespace rh::comparison {
+namespace rh {
 namespace {
-
-constexpr std::size_t buffer_bytes = std::size_t{256} * 1024;
 
 using Size = std::uint64_t;
 
@@ -79,7 +77,7 @@ Value take_value(const char*& in) {
 template <class Write>
 std::uint64_t Spill::add_record(std::size_t most_bytes, Write write) {
     const std::size_t head = most_bytes < long_record ? 1 : 1 + sizeof(Size);
-    if (used_ + head + most_bytes > buffer_bytes && !buffer_.empty()) flush();
+    if (used_ + head + most_bytes > most_in_memory_ && !buffer_.empty()) flush();
     if (const std::size_t end = used_ + head + most_bytes; end > buffer_.size()) buffer_.resize(end);
     char* out = &buffer_[used_];
     const auto size = static_cast<Size>(write(out + head) - (out + head));
@@ -118,7 +116,13 @@ void Spill::copy(std::uint64_t place, void* out, std::size_t size) const {
     }
 }
 
-void Spill::read(std::uint64_t place, std::string& record) const {
+void Spill::clear() noexcept {
+    file_.reset();
+    flushed_ = 0;
+    used_ = 1;
+}
+
+std::uint64_t Spill::read(std::uint64_t place, std::string& record) const {
     std::uint8_t short_size = 0;
     copy(place++, &short_size, 1);
     Size size = short_size;
@@ -128,10 +132,11 @@ void Spill::read(std::uint64_t place, std::string& record) const {
     }
     record.resize(size);
     copy(place, record.data(), size);
+    return place + size;
 }
 
 MutableRow SpiltRow::read(const Spill& spill, std::uint64_t place) {
-    spill.read(place, record_);
+    next_place_ = spill.read(place, record_);
     values_.clear();
     const char* in = record_.data();
     number_ = static_cast<std::uint64_t>(take_value(in).as_integer());
@@ -139,4 +144,4 @@ MutableRow SpiltRow::read(const Spill& spill, std::uint64_t place) {
     return values_;
 }
 
-}  // namespace rh::comparison
+}  // namespace rh
