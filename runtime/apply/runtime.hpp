@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "apply/migrate/comparison.hpp"
@@ -31,7 +32,9 @@ struct RunOptions {
     std::function<void(const Batch*)> on_read;
     BurstObserver* observer = nullptr;
     bool approves_migrations = false;  ///< `rowhook migrate`.
-    Compare compare;                   ///< Without it no table can be compared with its source.
+    /// The tables, by their qualified names, in which the operator has checked what the entry hides.
+    std::vector<std::string> masks_checked;
+    Compare compare;  ///< Without it no table can be compared with its source.
 };
 
 /// What one subscription keeps while its connections come and go.

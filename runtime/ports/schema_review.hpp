@@ -27,6 +27,8 @@ struct Migration {
     std::vector<MemberIdentity> detached;  ///< Those of `left` whose names the target now takes as tables of their own.
     /// Names that now mean another column, each with the name of the column that had it; empty where that is gone.
     std::vector<std::pair<std::string, std::string>> reused_names;
+    /// Why the columns of a table that has replaced another may not be those of the same names; empty if they seem so.
+    std::string doubt_of_columns;
     bool has_new_key = false;
     bool sends_less = false;  ///< The publication has stopped sending an operation.
 

@@ -122,7 +122,7 @@ TEST_CASE("linked tables are refreshed together") {
 
 TEST_CASE("an exit can let refreshed rows pass") {
     StreamProject site;
-    site.tables(entry("t", "exits: [" + witness("points: all, on_refresh: bypass") + "]"));
+    site.tables(entry("t", "exits: [" + witness("points: all, on_refresh: bypass, protects: false") + "]"));
     site.write("t.csv", "id,n\n1,5\n");
     CHECK_STATUS(refresh(site), 0);
     CHECK(site.read("calls.txt") == "9 10 ");

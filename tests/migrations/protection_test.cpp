@@ -1,5 +1,8 @@
 #include <csignal>
+#include <string>
+#include <vector>
 
+#include "generator.hpp"
 #include "migrated.hpp"
 
 namespace {
@@ -12,7 +15,96 @@ std::string names_in_target(const Link& link) {
         "'sqlite_*' ORDER BY 1");
 }
 
+constexpr const char* one_secret =
+    "CREATE TABLE t (id int PRIMARY KEY, hidden text, note text); INSERT INTO t VALUES (1, 'SECRET', 'hello');";
+
+std::string masking(const std::string& hidden, const std::string& clear) {
+    return "{source: t, clear: [id, " + clear + "], exits: [{stock: mask, params: {columns: [" + hidden + "]}}]}";
+}
+
+std::string swap_names_in(const std::string& table) {
+    const std::string rename = "ALTER TABLE " + table + " RENAME ";
+    return rename + "hidden TO x; " + rename + "note TO hidden; " + rename + "x TO note; ";
+}
+
+/// For a table whose secret is now called `note`: nothing loads it until the user has said that the masks are right.
+void check_waits_for_word(const Link& link, const std::string& cause) {
+    CHECK_CONTAINS(link.expect(12), cause);
+    link.expect(8, {"refresh"});
+    link.expect(4, {"verify", "--repair"});
+    link.expect(12, {"migrate", "--masks-checked", "public.other"});
+    const std::vector<std::string> way_on = printed_command(link.expect(12, {"migrate"}));
+    CHECK(way_on == std::vector<std::string>{"migrate", "--masks-checked", "public.t"});
+    for (const std::string& table : split(names_in_target(link), "; "))
+        CHECK_LACKS(link.target("SELECT * FROM " + table), "SECRET");
+
+    link.configure(masking("note", "hidden"), "", follow);
+    link.expect(0, way_on);
+    link.source.query("INSERT INTO t (id, note, hidden) VALUES (2, 'SECRET', 'hello')");
+    link.expect(0);
+    CHECK(link.target("SELECT id, note, hidden FROM t ORDER BY id") == "1|***|hello; 2|***|hello");
+}
+
 }  // namespace
+
+TEST_CASE("where a hidden value may have passed to another name, only the user's word on the masks goes on") {
+    Link link(one_secret);
+    link.configure(masking("hidden", "note"), "", follow);
+    link.expect(0);
+    const std::string copy_old = "CREATE TABLE t (LIKE old INCLUDING ALL); INSERT INTO t SELECT * FROM old; ";
+    const std::string set_aside = "ALTER TABLE t RENAME TO old; ";
+    SUBCASE("in a copy that replaces the table") {
+        link.source.query(swap_names_in("t") + set_aside + copy_old + "DROP TABLE old");
+        check_waits_for_word(link, "it has note where hidden was");
+    }
+    SUBCASE("in a copy with the stored order, while the former table shows the swap") {
+        link.source.query(swap_names_in("t") + set_aside +
+                          "CREATE TABLE t (id int PRIMARY KEY, hidden text, note text); "
+                          "INSERT INTO t SELECT id, hidden, note FROM old");
+        check_waits_for_word(link, "has passed to another column of the former table");
+    }
+    SUBCASE("in a copy that takes the name after a rename has been followed") {
+        link.source.query(set_aside);
+        link.expect(0);
+        link.source.query(swap_names_in("old") + copy_old + "DROP TABLE old");
+        check_waits_for_word(link, "it has note where hidden was");
+    }
+    SUBCASE("in the table itself") {
+        link.source.query(swap_names_in("t"));
+        check_waits_for_word(link, "has another column under the name");
+    }
+}
+
+TEST_CASE("a protected table that was replaced while it had no entry is held to its former columns") {
+    Link link(std::string(one_secret) + "CREATE TABLE other (id int PRIMARY KEY)");
+    const std::string both = masking("hidden", "note") + ", {source: other}";
+    link.configure(both, "", follow);
+    link.expect(0);
+    link.configure("{source: other}");
+    link.expect(0, {"migrate"});
+    link.configure(both, "", follow);
+    link.source.query("DROP TABLE t");
+    link.source.query(
+        "CREATE TABLE t (id int PRIMARY KEY, note text, hidden text); INSERT INTO t VALUES (1, 'SECRET')");
+    CHECK_CONTAINS(link.expect(8, {"refresh"}), "is another table now");
+    CHECK_CONTAINS(link.expect(12, {"migrate"}), "--masks-checked public.t");
+    CHECK(link.target("SELECT * FROM t") == "1|***|hello");
+}
+
+TEST_CASE("a protected table that is replaced by its like is followed, and one with another type is not") {
+    Link link(one_secret);
+    link.configure(masking("hidden", "note"), "", follow);
+    link.expect(0);
+    const std::string replace =
+        "CREATE TABLE n (LIKE t INCLUDING ALL); INSERT INTO n SELECT id + 1, hidden, note FROM t; DROP TABLE t; "
+        "ALTER TABLE n RENAME TO t; ";
+    link.source.query(replace);
+    link.expect(0);
+    CHECK(link.target("SELECT * FROM t") == "2|***|hello");
+    link.source.query(replace + "ALTER TABLE t ALTER note TYPE varchar(9)");
+    expect_stop(link, "its column note has another type");
+    CHECK(link.target("SELECT * FROM t") == "3|***|hello");
+}
 
 TEST_CASE("a glob takes no table that appears beside a protected one until it is named, and the others flow") {
     Link link(std::string(two_partitions) + "CREATE TABLE other (id int PRIMARY KEY)");
@@ -41,6 +133,9 @@ TEST_CASE("a protected table stays masked through a rename, and through a swap i
         "ALTER TABLE t RENAME TO t_old; ALTER TABLE t_old RENAME v TO w; INSERT INTO t_old VALUES (4, 'd')");
     link.expect(0);
     CHECK(link.target("SELECT count(*), max(w) FROM t_old") == "4|***");
+    const std::string status = link.expect(0, {"status"});
+    CHECK_CONTAINS(status, "t_old into t_old: ");
+    CHECK_LACKS(status, "into t: ");
     link.source.query(
         "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'n'); INSERT INTO t_old VALUES (5, "
         "'e')");

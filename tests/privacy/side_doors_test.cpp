@@ -118,10 +118,14 @@ TEST_CASE_FIXTURE(People, "a refresh and a repair go through a mask, whatever on
 
 TEST_CASE_FIXTURE(People, "a repair is refused where it would write a value that nothing has hidden") {
     changes(person(1));
-    SUBCASE("a user's exit is bypassed") {
+    SUBCASE("a user's exit is bypassed, which refuses every other start too") {
         write("t.csv", fmt::format("id,email,note\n1,a{0}@x,hello\n", secret));
         entry("refresh: {csv: t.csv}, " + own_mask("on_refresh: bypass"));
+        for (const char* command : {"check CONFIG", "run CONFIG", "refresh CONFIG"})
+            CHECK_SAYS(expect(8, command), "protects: false");
+        entry("refresh: {csv: t.csv}, " + own_mask("on_refresh: call"));
         expect(0);
+        entry("refresh: {csv: t.csv}, " + own_mask("on_refresh: bypass"));
         CHECK_SAYS(expect(8, "verify CONFIG --repair"), "on_refresh: bypass");
     }
     SUBCASE("both sides have a new column") {

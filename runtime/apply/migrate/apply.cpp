@@ -88,6 +88,9 @@ void Migrator::apply(Targets& targets) {
         target.commit();
         for (TableDecision* decision : own) {
             memory_.findings.erase(decision->before.part);
+            const Migration& migration = decision->table.migration;
+            if (!migration.doubt_of_columns.empty() || !migration.reused_names.empty())
+                memory_.masks_taken.insert(decision->after.part);
             for (MigrationMemory::Notices& earlier : memory_.notices) {
                 if (earlier.source == decision->before.qualified_name())
                     earlier.source = decision->after.qualified_name();
@@ -106,8 +109,9 @@ void Migrator::apply(TableDecision& decision, TargetTransaction& target) {
     state::BookmarkTable bookmarks(target.connection(), pipeline_.name);
     save_bookmark(bookmarks, stored, source_.revise(decision.table.stored, after, decision.revision));
     if (before.part != after.part) {
-        // It has no members, so it stands for no relation.
-        save_bookmark(bookmarks, stored, source_.revise(decision.table.stored, {.part = before.part}, Revision::Lapse));
+        // It has no members, so it stands for no relation. A table that takes the old name is held to its columns.
+        const TableIdentity vacated{.part = before.part, .id = after.id, .columns = after.columns};
+        save_bookmark(bookmarks, stored, source_.revise(decision.table.stored, vacated, Revision::Lapse));
     }
     move_records(decision, pipeline_.name);
     target.table_watch().forget(before.target);

@@ -30,6 +30,8 @@ struct MigrationMemory {
     std::vector<Notices> notices;             ///< That the exits have yet to be given.
     std::shared_ptr<RunningComparison> comparison;
     std::set<std::string> postponed;  ///< The parts of the tables that wait for it.
+    /// Those for which the word on their masks has been used. It does not cover a table that replaces them later.
+    std::set<std::string> masks_taken;
 };
 
 }  // namespace rh

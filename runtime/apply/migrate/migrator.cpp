@@ -7,6 +7,7 @@
 #include "apply/commit/lost_tables.hpp"
 #include "apply/migrate/rows.hpp"
 #include "apply/migrate/running_comparison.hpp"
+#include "config/policy.hpp"
 #include "config/table_names.hpp"
 #include "load/clearing.hpp"
 #include "state/errors.hpp"
@@ -61,7 +62,18 @@ void Migrator::decide(ReviewedTable& table) {
     TableIdentity& identity = decision.after;
     decision.position = review_.position;
     decision.present_name = identity.target;
-    if (table.has_lapsed && is_left_to_existing(decision)) return decisions_.pop_back();
+    decision.are_masks_checked = std::ranges::count(runtime_.options.masks_checked, identity.qualified_name()) > 0 &&
+                                 !memory_.masks_taken.contains(identity.part);
+    const bool needs_word = !table.migration.doubt_of_columns.empty() && is_protected(rule);
+    if (needs_word && !decision.are_masks_checked)
+        return decision.stop_for_masks("is another table now, and " + table.migration.doubt_of_columns);
+    if (table.has_lapsed && is_left_to_existing(decision)) {
+        if (!needs_word) return decisions_.pop_back();
+        // It stays lapsed, but as the table that the word was given for.
+        decision.revision = Revision::Lapse;
+        decision.must_save = true;
+        return;
+    }
     const bool has_moved = table.migration.changes_shape() || table.migration.moves_partitions();
     decision.must_save = has_moved || identity.doubt > decision.before.doubt;
     recall_finding(decision);
@@ -281,9 +293,11 @@ void add_way_on(Failure& failure, const Runtime& runtime, const PipelineConfig& 
                 "`ignore`";
     }
     for (const char* name : {"migrate", "refresh", "errors replay", "errors discard", "reset --drop-slot"}) {
-        const std::string bare = fmt::format("`rowhook {}`", name);
-        if (const std::size_t at = failure.advice.find(bare); at != std::string::npos)
-            failure.advice.replace(at, bare.size(), "`" + command_for(runtime, pipeline, name) + "`");
+        const std::string bare = fmt::format("`rowhook {}", name);
+        const std::size_t at =
+            std::min(failure.advice.find(bare + "`"), failure.advice.find(bare + " --masks-checked"));
+        if (at != std::string::npos)
+            failure.advice.replace(at, bare.size(), "`" + command_for(runtime, pipeline, name));
     }
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "apply/migrate/table_decision.hpp"
+#include "apply/privacy/handling.hpp"
 #include "config/history.hpp"
 #include "config/policy.hpp"
 #include "load/clearing.hpp"
@@ -132,6 +133,13 @@ private:
         decision_.suspect(Doubt::Sure, event + ", which the target has as an empty table");
     }
 
+    /// Whether the entry hides what is called `name`, and may not hide it once it is called `owner`.
+    [[nodiscard]] bool may_lose_cover(const std::string& name, const std::string& owner) const {
+        const std::vector<std::string> hidden = hidden_names(rule_);
+        return std::ranges::any_of(rule_.exits, may_hide_values) ||
+               (std::ranges::count(hidden, name) > 0 && std::ranges::count(hidden, owner) == 0);
+    }
+
     /// The name in a rule would come to mean the other column, and the one that it meant would lose its mask.
     void check_reused_names() {
         for (const auto& [name, owner] : migration_.reused_names) {
@@ -142,6 +150,8 @@ private:
                 decision_.stop_for(
                     event,
                     fmt::format("name {} in the entry's mask, `exclude` or `clear`, and run `rowhook migrate`", owner));
+            } else if (may_lose_cover(name, owner) && !decision_.are_masks_checked) {
+                decision_.stop_for_masks(event);
             } else if (!decision_.is_approved && (mentions(rule_, name) || may_post(rule_))) {
                 decision_.stop_for(event + ", so see that its entry and its exits mean the right one");
             }
@@ -376,6 +386,13 @@ private:
 };
 
 }  // namespace
+
+void TableDecision::stop_for_masks(std::string event) {
+    stop_for(std::move(event),
+             fmt::format("a hidden value may now be under another name, so see that the entry's masks, `exclude` and "
+                         "exits hide the right columns, and then run `rowhook migrate --masks-checked {}`",
+                         shell_word(after.qualified_name())));
+}
 
 void decide_shape(TableDecision& decision, const SourceDriver& source, Arena& arena) {
     ShapeFollower(decision, source, arena).run();

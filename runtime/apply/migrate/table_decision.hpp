@@ -23,7 +23,8 @@ struct TableDecision {
     TableIdentity& after = table.migration.after;
     const TableRule& rule;
     Target& target;
-    const bool is_approved;  ///< The operator has run `rowhook migrate`.
+    const bool is_approved;          ///< The operator has run `rowhook migrate`.
+    bool are_masks_checked = false;  ///< With `--masks-checked` for this table.
     Sharing sharing = Sharing::Alone;
     std::uint64_t position = 0;  ///< Of the review.
 
@@ -50,6 +51,8 @@ struct TableDecision {
     void stop_for(std::string event, std::string advice = {}) {
         if (!stop || !advice.empty()) stop = Failure{Fault::Fatal, code::schema, std::move(event), std::move(advice)};
     }
+    /// For an event after which a hidden value can be under any name. `migrate` alone does not go on from it.
+    void stop_for_masks(std::string event);
     void suspect(Doubt how_much, std::string why) {
         after.suspect(how_much, std::move(why), position);
         table.is_due = false;

@@ -9,6 +9,23 @@
 #include "support/text.hpp"
 
 namespace rh {
+namespace {
+
+/// Any source can send a snapshot, so this is refused whether or not a load is due.
+std::optional<Failure> bypassed_exit(const TableRule& rule) {
+    for (const ExitConfig& exit : rule.exits) {
+        if (!exit.bypass_refresh || !may_hide_values(exit)) continue;
+        return Failure{Fault::Usage, code::config,
+                       fmt::format("the exit {} may hide values of {}, but would not see the rows of a load, a "
+                                   "refresh or a repair",
+                                   exit.name, rule.source),
+                       "take `on_refresh: bypass` off it, or give it `protects: false` if it hides nothing",
+                       exit.place};
+    }
+    return std::nullopt;
+}
+
+}  // namespace
 
 PrivacyCheck::PrivacyCheck(Runtime& runtime, const PipelineConfig& pipeline, const std::vector<Target*>& targets,
                            const TargetTables& tables, Problems& problems, bool streams)
@@ -89,6 +106,9 @@ void PrivacyCheck::check_exclusions_of_globs() {
 }
 
 void PrivacyCheck::finish(bool has_asked_source) {
+    for (const TableRule& rule : pipeline_.tables) {
+        if (std::optional<Failure> bypass = bypassed_exit(rule)) problems_.errors.push_back(std::move(*bypass));
+    }
     check_exclusions_of_globs();
     if (has_asked_source) check_linked_keys(pipeline_, targets_, tables_, finals_, problems_);
     if (!streams_ || source_traits(pipeline_).can_load) return;
@@ -106,13 +126,7 @@ void PrivacyCheck::finish(bool has_asked_source) {
 
 void require_safe_repair(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source, Target& target) {
     const TableRule& rule = pipeline.tables[source.rule];
-    for (const ExitConfig& exit : rule.exits) {
-        if (!exit.bypass_refresh || !may_hide_values(exit)) continue;
-        fail_usage(exit.place,
-                   fmt::format("a repair of {} would write rows that the exit {} has not seen, and it may hide values",
-                               source.qualified_name(), exit.name),
-                   "take `on_refresh: bypass` off it, or give it `protects: false` if it hides nothing");
-    }
+    if (std::optional<Failure> bypass = bypassed_exit(rule)) throw Error(std::move(*bypass));
     const log::Muted muted;
     Exits exits;
     const TablePlan plan(runtime, pipeline, source, target, exits, nullptr);

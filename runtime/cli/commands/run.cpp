@@ -16,6 +16,7 @@ Status run(const Arguments& arguments, bool approves_migrations) {
     for (const PipelineConfig* pipeline : chosen_pipelines(config, arguments)) {
         RunOptions options = run_options(arguments);
         options.approves_migrations = approves_migrations;
+        options.masks_checked = arguments.values("masks-checked");
         options.on_read = [&progress, pipeline, read = std::uint64_t{0}](const Batch* batch) mutable {
             if (batch != nullptr) read += batch->changes.size();
             if (batch != nullptr && batch->load) return progress.show(pipeline->name, *batch->load);
@@ -52,7 +53,10 @@ Command migrate_command() {
             "Run, and follow the schema changes that a run stops for",
             1,
             1,
-            {trace_option, log_values_option, json_option},
+            {{"masks-checked", "TABLE", "confirm that its entry hides the right columns; can be repeated"},
+             trace_option,
+             log_values_option,
+             json_option},
             [](const Arguments& arguments) { return run(arguments, true); }};
 }
 

@@ -84,8 +84,11 @@ TableSync TableRouting::make_sync(const RoutedTable& routed, const SourceTable& 
         if (bookmark.part != sync.part) continue;
         sync.state = TableState::of(bookmark);
         sync.has_lapsed = has_lapsed(bookmark);
-        if (std::optional<TableIdentity> stored = identity_in(bookmark); stored && !sync.has_lapsed)
+        if (sync.has_lapsed) {
+            sync.lapsed_identity = identity_in(bookmark);
+        } else if (std::optional<TableIdentity> stored = identity_in(bookmark)) {
             sync.set_identity(std::move(*stored));
+        }
     }
     return sync;
 }

@@ -20,6 +20,7 @@ struct TableSync : LoadTarget {
     bool is_named = false;
     TableState state;
     bool has_lapsed = false;
+    std::optional<TableIdentity> lapsed_identity;  ///< Of the last table that had its place.
     /// Once it is set it stays, and changes only through `set_identity`.
     std::optional<TableIdentity> identity;
     std::string identity_line;  ///< The same as it is stored.

@@ -39,6 +39,7 @@ public:
         after_.name = today_.name;
         after_.key = today_.key;
         if (result_.is_replaced()) suspect(Doubt::Sure, "is another table now, after a drop or a swap");
+        result_.doubt_of_columns = doubt_of_columns(before_, today_.id, catalog_);
         compare_publishing();
         compare_members(connection);
         compare_columns();
@@ -238,6 +239,24 @@ TableIdentity first_identity(const SourceCatalog& catalog, std::uint32_t id, con
     identity.known_from = catalog.position();
     sync.place(identity, pipeline);
     return identity;
+}
+
+std::string doubt_of_columns(const TableIdentity& stored, std::uint32_t id, const SourceCatalog& catalog) {
+    if (stored.id == id) return {};
+    std::vector<ColumnIdentity> today = catalog.identify(id).columns;
+    std::erase_if(today, [](const ColumnIdentity& column) { return !column.is_live(); });
+    auto heir = today.begin();
+    for (const ColumnIdentity& former : stored.columns) {
+        if (!former.is_live()) continue;
+        if (heir == today.end()) return fmt::format("it has no column where {} was", former.name);
+        if (!former.column().is_called(heir->name))
+            return fmt::format("it has {} where {} was", heir->name, former.name);
+        if (heir->type_id != former.type_id) return fmt::format("its column {} has another type", heir->name);
+        if (catalog.column_number(stored.id, heir->name).value_or(former.number) != former.number)
+            return fmt::format("the name {} has passed to another column of the former table", heir->name);
+        ++heir;
+    }
+    return {};
 }
 
 Migration migration_of(const TableIdentity& stored, std::uint32_t id, const SourceCatalog& catalog,

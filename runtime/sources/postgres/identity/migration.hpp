@@ -10,6 +10,11 @@ namespace rh::postgres {
 TableIdentity first_identity(const SourceCatalog& catalog, std::uint32_t id, const TableSync& sync,
                              const PipelineConfig& pipeline);
 
+/// Why the columns of the table `id` may not be those that had their names in `stored`, a table whose place it has
+/// taken. It is empty where they start with the same names and types in the same order, and the stored table, if the
+/// catalog still has it, has passed none of those names to another column.
+std::string doubt_of_columns(const TableIdentity& stored, std::uint32_t id, const SourceCatalog& catalog);
+
 /// Compares a stored identity with the table `id` as it is now. `connection` is asked about new partitions.
 ///
 /// The catalog tells the shape exactly, but of the rows only that they may have changed:

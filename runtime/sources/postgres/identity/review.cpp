@@ -151,13 +151,14 @@ private:
         if (claimed_.contains(&sync) || sync.identity || (!sync.has_lapsed && !sync.is_loaded())) return;
         const std::uint32_t id = catalog_->published_as(sync.table);
         const TableIdentity first = first_identity(*catalog_, id, sync, pipeline_);
-        std::optional<TableIdentity> former = identity_in(bookmark_of(sync.into, sync.part));
+        std::optional<TableIdentity> former = sync.lapsed_identity;
         if (!sync.has_lapsed) return void(add(sync, {first, first}).is_first_seen = true);
         const TableRule& rule = pipeline_.tables[sync.rule];
         if (former && former->members.empty()) former.reset();
         if (former) former->doubt = Doubt::None;
         Migration migration =
             former ? migration_of(*former, id, *catalog_, connection_, rule) : Migration{first, first};
+        if (sync.lapsed_identity) migration.doubt_of_columns = doubt_of_columns(*sync.lapsed_identity, id, *catalog_);
         migration.after.doubt = Doubt::None;
         migration.after.known_schema = migration.after.known_name = "";
         migration.after.suspect(Doubt::Sure, "has not been followed for a time", review_.position);
@@ -220,7 +221,7 @@ SchemaReview Driver::review(const PipelineConfig& pipeline, const TargetTables& 
 
 Bookmark Driver::revise(const Bookmark& stored, const TableIdentity& identity, Revision revision) const {
     TableState state = TableState::of(stored);
-    if (has_lapsed(stored)) state = {.load = TableState::Load::Done};
+    if (has_lapsed(stored) && revision != Revision::Lapse) state = {.load = TableState::Load::Done};
     if (revision == Revision::Reload) state = {.visibility = state.visibility, .salt = identity.due};
     Bookmark bookmark = state.bookmark(identity.part);
     bookmark.state += identity_line(identity);

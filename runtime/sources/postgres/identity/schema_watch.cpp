@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "config/policy.hpp"
 #include "sources/postgres/identity/migration.hpp"
 #include "support/log.hpp"
 
@@ -121,7 +122,11 @@ void SchemaWatch::reconcile() {
                 update(sync, catalog_.published_as(routed->name));
             } else {
                 unknown.push_back(&sync);
-                if (sync.has_lapsed && has_started_) migrated_.insert(&sync);
+                // It can have come since the review.
+                const bool needs_word =
+                    sync.lapsed_identity && is_protected(pipeline_.tables[sync.rule]) &&
+                    !doubt_of_columns(*sync.lapsed_identity, catalog_.published_as(routed->name), catalog_).empty();
+                if ((sync.has_lapsed && has_started_) || needs_word) migrated_.insert(&sync);
             }
         }
     }

@@ -213,6 +213,13 @@ std::uint32_t SourceCatalog::version_of(std::uint32_t id) const {
     return found == relations_.end() ? 0 : found->second.member.version;
 }
 
+std::optional<int> SourceCatalog::column_number(std::uint32_t id, const std::string& name) const {
+    const auto found = relations_.find(id);
+    const ColumnIdentity* const column =
+        found == relations_.end() ? nullptr : column_named(found->second.columns, name);
+    return column != nullptr ? std::optional(column->number) : std::nullopt;
+}
+
 std::uint32_t SourceCatalog::published_as(const TableName& name) const {
     const auto found = published_.find(name);
     return found == published_.end() ? 0 : found->second;

@@ -58,6 +58,8 @@ public:
     /// Nothing for a table that has been dropped.
     [[nodiscard]] std::optional<TableName> name_of(std::uint32_t id) const;
     [[nodiscard]] std::uint32_t version_of(std::uint32_t id) const;
+    /// Nothing where the table, or its column, does not exist.
+    [[nodiscard]] std::optional<int> column_number(std::uint32_t id, const std::string& name) const;
     /// The table of that name that has published rows; 0 for none.
     [[nodiscard]] std::uint32_t published_as(const TableName& name) const;
     /// Whether it is a partitioned table that has no partition to hold rows.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/policy.hpp"
 #include "sources/postgres/driver.hpp"
 #include "sources/postgres/identity/migration.hpp"
 #include "sources/postgres/load/table_copy.hpp"
@@ -17,9 +18,9 @@ struct RefreshedTable {
     TableSync sync;
     std::string why_unfit;
 
-    /// Gives the table its identity in the snapshot, unless the target has yet to follow a rename or a new key.
-    void identify(const PipelineConfig& pipeline) {
-        const SourceCatalog& catalog = snapshot->catalog();
+    /// Gives the table its identity in the snapshot, unless the target has yet to follow a migration.
+    void identify(const PipelineConfig& pipeline, const TableIds& known) {
+        const SourceCatalog& catalog = snapshot->catalog(known);
         const std::uint32_t id = catalog.published_as(sync.table);
         TableIdentity identity = sync.identity ? *sync.identity : first_identity(catalog, id, sync, pipeline);
         Migration migration = migration_of(identity, id, catalog, snapshot->connection(), pipeline.tables[sync.rule]);
@@ -30,6 +31,10 @@ struct RefreshedTable {
         for (const auto& [name, former_owner] : migration.reused_names) {
             if (!former_owner.empty()) why_unfit = fmt::format("has another column under the name {}", name);
         }
+        if (!sync.identity && sync.lapsed_identity)
+            migration.doubt_of_columns = doubt_of_columns(*sync.lapsed_identity, id, catalog);
+        if (!migration.doubt_of_columns.empty() && is_protected(pipeline.tables[sync.rule]))
+            why_unfit = "is another table now, with columns that may not be the same";
         if (migration.has_new_key || identity.replaces_key) why_unfit = "has another key";
         migration.after.begin_afresh();
         migration.after.must_reload = false;
@@ -114,9 +119,10 @@ RefreshTables Driver::open_refresh(const Limits& limits, Catalog& catalog, const
 
     const auto snapshot = std::make_shared<Snapshot>(settings_of(pipeline), std::move(names));
     while (!snapshot->take()) continue;
+    const TableIds known = ids_in(routing.stored_identities());
     for (TableSync& sync : syncs) {
         RefreshedTable table{snapshot, std::move(sync)};
-        table.identify(pipeline);
+        table.identify(pipeline, known);
         rows.push_back(std::make_unique<TableRows>(std::move(table), catalog, limits));
     }
     return rows;

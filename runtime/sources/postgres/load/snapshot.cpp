@@ -48,9 +48,9 @@ bool Snapshot::take() {
     return is_durable_;
 }
 
-const SourceCatalog& Snapshot::catalog() {
+const SourceCatalog& Snapshot::catalog(const TableIds& known) {
     if (catalog_) return *catalog_;
-    catalog_.emplace(connection_, config_, TableIds(), visibility_->position);
+    catalog_.emplace(connection_, config_, known, visibility_->position);
     for (const TableName& name : names_) {
         if (catalog_->published_as(name) == 0) fail_for_leaving(name);
     }

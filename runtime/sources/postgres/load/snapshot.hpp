@@ -27,7 +27,8 @@ public:
     /// The publication's tables, as they are in the snapshot.
     [[nodiscard]] const std::vector<PublishedTable>& tables() const { return tables_; }
     /// It can be asked for until the first COPY begins, and is then kept.
-    const SourceCatalog& catalog();
+    /// The first call can name unpublished tables that it should have too.
+    const SourceCatalog& catalog(const TableIds& known = {});
     [[nodiscard]] const SourceSettings& config() const { return config_; }
     Connection& connection() { return connection_; }
 
