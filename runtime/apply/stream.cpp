@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "apply/report/mode_notice.hpp"
 #include "ports/target_driver.hpp"
 #include "state/refreshes.hpp"
 
@@ -148,11 +149,13 @@ bool stream(const ApplyContext& context, Source& source, const CommitCoordinator
         if (source.has_bookmark()) target->table_watch().leave_findings_to_restart();
     }
     Progress none;
+    ModeNotice modes(targets, pipeline, context.applier.summary());
     BurstRunner bursts(context, pipeline.burst, source.has_bookmark() ? bookmarks : none,
                        [&](const Bookmark& bookmark, bool ends_input) {
                            watch_tables(targets, {});
                            if (scope == Scope::Burst || (scope == Scope::Map && ends_input))
                                acknowledge(bookmark, ends_input);
+                           modes.post();
                            if (while_settled) while_settled();
                        });
     ReadAhead reader(

@@ -6,6 +6,10 @@ endforeach()
 target_link_options(daemon_stamp2 PRIVATE LINKER:-z,nodelete)
 
 rowhook_test(daemon LINK rowhook_servers PkgConfig::httplib NEEDS rowhook daemon_stamp1 daemon_stamp2)
+if(ROWHOOK_WITH_POSTGRES)
+    target_include_directories(test_daemon PRIVATE ..)
+    target_sources(test_daemon PRIVATE ../sources/postgres/link.cpp)
+endif()
 # librdkafka starts C11 threads, in which the thread sanitizer crashes.
 if(ROWHOOK_WITH_KAFKA AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
     target_sources(test_daemon PRIVATE ../sources/kafka/cluster.cpp)

@@ -1,8 +1,11 @@
+#include <httplib.h>
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "project.hpp"
+#include "servers/servers.hpp"
+#include "sources/postgres/link.hpp"
 
 using harness::contains;
 using harness::eventually;
@@ -15,7 +18,7 @@ const std::string markup = R"(<img src=x onerror=\"document.title=1\">\\</td>)";
 /// A daemon that has met an odd table, a secret param, and a failure whose text holds a value.
 struct Busy : DaemonProject {
     Busy() {
-        configure(tables(", params: {key: secret-param}", "'*'") + "\non_error: error_table");
+        configure(tables(", params: {key: secret-param}", "'*', apply: row") + "\non_error: error_table");
         changes(row(1, "slow") + row(2, "bad-secret-value") + row(3, "", markup) + row(1, "secret-twin") +
                 harness::deleted("t", R"({"id":1})") + row(4) +
                 harness::updated("t", "null", R"({"id":4,"note":"x"})"));
@@ -99,10 +102,73 @@ TEST_CASE_FIXTURE(Busy, "a browser shows the state, the charts, and markup as te
     CHECK_CONTAINS(page, R"(&lt;img src=x onerror="document.title=1"&gt;\&lt;/td&gt;)");
     CHECK_LACKS(page, "<img");
     CHECK(occurrences(page, "<polyline") == 2);
-    for (const char* shown : {"STP0001", "changes.jsonl:2", ">stamp<", "2 + 1"}) CHECK_CONTAINS(page, shown);
+    for (const char* shown :
+         {"STP0001", "changes.jsonl:2", ">stamp<", "2 + 1", "Apply modes", ">row<", "`apply` says so"})
+        CHECK_CONTAINS(page, shown);
     for (const char* hidden : {"secret", "NaN", "undefined"}) CHECK_LACKS(page, hidden);
     stop();
 }
+
+TEST_CASE_FIXTURE(DaemonProject, "status shows each table's mode, which is stored only when it changes") {
+    const auto run_in = [&](const std::string& mode, int id) {
+        configure(tables("", "t, apply: " + mode));
+        more_changes(row(id));
+        const harness::Finished run = rowhook("run CONFIG --json");
+        CHECK_STATUS(run, 0);
+        CHECK_LACKS(run.out, "says so");
+    };
+    run_in("row", 2);
+    CHECK_CONTAINS(rowhook("status CONFIG").out, "t into t: row mode, since `apply` says so");
+
+    query(
+        "CREATE TABLE writes (mode); CREATE TRIGGER note AFTER INSERT ON rowhook_modes "
+        "BEGIN INSERT INTO writes VALUES (new.mode); END");
+    run_in("row", 3);
+    run_in("batch", 4);
+    CHECK(query("SELECT mode FROM writes") == "batch");
+    CHECK_CONTAINS(rowhook("status CONFIG --json").out,
+                   R"("modes":[{"source":"t","target":"t","mode":"batch","reason":"`apply` says so"}])");
+
+    configure(tables("", "other"));
+    CHECK_LACKS(rowhook("status CONFIG").out, "mode");
+}
+
+#ifdef ROWHOOK_WITH_POSTGRES
+TEST_CASE("a role that may create no table runs without storing the modes") {
+    Link link("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
+    const servers::Database& target = link.into(servers::shared_postgres());
+    link.configure("{source: t}");
+    link.expect(0);
+    CHECK_CONTAINS(link.expect(0, {"status"}), "public.t into t: net mode");
+
+    target.query(
+        "DROP TABLE rowhook_modes; CREATE ROLE narrow LOGIN PASSWORD 'word'; "
+        "REVOKE CREATE ON SCHEMA public FROM PUBLIC; GRANT ALL ON ALL TABLES IN SCHEMA public TO narrow");
+    link.targets =
+        "target: {type: postgres, url: 'postgresql://narrow:word" + target.url.substr(target.url.find('@')) + "'}";
+    link.configure("{source: t}");
+    link.source.query("INSERT INTO t VALUES (2)");
+    CHECK_CONTAINS(link.expect(0), "rowhook_modes");
+    CHECK(link.target("SELECT count(*) FROM t") == "2");
+    CHECK_LACKS(link.expect(0, {"status"}), "mode");
+}
+
+TEST_CASE("a browser shows the tables that a glob leaves out") {
+    Link link("CREATE TABLE t (id int PRIMARY KEY, v text); CREATE TABLE \"<b>kid\" () INHERITS (t)");
+    link.configure("{source: t, exclude: [v]}, {source: '*'}");
+    const auto daemon = link.start({"daemon", "--listen", "127.0.0.1:0"});
+    REQUIRE(eventually([&] { return contains(daemon->err_so_far(), "listening on"); }));
+    const std::string log = daemon->err_so_far();
+    const std::size_t at = log.find("http://127.0.0.1:");
+    const std::string url = log.substr(at, log.find('/', at + 7) - at);
+    REQUIRE(eventually([&] {
+        const httplib::Result status = httplib::Client(url).Get("/status");
+        return status && contains(status->body, "is left out");
+    }));
+    CHECK_CONTAINS(rendered(url), "public.&lt;b&gt;kid is left out, since it inherits from the protected table");
+    stop(*daemon);
+}
+#endif
 
 TEST_CASE_FIXTURE(DaemonProject, "without --listen there is no socket") {
     launch("");

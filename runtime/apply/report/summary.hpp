@@ -42,6 +42,7 @@ struct TableSummary {
     std::string target;
     std::string into;
     Counts counts;
+    /// Its present apply mode and why, for `status` and the page. Both are empty until the table is set up.
     std::string mode;
     std::string reason;
 };

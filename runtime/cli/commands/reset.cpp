@@ -13,6 +13,7 @@
 #include "state/columns.hpp"
 #include "state/state.hpp"
 #include "state/stops.hpp"
+#include "state/tables/modes.hpp"
 #include "state/tables/table_marks.hpp"
 #include "state/trail/calls.hpp"
 #include "support/log.hpp"
@@ -91,6 +92,7 @@ void reset(const Config& config, const PipelineConfig& pipeline, bool drops_slot
             if (source_traits(pipeline).can_load && (takes_slot || drops_slot))
                 state::State::set_owns_slot(*target, pipeline.name, !drops_slot);
             state::BookmarkTable(*target, pipeline.name).forget();
+            state::ModeTable(*target, pipeline.name).forget();
             state::StopTable(*target, pipeline.name).forget();
             state::TableMarks(*target, pipeline.name).forget_all();
         });

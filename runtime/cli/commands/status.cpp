@@ -18,6 +18,7 @@ namespace {
 
 struct StoredStatus : daemon::StoredStatus {
     std::vector<state::Stop> stops;
+    std::vector<std::vector<state::TableMode>> modes;
     std::optional<Lag> lag;
     std::vector<std::string> left_out;
 };
@@ -25,6 +26,7 @@ struct StoredStatus : daemon::StoredStatus {
 StoredStatus look_at(const Config& config, const PipelineConfig& pipeline) {
     daemon::Inspector inspector(config, pipeline);
     StoredStatus stored{inspector.stored(), inspector.stops()};
+    stored.modes = inspector.modes(stored.bookmarks);
     try {
         stored.lag = inspector.lag(stored.bookmarks);
         stored.left_out = inspector.left_out();
@@ -71,6 +73,10 @@ void print(const PipelineConfig& pipeline, const StoredStatus& stored) {
         for (const Bookmark& bookmark : worth_showing(pipeline, stored.bookmarks[index])) {
             fmt::print("    bookmark: {}\n", printable(in_words(pipeline, bookmark)));
         }
+        for (const state::TableMode& table : stored.modes[index]) {
+            fmt::print("    {} into {}: {} mode, since {}\n", printable(table.source), printable(table.target),
+                       printable(table.mode), printable(table.reason));
+        }
     }
     print_loads(stored.loads);
     for (const std::string& table : stored.left_out) fmt::print("  {}\n", printable(table));
@@ -91,11 +97,20 @@ JsonObject as_json(const PipelineConfig& pipeline, const StoredStatus& stored) {
                 .add("offset", bookmark.offset)
                 .add("line", bookmark.line);
         }
+        std::vector<JsonObject> tables;
+        for (const state::TableMode& table : stored.modes[index]) {
+            tables.emplace_back()
+                .add("source", table.source)
+                .add("target", table.target)
+                .add("mode", table.mode)
+                .add("reason", table.reason);
+        }
         targets.emplace_back()
             .add("name", pipeline.targets[index].name)
             .add("held", stored.held[index])
             .add("waiting", stored.waiting[index])
-            .add("bookmarks", bookmarks);
+            .add("bookmarks", bookmarks)
+            .add("modes", tables);
     }
     std::vector<JsonObject> stops;
     for (const state::Stop& stop : stored.stops) {
@@ -133,7 +148,8 @@ Status status(const Arguments& arguments) {
 }  // namespace
 
 Command status_command() {
-    return {"status", "CONFIG", "Show the bookmarks, the held changes and the lag", 1, 1, {json_option}, status};
+    return {"status",      "CONFIG", "Show the bookmarks, the held changes, the modes and the lag", 1, 1,
+            {json_option}, status};
 }
 
 }  // namespace rh::cli

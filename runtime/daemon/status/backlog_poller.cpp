@@ -15,6 +15,9 @@ constexpr std::chrono::seconds rest_after_failure(5);
 constexpr int rest_per_cpu_time = 200;
 constexpr int rest_per_wall_time = 10;
 constexpr std::chrono::minutes longest_rest(10);
+/// Asking which tables are left out takes a new connection and the whole catalog, so it is done less often.
+constexpr std::chrono::seconds shortest_rest_of_catalog(5);
+constexpr int rest_per_catalog_time = 50;
 /// So that a target file that was replaced is seen.
 constexpr std::chrono::minutes life_of_connections(5);
 
@@ -49,15 +52,25 @@ public:
             backlog.lag = inspector_->lag(stored.bookmarks);
             rest = std::max((thread_time() - used_before) * rest_per_cpu_time,
                             (Clock::now() - began) * rest_per_wall_time);
+            look_for_left_out();
         } catch (const std::exception&) {
             // The subscription meets the same fault, and reports it.
             inspector_.reset();
         }
+        backlog.left_out = left_out_;
         metrics.set_backlog(std::move(backlog));
         return std::clamp<Clock::duration>(rest, shortest_rest, longest_rest);
     }
 
 private:
+    void look_for_left_out() {
+        const Clock::time_point began = Clock::now();
+        if (began < catalog_due_) return;
+        left_out_ = inspector_->left_out();
+        const Clock::duration rest = (Clock::now() - began) * rest_per_catalog_time;
+        catalog_due_ = began + std::clamp<Clock::duration>(rest, shortest_rest_of_catalog, longest_rest);
+    }
+
     void connect() {
         if (inspector_ && Clock::now() - connected_ < life_of_connections) return;
         inspector_.emplace(*config_, pipeline_);
@@ -68,6 +81,8 @@ private:
     const PipelineConfig& pipeline_;
     std::optional<Inspector> inspector_;
     Clock::time_point connected_;
+    std::vector<std::string> left_out_;
+    Clock::time_point catalog_due_;
 };
 
 }  // namespace

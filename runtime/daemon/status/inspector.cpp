@@ -1,9 +1,12 @@
 #include "daemon/status/inspector.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "apply/commit/lost_tables.hpp"
 #include "apply/commit/targets.hpp"
 #include "config/policy.hpp"
+#include "config/table_names.hpp"
 #include "drivers/drivers.hpp"
 #include "drivers/list.hpp"
 #include "state/bookmarks.hpp"
@@ -49,6 +52,27 @@ void Inspector::add_loads(std::size_t into, StoredStatus& stored) {
 
 std::vector<state::Stop> Inspector::stops() {
     return state::StopTable(*targets_.front(), pipeline_.name).load();
+}
+
+std::vector<std::vector<state::TableMode>> Inspector::modes(const Bookmarks& bookmarks) {
+    std::vector<std::vector<state::TableMode>> all;
+    const bool has_identities = source_traits(pipeline_).can_load;
+    for (std::size_t into = 0; into < targets_.size(); ++into) {
+        // A table that was renamed or dropped has left its row behind.
+        std::multimap<std::string, std::string> sources_by_target;
+        for (const Bookmark& bookmark : bookmarks[into]) {
+            const auto table = has_identities ? pipeline_.source->driver->identity_of(bookmark) : std::nullopt;
+            if (table) sources_by_target.emplace(table->target, table->qualified_name());
+        }
+        all.push_back(state::ModeTable(*targets_[into], pipeline_.name).load());
+        std::erase_if(all.back(), [&](const state::TableMode& table) {
+            if (!has_identities) return !may_write_to(pipeline_, into, table.target);
+            const auto sources = sources_by_target.equal_range(table.target);
+            return std::none_of(sources.first, sources.second,
+                                [&](const auto& each) { return may_be_one_table(each.second, table.source); });
+        });
+    }
+    return all;
 }
 
 std::vector<std::string> Inspector::left_out() {

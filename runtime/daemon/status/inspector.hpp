@@ -9,6 +9,7 @@
 #include "ports/target.hpp"
 #include "schema/catalog.hpp"
 #include "state/stops.hpp"
+#include "state/tables/modes.hpp"
 
 namespace rh::daemon {
 
@@ -27,6 +28,8 @@ public:
 
     StoredStatus stored();
     std::vector<state::Stop> stops();
+    /// For each target, those of the tables that the pipeline still writes.
+    std::vector<std::vector<state::TableMode>> modes(const Bookmarks& bookmarks);
     /// A sentence for each table that waits to be named.
     std::vector<std::string> left_out();
     /// Nothing where the source cannot tell.

@@ -39,6 +39,20 @@ std::vector<JsonObject> exits_as_json(const StatusView& subscription) {
     return exits;
 }
 
+std::vector<JsonObject> modes_as_json(const Summary& summary) {
+    std::vector<JsonObject> modes;
+    for (const TableSummary& table : summary.tables) {
+        if (table.mode.empty()) continue;
+        modes.emplace_back()
+            .add("source", table.source)
+            .add("target", table.target)
+            .add("into", table.into)
+            .add("mode", table.mode)
+            .add("reason", table.reason);
+    }
+    return modes;
+}
+
 std::string history_as_json(const std::deque<Sample>& history) {
     std::vector<std::string> samples;
     for (const Sample& sample : history)
@@ -66,6 +80,8 @@ JsonObject subscription_as_json(const StatusView& subscription) {
     for (const Notice& notice : subscription.failures) failures.push_back(notice_as_json(notice));
     return json.add("lag", lag)
         .add("loads", loads_as_json(backlog.loads))
+        .add("left_out", backlog.left_out)
+        .add("modes", modes_as_json(subscription.report.own))
         .add_json("burst_seconds", number(subscription.bursts.seconds))
         .add("exits", exits_as_json(subscription))
         .add("failures", failures)

@@ -58,6 +58,7 @@ struct Backlog {
     std::optional<std::uint64_t> waiting;
     std::optional<Lag> lag;
     std::vector<LoadProgress> loads;
+    std::vector<std::string> left_out;  ///< A sentence for each table that waits to be named.
 };
 
 struct Sample {

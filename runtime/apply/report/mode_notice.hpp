@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "apply/commit/targets.hpp"
+#include "apply/report/summary.hpp"
+#include "apply/runtime.hpp"
+#include "state/tables/modes.hpp"
+
+namespace rh {
+
+/// Tells other processes each table's mode and its reason, as the summary has them.
+///
+/// It writes only what has changed, in a transaction of its own, and a failure costs the run nothing.
+class ModeNotice {
+public:
+    ModeNotice(Targets& targets, const PipelineConfig& pipeline, const Summary& summary)
+        : targets_(targets), pipeline_(pipeline), summary_(summary), due_(targets.size()) {}
+
+    /// Call it after a commit. A target with an open transaction has its turn after the next.
+    void post();
+
+private:
+    [[nodiscard]] bool is_news(std::size_t table, const TargetTransaction& target) const;
+    void store(Target& connection, const std::vector<std::size_t>& news);
+
+    Targets& targets_;
+    const PipelineConfig& pipeline_;
+    const Summary& summary_;
+    std::vector<state::TableMode> posted_;  ///< By the index in the summary.
+    std::vector<Clock::time_point> due_;    ///< For each target, the next try after a failure.
+};
+
+}  // namespace rh
