@@ -75,7 +75,8 @@ private:
             if (!setup.final().find(ours) && !nearest(ours, unfilled).empty()) {
                 item.refuse("is not a column; " + suggestion(ours, unfilled) + " If not, list it in `add_columns`");
             }
-            fills_.push_back(setup.add_column(ours, "text"));
+            const std::optional<rowhook::Column> present = setup.final().find(ours);
+            fills_.push_back(present ? *present : setup.add_column(ours, "text"));
             sources.emplace_back(theirs);
         }
         return sources;

@@ -3,18 +3,35 @@
 #include <fmt/core.h>
 
 #include <thread>
+#include <tuple>
 
 namespace rh {
 
-ExitLibrary& Runtime::library(const ExitConfig& exit) {
-    std::unique_ptr<ExitLibrary>& loaded = libraries_[&exit];
-    if (!loaded) loaded = drivers.load_exit(exit);
-    return *loaded;
+ExitLibrary& Runtime::library(const PipelineConfig& pipeline, const ExitConfig& exit) {
+    std::shared_ptr<ExitLibrary>& loaded = libraries_[&exit];
+    if (loaded) return *loaded;
+    for (const TableRule& rule : pipeline.tables) {
+        for (const ExitConfig& other : rule.exits) {
+            if (exit.library.empty() || other.library != exit.library || other.kind != exit.kind) continue;
+            const std::shared_ptr<ExitLibrary>& known = libraries_[&other];
+            if (!known || !known->is_shared()) continue;
+            if (std::tie(exit.isolation.process, exit.isolation.timeout, exit.isolation.memory) !=
+                std::tie(other.isolation.process, other.isolation.timeout, other.isolation.memory)) {
+                fail_usage(exit.place,
+                           fmt::format("exit {} shares its state with the entry at {}, so both run in one process",
+                                       exit.name, other.place),
+                           "give both the same `isolation`, `timeout` and `memory`");
+            }
+            *exit.implemented = other.implemented->load();
+            return *(loaded = known);
+        }
+    }
+    return *(loaded = drivers.load_exit(exit));
 }
 
 void Runtime::load_libraries(const PipelineConfig& pipeline) {
     for (const TableRule& rule : pipeline.tables) {
-        for (const ExitConfig& exit : rule.exits) library(exit);
+        for (const ExitConfig& exit : rule.exits) library(pipeline, exit);
     }
 }
 

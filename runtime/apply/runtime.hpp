@@ -45,7 +45,7 @@ public:
     ~Runtime() { doubts.settle_or_give_up(drivers); }
 
     /// Loads a library the first time that it is asked for.
-    ExitLibrary& library(const ExitConfig& exit);
+    ExitLibrary& library(const PipelineConfig& pipeline, const ExitConfig& exit);
     void load_libraries(const PipelineConfig& pipeline);
 
     [[nodiscard]] bool is_stopping() const {
@@ -78,7 +78,7 @@ public:
     Doubts doubts;  ///< They hold exits, so none may be left when the libraries are unloaded.
 
 private:
-    std::map<const ExitConfig*, std::unique_ptr<ExitLibrary>> libraries_;
+    std::map<const ExitConfig*, std::shared_ptr<ExitLibrary>> libraries_;
 };
 
 }  // namespace rh

@@ -29,6 +29,9 @@ public:
             fmt::format("{} {} {} {} -> {}", call.point == Point::BeforeCommit ? "-" : call.change->origin.position,
                         call.change->table->qualified_name(), exit.name, name_of(call.point), result);
         if (call.is_repeated) line += " (again)";
+        if (call.route != call.old_route)
+            line += fmt::format(", from {}", call.old_route.empty() ? call.target->name : call.old_route);
+        if (!call.route.empty()) line += fmt::format(", routed to {}", call.route);
         if (with_values_ && !call.final.empty()) line += " " + row_as_json(*call.target, call.final);
         fmt::print(stderr, "trace: {}\n", printable(line));
     }

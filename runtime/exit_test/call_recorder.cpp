@@ -155,6 +155,7 @@ public:
     std::unique_ptr<Exit> create(const ExitSetup& setup) override {
         return std::make_unique<WatchedExit>(recorder_, real_->create(setup));
     }
+    [[nodiscard]] bool is_shared() const override { return real_->is_shared(); }
 
 private:
     CallRecorder& recorder_;

@@ -98,6 +98,8 @@ void seed(const Case& test, const FoundTable& own, Sandboxes& sandboxes, const L
         if (Observed seen = setup.recorder.take(); has_failed && seen.final) seeds.push_back(std::move(*seen.final));
     }
     seeds.push_back(own.rows(batch.arena));
+    for (const std::string& route : test.pipeline().tables.front().routes)
+        seeds.push_back(sandboxes.find(route, test.place).rows(batch.arena));
     session.reset();
     for (const KeptRows& rows : seeds) {
         const std::unique_ptr<TargetTable> table = own.database.open_table(rows.table);
@@ -153,8 +155,10 @@ void fill_tables(const Case& test, Sandboxes& sandboxes, const LinkedExits& link
     if (!may_need_seed(test)) return;
     const TableRule& rule = test.pipeline().tables.front();
     const std::string name = target_name(rule, named_by(rule));
-    if (std::any_of(test.given.begin(), test.given.end(), [&](const TableRows& given) { return given.table == name; }))
-        return;
+    const auto is_its = [&](const TableRows& given) {
+        return given.table == name || std::count(rule.routes.begin(), rule.routes.end(), given.table) > 0;
+    };
+    if (std::any_of(test.given.begin(), test.given.end(), is_its)) return;
     const FoundTable own = sandboxes.find(name, test.place);
     if (own.database.open_table(own.table)->count(std::vector<Value>(own.table.columns.size())) > 0) return;
     at_place(test.place, "the row that the change counts on cannot be made, so state it under `given`: ", [&] {

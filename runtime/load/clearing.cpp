@@ -26,6 +26,14 @@ bool has_rows(Target& target, Table table) {
     }
 }
 
+std::optional<std::string> first_with_rows(Target& target, std::span<const std::string> tables) {
+    for (const std::string& name : tables) {
+        if (const std::optional<TableFacts> facts = target.describe(name); facts && has_rows(target, facts->table))
+            return name;
+    }
+    return std::nullopt;
+}
+
 void require_safe_clear(Target& target, const FilledTable& cleared, std::span<const FilledTable> filled,
                         const std::string& place) {
     const std::optional<TableFacts> facts = target.describe(cleared.target);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -15,6 +16,8 @@ struct FilledTable {
 };
 
 bool has_rows(Target& target, Table table);
+/// The first of these tables that exists and has rows.
+std::optional<std::string> first_with_rows(Target& target, std::span<const std::string> tables);
 
 /// Refuses to clear a table where a foreign key that acts would refuse that, or cascade it to rows that nothing brings
 /// back. The target is asked, so it does not matter how a child is spelt or who fills it.

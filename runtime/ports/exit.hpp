@@ -72,6 +72,9 @@ struct Call {
     MutableRow final;
     MutableRow old_final;
     WriteKind write_as = WriteKind::Mapped;
+    /// One of the rule's `routes`, or empty for its own table: where the write goes, and where an update finds its row.
+    std::string_view route;
+    std::string_view old_route;
     /// Differs between any two passes of a change through the chain, so an adapter can reuse in the after call what
     /// it built for the before call.
     std::uint64_t pass = 0;
@@ -96,8 +99,10 @@ struct ExitTraits {
     bool hears_rollbacks = false;
     bool sees_upcoming = false;
     bool takes_messages = false;
+    bool shares_state = false;  ///< With the exits of other tables, so all their calls must come in order.
     std::vector<Table> tables;  ///< Those that it needs in the target.
     std::vector<Lookup> lookups;
+    std::vector<Column> widened;  ///< Columns of the final image that must also hold these types.
     /// The only tables that its statements read, beside the one that each writes. Nothing where it has not said.
     std::optional<std::vector<std::string>> reads;
 };
@@ -160,6 +165,7 @@ struct ExitSetup {
     Table& target;
     std::optional<ClassicTables> classic;                  ///< Given where the rule has a `schema`.
     std::vector<std::vector<std::string>> unique_indexes;  ///< As in `TableFacts`.
+    const ExitConfig* exit = nullptr;  ///< The entry, which for a shared library need not be the one that loaded it.
 };
 
 /// A loaded library. It must outlive the exits that it creates.
@@ -168,6 +174,8 @@ public:
     virtual ~ExitLibrary() = default;
     /// Wrong params or another layout are usage errors.
     virtual std::unique_ptr<Exit> create(const ExitSetup& setup) = 0;
+    /// Whether its exits share state, so that all the entries of a pipeline that name it must use this one copy.
+    [[nodiscard]] virtual bool is_shared() const { return false; }
 };
 
 }  // namespace rh

@@ -49,13 +49,14 @@ constexpr std::array checks = {
     // From the host.
     check<Failure>,
     check<ExitFacts>,
-    check<Verdict, WriteKind, bool, std::uint32_t, Value>,
+    check<Verdict, WriteKind, std::string_view, std::string_view, bool, std::uint32_t, Value>,
     check<std::string_view, std::optional<Fields>>,
     check<std::string_view, Row>,
     // To the host.
     check<ExitConfig, LibraryFile>,
     check<std::uint32_t, SetupCopy>,
-    check<CallHead, Change, WriteKind, std::optional<MutableRow>, std::optional<MutableRow>, ConflictKind, Row>,
+    check<CallHead, Change, WriteKind, std::string_view, std::string_view, std::optional<MutableRow>,
+          std::optional<MutableRow>, ConflictKind, Row>,
 };
 
 }  // namespace

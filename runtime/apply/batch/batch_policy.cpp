@@ -32,7 +32,8 @@ std::string why_net_is_out(const TableRule& rule, const TablePlan& plan) {
 }
 
 bool has_declared_reads(const std::unique_ptr<Exit>& exit) {
-    return has_after_row_point(*exit) && (!exit->traits().lookups.empty() || exit->traits().reads);
+    return has_after_row_point(*exit) &&
+           (!exit->traits().lookups.empty() || exit->traits().reads || exit->traits().shares_state);
 }
 
 }  // namespace

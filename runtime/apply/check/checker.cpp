@@ -148,7 +148,7 @@ private:
         for (const TableRule& rule : pipeline_.tables) {
             bool all_load = true;
             for (const ExitConfig& exit : rule.exits)
-                all_load = attempt(exit.place, [&] { runtime_.library(exit); }) && all_load;
+                all_load = attempt(exit.place, [&] { runtime_.library(pipeline_, exit); }) && all_load;
             can_load_.push_back(all_load);
         }
         if (const ExitConfig* exit = exit_that_sees_transactions(pipeline_);

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "config/table_names.hpp"
 #include "load/clearing.hpp"
 #include "state/bookmarks.hpp"
+#include "state/own_table.hpp"
 #include "support/error.hpp"
 
 namespace rh {
@@ -29,6 +31,7 @@ void PlacementGuard::check(const SourceTable& source) {
                    fmt::format("the target has a table named {}, from when `target` took no pattern", rule.target),
                    "rename that table and set `target` to its new name to go on merging there, or drop it");
     }
+    check_routes(source);
     if (!can_keep_schema(rule, source, target_.namespaces())) return;
 
     std::optional<bool> has_kept = placements().has_kept_schema(source);
@@ -41,6 +44,27 @@ void PlacementGuard::check(const SourceTable& source) {
                     target_name(rule, source)),
         fmt::format("set {} on this entry to keep it there, or {} to move it", setting_for(rule, source, *has_kept),
                     setting_for(rule, source, source.keeps_schema)));
+}
+
+/// A clear empties an entry's routes, and would take the rows of any other writer with them.
+void PlacementGuard::check_routes(const SourceTable& source) const {
+    const TableRule& rule = pipeline_.tables[source.rule];
+    const Namespaces& names = target_.namespaces();
+    std::multiset<std::string> written = {names.identity(target_name(rule, source))};
+    for (const TableRule& other : pipeline_.tables) {
+        if (other.into != rule.into) continue;
+        for (const std::string& route : other.routes) written.insert(names.identity(route));
+    }
+    for (const TableRule& other : pipeline_.tables) {
+        for (const std::string& route : other.routes) {
+            if (other.into != rule.into || (written.count(names.identity(route)) == 1 && !state::is_own_table(route)))
+                continue;
+            fail_usage(
+                other.place,
+                fmt::format("the route {} is also another route, a target table, or one of the runtime's own", route),
+                "give the route a table of its own");
+        }
+    }
 }
 
 void PlacementGuard::admit(const SourceTable& source) {

@@ -20,6 +20,7 @@ public:
     void admit(const SourceTable& source);
 
 private:
+    void check_routes(const SourceTable& source) const;
     state::Placements& placements();
     bool was_written_bare(const SourceTable& source);
 

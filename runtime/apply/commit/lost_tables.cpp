@@ -10,6 +10,7 @@ namespace rh {
 bool may_write_to(const PipelineConfig& pipeline, std::size_t target_index, const std::string& table) {
     return std::ranges::any_of(pipeline.tables, [&](const TableRule& rule) {
         if (rule.into != target_index) return false;
+        if (std::ranges::count(rule.routes, table) > 0) return true;
         if (is_glob(rule.source) && !has_fixed_target(rule)) return true;
         // A rule with a bare name can mean a table of any schema.
         const std::string name = lower(split_name(target_name(rule, named_by(rule))).name);

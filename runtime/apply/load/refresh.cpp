@@ -38,9 +38,14 @@ Reloads open_reloads(ChangeApplier& applier, const TableChoice& is_chosen) {
         }
         const TableFacts facts =
             applier.targets()[rule.into]->connection().describe(name).value_or(TableFacts{.is_referenced = false});
+        bool is_linked = facts.is_referenced || !facts.references.empty();
+        for (const std::string& route : rule.routes) {
+            const std::optional<TableFacts> routed = applier.targets()[rule.into]->connection().describe(route);
+            is_linked = is_linked || (routed && (routed->is_referenced || !routed->references.empty()));
+        }
         listed.push_back({{rule.into, name, facts.references, rule.mapping == MappingKind::ConsolidateMany},
                           std::move(rows),
-                          facts.is_referenced || !facts.references.empty()});
+                          is_linked});
     }
     if (listed.empty())
         fail_usage(applier.pipeline().place, "none of its tables is one of those asked for",
@@ -125,6 +130,8 @@ private:
             if (reload.into == parent.into) reloaded.push_back({.target = reload.target, .is_reloaded = true});
         }
         require_safe_clear(applier_.targets()[parent.into]->connection(), {parent.target}, reloaded, rule.place);
+        for (const std::string& route : rule.routes)
+            require_safe_clear(applier_.targets()[parent.into]->connection(), {route}, reloaded, rule.place);
     }
 
     ChangeApplier& applier_;
@@ -181,11 +188,14 @@ bool can_run_beside_stream(ChangeApplier& applier, const Reloads& reloads) {
 }
 
 /// Lets lost tables be set up, which notes them anew.
-void forget_lost(Targets& targets, const Reloads& reloads) {
+void forget_lost(const PipelineConfig& pipeline, Targets& targets, const Reloads& reloads) {
     for (const Reload& reload : reloads) {
         TargetTransaction& target = *targets[reload.into];
         target.ensure_begun();
         if (target.table_watch().look(reload.target)) target.table_watch().forget(reload.target);
+        for (const std::string& route : pipeline.tables[reload.rows->table().rule].routes) {
+            if (target.table_watch().look(route)) target.table_watch().forget(route);
+        }
     }
 }
 
@@ -233,7 +243,7 @@ bool refresh(const ApplyContext& context, const RefreshRequest& request) {
         }
     }
     std::vector<Loader::Table> tables;
-    forget_lost(targets, reloads);
+    forget_lost(pipeline, targets, reloads);
     for (Reload& reload : reloads) {
         reload.table = &applier.table_for(reload.rows->table());
         tables.push_back({reload.rows.get()});

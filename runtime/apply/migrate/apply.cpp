@@ -4,6 +4,7 @@
 #include <array>
 
 #include "apply/migrate/migrator.hpp"
+#include "mapping/target_mapping.hpp"
 #include "state/bookmarks.hpp"
 #include "state/columns.hpp"
 #include "support/log.hpp"
@@ -29,6 +30,28 @@ void write_rows(const TableDecision& decision) {
             ->update(std::array{Value::null()}, std::array{fill.fill}, Reach::All);
     }
     if (decision.clears) target.open_table(target.describe(decision.present_name).value().table)->clear();
+    for (const std::string& route : decision.rule.routes) {
+        if (const auto facts = decision.clears ? target.describe(route) : std::nullopt)
+            target.open_table(facts->table)->clear();
+    }
+}
+
+/// A route has the columns and the key of its entry's table, but its own name and partitions.
+void change_route(const TableDecision& decision, const std::string& route) {
+    using enum Alteration::Kind;
+    Target& target = decision.target;
+    const std::optional<TableFacts> facts = target.describe(route);
+    if (!facts) return;
+    for (const Column& column : decision.widened) {
+        if (find_as_target_does(facts->table, column.name, target.traits())) target.widen_column(route, column);
+    }
+    for (Alteration step : decision.steps) {
+        if (step.kind == RenameTable || step.kind == AddPartition || step.kind == DropPartition ||
+            step.kind == DetachPartition)
+            continue;
+        step.table = route;
+        make_step(target, step);
+    }
 }
 
 void change_table(const TableDecision& decision) {
@@ -39,6 +62,7 @@ void change_table(const TableDecision& decision) {
     write_rows(decision);
     if (!is_in_transaction) target.commit();
     for (const Alteration& step : decision.steps) make_step(target, step);
+    for (const std::string& route : decision.rule.routes) change_route(decision, route);
 }
 
 /// The rules that each column was written under stay with it.
@@ -116,6 +140,10 @@ void Migrator::apply(TableDecision& decision, TargetTransaction& target) {
     move_records(decision, pipeline_.name);
     target.table_watch().forget(before.target);
     if (decision.revision != Revision::Lapse) target.table_watch().note(after.target);
+    for (const std::string& route : decision.rule.routes) {
+        target.table_watch().forget(route);
+        if (decision.revision != Revision::Lapse) target.table_watch().note(route);
+    }
 }
 
 }  // namespace rh

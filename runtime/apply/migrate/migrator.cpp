@@ -26,7 +26,10 @@ bool is_left_to_existing(const TableDecision& decision) {
     const ReviewedTable& table = decision.table;
     const std::optional<TableFacts> facts = decision.target.describe(decision.after.target);
     if (!facts || table.load == ReviewedTable::Load::None || table.has_lapsed == Existing::Keep) return true;
-    return !decision.follows() && (table.has_lapsed == Existing::Replace || !has_rows(decision.target, facts->table));
+    const auto is_empty = [&] {
+        return !has_rows(decision.target, facts->table) && !first_with_rows(decision.target, decision.rule.routes);
+    };
+    return !decision.follows() && (table.has_lapsed == Existing::Replace || is_empty());
 }
 
 }  // namespace
@@ -130,6 +133,13 @@ void Migrator::take_loss(TableDecision& decision) {
     const TableIdentity& before = decision.before;
     std::optional<Fate> fate;
     for (Loss& loss : losses_) {
+        if (loss.into == decision.rule.into && std::ranges::count(decision.rule.routes, loss.table.table) > 0) {
+            loss.is_decided = true;
+            if (loss.table.fate != Fate::Unsure && decision.after.doubt != Doubt::Gone &&
+                decision.table.load != ReviewedTable::Load::Awaited)
+                decision.suspect(Doubt::Sure,
+                                 fmt::format("has the route {}, which is missing or made anew", loss.table.table));
+        }
         if (loss.into != decision.rule.into ||
             (loss.table.table != before.target && loss.table.table != decision.after.target))
             continue;

@@ -142,6 +142,9 @@ bool decide_rows(TableDecision& decision, const ComparedTable& compared) {
         const std::optional<TableFacts> facts = decision.target.describe(table.target);
         result = facts && has_rows(decision.target, facts->table) ? Result::Differs : Result::Equal;
     }
+    // Only the entry's own table has been looked at.
+    if (result == Result::Equal && !decision.rule.routes.empty())
+        result = decision.table.is_hollow ? Result::Differs : Result::Unknown;
     // A change in flight replaces a row, but it only adds to a sum.
     if (result == Result::Equal && compared.has_rows_in_flight && decision.rule.mapping == MappingKind::Summarize)
         result = Result::Unknown;

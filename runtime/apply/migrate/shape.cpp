@@ -295,8 +295,8 @@ private:
 
     void fill_old_rows(const ColumnIdentity& source, Column column) {
         const std::string event = "has gained the column " + source.name;
-        const bool is_own =
-            decision_.sharing == Sharing::Alone && !is_consolidation(rule_.mapping) && !mentions(rule_, source.name);
+        const bool is_own = decision_.sharing == Sharing::Alone && !is_consolidation(rule_.mapping) &&
+                            rule_.routes.empty() && !mentions(rule_, source.name);
         const bool is_audit = rule_.mapping == MappingKind::Audit;
         column.nullable = true;
         Alteration step{.kind = Step::AddColumn, .table = decision_.present_name, .column = column};

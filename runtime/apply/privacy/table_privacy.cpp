@@ -308,12 +308,18 @@ std::optional<Failure> TablePrivacy::changed_rule(const std::vector<Table>& othe
         const bool keeps_key = is_consolidation(rule_.mapping) && std::ranges::count(key_, handling.name) != 0;
         if (reload == Reload::Cleared && !keeps_key) continue;
         const bool was_null = row_of(handling, known_)->mask.method == "null" && !outlives_clears;
-        if (!has_old_values(*in_target_, handling, was_null)) continue;
+        const auto holds_them = [&](const std::string& route) {
+            const std::optional<TableFacts> facts = target_.describe(route);
+            return facts && has_old_values(facts->table, handling, was_null);
+        };
+        const auto route = std::ranges::find_if(rule_.routes, holds_them);
+        if (route == rule_.routes.end() && !has_old_values(*in_target_, handling, was_null)) continue;
+        const std::string& holder = route != rule_.routes.end() ? *route : in_target_->name;
         if (outlives_clears || keeps_key || reload == Reload::KeptRows)
-            return refusal(change, in_target_->name, by_hand(handling));
+            return refusal(change, holder, by_hand(handling));
         if (rule_.refresh || source_traits(pipeline_).can_load)
-            return refusal(change, in_target_->name, fmt::format("load them again with `{}`", refresh_command()));
-        return refusal(change, in_target_->name,
+            return refusal(change, holder, fmt::format("load them again with `{}`", refresh_command()));
+        return refusal(change, holder,
                        pipeline_.is_nested
                            ? "empty the table"
                            : fmt::format("give the entry a `refresh` and run `{}`, or empty the table and have "

@@ -49,30 +49,41 @@ OnError last_action(const Policy& policy) {
     return policy.action == OnError::Retry ? policy.retry.then : policy.action;
 }
 
+std::vector<std::string> tables_written(const TableRule& rule, std::string own) {
+    std::vector<std::string> names = rule.routes;
+    names.push_back(std::move(own));
+    return names;
+}
+
 /// Sets a table up, but never in the place of one that is lost, and notes what it is afterwards.
 void fit_and_note(TableApplier& table, const SourceTable& source, TargetTransaction& target) {
-    const std::string& name = table.target_name();
-    if (const std::optional<LostTable> lost = target.table_watch().look(name)) {
-        target.table_watch().react_to(*lost);
-        return table.fit(source);
-    }
+    TableWatch& watch = target.table_watch();
+    std::vector<std::string> names = tables_written(table.rule(), table.target_name());
+    std::erase_if(names, [&](const std::string& name) {
+        const std::optional<LostTable> lost = watch.look(name);
+        if (lost) watch.react_to(*lost);
+        return lost.has_value();
+    });
     try {
         table.fit(source);
-        if (!target.table_watch().is_noted(name)) {
+        for (const std::string& name : names) {
+            if (watch.is_noted(name)) continue;
             // If the mark is undone, the table is set up again.
             target.prepare_for_ddl();
-            target.table_watch().note(name);
+            watch.note(name);
         }
     } catch (const Error& error) {
         // A database that has rolled the transaction back to alter the table needs another one for the mark.
         if (error.failure().code != code::restart) throw;
-        const std::optional<LostTable> altered = target.table_watch().look(name);
-        if (!altered || altered->fate != LostTable::Fate::Unsure) throw;
-        Target& connection = target.connection();
-        connection.rollback();
-        connection.begin();
-        target.table_watch().note(name);
-        connection.commit();
+        for (const std::string& name : names) {
+            const std::optional<LostTable> altered = watch.look(name);
+            if (!altered || altered->fate != LostTable::Fate::Unsure) continue;
+            Target& connection = target.connection();
+            connection.rollback();
+            connection.begin();
+            watch.note(name);
+            connection.commit();
+        }
         throw;
     }
 }
@@ -102,8 +113,11 @@ void ChangeApplier::prepare_declared() {
         try {
             // A refresh must get past a lost table, and may be about to reload it.
             const TableRule& rule = pipeline_.tables[source->rule];
-            const std::optional<LostTable> lost = targets_[rule.into]->table_watch().look(target_name(rule, *source));
-            if (lost && lost->fate != LostTable::Fate::Unsure) continue;
+            const auto is_lost = [&](const std::string& name) {
+                const std::optional<LostTable> lost = targets_[rule.into]->table_watch().look(name);
+                return lost && lost->fate != LostTable::Fate::Unsure;
+            };
+            if (std::ranges::any_of(tables_written(rule, target_name(rule, *source)), is_lost)) continue;
             table_for(*source);
         } catch (const Error& error) {
             Failure failure = error.failure();

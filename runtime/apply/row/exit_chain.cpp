@@ -104,7 +104,7 @@ void ExitChain::finish_services(Counts& counts) {
 
 std::optional<FailedExit> ExitChain::failed_exit() const {
     if (!is_in_exit_) return std::nullopt;
-    return FailedExit{services_.caller(), call_.point};
+    return FailedExit{services_.caller(), services_.point()};
 }
 
 void ExitChain::count_failure(std::size_t exit) const {

@@ -115,7 +115,7 @@ void CallServices::emit(std::string_view table, std::span<const NamedValue> row,
     serve_write("emit", [&] {
         if (kind != WriteKind::Insert) note_use_of_target();
         EmitTable& into = emit_table(table);
-        emitted_.push_back({&into, into.row_of(row, kind, *call_.arena), kind, caller_});
+        emitted_.push_back({&into, into.row_of(row, kind, *call_.arena), kind, caller_, call_.point});
     });
 }
 
@@ -137,6 +137,7 @@ void CallServices::write_emitted() {
         try {
             emitted.into->write(emitted.row, emitted.kind, *call_.arena);
         } catch (const Error& error) {
+            failed_point_ = emitted.point;
             Failure failure = error.failure();
             failure.cause = fmt::format("a row emitted to {}: {}", table.name, failure.cause);
             if (failure.code == code::duplicate) failure.advice = "emit each key once";
@@ -265,6 +266,7 @@ void CallServices::throw_failure() const {
 void CallServices::forget_change() {
     is_used_ = has_left_work_ = false;
     failure_.reset();
+    failed_point_.reset();
     emitted_.clear();
     counted_.clear();
     runs_.clear();

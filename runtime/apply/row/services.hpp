@@ -41,6 +41,8 @@ public:
     /// Which exit of the chain is running, from 0.
     void set_caller(std::size_t exit) { caller_ = exit; }
     [[nodiscard]] std::size_t caller() const { return caller_; }
+    /// The point of that exit: the present one, or the one at which it emitted a row that has failed.
+    [[nodiscard]] Point point() const { return failed_point_.value_or(call_.point); }
     /// Throws what a service threw during the exit's call, whatever the exit made of it.
     void rethrow() const {
         if (failure_) [[unlikely]]
@@ -78,6 +80,7 @@ private:
         Row row;
         WriteKind kind;
         std::size_t caller;
+        Point point;
     };
 
     template <class Service>
@@ -111,6 +114,7 @@ private:
     bool is_used_ = false;
     std::size_t caller_ = 0;
     std::optional<Failure> failure_;
+    std::optional<Point> failed_point_;
     std::vector<Emitted> emitted_;
     std::vector<std::pair<std::string_view, std::int64_t>> counted_;
     std::map<std::string, std::uint64_t, std::less<>> runs_;

@@ -1,9 +1,12 @@
 #include "apply/row/table_applier.hpp"
 
+#include <fmt/core.h>
+
 #include "apply/row/table_setup.hpp"
+#include "config/words.hpp"
+#include "mapping/kinds.hpp"
 #include "model/types/conform.hpp"
 #include "state/trail/conflicts.hpp"
-#include "config/words.hpp"
 
 namespace rh {
 namespace {
@@ -68,6 +71,11 @@ void TableApplier::fit(const SourceTable& source) {
     const TablePlan& plan =
         plans_.emplace_back(runtime_, pipeline_, source, target_.connection(), exits_.exits(), previous);
     for (const Table& table : set_up_tables(target_, rule_, plan, exits_.exits())) services_.declare(table);
+    routes_.clear();
+    for (const std::string& name : rule_.routes) {
+        routes_.emplace_back(target_, pipeline_, source, exit_list_, plan, name, static_cast<ConflictHost&>(*this));
+        services_.declare(routes_.back().plan().stored_table(rule_));
+    }
     exits_.list_steps();
 
     choose();
@@ -94,6 +102,10 @@ void TableApplier::fit(const SourceTable& source) {
 void TableApplier::choose() {
     has_chosen_in_step_ = services_.needs_calls_in_step();
     choice_ = choose_mode(pipeline_, rule_, plan(), exit_list_, target_.traits(), has_chosen_in_step_);
+    for (const Route& route : routes_) {
+        ModeChoice its = choose_mode(pipeline_, rule_, route.plan(), exit_list_, target_.traits(), has_chosen_in_step_);
+        if (choice_.queues && !its.queues) choice_ = std::move(its);
+    }
     show_mode(choice_.mode, choice_.reason);
 }
 
@@ -145,6 +157,7 @@ void TableApplier::map_images(const Change& change, Arena& arena) {
     call_.pass = ++passes_;
     call_.change = &change;
     call_.write_as = WriteKind::Mapped;
+    call_.route = call_.old_route = {};
     call_.final = is_about_a_row(change.operation) ? MutableRow(final_) : MutableRow();
     call_.old_final = change.operation == Operation::Update ? MutableRow(old_final_) : MutableRow();
     if (change.occasion != nullptr) call_.final = call_.old_final = {};
@@ -153,19 +166,70 @@ void TableApplier::map_images(const Change& change, Arena& arena) {
 
 Written TableApplier::write(const Change& change, std::size_t safe_level) {
     const bool is_only_step = writer_->is_atomic() && !target_.queue().is_taking() && !services_.has_unwritten_rows() &&
-                              !exits_.has_any(after_point(change));
+                              !exits_.has_any(after_point(change)) && routes_.empty();
     if (is_only_step) {
         target_.savepoints().ensure(safe_level);
     } else {
         target_.savepoints().ensure();
         has_written_ = true;
     }
-    if (change.operation == Operation::Clear) return writer_->clear(change, *call_.arena);
+    if (change.operation == Operation::Clear) {
+        for (Route& route : routes_) route.writer().clear(change, *call_.arena);
+        return writer_->clear(change, *call_.arena);
+    }
     images_->require_fit(call_.final, *call_.arena);
     images_->require_fit(call_.old_final, *call_.arena);
     const WriteKind kind = call_.write_as == WriteKind::Mapped ? mapped_kind(rule_, change) : call_.write_as;
     const MutableRow finder = call_.old_final.empty() ? call_.final : call_.old_final;
-    return writer_->write({change, kind, finder, call_.final, *call_.arena});
+    const Write whole{change, kind, finder, call_.final, *call_.arena};
+    if (routes_.empty()) [[likely]]
+        return writer_->write(whole);
+    if (deletes(kind)) return write_to(call_.old_route, whole);
+    return kind == WriteKind::Insert || call_.route == call_.old_route ? write_to(call_.route, whole) : move(whole);
+}
+
+Written TableApplier::write_to(std::string_view route, Write write) {
+    if (route.empty()) return writer_->write(write);
+    const auto into = std::ranges::find(routes_, route, &Route::name);
+    if (into == routes_.end()) fail(Fault::Row, code::misuse, "an exit has chosen no known route", "mend the exit");
+    try {
+        const bool is_one_row = write.old_row.data() == write.new_row.data();
+        write.new_row = into->fitted(write.new_row, write.arena);
+        write.old_row = is_one_row ? write.new_row : into->fitted(write.old_row, write.arena);
+        Written written = into->writer().write(write);
+        // The after exits know only the target table's columns.
+        written.row = {};
+        return written;
+    } catch (const Error& error) {
+        Failure failure = error.failure();
+        if (failure.fault == Fault::Row) failure.cause = fmt::format("in the route {}: {}", route, failure.cause);
+        throw Error(std::move(failure));
+    }
+}
+
+/// An update that takes its row from one table to another.
+Written TableApplier::move(Write write) {
+    for (const ImageMapper::Copy& copy : images_->copies()) {
+        if (rule_.on_absent == OnAbsent::Default || !write.new_row[copy.to].is_absent() ||
+            !write.change.after[copy.from].is_absent())
+            continue;
+        fail(Fault::Row, code::absent,
+             fmt::format("the row moves to another table, and the update lacks its column {}",
+                         call_.target->columns[copy.to].name),
+             "have the source send whole rows, or set `on_absent`");
+    }
+    const bool is_sure = write.kind == WriteKind::Update;
+    write_to(call_.old_route, {write.change, is_sure ? WriteKind::Delete : WriteKind::DeleteIfPresent, write.old_row,
+                               write.old_row, write.arena});
+    write_to(call_.route, {write.change, is_sure ? WriteKind::Insert : WriteKind::Upsert, write.new_row, write.new_row,
+                           write.arena});
+    return {Written::Kind::Updated};
+}
+
+bool TableApplier::doubt_guesses() {
+    bool has_guessed = writer_->doubt_guesses();
+    for (Route& route : routes_) has_guessed = route.writer().doubt_guesses() || has_guessed;
+    return has_guessed;
 }
 
 void TableApplier::write_emitted() {
@@ -223,14 +287,17 @@ void TableApplier::look_ahead(std::span<const Change* const> changes, Arena& are
         call.old_final = copy_row(call_.old_final, arena);
     }
     if (calls.empty()) return;
-    exits_.show_upcoming(calls, writer_->looks_first());
-    if (!writer_->looks_first()) return;
+    exits_.show_upcoming(calls, looks_first());
+    if (!looks_first()) return;
     writer_->begin_expecting();
+    for (Route& route : routes_) route.writer().begin_expecting();
     for (const Call& call : calls) {
         try {
             images_->require_fit(call.final, arena);
             images_->require_fit(call.old_final, arena);
             writer_->expect(call.old_final, call.final);
+            for (Route& route : routes_)
+                route.writer().expect(route.fitted(call.old_final, arena), route.fitted(call.final, arena));
         } catch (const Error& error) {
             if (error.failure().fault != Fault::Row) throw;
         }

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
+#include <list>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "apply/batch/batch_policy.hpp"
 #include "apply/row/exit_chain.hpp"
+#include "apply/row/route.hpp"
 #include "apply/row/table_writer.hpp"
 #include "apply/transactions/listener.hpp"
 
@@ -63,9 +66,9 @@ public:
     void preview(const Change& change, Arena& arena);
 
     /// Whether its exits or its mapping gain by seeing changes to rows before their turn.
-    [[nodiscard]] bool looks_ahead() const { return exits_.sees_upcoming() || (writer_ && writer_->looks_first()); }
+    [[nodiscard]] bool looks_ahead() const { return exits_.sees_upcoming() || (writer_ && looks_first()); }
     void look_ahead(std::span<const Change* const> changes, Arena& arena);
-    bool doubt_guesses() { return writer_->doubt_guesses(); }
+    bool doubt_guesses();
 
     /// After a failure: whether the change had done anything that needs undoing.
     [[nodiscard]] bool has_left_work() const { return has_written_ || services_.has_left_work(); }
@@ -77,6 +80,11 @@ private:
     void map_images(const Change& change, Arena& arena);
     void choose();
     Written write(const Change& change, std::size_t safe_level);
+    Written write_to(std::string_view route, Write write);
+    Written move(Write write);
+    [[nodiscard]] bool looks_first() const {
+        return writer_->looks_first() || std::ranges::any_of(routes_, &Route::looks_first);
+    }
     void write_emitted();
     void end_change(Verdict verdict);
     void count(const Change& change, Verdict verdict, const Written& written);
@@ -97,6 +105,7 @@ private:
     std::deque<TablePlan> plans_;  ///< The last is current; exits can still point into earlier ones.
     const ImageMapper* images_ = nullptr;
     std::optional<TableWriter> writer_;
+    std::list<Route> routes_;
     std::optional<HeldKeyMaker> held_key_maker_;
     std::optional<QueuedTable> conflicts_;
     ModeChoice choice_;

@@ -7,6 +7,40 @@
 #include "state/own_table.hpp"
 
 namespace rh {
+namespace {
+
+/// A plan takes its types from the source and from the target, so this comes anew for each version.
+void widen_for_exits(TablePlan& plan, const Exits& exits, const TargetTraits& traits) {
+    for (const std::unique_ptr<Exit>& exit : exits) {
+        for (const Column& wanted : exit->traits().widened) {
+            const std::optional<std::size_t> index = plan.shape.final.find(wanted.name);
+            if (!index) continue;
+            Column& column = plan.shape.final.columns[*index];
+            column.type = widened(column.type, wanted.type);
+            const auto present =
+                plan.existing ? find_as_target_does(plan.existing->table, column.name, traits) : std::nullopt;
+            if (present && !holds(plan.existing->table.columns[*present].type, wanted.type) &&
+                std::ranges::count(plan.shape.widened, *index) == 0)
+                plan.shape.widened.push_back(*index);
+        }
+    }
+}
+
+/// The same columns in the same places. Nothing fills those that only the target table has, so they take NULL.
+Plan plan_like(const TargetMapping& own, const std::string& name) {
+    Plan plan{.name = name, .columns = std::vector<PlannedColumn>(own.final.columns.size()), .key = own.final.key};
+    for (const auto& [index, fill] : own.fills) plan.columns[index] = fill;
+    for (std::size_t index = 0; index < plan.columns.size(); ++index) {
+        PlannedColumn& planned = plan.columns[index];
+        planned.column = own.final.columns[index];
+        planned.column.generated = Generated::No;
+        if (planned.from == PlannedColumn::From::Nothing && std::ranges::count(own.final.key, planned.column.name) == 0)
+            planned.column.nullable = true;
+    }
+    return plan;
+}
+
+}  // namespace
 
 TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source, Target& target,
                      Exits& exits, const TablePlan* previous)
@@ -35,9 +69,13 @@ TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const Sou
         Exits created;
         ExitSetup setup{pipeline, rule, source, shape.final, classic_tables(rule)};
         if (existing) setup.unique_indexes = existing->unique_indexes;
-        for (const ExitConfig& exit : rule.exits) created.push_back(runtime.library(exit).create(setup));
+        for (const ExitConfig& exit : rule.exits) {
+            setup.exit = &exit;
+            created.push_back(runtime.library(pipeline, exit).create(setup));
+        }
         exits = std::move(created);
     }
+    widen_for_exits(*this, exits, traits);
     const bool has_judge =
         std::any_of(exits.begin(), exits.end(), [](const auto& exit) { return exit->traits().settles_conflicts; });
     if (rule.conflict.kind == ConflictRule::Kind::Exit && !has_judge) {
@@ -45,6 +83,18 @@ TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const Sou
                    "implement it in a native exit, or choose another rule");
     }
     check_mapping(rule, shape.final);
+    images.emplace(rule, source, shape, pipeline.source_id);
+}
+
+TablePlan::TablePlan(const PipelineConfig& pipeline, const SourceTable& source, Target& target, const Exits& exits,
+                     const TablePlan& own, const std::string& route)
+    : existing(target.describe(route)), schema(split_name(route).schema) {
+    // What `new_columns` has let into the target table is let into its routes.
+    TableRule rule = pipeline.tables[source.rule];
+    rule.new_columns = NewColumns::Add;
+    rule.key = own.shape.final.key;
+    shape = fit_to_target(rule, source, plan_like(own.shape, route), existing, target.traits(), nullptr);
+    widen_for_exits(*this, exits, target.traits());
     images.emplace(rule, source, shape, pipeline.source_id);
 }
 

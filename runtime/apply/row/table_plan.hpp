@@ -26,6 +26,9 @@ struct TablePlan {
     /// The same, where the target's catalog has been read already.
     TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source,
               std::optional<TableFacts> in_target, const TargetTraits& traits, Exits& exits, const TablePlan* previous);
+    /// That of one of the rule's `routes`. Its final image starts with the columns of `own`.
+    TablePlan(const PipelineConfig& pipeline, const SourceTable& source, Target& target, const Exits& exits,
+              const TablePlan& own, const std::string& route);
     TablePlan(const TablePlan&) = delete;
     TablePlan& operator=(const TablePlan&) = delete;
 

@@ -48,7 +48,8 @@ void follow_renamed_table(TargetTransaction& target, const Table& wanted, const 
     }
 }
 
-/// Gives the columns of an exit's table, such as a history, the names that the target's own now have.
+}  // namespace
+
 void follow_renamed_columns(TargetTransaction& target, const Table& wanted) {
     for (const Column& column : wanted.columns) {
         if (column.former_names.empty()) continue;
@@ -64,8 +65,6 @@ void follow_renamed_columns(TargetTransaction& target, const Table& wanted) {
         log::info(fmt::format("renamed the column {} of {} to {}", *former, wanted.name, column.name));
     }
 }
-
-}  // namespace
 
 void create_or_extend(TargetTransaction& target, const Table& wanted, const std::optional<TableFacts>& existing) {
     if (!existing) {
@@ -83,9 +82,8 @@ void create_or_extend(TargetTransaction& target, const Table& wanted, const std:
     }
 }
 
-std::vector<Table> set_up_tables(TargetTransaction& target, const TableRule& rule, const TablePlan& plan,
-                                 const Exits& exits) {
-    const Table own = plan.stored_table(rule);
+Table set_up_table(TargetTransaction& target, const TableRule& rule, const TablePlan& plan) {
+    Table own = plan.stored_table(rule);
     create_or_extend(target, plan.existing ? own : with_its_schema(target, own, plan.schema), plan.existing);
     for (const std::size_t index : plan.shape.widened) {
         const Column& column = own.columns[index];
@@ -94,12 +92,17 @@ std::vector<Table> set_up_tables(TargetTransaction& target, const TableRule& rul
         if (is_real(target))
             log::info(fmt::format("widened the column {} of {} to {}", column.name, own.name, to_string(column.type)));
     }
+    return own;
+}
+
+std::vector<Table> set_up_tables(TargetTransaction& target, const TableRule& rule, const TablePlan& plan,
+                                 const Exits& exits) {
     const auto ensure = [&](const Table& table) {
         follow_renamed_table(target, table, plan);
         follow_renamed_columns(target, table);
         create_or_extend(target, table, target.connection().describe(table.name));
     };
-    std::vector<Table> tables{own};
+    std::vector<Table> tables{set_up_table(target, rule, plan)};
     for (const std::unique_ptr<Exit>& exit : exits) {
         for (const Table& table : exit->traits().tables) ensure(tables.emplace_back(table));
     }

@@ -113,8 +113,11 @@ void TriggerGuard::admit(const SourceTable& table) {
     if (catalog_.database_kind() != judged_kind_) judge(*comparison_);
     // The runtime may be about to create it with an identity.
     const TableRule& rule = pipeline_.tables[table.rule];
-    if (has_identity(table.columns) && targets_[rule.into]->traits().is_server)
-        runtime_.numbered_tables[&pipeline_.targets[rule.into]][target_name(rule, table)] = true;
+    if (has_identity(table.columns) && targets_[rule.into]->traits().is_server) {
+        std::map<std::string, bool>& numbered = runtime_.numbered_tables[&pipeline_.targets[rule.into]];
+        numbered[target_name(rule, table)] = true;
+        for (const std::string& route : rule.routes) numbered[route] = true;
+    }
     admitted_.resize(std::max(admitted_.size(), table.slot + 1));
     parents_.resize(admitted_.size());
     parents_[table.slot] = quiet_parents_of(table);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "apply/report/write_names.hpp"
@@ -107,19 +108,20 @@ private:
 
 class DryLibrary final : public ExitLibrary {
 public:
-    DryLibrary(std::unique_ptr<ExitLibrary> real, Scene& scene, PointSet& points)
+    DryLibrary(std::unique_ptr<ExitLibrary> real, Scene& scene, std::map<const ExitConfig*, PointSet>& points)
         : real_(std::move(real)), scene_(scene), points_(points) {}
 
     std::unique_ptr<Exit> create(const ExitSetup& setup) override {
         std::unique_ptr<Exit> exit = real_->create(setup);
-        points_ = exit->points();
+        points_[setup.exit] = exit->points();
         return std::make_unique<DryExit>(std::move(exit), scene_);
     }
+    [[nodiscard]] bool is_shared() const override { return real_->is_shared(); }
 
 private:
     std::unique_ptr<ExitLibrary> real_;
     Scene& scene_;
-    PointSet& points_;
+    std::map<const ExitConfig*, PointSet>& points_;
 };
 
 /// Stands last in every chain, and notes what the exits before it have left.
@@ -135,7 +137,14 @@ public:
         result.final = call.final;
         result.old_final = call.old_final;
         result.write_as = call.write_as;
-        return scene_.manner == Manner::ForKeys ? Verdict::Skip : Verdict::Ok;
+        if (scene_.manner == Manner::ForKeys) return Verdict::Skip;
+        if (call.route.empty() && call.old_route.empty()) return Verdict::Ok;
+        // Only the rule's own table is compared, so a write to another is an effect.
+        std::vector<NamedValue> values = {{"from", Value::text(call.old_route)}};
+        for (std::size_t index = 0; index < call.final.size(); ++index)
+            values.push_back({call.target->columns[index].name, call.final[index]});
+        scene_.note(fmt::format("route {}", call.route.empty() ? call.target->name : call.route), values);
+        return Verdict::Handled;
     }
 
 private:
@@ -186,7 +195,7 @@ public:
 
     std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config) override {
         if (is_recorder(config)) return std::make_unique<Recorder>(scene);
-        return std::make_unique<DryLibrary>(BuiltInDrivers::load_exit(config), scene, points[&config]);
+        return std::make_unique<DryLibrary>(BuiltInDrivers::load_exit(config), scene, points);
     }
 
     void exit_returned(const ExitConfig& exit, const Call& call, std::string_view result) override {
@@ -241,12 +250,12 @@ Table DryRun::final_table(const SourceTable& source) {
 }
 
 PointSet DryRun::points_of(std::size_t rule, std::size_t exit) const {
-    return drivers_->points.at(&pipeline_.tables[rule].exits[exit]);
+    return drivers_->points[&pipeline_.tables[rule].exits[exit]];
 }
 
 bool DryRun::has_exit_that_posts(std::size_t rule) const {
     const auto acts_elsewhere = [&](const ExitConfig& exit) {
-        return !is_recorder(exit) && (drivers_->points.at(&exit) & ~before_row_points) != 0;
+        return !is_recorder(exit) && (drivers_->points[&exit] & ~before_row_points) != 0;
     };
     return drivers_->scene.rules_with_effects.contains(rule) ||
            std::ranges::any_of(pipeline_.tables[rule].exits, acts_elsewhere);

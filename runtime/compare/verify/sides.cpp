@@ -55,7 +55,8 @@ private:
             return leave_out(change, would_stop ? Kind::Unexplained : Kind::Unjudged);
         }
         if (result.verdict == Verdict::Handled || (result.verdict == Verdict::Skip && result.is_doubtful)) {
-            findings_.report.note("an exit handles rows itself, or skips them after a write that was left out");
+            findings_.report.note(
+                "an exit handles or routes rows itself, or skips them after a write that was left out");
             return leave_out(change, Kind::Unjudged);
         }
         const bool deletes = result.write_as == WriteKind::Delete || result.write_as == WriteKind::DeleteIfPresent;

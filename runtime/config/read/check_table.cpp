@@ -6,6 +6,7 @@
 #include <set>
 
 #include "config/policy.hpp"
+#include "config/table_names.hpp"
 #include "config/yaml/yaml.hpp"
 #include "support/text.hpp"
 
@@ -109,6 +110,21 @@ void check_mapping(Section& section, const TableRule& table) {
     }
 }
 
+void check_routes(Section& section, const TableRule& table) {
+    const auto refuse = [&](const std::string& cause, const std::string& advice) {
+        section.reader().error(section.at("routes"), cause, advice);
+    };
+    if (is_glob(table.source))
+        refuse("`routes` belong to one table, and `source` is a glob", "give the table its own entry");
+    if (table.exits.empty()) refuse("`routes` needs an exit that chooses among them", "add one, or remove `routes`");
+    if ((table.mapping != MappingKind::Standard && table.mapping != MappingKind::Adaptive) ||
+        table.conflict.kind != ConflictRule::Kind::None)
+        refuse("`routes` needs the mapping `standard` or `adaptive`, and no `conflict`",
+               "write those rows with `emit` instead");
+    if (std::ranges::count(table.exits, "soft_delete", &ExitConfig::stock) != 0)
+        refuse("`soft_delete` does not find the rows in `routes`", "have your exit mark them with `write_as`");
+}
+
 void check_classic_exit(Section& section, const TableRule& table, const ExitConfig& exit) {
     Problems& problems = section.reader().problems();
     if (!table.schema && !section.has("schema")) {
@@ -135,6 +151,7 @@ void check_table(Section& section, const TableRule& table) {
         section.reader().error(section.at("clear"), fmt::format("`clear` names {}, which is also hidden", shown(name)),
                                "name it in one place");
     }
+    if (!table.routes.empty()) check_routes(section, table);
     if (table.schema) check_names(section, table);
     for (const ExitConfig& exit : table.exits) {
         if (exit.kind == ExitKind::Classic) check_classic_exit(section, table, exit);

@@ -149,6 +149,7 @@ void read_names(Section& section, TableRule& table) {
     section.read("source", table.source);
     section.read("except", table.except);
     section.read("target", table.target);
+    section.read("routes", table.routes);
     if (table.source.empty() || is_glob(table.source)) return;
     if (!table.except.empty()) {
         section.reader().error(section.at("except"), "`except` leaves tables out of a glob, and `source` is none",

@@ -138,6 +138,7 @@ private:
                 library_ = load_here(config_, request.take<LibraryFile>());
                 result_.put(config_.implemented->load());
                 return;
+            case Tag::IsShared: result_.put(library_->is_shared()); return;
             case Tag::Create: return create(request);
             case Tag::Call: return call(request);
             case Tag::Upcoming: return show_upcoming(request);
@@ -166,7 +167,7 @@ private:
         HostedExit& hosted = exits_[request.take<std::uint32_t>()];
         SetupCopy& setup = hosted.setup = request.take<SetupCopy>();
         hosted.exit = library_->create(
-            {setup.pipeline, setup.rule, setup.source, setup.target, setup.classic, setup.unique_indexes});
+            {setup.pipeline, setup.rule, setup.source, setup.target, setup.classic, setup.unique_indexes, &setup.exit});
         result_.put(ExitFacts{hosted.exit->traits(), setup.target.columns});
     }
 
@@ -196,7 +197,7 @@ private:
         } else {
             verdict = hosted.exit->call(call);
         }
-        result_.put(verdict, call.write_as);
+        result_.put(verdict, call.write_as, call.route, call.old_route);
         put_edits(false, call.final, given_.data());
         put_edits(true, call.old_final, given_.data() + call.final.size());
     }
@@ -218,7 +219,7 @@ private:
                   .pass = served_,
                   .arena = &arena_,
                   .services = &services_};
-        request.get(change, call.write_as);
+        request.get(change, call.write_as, call.route, call.old_route);
         call.final = take_final(request, change.after);
         call.old_final = take_final(request, change.before);
         return call;

@@ -55,6 +55,7 @@ public:
     std::unique_ptr<Exit> create(const ExitSetup& setup) override {
         return std::make_unique<IsolatedExit>(remote_, setup);
     }
+    [[nodiscard]] bool is_shared() const override { return remote_.is_shared(); }
 
 private:
     RemoteLibrary remote_;

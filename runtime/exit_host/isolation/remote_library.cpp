@@ -16,7 +16,7 @@ void write_finals(Writer& out, const Call& call) {
     const auto unless_same = [](Row final, Row source) {
         return have_same_bits(final, source) ? std::nullopt : std::optional(final);
     };
-    out.put(call.write_as, unless_same(call.final, call.change->after),
+    out.put(call.write_as, call.route, call.old_route, unless_same(call.final, call.change->after),
             unless_same(call.old_final, call.change->before));
 }
 
@@ -37,6 +37,8 @@ Verdict take_result(Reader result, Call& call) {
     };
     const auto verdict = result.take<Verdict>();
     const auto write_as = result.take<WriteKind>();
+    const auto route = result.take<std::string_view>();
+    const auto old_route = result.take<std::string_view>();
     if (write_as == WriteKind::Add) throw Loss::Garbled;
     const auto next_edit = [&](Reader& reader) {
         const Edit edit = {reader.take<bool>() ? call.old_final : call.final, reader.take<std::uint32_t>(),
@@ -51,6 +53,8 @@ Verdict take_result(Reader result, Call& call) {
             conform(copy_into(*call.arena, edit.value), call.target->columns[edit.index], *call.arena);
     }
     call.write_as = write_as;
+    if (route != call.route) call.route = call.arena->copy(route);
+    if (old_route != call.old_route) call.old_route = call.arena->copy(old_route);
     return verdict;
 }
 
@@ -70,7 +74,13 @@ private:
 RemoteLibrary::RemoteLibrary(const ExitConfig& config, const LibraryFile& file)
     : config_(config),
       load_(Writer().start(Tag::Load, config, file).view()),
-      child_(Child::start(config.isolation, config.place, load_, log_listener(), config.implemented.get())) {}
+      child_(Child::start(config.isolation, config.place, load_, log_listener(), config.implemented.get())) {
+    try {
+        is_shared_ = child_->ask_patiently(message_.start(Tag::IsShared).view(), log_listener()).take<bool>();
+    } catch (const Loss loss) {
+        fail_usage(config.place, bury(loss).cause + " while its library was loaded", "mend the exit");
+    }
+}
 
 void RemoteLibrary::refuse_reentry() const {
     if (is_in_call_) fail_misuse("an isolated exit cannot run a map that calls it again");
@@ -97,7 +107,7 @@ RemoteExit RemoteLibrary::create(const ExitSetup& setup) {
     RemoteExit exit{.id = next_id_++};
     exit.create = message_
                       .start(Tag::Create, exit.id, setup.pipeline, setup.rule, setup.source, setup.target,
-                             setup.classic, setup.unique_indexes)
+                             setup.classic, setup.unique_indexes, setup.exit != nullptr ? *setup.exit : config_)
                       .view();
     exit.facts = ask_create(exit.create, log_listener());
     exit.generation = generation_;
@@ -106,7 +116,7 @@ RemoteExit RemoteLibrary::create(const ExitSetup& setup) {
     // An exit that could tell, by an after call or by a commit, is not shown changes ahead of their turn.
     const ExitTraits& traits = exit.facts.traits;
     exit.works_ahead = (traits.points & ~before_points) == 0 && !traits.takes_messages && !traits.settles_conflicts &&
-                       !traits.hears_commits && !traits.hears_rollbacks && !traits.sees_upcoming;
+                       !traits.hears_commits && !traits.hears_rollbacks && !traits.sees_upcoming && !traits.shares_state;
     return exit;
 }
 

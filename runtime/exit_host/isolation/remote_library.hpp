@@ -42,6 +42,7 @@ class RemoteLibrary {
 public:
     RemoteLibrary(const ExitConfig& config, const LibraryFile& file);
 
+    [[nodiscard]] bool is_shared() const { return is_shared_; }
     RemoteExit create(const ExitSetup& setup);
     Verdict call(RemoteExit& exit, Call& call, const ConflictCall* conflict);
     /// Being a hint, it is not tried again in a fresh host.
@@ -83,6 +84,7 @@ private:
     std::unique_ptr<Child> child_;
     std::uint64_t generation_ = 1;
     std::uint32_t next_id_ = 0;
+    bool is_shared_ = false;
     bool is_in_call_ = false;
     Writer message_;
 

@@ -24,6 +24,7 @@ extern const std::string_view protocol;
 enum class Tag : std::uint8_t {
     // Requests to the host.
     Load,
+    IsShared,
     Create,
     Define,  ///< The table versions of an exit's later calls. It alone has no reply.
     Call,
@@ -63,6 +64,7 @@ struct SetupCopy {
     Table target;
     std::optional<ClassicTables> classic;
     std::vector<std::vector<std::string>> unique_indexes;
+    ExitConfig exit;
 };
 
 /// What the runtime needs to know of a new exit.
@@ -102,7 +104,7 @@ inline auto members(ColumnRule& x) {
     return std::tie(x.target, x.kind, x.source, x.constant);
 }
 inline auto members(TableRule& x) {
-    return std::tie(x.place, x.source, x.into, x.mapping, x.columns);
+    return std::tie(x.place, x.source, x.into, x.routes, x.mapping, x.columns);
 }
 inline auto members(TargetConfig& x) {
     return std::tie(x.type);
@@ -111,7 +113,7 @@ inline auto members(PipelineConfig& x) {
     return std::tie(x.name, x.source_id, x.targets);
 }
 inline auto members(SetupCopy& x) {
-    return std::tie(x.pipeline, x.rule, x.source, x.target, x.classic, x.unique_indexes);
+    return std::tie(x.pipeline, x.rule, x.source, x.target, x.classic, x.unique_indexes, x.exit);
 }
 inline auto members(SchemaChange& x) {
     return std::tie(x.kind, x.name, x.former);
@@ -121,7 +123,8 @@ inline auto members(Lookup& x) {
 }
 inline auto members(ExitTraits& x) {
     return std::tie(x.points, x.settles_conflicts, x.hears_commits, x.hears_rollbacks, x.sees_upcoming,
-                    x.takes_messages, x.tables, x.lookups, x.reads);
+                    x.takes_messages, x.shares_state,
+                    x.widened, x.tables, x.lookups, x.reads);
 }
 inline auto members(ExitFacts& x) {
     return std::tie(x.traits, x.target_columns);

@@ -1,6 +1,7 @@
 #include "exit_host/native/exit_setup_view.hpp"
 
 #include <fmt/core.h>
+#include <rowhook/exit.h>
 
 #include <algorithm>
 #include <functional>
@@ -108,6 +109,8 @@ void fail_misuse(std::string cause, std::string advice) {
 ExitSetupView::ExitSetupView(const ExitConfig& config, const ExitSetup& setup, std::uint32_t revision)
     : rh_setup(),
       config_(config),
+      revision_(revision),
+      routes_(setup.rule.routes),
       label_(fmt::format("subscription {}, table {}, exit {}", setup.pipeline.name, setup.source.qualified_name(),
                          config.name)),
       target_(&setup.target),
@@ -166,10 +169,36 @@ void ExitSetupView::require_setup() const {
 std::int32_t ExitSetupView::add_column(const rh_column_spec& spec) {
     require_setup();
     Column column = column_from(spec);
-    if (const auto index = target_->find(column.name)) return static_cast<std::int32_t>(*index);
+    if (const auto index = target_->find(column.name)) {
+        widen(target_->columns[*index], column.type);
+        return static_cast<std::int32_t>(*index);
+    }
     target_->columns.push_back(std::move(column));
     final = targets_.of(*target_);
     return static_cast<std::int32_t>(target_->columns.size() - 1);
+}
+
+/// A plain `text` or `bigint` says only what a missing column is to be, so it leaves one that the user has made alone.
+void ExitSetupView::widen(Column& column, const Type& wanted) {
+    constexpr std::uint32_t first_revision_that_widens = 4;
+    const Type& had = column.type;
+    if (revision_ < first_revision_that_widens || holds(had, wanted)) return;
+    const bool is_copied = rh_column_index(source, column.name.c_str()) >= 0;
+    const bool is_bounded = wanted.length != Type::unset || wanted.precision != Type::unset;
+    const bool is_alike =
+        had.kind == wanted.kind || (had.is_text() && wanted.is_text()) || (had.is_number() && wanted.is_number());
+    if (!(is_alike && (is_copied || is_bounded)) && !(is_copied && had.is_number() && wanted.is_text())) return;
+    column.type = widened(had, wanted);
+    declared_.widened.push_back({column.name, column.type});
+    final = targets_.of(*target_);
+}
+
+std::string_view ExitSetupView::route_called(std::string_view table) const {
+    if (table.empty() || table == final->name) return "";
+    if (const auto known = std::ranges::find(routes_, table); known != routes_.end()) return *known;
+    // The name may have been made of a row's values.
+    fail_misuse("the exit routes the write to a table that is not among the entry's `routes`",
+                routes_.empty() ? "list it there" : "list it there, or choose from " + join(routes_));
 }
 
 void ExitSetupView::add_table(const char* table_name, std::span<const rh_column_spec> columns,

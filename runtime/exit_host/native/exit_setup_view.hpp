@@ -54,15 +54,20 @@ public:
     [[nodiscard]] const std::string& label() const { return label_; }
     /// Has only what the exit has declared.
     [[nodiscard]] const ExitTraits& declared() const { return declared_; }
+    /// The lasting name of one of the rule's `routes`, with its NUL; empty for the target table.
+    [[nodiscard]] std::string_view route_called(std::string_view table) const;
     Toolkit& toolkit();
 
 private:
     friend class Frame;
 
     void require_setup() const;
+    void widen(Column& column, const Type& wanted);
     void warn_of_old_names(const Table& table) const;
 
     const ExitConfig& config_;
+    std::uint32_t revision_;
+    std::vector<std::string> routes_;
     std::string label_;
     Table* target_;  ///< Null once the setup is over.
     std::optional<std::string> refusal_;
@@ -150,6 +155,7 @@ private:
         point = static_cast<std::int32_t>(call.point);
         delivery = static_cast<std::int32_t>(change.delivery);
         write_as = static_cast<std::int32_t>(call.write_as);
+        route = call.route.empty() ? "" : scratch().copy(call.route).data();
         header = nullptr;
         call_ = &call;
     }

@@ -221,6 +221,19 @@ std::int32_t write_as(rh_call* raw, std::int32_t write) noexcept {
     });
 }
 
+std::int32_t route_to(rh_call* raw, const char* table, std::size_t length, const char* from,
+                      std::size_t from_length) noexcept {
+    return serve_in_turn(raw, "route_to", [&](Frame& frame, Call& call) {
+        if (!frame.can_write() || !is_about_a_row(call.change->operation))
+            fail_misuse("a write can be routed only before an insert, an update or a delete");
+        const auto& binding = *static_cast<const ExitSetupView*>(raw->setup);
+        const std::string_view old_route = binding.route_called({from, from_length});
+        call.route = binding.route_called({table, length});
+        call.old_route = call.change->operation == Operation::Update ? old_route : call.route;
+        frame.route = call.route.data();
+    });
+}
+
 const rh_journal_header* journal(rh_call* call) noexcept {
     Frame& frame = Frame::of(call);
     if (frame.header != nullptr) return frame.header;
@@ -535,6 +548,7 @@ const rh_host host_functions = {
     .show_upcoming = show_upcoming,
     .after_commit = after_commit,
     .is_partial = is_partial,
+    .route_to = route_to,
 };
 
 }  // namespace rh::exits

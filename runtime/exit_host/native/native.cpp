@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <optional>
 
 #include "exit_host/loader/adapters.hpp"
 #include "exit_host/loader/crash.hpp"
@@ -65,9 +66,11 @@ public:
     }
 
     /// Apart from the constructor, so that an instance which then refuses is still destroyed.
-    void create(const ExitConfig& config) {
+    void create(const ExitConfig& config, std::optional<void*>& shared) {
         try {
             guarded("in its constructor", [&] {
+                if (!shared && descriptor_.create_shared != nullptr) shared = descriptor_.create_shared();
+                binding_.shared = shared.value_or(nullptr);
                 if (descriptor_.create != nullptr) self_ = descriptor_.create(&binding_);
             });
         } catch (const Error& error) {
@@ -80,6 +83,7 @@ public:
         traits_.settles_conflicts = descriptor_.on_conflict != nullptr;
         traits_.hears_commits = descriptor_.on_commit != nullptr;
         traits_.hears_rollbacks = descriptor_.on_rollback != nullptr;
+        traits_.shares_state = shared.has_value();
         traits_.sees_upcoming = descriptor_.on_upcoming != nullptr;
         traits_.takes_messages = descriptor_.on_committed != nullptr;
     }
@@ -184,15 +188,25 @@ public:
         check_version(descriptor);
         // The descriptor of an older revision is shorter.
         std::memcpy(&descriptor_, &descriptor, std::min<std::size_t>(descriptor.size, sizeof descriptor_));
-        check_points();
+        check_points(config);
         *config.implemented = implemented_points(descriptor_);
     }
 
+    ~NativeLibrary() override {
+        if (!shared_ || descriptor_.destroy_shared == nullptr) return;
+        const InExit inside(label_, "in the destructor of its shared state");
+        descriptor_.destroy_shared(*shared_);
+    }
+
     std::unique_ptr<Exit> create(const ExitSetup& setup) override {
-        auto exit = std::make_unique<NativeExit>(config_, descriptor_, setup);
-        exit->create(config_);
+        const ExitConfig& config = setup.exit != nullptr ? *setup.exit : config_;
+        check_points(config);
+        auto exit = std::make_unique<NativeExit>(config, descriptor_, setup);
+        exit->create(config, shared_);
         return exit;
     }
+
+    [[nodiscard]] bool is_shared() const override { return descriptor_.create_shared != nullptr; }
 
 private:
     void check_version(const rh_exit& descriptor) const {
@@ -205,18 +219,20 @@ private:
     }
 
     /// `all` means all that it has.
-    void check_points() const {
+    void check_points(const ExitConfig& config) const {
         const PointSet implemented = implemented_points(descriptor_);
-        const PointSet lacking = config_.points & ~implemented;
-        if (lacking == 0 || config_.points == all_points) return;
-        fail_usage(config_.place,
-                   fmt::format("`points` names {}, which exit {} does not implement", names_of(lacking), config_.name),
+        const PointSet lacking = config.points & ~implemented;
+        if (lacking == 0 || config.points == all_points) return;
+        fail_usage(config.place,
+                   fmt::format("`points` names {}, which exit {} does not implement", names_of(lacking), config.name),
                    fmt::format("leave `points` out, or choose from those that it has: {}", names_of(implemented)));
     }
 
     const ExitConfig& config_;
     std::unique_ptr<SharedLibrary> library_;
     rh_exit descriptor_ = {};
+    std::string label_ = "exit " + config_.name;
+    std::optional<void*> shared_;  ///< Once it has been made.
 };
 
 }  // namespace

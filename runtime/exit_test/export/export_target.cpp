@@ -70,6 +70,7 @@ public:
             if (!use.table.empty()) need(use.table, use.is_lookup ? Need::Related : Need::ByKey);
             need_tables_in(use.statement);
         }
+        for (const std::string& route : trial_.rule.routes) need(route, Need::ByKey);
         need(own_name_, Need::None);
         const std::size_t needed = tables_.size();
         for (const std::string& name : names_) {

@@ -225,6 +225,7 @@ typedef struct rh_setup {
      * Since revision 3. */
     const rh_unique_index* unique_indexes;
     uint32_t unique_index_count;
+    void* shared; /* What `create_shared` has made, or NULL. Since revision 4. */
 } rh_setup;
 
 enum {
@@ -266,6 +267,7 @@ struct rh_call {
     int32_t delivery;        /* RH_STREAMED, RH_SNAPSHOT or RH_REFRESH */
     int32_t write_as;        /* RH_WRITE_..., as the exits so far have left it. */
     size_t upcoming;         /* In `on_upcoming`, the index of the change that it shows; else 0. Since revision 4. */
+    const char* route;       /* The one of the table's `routes` that the exits so far have chosen, or empty. */
 };
 
 /* A failure that is reported to the exit. */
@@ -390,6 +392,7 @@ struct rh_host {
     int32_t (*show_upcoming)(rh_call* call, size_t index);
     int32_t (*after_commit)(rh_call* call, const char* message, size_t length);
     int32_t (*is_partial)(rh_call* call);
+    int32_t (*route_to)(rh_call* call, const char* table, size_t length, const char* from, size_t from_length);
 };
 
 enum {
@@ -476,6 +479,10 @@ typedef struct rh_exit {
     /* A change is skipped on error, or goes to the error table. The call has its source images. A failure stops the
      * run. */
     int32_t (*on_set_aside)(void* self, rh_call* call, const rh_set_aside* why);
+    /* With `create_shared`, all the entries of a subscription that name this library use one copy of it, and their
+     * calls come in the source's order. Its result is `setup->shared` for every instance, and outlives them all. */
+    void* (*create_shared)(void);
+    void (*destroy_shared)(void* shared);
 } rh_exit;
 
 #ifdef __cplusplus

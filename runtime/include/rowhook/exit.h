@@ -171,6 +171,16 @@ static inline int32_t rh_call_write_as(rh_call* call, int32_t write) {
     return call->host->write_as(call, write);
 }
 
+/* At a before point of a row, sends the write to one of the table's `routes`; "" is the target table itself. */
+static inline int32_t rh_call_route_to(rh_call* call, const char* table) {
+    return call->host->route_to(call, table, strlen(table), table, strlen(table));
+}
+
+/* The same for an update whose row is now in `from`. If the two differ, the row is moved. */
+static inline int32_t rh_call_route_from(rh_call* call, const char* from, const char* table) {
+    return call->host->route_to(call, table, strlen(table), from, strlen(from));
+}
+
 /* The header of the after image; for a delete, that of the before image. */
 static inline const rh_journal_header* rh_call_journal(rh_call* call) {
     return call->host->journal(call);
@@ -315,7 +325,8 @@ static inline void* rh_refuse(rh_setup* setup, const char* message) {
     return NULL;
 }
 
-/* Has the target table get a column, unless it has one of that name. The result is its index in the final images. */
+/* Has the target table get a column, or widen the one of that name if need be. The result is its index in the final
+ * images. */
 static inline int32_t rh_add_column(rh_setup* setup, const char* name, const char* type) {
     rh_column_spec column = {NULL, NULL, 0};
     column.name = name;

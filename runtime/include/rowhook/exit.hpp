@@ -21,6 +21,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -73,6 +74,9 @@ struct SetAside {
 ///
 /// There is one instance for each table that lists the exit. It is called by one thread at a time, in source order, and
 /// again for a change whose work was rolled back. An exception that leaves it fails the change with its text.
+///
+/// With a public type `Shared` and a constructor from `(Setup&, Shared&)`, all its instances in one subscription are
+/// given the same object of that type.
 class Exit {
 public:
     virtual ~Exit() = default;
@@ -138,16 +142,26 @@ ROWHOOK_HIDDEN inline rh_problem current_problem() noexcept {
     }
 }
 
+/// Whether T has a type `Shared`, and a constructor that takes one.
+template <class T, class = void>
+struct Shares : std::false_type {};
+template <class T>
+struct Shares<T, std::void_t<typename T::Shared>> : std::is_constructible<T, Setup&, typename T::Shared&> {};
+
 /// The C functions for one class. No exception leaves them.
 template <class T>
 struct ROWHOOK_HIDDEN Instance {
     Setup setup;
     T object;
 
-    explicit Instance(rh_setup* raw) : setup(raw), object(construct(setup)) {}
+    explicit Instance(rh_setup* raw) : setup(raw), object(construct(setup, raw->shared)) {}
 
-    static T construct([[maybe_unused]] Setup& given) {
-        if constexpr (std::is_constructible_v<T, Setup&>) {
+    static T construct([[maybe_unused]] Setup& given, [[maybe_unused]] void* shared) {
+        if constexpr (Shares<T>::value) {
+            auto& state = *static_cast<std::optional<typename T::Shared>*>(shared);
+            // Here an exception from its constructor can refuse the configuration.
+            return T(given, state ? *state : state.emplace());
+        } else if constexpr (std::is_constructible_v<T, Setup&>) {
             return T(given);
         } else {
             return T();
@@ -243,6 +257,11 @@ ROWHOOK_HIDDEN rh_exit describe() {
     described.size = sizeof(rh_exit);
     described.create = detail::Instance<T>::create;
     described.destroy = detail::Instance<T>::destroy;
+    if constexpr (detail::Shares<T>::value) {
+        using State = std::optional<typename T::Shared>;
+        described.create_shared = []() -> void* { return new State(); };
+        described.destroy_shared = [](void* shared) { delete static_cast<State*>(shared); };
+    }
     ROWHOOK_BIND_POINT(before_clear)
     ROWHOOK_BIND_POINT(after_clear)
     ROWHOOK_BIND_POINT(before_insert)

@@ -117,6 +117,15 @@ public:
     /// As the exits so far have left it.
     Write written_as() const { return static_cast<Write>(raw()->write_as); }
 
+    /// At a before point of a row, sends the write to one of the table's `routes`; "" is the target table itself.
+    void route_to(std::string_view table) { route_from(table, table); }
+    /// The same for an update whose row is now in `from`. If the two differ, the row is moved.
+    void route_from(std::string_view from, std::string_view table) {
+        check(raw_->host->route_to(raw_, table.data(), table.size(), from.data(), from.size()));
+    }
+    /// As the exits so far have left it; empty for the target table itself.
+    std::string_view route() const { return raw()->route; }
+
     /// Inserts a row into a table of the target. Absent values are left to the table's defaults.
     void emit(std::string_view table, std::initializer_list<Field> row) { emit(table, row, Write::insert); }
     void emit(std::string_view table, const std::vector<Field>& row) { emit(table, row, Write::insert); }

@@ -205,7 +205,8 @@ public:
         return quoted + mark;
     }
 
-    /// Has the target table get a column, unless it has one of that name. It is absent until an exit sets it.
+    /// Has the target table get a column, which is absent until an exit sets it. One of that name is widened if need
+    /// be.
     Column add_column(std::string_view column, std::string_view type, bool nullable = true) {
         const ColumnSpec spec(column, type, nullable);
         const rh_column_spec raw = spec.raw();

@@ -57,6 +57,18 @@ void LoadPlanner::decide(TableSync& sync, Target& target, const TableFacts& fact
         return waiting.push_back(&sync);
     }
     const Existing existing = existing_of(sync);
+    const TableRule& rule = pipeline_.tables[sync.rule];
+    if (const auto route = sync.is_cleared_first ? first_with_rows(target, rule.routes) : std::nullopt) {
+        if (existing == Existing::Keep) return kept.push_back(&sync);
+        if (existing == Existing::Refuse) {
+            fail_usage(rule.place,
+                       "the route " + *route + " already has rows, which the load of " + sync.table.qualified() +
+                           " would clear",
+                       "set `existing: replace` to load it afresh, or `existing: keep` to leave the rows");
+        }
+        for (const std::string& each : rule.routes)
+            require_safe_clear(target, {each, sync.table.qualified()}, tables_in(sync.into), rule.place);
+    }
     if (sync.is_cleared_first && has_rows(target, facts.table)) {
         if (existing == Existing::Keep) return kept.push_back(&sync);
         if (existing == Existing::Refuse) {

@@ -1,0 +1,8 @@
+rowhook_test_exit(exit_across libraries/across.cpp)
+rowhook_test(exits_across LINK rowhook_servers fmt::fmt NEEDS rowhook rowhook-exit-host rowhook_exits exit_across)
+target_include_directories(test_exits_across PRIVATE ../..)
+target_sources(test_exits_across PRIVATE ../../apply/project.cpp)
+if(ROWHOOK_WITH_POSTGRES)
+    target_link_libraries(test_exits_across PRIVATE rowhook_sources_postgres)
+    target_sources(test_exits_across PRIVATE postgres/routes_test.cpp ../../sources/postgres/link.cpp)
+endif()
