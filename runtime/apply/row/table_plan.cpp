@@ -19,8 +19,12 @@ void widen_for_exits(TablePlan& plan, const Exits& exits, const TargetTraits& tr
             column.type = widened(column.type, wanted.type);
             const auto present =
                 plan.existing ? find_as_target_does(plan.existing->table, column.name, traits) : std::nullopt;
-            if (present && !holds(plan.existing->table.columns[*present].type, wanted.type) &&
-                std::ranges::count(plan.shape.widened, *index) == 0)
+            if (!present || std::ranges::count(plan.shape.widened, *index) > 0) continue;
+            const Type& had = plan.existing->table.columns[*present].type;
+            // A target that enforces no types has room for any value that it stores in the same way.
+            const bool is_stored_alike =
+                had.kind == wanted.type.kind || had.is_text() || (had.is_integer() && wanted.type.is_integer());
+            if (!holds(had, wanted.type) && (traits.enforces_types || !is_stored_alike))
                 plan.shape.widened.push_back(*index);
         }
     }
