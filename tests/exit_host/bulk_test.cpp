@@ -154,3 +154,22 @@ TEST_CASE("an exit in C works in bulk, in this process and in its own") {
         CHECK(window.services.take() == "look_up 0 1; execute CALL 1; emit#3 seen id=1; emit#6 totals id=1");
     }
 }
+
+TEST_CASE("an exit in C routes a write and shares its state, in this process and in its own") {
+    for (const bool is_isolated : {false, true}) {
+        INFO(is_isolated);
+        const rig::LogCapture log;
+        Window window;
+        window.config.isolation.process = is_isolated;
+        window.rule.routes = {"archive"};
+        window.load(harness::exit_library("exit_bulk"));
+        CHECK(window.library->is_shared());
+        const auto second = window.library->create({window.pipeline, window.rule, window.source, window.target});
+
+        rig::Trip& update = window.trip(rh::Operation::Update, "1|a", "1|b");
+        CHECK(window.before(update) == "ok");
+        CHECK((update.call.route == "archive" && update.call.old_route.empty()));
+        CHECK(second->call(window.trip(rh::Operation::Update, "2|a", "2|b").call) == rh::Verdict::Ok);
+        CHECK_CONTAINS(log.take(), "move 2 to archive");
+    }
+}

@@ -35,4 +35,16 @@ static int32_t fill(void* self, rh_call* call) {
     return RH_RESULT_OK;
 }
 
-RH_EXIT(.create = create, .before_insert = fill, .on_upcoming = look_ahead)
+static void* create_count(void) {
+    return calloc(1, sizeof(int));
+}
+
+static int32_t move_row(void* self, rh_call* call) {
+    (void)self;
+    rh_call_route_from(call, "", "archive");
+    rh_setup_log(call->setup, RH_LOG_INFO, "move %d to %s", ++*(int*)call->setup->shared, call->route);
+    return RH_RESULT_OK;
+}
+
+RH_EXIT(.create = create, .create_shared = create_count, .destroy_shared = free, .before_update = move_row,
+        .before_insert = fill, .on_upcoming = look_ahead)
