@@ -13,7 +13,8 @@ public:
     /// `result` is `ok`, `skip`, `handled` or a message ID.
     virtual void exit_returned(const ExitConfig& /*exit*/, const Call& /*call*/, std::string_view /*result*/) {}
     /// `result` is `ok` or a message ID.
-    virtual void upcoming_returned(const ExitConfig& /*exit*/, std::span<const Call> /*calls*/, std::string_view /*result*/) {}
+    virtual void upcoming_returned(const ExitConfig& /*exit*/, std::span<const Call> /*calls*/,
+                                   std::string_view /*result*/) {}
     /// `callback` is `on_commit`, `on_rollback` or `on_committed`, of an exit that has a `Listener`. It is a literal.
     virtual void exit_told(const ExitConfig& /*exit*/, std::string_view /*table*/, std::string_view /*callback*/) {}
     /// `failure` is null for a change that waits.

@@ -116,7 +116,8 @@ RemoteExit RemoteLibrary::create(const ExitSetup& setup) {
     // An exit that could tell, by an after call or by a commit, is not shown changes ahead of their turn.
     const ExitTraits& traits = exit.facts.traits;
     exit.works_ahead = (traits.points & ~before_points) == 0 && !traits.takes_messages && !traits.settles_conflicts &&
-                       !traits.hears_commits && !traits.hears_rollbacks && !traits.sees_upcoming && !traits.shares_state;
+                       !traits.hears_commits && !traits.hears_rollbacks && !traits.sees_upcoming &&
+                       !traits.shares_state;
     return exit;
 }
 

@@ -123,8 +123,7 @@ inline auto members(Lookup& x) {
 }
 inline auto members(ExitTraits& x) {
     return std::tie(x.points, x.settles_conflicts, x.hears_commits, x.hears_rollbacks, x.sees_upcoming,
-                    x.takes_messages, x.shares_state,
-                    x.widened, x.tables, x.lookups, x.reads);
+                    x.takes_messages, x.shares_state, x.widened, x.tables, x.lookups, x.reads);
 }
 inline auto members(ExitFacts& x) {
     return std::tie(x.traits, x.target_columns);

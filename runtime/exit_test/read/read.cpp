@@ -23,7 +23,7 @@ constexpr std::string_view configuration_keys[] = {
     "source",  "source_id", "target",    "key",         "schema",     "add_columns", "mapping",
     "columns", "exclude",   "suppress",  "conflict",    "count",      "accumulate",  "deduct",
     "retry",   "on_error",  "on_absent", "new_columns", "zero_dates", "nul_in_text", "exit",
-    "exits", "notify", "maps", "error_unit", "routes"};
+    "exits",   "notify",    "maps",      "error_unit",  "routes"};
 
 std::vector<Node> configuration_entries(Section& section) {
     std::vector<Node> entries;
