@@ -48,7 +48,7 @@ Result Session::look_up(const std::string& sql, std::initializer_list<std::strin
 }
 
 void Session::prefer_indexes(bool is_on) {
-    for (const char* plan : {"enable_seqscan", "enable_bitmapscan"})
+    for (const char* plan : {"enable_seqscan", "enable_bitmapscan", "enable_mergejoin", "enable_hashjoin"})
         defer(fmt::format("SET LOCAL {} {}", plan, is_on ? "= off" : "TO DEFAULT"));
 }
 

@@ -55,8 +55,7 @@ class Track:
         self._bench = bench
         self._stack = stack
         self._target = target
-        # A quarter of `oltp`, since the slowest trigger takes four times as long as the mask's.
-        self._workload = Workload("oltp", 4 * bench.scaled(25_000), loaded=max(200, bench.scaled(50_000)),
+        self._workload = Workload("oltp", 4 * bench.scaled(100_000), loaded=max(200, bench.scaled(200_000)),
                                   customers=5_000)
         self._backlogs: dict[bool, Backlog] = {}
         self.hook = Catalog(bench.build, self._workload).hook

@@ -11,7 +11,6 @@
 namespace rh::postgres {
 namespace {
 
-/// Keys are compared with `= ANY`, which no merge join can serve with a scan of a whole index.
 class ArrayJoin final : public sql::SetStatement {
 public:
     ArrayJoin(Session& session, std::string sql, std::vector<Format> formats)
@@ -83,7 +82,7 @@ std::unique_ptr<sql::SetStatement> make_array_join(Session& session, const sql::
         if (parameter.from == sql::Parameter::From::Values) {
             assignments.push_back(fmt::format("{} = {}", name, value));
         } else if (column.equals == sql::StoredColumn().equals) {
-            conditions.push_back(fmt::format("t.{} = ANY (ARRAY[{}])", name, value));
+            conditions.push_back(fmt::format("t.{} = {}", name, value));
         } else {
             return nullptr;
         }
