@@ -29,6 +29,8 @@ struct FailureMemory {
     /// The change that stops this run.
     std::optional<state::Stop> stop;
     std::optional<CommitInDoubt> doubt;
+    /// For each target, the next try to store the tables' modes after one has failed.
+    std::vector<Clock::time_point> modes_due;
 };
 
 /// What a pipeline's commits mean to the pipelines above and below it.

@@ -8,6 +8,7 @@ constexpr std::size_t most_batches = 32;
 /// As many as a chunk holds on to: fresh memory is slow to fault in.
 constexpr std::size_t most_spare_batches = 112;
 constexpr std::size_t batches_kept_when_dry = 8;
+constexpr std::size_t wide = 4;
 
 }  // namespace
 
@@ -43,18 +44,26 @@ bool ReadAhead::has_trickle() {
 
 void ReadAhead::recycle(std::unique_ptr<Batch> batch) {
     const std::lock_guard lock(mutex_);
-    if (spare_.size() < most_spare_batches) spare_.push_back(std::move(batch));
+    if (spare_.size() * widening_ < most_spare_batches) spare_.push_back(std::move(batch));
+}
+
+void ReadAhead::widen() {
+    const std::lock_guard lock(mutex_);
+    widening_ = wide;
 }
 
 void ReadAhead::run() {
     for (bool goes_on = true; goes_on;) {
         Item item;
+        std::size_t room = 0;
         {
             std::unique_lock lock(mutex_);
             has_room_.wait(lock, [&] {
-                return is_closing_ || items_.empty() || (items_.size() < most_batches && queued_bytes_ < read_ahead_);
+                return is_closing_ || items_.empty() ||
+                       (items_.size() * widening_ < most_batches && queued_bytes_ < read_ahead_);
             });
             if (is_closing_) return;
+            room = widening_ * Batch::usual_bytes;
             if (!spare_.empty()) {
                 item.batch = std::move(spare_.back());
                 spare_.pop_back();
@@ -62,6 +71,7 @@ void ReadAhead::run() {
         }
         if (!item.batch) item.batch = std::make_unique<Batch>();
         item.batch->clear();
+        item.batch->room = room;
         try {
             item.state = read_(*item.batch);
         } catch (...) {
@@ -71,7 +81,8 @@ void ReadAhead::run() {
         {
             const std::lock_guard lock(mutex_);
             queued_bytes_ += item.batch->bytes();
-            if (item.state == Source::State::Dry && spare_.size() > batches_kept_when_dry) spare_.pop_back();
+            if (item.state == Source::State::Dry && spare_.size() * widening_ > batches_kept_when_dry)
+                spare_.pop_back();
             items_.push_back(std::move(item));
         }
         has_item_.notify_one();

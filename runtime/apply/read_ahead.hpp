@@ -33,6 +33,8 @@ public:
     /// Whether the next batch is there already, and is a few streamed changes after which the source ran dry again.
     [[nodiscard]] bool has_trickle();
     void recycle(std::unique_ptr<Batch> batch);
+    /// Makes later batches larger, for tables that read the rows of a whole batch with one question.
+    void widen();
 
 private:
     void run();
@@ -45,6 +47,7 @@ private:
     std::deque<Item> items_;
     std::uint64_t queued_bytes_ = 0;
     std::vector<std::unique_ptr<Batch>> spare_;
+    std::size_t widening_ = 1;
     bool is_closing_ = false;
     std::thread thread_;
 };

@@ -104,6 +104,7 @@ bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::f
             if (observer != nullptr && (!item->failure || !item->batch->empty())) observer->taking(*item->batch);
             if (!bursts.take(*in_use.emplace_back(std::move(item->batch)))) break;
             fail_if_reading_failed(bursts, *item);
+            if (bursts.looks_ahead_on_server()) reader.widen();
             if (item->state == Source::State::End) {
                 bursts.let_go_of_batches();
                 return true;
@@ -149,7 +150,7 @@ bool stream(const ApplyContext& context, Source& source, const CommitCoordinator
         if (source.has_bookmark()) target->table_watch().leave_findings_to_restart();
     }
     Progress none;
-    ModeNotice modes(targets, pipeline, context.applier.summary());
+    ModeNotice modes(targets, pipeline, context.applier.summary(), context.memory.modes_due);
     BurstRunner bursts(context, pipeline.burst, source.has_bookmark() ? bookmarks : none,
                        [&](const Bookmark& bookmark, bool ends_input) {
                            watch_tables(targets, {});

@@ -81,8 +81,10 @@ struct Batch {
     std::optional<LoadProgress> load;
     /// Beside a load, the moment up to which the stream had been read before this batch; else 0.
     std::int64_t stream_time = 0;
+    std::size_t room = usual_bytes;  ///< `clear` keeps it.
 
     [[nodiscard]] std::size_t bytes() const;
+    [[nodiscard]] bool is_full() const { return bytes() >= room; }
     [[nodiscard]] bool empty() const { return changes.empty() && boundaries.empty() && omissions.empty(); }
     void clear();
 };

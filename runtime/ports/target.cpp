@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <algorithm>
 #include "support/error.hpp"
 
 namespace rh {
@@ -12,6 +13,11 @@ bool changes_children(std::string_view action) {
 }
 
 }  // namespace
+
+void TableFacts::add_default(std::string_view column, bool is_from_sequence) {
+    defaulted.emplace_back(column);
+    draws_numbers = draws_numbers || (is_from_sequence && std::ranges::count(table.key, column) == 0);
+}
 
 void TableFacts::add_key_from_child(std::string_view on_update, std::string_view on_delete) {
     is_referenced = true;

@@ -146,6 +146,7 @@ struct TableFacts {
     /// The columns that each unique index compares, also a primary, partial or deferred one, or one on expressions.
     std::vector<std::vector<std::string>> unique_indexes;
     std::vector<std::string> defaulted;  ///< The columns that have a default.
+    bool draws_numbers = false;          ///< A default outside the primary key takes the next value of a sequence.
 
     /// A foreign key that points to it changes other rows when one of its own is updated, or deleted.
     bool cascades_updates = true;
@@ -153,6 +154,8 @@ struct TableFacts {
     /// What a read finds depends on no other table. It is no view, and has no heirs and no row security.
     bool has_own_rows = false;
 
+    /// Comes after the primary key is known.
+    void add_default(std::string_view column, bool is_from_sequence);
     /// Notes a foreign key that points to it, with its actions as SQL spells them.
     void add_key_from_child(std::string_view on_update, std::string_view on_delete);
 };

@@ -66,7 +66,8 @@ TEST_CASE_FIXTURE(ApplyProject, "a chain passes on both final images, and ends i
     CHECK(ids("emitted") == "1 3 5");
     CHECK_CONTAINS(finished.out, R"("applied":2,"skipped":1,"handled":1,"failed":1)");
     CHECK_CONTAINS(finished.err, "changes.jsonl:2 public.t A before_insert -> skip");
-    CHECK(occurrences(finished.err, " B before_") == 2);
+    CHECK(occurrences(finished.err, " B before_insert -> ok\n") == 1);
+    CHECK(occurrences(finished.err, " B before_update -> ok\n") == 1);
 }
 
 TEST_CASE("a failed change takes back all that its exits wrote") {
@@ -80,7 +81,7 @@ TEST_CASE("a failed change takes back all that its exits wrote") {
         for (const char* from : {"t", "stated", "emitted"}) CHECK(site.ids(from) == "1 3 4");
         CHECK(site.read("put.txt") == "1 3 4 ");
         CHECK(figure(finished.out, "seen") == 3);
-        CHECK(site.read("told.txt") == "1 2 rollback 3 rollback 1 3 commit 4 commit ");
+        CHECK(site.read("told.txt") == "1 2 rollback rollback 3 rollback 1 3 commit 4 commit ");
     });
 }
 

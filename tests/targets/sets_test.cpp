@@ -360,6 +360,17 @@ TEST_CASE("PostgreSQL looks up the keys of a set in a table that it takes to be 
     CHECK(b.select("SHOW enable_seqscan") == "on");
 }
 
+TEST_CASE("PostgreSQL looks up a key of two columns by both") {
+    Bench b(TargetKind::Postgres);
+    const auto table = b.create(table_of("t", {"revision int", "id int"}, {"id", "revision"}));
+    b.sql("INSERT INTO t SELECT n, n % 100 FROM generate_series(0, 2999) n; ANALYZE t");
+    Writes writes;
+    for (int id = 0; id < set_rows; ++id) writes.push_back({Verb::Remove, {number(id), number(id)}, {}});
+    b.target->begin();
+    CHECK(passes(b, *table, writes, Way::AsSet));
+    CHECK(b.select("SELECT seq_tup_read, idx_tup_fetch FROM pg_stat_xact_user_tables") == "0|61");
+}
+
 TEST_CASE("PostgreSQL's COPY is not misread after a column changes its type") {
     Bench b(TargetKind::Postgres);
     const auto table = b.create(table_of("t", {"id int", "v bigint"}, {"id"}));

@@ -40,7 +40,7 @@ bool has_declared_reads(const std::unique_ptr<Exit>& exit) {
 
 std::string why_each_state_is_written(const TableFacts& facts) {
     if (facts.has_row_security) return "the target table has row security";
-    if (facts.has_triggers) return "the target table has a trigger";
+    if (facts.has_triggers) return "the target table has a trigger, or other code that runs on a write";
     if (facts.has_checks) return "the target table has a check constraint";
     if (facts.is_referenced || !facts.references.empty()) return "a foreign key needs the writes in order";
     return facts.has_other_uniqueness ? "a second unique index, or the key's collation, needs the writes in order" : "";

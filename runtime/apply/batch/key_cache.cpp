@@ -164,6 +164,7 @@ void KeyCache::fetch(Entry& missing) {
     const std::size_t bytes_before = arena_.size();
     read(entries);
     if (arena_.size() - bytes_before > cache_share() / 2) stride_ = std::max(entries.size() / 8, least_stride);
+    if (next_expected_ + stride_ >= expected_.size()) queue_.keep_server_busy();
 }
 
 void KeyCache::read(const std::vector<Entry*>& entries) {

@@ -49,6 +49,7 @@ void LookAhead::show_from(ChangeApplier& applier, std::span<const Item> rest) {
         changes_.push_back(&change);
     }
     window = {round_, first.table, changes_.size() - 1};
+    serves_server_ = serves_server_ || (first.delivery == Delivery::Streamed && table->target().traits().is_server);
     arena_.clear();
     try {
         table->look_ahead(changes_, arena_);

@@ -19,6 +19,8 @@ public:
     void show(ChangeApplier& applier, std::span<const Numbered> rest);
     /// The changes that come next are others than were shown.
     void start_afresh() { ++round_; }
+    /// Whether it has shown streamed changes to a table for which each question is a round trip.
+    [[nodiscard]] bool serves_server() const { return serves_server_; }
 
 private:
     struct Window {
@@ -32,6 +34,7 @@ private:
 
     std::vector<Window> windows_;  ///< By slot.
     std::uint64_t round_ = 1;
+    bool serves_server_ = false;
     std::vector<const Change*> changes_;
     Arena arena_;
 };

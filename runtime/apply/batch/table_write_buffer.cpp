@@ -75,7 +75,7 @@ TableWriteBuffer::TableWriteBuffer(const Table& definition, const TableFacts& fa
       inserts_as_set_(mode != ApplyMode::Row && !facts.has_triggers &&
                       std::count(facts.references.begin(), facts.references.end(), facts.table.name) == 0),
       is_independent_(inserts_as_set_ && !facts.is_referenced && facts.references.empty()),
-      key_(facts.has_other_uniqueness ? std::vector<std::size_t>() : comparable_key(definition)),
+      key_(facts.has_other_uniqueness || facts.draws_numbers ? std::vector<std::size_t>() : comparable_key(definition)),
       primary_key_(other_primary_key(definition, facts.table.key)),
       coalesces_(mode == ApplyMode::Net) {}
 

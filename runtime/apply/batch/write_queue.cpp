@@ -137,8 +137,15 @@ void WriteQueue::move_to_list(TableUse& table) {
 
 void WriteQueue::count_write() {
     if (++pending_ < (traits_.is_server && !has_sent_ ? writes_in_first_flush : writes_a_flush)) return;
+    traits_.is_server ? start_flush() : send_all();
+}
+
+void WriteQueue::keep_server_busy() {
+    if (traits_.is_server && pending_ >= writes_in_first_flush) start_flush();
+}
+
+void WriteQueue::start_flush() {
     has_sent_ = true;
-    if (!traits_.is_server) return send_all();
     std::vector<BufferedWrite> pending = take_pending();
     wait();
     if (!has_failed_) sent_ = std::async(std::launch::async, write_all, std::ref(target_), std::move(pending));

@@ -31,6 +31,7 @@ public:
     [[nodiscard]] BurstObserver* observer() const { return observer_; }
     [[nodiscard]] std::uint64_t finished() const { return finished_; }
 
+    [[nodiscard]] bool looks_ahead_on_server() const { return dispatcher_.looks_ahead_on_server(); }
     /// How many of the latest batches must be kept.
     [[nodiscard]] std::size_t batches_kept() const { return dispatcher_.batches_kept(); }
     /// Finishes with them, so that they can be freed.

@@ -23,6 +23,7 @@ public:
     void discard() noexcept { optimistic_.discard(); }
 
     ErrorPolicy& errors() { return errors_; }
+    [[nodiscard]] bool looks_ahead_on_server() const { return look_ahead_.serves_server(); }
     /// How many of the latest batches have changes that it may still need.
     [[nodiscard]] std::size_t batches_kept() const { return keeps_changes() ? batches_kept_ : 0; }
 

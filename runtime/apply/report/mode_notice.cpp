@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "config/table_names.hpp"
 #include "support/error.hpp"
@@ -42,13 +43,15 @@ void ModeNotice::post() {
             for (const std::size_t table : news) posted_[table] = table_mode_of(summary_.tables[table]);
         } catch (const Error& error) {
             connection.rollback();
-            if (due_[into] == Clock::time_point()) {
+            const bool is_first =
+                std::exchange(due_[into], Clock::now() + between_tries_to_post) == Clock::time_point();
+            if (error.failure().code == code::connection) throw;
+            if (is_first) {
                 log::info(
                     fmt::format("subscription {}: `status` cannot show the tables' modes, since rowhook_modes "
                                 "cannot be written: {}",
                                 pipeline_.name, error.failure().cause));
             }
-            due_[into] = Clock::now() + between_tries_to_post;
         }
     }
 }

@@ -11,11 +11,14 @@ namespace rh {
 
 /// Tells other processes each table's mode and its reason, as the summary has them.
 ///
-/// It writes only what has changed, in a transaction of its own, and a failure costs the run nothing.
+/// It writes only what has changed, in a transaction of its own, and a refusal costs the run nothing.
 class ModeNotice {
 public:
-    ModeNotice(Targets& targets, const PipelineConfig& pipeline, const Summary& summary)
-        : targets_(targets), pipeline_(pipeline), summary_(summary), due_(targets.size()) {}
+    ModeNotice(Targets& targets, const PipelineConfig& pipeline, const Summary& summary,
+               std::vector<Clock::time_point>& due)
+        : targets_(targets), pipeline_(pipeline), summary_(summary), due_(due) {
+        due.resize(targets.size());
+    }
 
     /// Call it after a commit. A target with an open transaction has its turn after the next.
     void post();
@@ -28,7 +31,7 @@ private:
     const PipelineConfig& pipeline_;
     const Summary& summary_;
     std::vector<state::TableMode> posted_;  ///< By the index in the summary.
-    std::vector<Clock::time_point> due_;    ///< For each target, the next try after a failure.
+    std::vector<Clock::time_point>& due_;
 };
 
 }  // namespace rh

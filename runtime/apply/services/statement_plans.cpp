@@ -21,8 +21,9 @@ StatementPlan StatementPlans::make(std::string_view statement) {
     if (!tables.written.empty()) {
         KnownTable* const written = table(tables.written);
         if (written == nullptr || written->buffered.buffer.has_triggers()) return plan;
-        if (!tables.only_inserts && (written->buffered.cascades_updates || written->buffered.cascades_deletes))
-            return plan;
+        // A table of SQLite can declare that an insert replaces a row.
+        const bool keeps_rows = tables.only_inserts && target_.traits().is_server;
+        if (!keeps_rows && (written->buffered.cascades_updates || written->buffered.cascades_deletes)) return plan;
         footprint.written = &written->buffered;
     }
     footprint.writes_any = false;

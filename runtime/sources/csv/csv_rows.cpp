@@ -66,7 +66,7 @@ public:
 
     bool read(Batch& batch) override {
         if (!scanner_ && !has_ended_) reopen();
-        while (!has_ended_ && batch.bytes() < Batch::usual_bytes) {
+        while (!has_ended_ && !batch.is_full()) {
             const CsvRecord* record = scanner_->next();
             has_ended_ = record == nullptr;
             if (record != nullptr) add(*record, batch);

@@ -25,7 +25,7 @@ bool FileFeed::pump(Batch& batch, std::chrono::milliseconds wait) {
     // Records that add nothing to the batch must not keep the thread from stopping.
     constexpr int most_records = 1 << 16;
     stream_.fill(batch);
-    for (int records = 0; records < most_records && batch.bytes() < Batch::usual_bytes; ++records) {
+    for (int records = 0; records < most_records && !batch.is_full(); ++records) {
         const RecordReader::Found found = reader_->next(records == 0 ? wait : std::chrono::milliseconds());
         if (found == RecordReader::Found::Nothing) return true;
         if (found == RecordReader::Found::Record) {

@@ -64,7 +64,7 @@ public:
             return State::Dry;
         }
         if (follows_ && Clock::now() >= next_commit_) tell_group();
-        while (batch.bytes() < Batch::usual_bytes) {
+        while (!batch.is_full()) {
             if (!follows_ && unfinished_ == 0) return State::End;
             const Message message = consumer_->poll(std::exchange(wait, {}));
             if (message) take(*message, batch);

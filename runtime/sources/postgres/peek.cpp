@@ -51,7 +51,7 @@ public:
             drain_.emplace(connect(pin_), pin_, transactions_->place().position, limits_.read_ahead);
         }
         transactions_->begin_batch();
-        while (batch.bytes() < Batch::usual_bytes) {
+        while (!batch.is_full()) {
             const std::optional<Frame> frame = drain_->next();
             if (!frame) {
                 if (batch.empty()) drain_->wait(wait);

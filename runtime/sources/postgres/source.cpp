@@ -285,7 +285,7 @@ private:
         bool is_awaited = false;
         // Frames that add nothing to the batch must not keep the thread from stopping either.
         constexpr int most_frames = 16'384;
-        for (int frames = 0; frames < most_frames && batch.bytes() < Batch::usual_bytes; ++frames) {
+        for (int frames = 0; frames < most_frames && !batch.is_full(); ++frames) {
             if (!transactions.is_inside_one()) {
                 if (is_past_end(transactions.place().position) || is_time_to_migrate()) return end(batch);
                 if (is_time_to_prepare_load()) return State::More;

@@ -45,7 +45,7 @@ public:
     [[nodiscard]] std::optional<double> progress() const override { return std::nullopt; }
 
     bool read(Batch& batch) override {
-        while (batch.bytes() < Batch::usual_bytes) {
+        while (!batch.is_full()) {
             const std::optional<Row> values = next();
             if (!values) return false;
             add(*values, batch);

@@ -62,10 +62,7 @@ public:
         TableFacts facts;
         facts.table.name = name;
         const std::vector<CatalogColumn> columns = columns_of(place);
-        for (const CatalogColumn& catalog : columns) {
-            facts.table.columns.push_back(column_of(catalog));
-            if (!catalog.default_sql.empty() && catalog.default_sql != "NULL") facts.defaulted.push_back(catalog.name);
-        }
+        for (const CatalogColumn& catalog : columns) facts.table.columns.push_back(column_of(catalog));
         if (facts.table.columns.empty()) return std::nullopt;
         std::map<std::string, std::vector<std::string>> indexes;
         for (const auto& row :
@@ -79,6 +76,12 @@ public:
         for (const auto& row : about(place, "DISTINCT referenced_table_schema, referenced_table_name",
                                      "key_column_usage", "AND referenced_table_name IS NOT NULL")) {
             facts.references.push_back(row[0] == connection_.database() ? row[1] : row[0] + "." + row[1]);
+        }
+        for (const CatalogColumn& catalog : columns) {
+            // An ENUM that cannot be NULL takes its first label.
+            const bool has_default = !catalog.default_sql.empty() && catalog.default_sql != "NULL";
+            if (has_default || (catalog.data_type == "enum" && !catalog.nullable))
+                facts.add_default(catalog.name, catalog.default_sql.find("nextval(") != std::string::npos);
         }
         read_constraints(facts, place, columns);
         leave_out_quiet_keys(facts);
@@ -263,17 +266,20 @@ private:
         return about(resolve(rename.table), name, "tables") == about(destination_of(rename), name, "tables");
     }
 
-    void complete(sql::SqlTableInfo& layout, const Table& definition, const TableFacts& facts) override {
-        const TableName place = resolve(definition.name);
+    void require_rollback(const std::string& table) override {
         const TextRows engines =
-            about(place, "engine", "tables",
+            about(resolve(table), "engine", "tables",
                   "AND engine IN (SELECT engine FROM information_schema.engines WHERE transactions <> 'YES')");
         if (!engines.empty()) {
-            fail_usage(
-                login_.place,
-                fmt::format("the table {} uses the engine {}, which cannot roll back", definition.name, engines[0][0]),
-                fmt::format("run ALTER TABLE {} ENGINE=InnoDB", layout.quoted_name));
+            fail_usage(login_.place,
+                       fmt::format("the table {} uses the engine {}, which cannot roll back", table, engines[0][0]),
+                       fmt::format("run ALTER TABLE {} ENGINE=InnoDB", quote_table(table)));
         }
+    }
+
+    void complete(sql::SqlTableInfo& layout, const Table& definition, const TableFacts& facts) override {
+        const TableName place = resolve(definition.name);
+        require_rollback(definition.name);
         // A value that only the server can judge may draw a mere warning, and the write must then be taken back.
         layout.may_fail_halfway = facts.has_triggers;
         const std::vector<CatalogColumn> catalog = columns_of(place);

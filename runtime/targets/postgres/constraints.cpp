@@ -17,6 +17,7 @@ constexpr const char* references_sql = R"(
         UNION SELECT relid FROM pg_partition_ancestors(to_regclass($1))))";
 
 // A view, a foreign table and a parent of plain inheritance pass a write on, as a trigger would.
+// A user's function in a check or a default can read other tables, as a trigger could.
 // A row of more than 250 columns can outgrow a page, and an index can fail to compute its expression.
 constexpr const char* constraints_sql = R"(
     WITH t AS (
@@ -34,7 +35,15 @@ constexpr const char* constraints_sql = R"(
         OR EXISTS (SELECT FROM t JOIN pg_rewrite ON ev_class = id WHERE NOT $2::bool OR ev_enabled IN ('A', 'R'))
         OR EXISTS (SELECT FROM t JOIN pg_trigger ON tgrelid = id WHERE (NOT $2 OR tgenabled IN ('A', 'R'))
             AND (NOT tgisinternal OR NOT EXISTS (
-                SELECT FROM pg_constraint c WHERE c.oid = tgconstraint AND contype IN ('f', 'p', 'u', 'x')))),
+                SELECT FROM pg_constraint c WHERE c.oid = tgconstraint AND contype IN ('f', 'p', 'u', 'x'))))
+        OR EXISTS (SELECT FROM (
+                SELECT d.tableoid, d.oid FROM t JOIN pg_attrdef d ON adrelid = id
+                UNION ALL SELECT c.tableoid, c.oid FROM t JOIN pg_constraint c ON conrelid = id
+                UNION ALL SELECT c.tableoid, c.oid FROM a JOIN pg_constraint c ON contypid = atttypid
+                UNION ALL SELECT 'pg_type'::regclass::oid, atttypid FROM a) AS o (class, object)
+            WHERE EXISTS (SELECT FROM pg_depend JOIN pg_proc p ON p.oid = refobjid JOIN pg_language l ON l.oid = prolang
+                WHERE classid = class AND objid = object AND refclassid = 'pg_proc'::regclass
+                  AND provolatile <> 'i' AND lanname NOT IN ('c', 'internal') OFFSET 0)),
         EXISTS (SELECT FROM t WHERE relkind NOT IN ('r', 'p') OR (is_root AND relispartition) OR relnatts > 250
                                     OR (relkind = 'p' AND NOT EXISTS (SELECT FROM k)))
         OR EXISTS (SELECT FROM t JOIN pg_constraint ON conrelid = id AND contype = 'c')
@@ -51,6 +60,12 @@ constexpr const char* constraints_sql = R"(
         EXISTS (SELECT FROM t JOIN pg_constraint ON confrelid = id AND confupdtype NOT IN ('a', 'r')),
         EXISTS (SELECT FROM t JOIN pg_constraint ON confrelid = id AND confdeltype NOT IN ('a', 'r')),
         EXISTS (SELECT FROM t WHERE relkind NOT IN ('r', 'p') OR (relkind = 'r' AND relhassubclass)))";
+
+// A column with no default of its own takes that of its domain.
+constexpr const char* defaults_sql = R"(
+    SELECT attname, coalesce(pg_get_expr(adbin, adrelid), typdefault) LIKE '%nextval(%'
+    FROM pg_attribute JOIN pg_type y ON y.oid = atttypid LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+    WHERE attrelid = to_regclass($1) AND attnum > 0 AND attgenerated = '' AND (atthasdef OR typdefault IS NOT NULL))";
 
 // pg_depend would not tell the columns of an index's expressions from those of its predicate.
 constexpr const char* unique_indexes_sql = R"(
@@ -86,6 +101,10 @@ void read_constraints(Session& session, const std::string& quoted_name, bool is_
     }
 
     const Table& table = facts.table;
+    const Result defaults = session.look_up(defaults_sql, {quoted_name});
+    for (int row = 0; row < defaults.rows(); ++row)
+        facts.add_default(defaults.text(row, 0), defaults.text(row, 1) == "t");
+
     const Result found = session.look_up(constraints_sql, {quoted_name, is_quiet ? "t" : "f"});
     facts.is_referenced = found.text(0, 0) == "t";
     facts.has_triggers = found.text(0, 1) == "t";

@@ -29,7 +29,6 @@ struct CatalogColumn {
     std::string bare_type;  ///< With no length, so that a cast to it cuts nothing.
     bool always_numbered = false;
     bool compares_loosely = false;
-    bool has_default = false;
 };
 
 struct UniqueIndex {
@@ -95,10 +94,7 @@ public:
         if (!is_table(table)) return std::nullopt;
         TableFacts facts;
         facts.table.name = name;
-        for (CatalogColumn& catalog : columns_of(table)) {
-            if (catalog.has_default) facts.defaulted.push_back(catalog.column.name);
-            facts.table.columns.push_back(std::move(catalog.column));
-        }
+        for (CatalogColumn& catalog : columns_of(table)) facts.table.columns.push_back(std::move(catalog.column));
         const bool is_quiet = quiet_of(name).keys;
         for (auto& entry : unique_indexes_of(table)) {
             // Two rows can share it in the middle of a transaction.
@@ -374,8 +370,7 @@ private:
             "  UNION ALL SELECT attnum, typbasetype, typtypmod FROM a JOIN pg_type t ON t.oid = base AND typtype = "
             "'d') "
             "SELECT attname, base, modifier, format_type(base, modifier), format_type(base, -1), attnotnull, "
-            "  attidentity, attgenerated, pg_get_expr(adbin, adrelid) LIKE 'nextval(%', collisdeterministic, "
-            "  atthasdef AND attgenerated = '' "
+            "  attidentity, attgenerated, pg_get_expr(adbin, adrelid) LIKE 'nextval(%', collisdeterministic "
             "FROM a JOIN pg_type t ON t.oid = base AND typtype <> 'd' "
             "JOIN pg_attribute c ON attrelid = to_regclass($1) AND c.attnum = a.attnum "
             "LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = a.attnum "
@@ -387,7 +382,7 @@ private:
             Column column{cell(0), type_of(std::stoul(cell(1)), std::stoi(cell(2)), cell(3)), cell(5) == "f"};
             if (!cell(6).empty() || cell(8) == "t") column.generated = Generated::Identity;
             if (!cell(7).empty()) column.generated = Generated::Computed;
-            columns.push_back({std::move(column), cell(4), cell(6) == "a", cell(9) == "f", cell(10) == "t"});
+            columns.push_back({std::move(column), cell(4), cell(6) == "a", cell(9) == "f"});
         }
         return columns;
     }

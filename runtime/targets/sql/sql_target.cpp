@@ -285,8 +285,13 @@ Statement& SqlTarget::exit_statement(std::string_view sql, Row parameters) {
     }
     if (entry.sql.changes_schema) note_schema_change();
     write_as(entry.manner);
-    if (!entry.statement) entry.statement = prepare(entry.sql.text, Author::User);
-    return *entry.statement;
+    if (entry.statement) return *entry.statement;
+    const std::string written = tables_of(sql).written;
+    if (in_transaction_ && !written.empty() && !tables_that_roll_back_.contains(written)) {
+        require_rollback(written);
+        tables_that_roll_back_.insert(written);
+    }
+    return *(entry.statement = prepare(entry.sql.text, Author::User));
 }
 
 StatementTables SqlTarget::tables_of(std::string_view sql) const {

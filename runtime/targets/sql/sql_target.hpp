@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -100,6 +101,8 @@ protected:
     virtual AlterPlan plan(const Alteration& step, const TableFacts& facts) = 0;
     /// Whether a rename of a table that exists would leave it where it is.
     virtual bool has_its_name(const Alteration& rename) = 0;
+    /// Throws a usage fault for a table that keeps its writes through a rollback.
+    virtual void require_rollback(const std::string& /*table*/) {}
     /// Adds what is special to the database to a layout whose columns have their facts.
     virtual void complete(SqlTableInfo& layout, const Table& definition, const TableFacts& facts) = 0;
     virtual std::unique_ptr<Cursor> open_cursor(const std::string& sql) = 0;
@@ -153,6 +156,7 @@ private:
     std::uint64_t exit_statements_version_ = 0;
     StatementCache<ExitStatement> exit_statements_;
     std::string exit_key_;
+    std::set<std::string> tables_that_roll_back_;  ///< Of those that exits' statements write.
     std::vector<Value> set_parameters_;
 };
 

@@ -99,7 +99,7 @@ public:
              ask("SELECT name, type, \"notnull\", pk, hidden, upper(dflt_value) <> 'NULL' FROM pragma_table_xinfo(?) "
                  "WHERE hidden <> 1",
                  {name})) {
-            if (row[5] == "1") facts.defaulted.push_back(row[0]);
+            if (row[5] == "1") facts.add_default(row[0], false);
             Column column{row[0], type_of(row[1]), row[2] == "0" && row[3] == "0"};
             if (row[4] != "0") column.generated = Generated::Computed;
             // A plain key is created with NOT NULL, which tells it from one that is meant to be numbered.

@@ -93,7 +93,58 @@ TEST_CASE("a lookup and a total stay right beside a second writer") {
     }
 }
 
+TEST_CASE("a default that draws from a sequence numbers the rows in the order of their changes") {
+    for (const std::string& kind : kinds()) {
+        if (kind == "sqlite") continue;
+        const Trial trial(kind);
+        trial.sql(
+            fmt::format("CREATE SEQUENCE s; CREATE TABLE plain (id bigint PRIMARY KEY, n integer, "
+                        "invoice varchar(20) DEFAULT (concat('I', nextval({}))))",
+                        kind == "postgres" ? "'s'" : "s"));
+        trial.changes(inserts(9, 1) + harness::deleted("plain", R"({"id":9,"n":1})") + inserts(9, 1) + inserts(1, 2));
+        trial.configure_with("tables: [{source: plain, apply: net}]\n");
+        CHECK_STATUS(trial.run(), 0);
+        CHECK(trial.sql("SELECT id, invoice FROM plain ORDER BY 2") == "9|I2; 1|I3; 2|I4");
+    }
+}
+
+#ifdef ROWHOOK_WITH_MARIADB
+TEST_CASE("a statement may not write a table that cannot roll back") {
+    const Trial trial("mariadb");
+    trial.sql(std::string(history_tables) + "ALTER TABLE tallies ENGINE=MyISAM; INSERT INTO tallies VALUES (1, 0)");
+    trial.changes(inserts(1, 1));
+    trial.configure_with(table_with_reader("execute"));
+    CHECK_CONTAINS(trial.run().err, "the table tallies uses the engine MyISAM");
+    CHECK(trial.sql("SELECT n FROM tallies") == "0");
+}
+#endif
+
 #ifdef ROWHOOK_WITH_POSTGRES
+TEST_CASE("a total starts from the default of its column's domain") {
+    const Trial trial("postgres");
+    trial.sql(
+        "CREATE DOMAIN bonus AS bigint DEFAULT 100;"
+        "CREATE TABLE sums (id bigint PRIMARY KEY, a bigint, b bonus)");
+    trial.changes(inserts(1, 3));
+    trial.configure_with(
+        "tables:\n"
+        "  - {source: plain, apply: net, target: sums, mapping: summarize, key: [id], accumulate: {a: n}}\n"
+        "  - {source: plain, apply: net, target: sums, mapping: summarize, key: [id], accumulate: {b: n}}\n");
+    CHECK_STATUS(trial.run(), 0);
+    CHECK(trial.sql("SELECT DISTINCT a, b FROM sums") == "1|101");
+}
+
+TEST_CASE("a default that reads another table sees its writes in their order") {
+    const Trial trial("postgres");
+    trial.sql(std::string(history_tables) +
+              "CREATE FUNCTION so_far() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM plain';"
+              "CREATE TABLE counted (id bigint PRIMARY KEY, n integer, rows_then bigint DEFAULT so_far())");
+    trial.changes(inserts(1, 4));
+    trial.configure_with("tables: [{source: plain, apply: net}, {source: plain, target: counted, apply: net}]\n");
+    CHECK_STATUS(trial.run(), 0);
+    CHECK(trial.sql("SELECT rows_then FROM counted ORDER BY id") == "1; 2; 3; 4");
+}
+
 TEST_CASE("a total is written once for many changes") {
     const Trial trial("postgres");
     trial.sql(std::string(history_tables) + "CREATE TABLE sums (n bigint PRIMARY KEY, members bigint);");
@@ -104,8 +155,8 @@ TEST_CASE("a total is written once for many changes") {
                     "  - {{source: plain, apply: net, target: sums, mapping: summarize, key: [n], count: members}}\n",
                     harness::exit_library("exit_reader")));
     CHECK_STATUS(trial.run(), 0);
-    // Each write of a row makes a new version of it, in the next place of the page.
-    CHECK(trial.sql("SELECT sum(n), max(ctid) FROM tallies") == "2000|(0,7)");
-    CHECK(trial.sql("SELECT members, ctid FROM sums") == "2000|(0,1)");
+    // Each write of a row makes a new version of it, in the next place of the page. The first change goes alone.
+    CHECK(trial.sql("SELECT sum(n), max(ctid) FROM tallies") == "2000|(0,8)");
+    CHECK(trial.sql("SELECT members, ctid FROM sums") == "2000|(0,2)");
 }
 #endif

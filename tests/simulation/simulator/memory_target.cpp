@@ -115,6 +115,30 @@ private:
     std::vector<MemoryDatabase> versions_;  ///< One for the transaction, and one for each savepoint.
 };
 
+class ScanningReader final : public rh::KeyedReader {
+public:
+    ScanningReader(rh::TargetTable& table, std::size_t width, rh::KeyedRead read)
+        : table_(table), width_(width), read_(std::move(read)) {}
+
+    void read(Row keys, const rh::TakeKeyedRow& take) override {
+        const std::size_t parts = read_.on.size();
+        std::vector<Value> match(width_);
+        for (std::size_t number = 0; number < keys.size() / parts; ++number) {
+            for (std::size_t part = 0; part < parts; ++part) match[read_.on[part]] = keys[number * parts + part];
+            table_.scan(match, rh::as_stored, [&](Row row) {
+                std::vector<Value> values;
+                for (const std::size_t column : read_.columns) values.push_back(row[column]);
+                take(number, values);
+            });
+        }
+    }
+
+private:
+    rh::TargetTable& table_;
+    std::size_t width_;
+    rh::KeyedRead read_;
+};
+
 class Handle final : public rh::TargetTable {
 public:
     Handle(Transaction& transaction, const rh::Table& wanted) : transaction_(transaction), name_(wanted.name) {
@@ -179,6 +203,10 @@ public:
                 values[column] = at(rows[index], places_[column]);
             take(values);
         }
+    }
+
+    std::unique_ptr<rh::KeyedReader> open_reader(const rh::KeyedRead& read) override {
+        return std::make_unique<ScanningReader>(*this, places_.size(), read);
     }
 
     [[nodiscard]] bool surely_takes(std::size_t column, Value value) const override {

@@ -29,7 +29,7 @@ public:
     void start(const Bookmarks& bookmarks) override { last_ = reached(bookmarks); }
 
     State read(Batch& batch, std::chrono::milliseconds /*wait*/) override {
-        while (last_ < to_ && batch.bytes() < Batch::usual_bytes) {
+        while (last_ < to_ && !batch.is_full()) {
             const NamedValue row[] = {{"id", Value::integer(static_cast<std::int64_t>(++last_))}};
             for (const SourceTable* table : catalog_.tables_taking("", "numbers")) {
                 catalog_.add_named(batch, table->rule, Operation::Insert, Delivery::Streamed, std::nullopt, row,

@@ -137,7 +137,7 @@ bool TableCopy::read(Batch& batch) {
     if (!maker_) start_member();
     Origin origin = origin_of_steps(batch.arena);
     bool has_waited = false;
-    for (const std::uint64_t before = rows_; batch.bytes() < Batch::usual_bytes && rows_ - before < most_rows_;) {
+    for (const std::uint64_t before = rows_; !batch.is_full() && rows_ - before < most_rows_;) {
         const CopyReader::Got got = copy_.next();
         if (got == CopyReader::Got::End) {
             maker_.reset();

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "support/text.hpp"
@@ -10,6 +11,13 @@
 
 namespace rh::postgres {
 namespace {
+
+/// Such a column is compared with `= ANY`, which makes a scan of the whole index look dear even where the table seems
+/// empty. On a later column, `= ANY` would only filter what the first one finds.
+bool leads_key(const TableFacts& facts, const std::string& column) {
+    const auto leads = [&](const std::vector<std::string>& key) { return !key.empty() && key.front() == column; };
+    return leads(facts.table.key) || std::ranges::any_of(facts.unique_keys, leads);
+}
 
 class ArrayJoin final : public sql::SetStatement {
 public:
@@ -82,7 +90,9 @@ std::unique_ptr<sql::SetStatement> make_array_join(Session& session, const sql::
         if (parameter.from == sql::Parameter::From::Values) {
             assignments.push_back(fmt::format("{} = {}", name, value));
         } else if (column.equals == sql::StoredColumn().equals) {
-            conditions.push_back(fmt::format("t.{} = {}", name, value));
+            conditions.push_back(leads_key(facts, column.facts.name)
+                                     ? fmt::format("t.{} = ANY (ARRAY[{}])", name, value)
+                                     : fmt::format("t.{} = {}", name, value));
         } else {
             return nullptr;
         }

@@ -44,6 +44,20 @@ private:
     std::optional<rh::Failure> broken_;
 };
 
+class FaultyReader final : public rh::KeyedReader {
+public:
+    FaultyReader(std::unique_ptr<rh::KeyedReader> reader, Line& line) : reader_(std::move(reader)), line_(line) {}
+
+    void read(Row keys, const rh::TakeKeyedRow& take) override {
+        line_.pass(Moment::Read);
+        reader_->read(keys, take);
+    }
+
+private:
+    std::unique_ptr<rh::KeyedReader> reader_;
+    Line& line_;
+};
+
 class FaultyTable : public rh::TargetTable {
 public:
     FaultyTable(std::unique_ptr<rh::TargetTable> table, Line& line, Moment writing)
@@ -63,6 +77,9 @@ public:
     std::uint64_t count(Row match) override { return past(Moment::Read).count(match); }
     void scan(Row match, const rh::Page& page, const std::function<void(Row)>& take) override {
         past(Moment::Read).scan(match, page, take);
+    }
+    std::unique_ptr<rh::KeyedReader> open_reader(const rh::KeyedRead& read) override {
+        return std::make_unique<FaultyReader>(table_->open_reader(read), line_);
     }
     [[nodiscard]] bool surely_takes(std::size_t column, rh::Value value) const override {
         return table_->surely_takes(column, value);
@@ -177,6 +194,7 @@ public:
     std::uint64_t execute(std::string_view sql, Row parameters, rh::RowSink* rows) override {
         return writing().execute(sql, parameters, rows);
     }
+    [[nodiscard]] rh::StatementTables tables_of(std::string_view sql) const override { return target_->tables_of(sql); }
     void execute_script(std::string_view sql) override { writing().execute_script(sql); }
     std::unique_ptr<rh::Cursor> query(std::string_view sql) override { return reading().query(sql); }
 
@@ -196,7 +214,9 @@ private:
 
     [[nodiscard]] std::vector<QueuedWrite> for_real_tables(std::span<const QueuedWrite> writes) const {
         std::vector<QueuedWrite> real(writes.begin(), writes.end());
-        for (QueuedWrite& write : real) write.table = &static_cast<FaultyTable*>(write.table)->real();
+        for (QueuedWrite& write : real) {
+            if (write.table != nullptr) write.table = &static_cast<FaultyTable*>(write.table)->real();
+        }
         if (flaw_ == Flaw::LossyMerge) merge_lossily(real);
         return real;
     }
