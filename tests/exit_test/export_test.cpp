@@ -61,6 +61,17 @@ TEST_CASE("the change that stopped a run is exported with what its burst had don
     CHECK_FALSE(project.exists("posted.txt"));
 }
 
+TEST_CASE("a change that is held with its transaction is exported with all of it") {
+    Project project;
+    configure(project, "on_error: error_table\nerror_unit: transaction\n");
+    project.query(std::string(authoring::ledger_tables) + "; " + first_total);
+    project.changes(inserted("entries", R"({"id":1,"cents":50000})", 7) +
+                    inserted("entries", R"({"id":3,"cents":50000})", 7) +
+                    inserted("entries", R"({"id":2,"cents":99000})", 8));
+    CHECK_STATUS(project.run(), 4);
+    for (const char* id : {"1", "2"}) check_export(project, id);
+}
+
 #ifdef ROWHOOK_WITH_POSTGRES
 TEST_CASE("a case that is exported from a server runs without it") {
     const servers::Database database = servers::shared_postgres().create_database();

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <deque>
 
+#include "apply/transactions/source_transaction.hpp"
 #include "config/yaml/yaml_text.hpp"
 #include "drivers/list.hpp"
 #include "exit_test/export/export_parts.hpp"
@@ -55,8 +57,8 @@ void catch_up(Session& session, const std::vector<std::string>& earlier) {
     for (const std::unique_ptr<TargetTransaction>& target : session.targets()) session.commit(*target);
 }
 
-const Change& restore(const FailedChange& failed, ChangeApplier& applier, Batch& batch) {
-    restore_change(failed.stored, applier.catalog(), batch, applier.runtime().config.limits);
+const Change& restore(const std::string& stored, const FailedChange& failed, ChangeApplier& applier, Batch& batch) {
+    restore_change(stored, applier.catalog(), batch, applier.runtime().config.limits);
     for (const Change& change : batch.changes) {
         if (!failed.target_table.empty() && target_of(change, applier.pipeline()) != failed.target_table) continue;
         if (change.rejection == nullptr) return change;
@@ -67,40 +69,67 @@ const Change& restore(const FailedChange& failed, ChangeApplier& applier, Batch&
     fail_usage({}, "no entry of `tables` takes this change to the table that it failed on", "list that table again");
 }
 
+/// It goes on past a failure, since a mended exit will need the rows of the later changes.
+void try_again(std::vector<Trial>& trials, ChangeApplier& applier, CallRecorder& recorder) {
+    SourceTransaction transaction(applier);
+    recorder.take();
+    for (Trial& trial : trials) {
+        TableApplier* const table = applier.table_for(trial.change);
+        std::optional<ChangeFailure> outcome = transaction.enter(trial.change, table);
+        if (!outcome) outcome = applier.attempt(trial.change, table, true);
+        if (&trial == &trials.back()) transaction.end();
+        trial.seen = recorder.take();
+        if (outcome) trial.seen.failure = outcome->failure;
+        trial.is_refusal = outcome && outcome->is_refusal;
+    }
+}
+
+void write_transaction(YAML::Emitter& out, const std::vector<Trial>& trials) {
+    out << "transaction" << YAML::BeginSeq;
+    for (const Trial& trial : trials) {
+        write_change(out << YAML::BeginMap, trial.change);
+        out << YAML::EndMap;
+    }
+    out << YAML::EndSeq;
+}
+
 std::string write_case(const HarmlessCopy& copy, Sandboxes& sandboxes, const FailedChange& failed, bool with_values) {
     const LinkedExits none;
     SetupPipeline setup(copy.config, sandboxes, none);
     const std::unique_ptr<Session> session = setup.open(*copy.pipeline);
     ChangeApplier& applier = session->applier();
     catch_up(*session, failed.earlier);
-    Batch batch;
-    const Change sent = restore(failed, applier, batch);
-    const Change change = with_values ? sent : without_hidden_values(sent, applier, batch.arena);
+    std::deque<Batch> batches;
+    std::vector<Trial> trials;
+    bool is_as_sent = true;
+    for (const std::string& stored : failed.stored) {
+        Batch& batch = batches.emplace_back();
+        const Change sent = restore(stored, failed, applier, batch);
+        const Change shown = with_values ? sent : without_hidden_values(sent, applier, batch.arena);
+        is_as_sent =
+            is_as_sent && std::ranges::equal(sent.before, shown.before) && std::ranges::equal(sent.after, shown.after);
+        applier.table_for(shown);
+        trials.push_back({shown});
+    }
+    const Change& change = trials.back().change;
     const TableRule& rule = copy.pipeline->tables[change.table->rule];
-    TableApplier* const table = applier.table_for(change);
     // The tables that this has created must outlast the trial.
     session->commit(*session->targets()[rule.into]);
     session->targets()[rule.into]->ensure_begun();
 
-    setup.recorder.take();
-    const std::optional<ChangeFailure> outcome = applier.attempt(change, table, true);
-    Observed seen = setup.recorder.take();
-    if (outcome) seen.failure = outcome->failure;
+    try_again(trials, applier, setup.recorder);
     session->roll_back();
 
     YAML::Emitter out;
     out.SetNullFormat(YAML::LowerNull);
     out << YAML::BeginMap;
     write_rule(out, copy.config, *copy.pipeline, *change.table);
-    write_target(out, sandboxes.of(copy.pipeline->targets[rule.into]),
-                 {rule, change, seen, outcome && outcome->is_refusal});
+    write_target(out, sandboxes.of(copy.pipeline->targets[rule.into]), rule, trials);
     out << "cases" << YAML::BeginSeq << YAML::BeginMap << "name";
-    write_text(out, escape_references(fmt::format("{} at {}", failed.code, change.origin.position)));
-    write_change(out, change);
+    write_text(out, escape_references(fmt::format("{} at {}", failed.code, trials.front().change.origin.position)));
+    failed.is_transaction ? write_transaction(out, trials) : write_change(out, change);
     write_text(out << "expect" << YAML::Flow << YAML::BeginMap << "result", "ok");
     out << YAML::EndMap << YAML::EndMap << YAML::EndSeq << YAML::EndMap;
-    const bool is_as_sent =
-        std::ranges::equal(sent.before, change.before) && std::ranges::equal(sent.after, change.after);
     return fmt::format("# {}\n{}\n",
                        is_as_sent ? "It holds rows as the source sent them, before any masking."
                                   : "Masked and excluded columns hold stand-ins; --log-values exports the real values.",
@@ -157,7 +186,7 @@ FailedChange find_stopped(const Config& config, const PipelineConfig& pipeline, 
         for (const Change& change : batch.changes) {
             const std::string id = change_id(pipeline.source_id, change.origin);
             if (id == stop.change_id && is_the_one(change, stop) && target_of(change, pipeline) == stop.target_table) {
-                failed.stored = store_change(change);
+                failed.stored = {store_change(change)};
                 return failed;
             }
             // One record gives a change for each rule that lists its table, and is restored for all of them.

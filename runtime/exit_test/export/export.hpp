@@ -10,7 +10,9 @@
 namespace rh::exit_test {
 
 struct FailedChange {
-    std::string stored;                ///< As `store_change` writes it.
+    /// As `store_change` writes it: the change, or all that its source transaction has for its table.
+    std::vector<std::string> stored;
+    bool is_transaction = false;
     std::vector<std::string> earlier;  ///< Those before it that the targets have not committed.
     std::string target_table;
     std::string code;

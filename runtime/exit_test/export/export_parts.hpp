@@ -2,6 +2,8 @@
 
 #include <yaml-cpp/emitter.h>
 
+#include <span>
+
 #include "apply/row/change_applier.hpp"
 #include "exit_test/fixtures.hpp"
 
@@ -17,14 +19,13 @@ struct HarmlessCopy {
 
 /// What a change has shown of itself when it was tried again.
 struct Trial {
-    const TableRule& rule;
-    const Change& change;
-    const Observed& seen;
-    bool is_refusal;  ///< The target refused the write.
+    Change change;
+    Observed seen;
+    bool is_refusal = false;  ///< The target refused the write.
 };
 
 /// The `setup` and the `given` that stand in for a target, as keys of a case file.
-void write_target(YAML::Emitter& out, Sandbox& sandbox, const Trial& trial);
+void write_target(YAML::Emitter& out, Sandbox& sandbox, const TableRule& rule, std::span<const Trial> trials);
 
 /// The keys of a case file for a rule. They are copied from the configuration's text, so `${NAME}` stays so.
 void write_rule(YAML::Emitter& out, const Config& config, const PipelineConfig& pipeline, const SourceTable& table);

@@ -53,24 +53,18 @@ std::vector<std::string> statements_like(TableFacts facts, bool keeps_not_null) 
 
 class TargetCopy {
 public:
-    TargetCopy(Sandbox& sandbox, const Trial& trial)
+    TargetCopy(Sandbox& sandbox, const TableRule& rule, std::span<const Trial> trials)
         : database_(sandbox.database()),
-          trial_(trial),
-          own_name_(target_name(trial.rule, *trial.change.table)),
+          rule_(rule),
+          trials_(trials),
+          own_name_(target_name(rule, *trials.front().change.table)),
           names_(database_.table_names()) {
         std::erase_if(names_, [](const std::string& name) { return state::is_own_table(name); });
     }
 
     void write(YAML::Emitter& out) {
-        note_values(trial_.change.before);
-        note_values(trial_.change.after);
-        if (trial_.seen.final) note_values(trial_.seen.final->rows.front());
-        for (const Use& use : trial_.seen.uses) {
-            values_.insert(use.values.begin(), use.values.end());
-            if (!use.table.empty()) need(use.table, use.is_lookup ? Need::Related : Need::ByKey);
-            need_tables_in(use.statement);
-        }
-        for (const std::string& route : trial_.rule.routes) need(route, Need::ByKey);
+        for (const Trial& trial : trials_) note_needs(trial);
+        for (const std::string& route : rule_.routes) need(route, Need::ByKey);
         need(own_name_, Need::None);
         const std::size_t needed = tables_.size();
         for (const std::string& name : names_) {
@@ -78,9 +72,11 @@ public:
         }
         // Children come first here, as their values tell which rows of their parents are needed.
         std::vector<KeptRows> given;
+        const bool are_keys_final =
+            std::ranges::all_of(trials_, [&](const Trial& trial) { return is_key_final(trial); });
         for (std::size_t index = needed; index-- > 0;) {
             KeptRows kept = rows_of(tables_[index]);
-            if (!kept.rows.empty() || (is_own(kept.table) && is_key_final())) given.push_back(std::move(kept));
+            if (!kept.rows.empty() || (is_own(kept.table) && are_keys_final)) given.push_back(std::move(kept));
         }
         write_setup(out);
         if (given.empty()) return;
@@ -99,6 +95,17 @@ private:
         TableFacts facts;
         Need need;
     };
+
+    void note_needs(const Trial& trial) {
+        note_values(trial.change.before);
+        note_values(trial.change.after);
+        if (trial.seen.final) note_values(trial.seen.final->rows.front());
+        for (const Use& use : trial.seen.uses) {
+            values_.insert(use.values.begin(), use.values.end());
+            if (!use.table.empty()) need(use.table, use.is_lookup ? Need::Related : Need::ByKey);
+            need_tables_in(use.statement);
+        }
+    }
 
     void note_values(Row row) {
         for (const Value value : row) {
@@ -129,7 +136,9 @@ private:
     }
 
     void write_setup(YAML::Emitter& out) const {
-        const bool is_refusal = trial_.seen.failure && trial_.seen.failure->code == code::refused;
+        const bool is_refusal = std::ranges::any_of(trials_, [](const Trial& trial) {
+            return trial.seen.failure && trial.seen.failure->code == code::refused;
+        });
         const bool keeps_ddl = !database_.dialect().stored_ddl_query().empty();
         out << "setup" << YAML::BeginSeq;
         for (const Needed& table : tables_) {
@@ -143,10 +152,10 @@ private:
     }
 
     /// The images of the change by the target's names, as mapped and as far as the exits got with them.
-    std::vector<std::vector<Value>> own_matches(const Table& table) {
+    std::vector<std::vector<Value>> own_matches(const Table& table, const Trial& trial) {
         std::vector<std::vector<Value>> matches;
-        const Plan plan = plan_target(trial_.rule, *trial_.change.table);
-        std::vector<std::string> key = trial_.rule.key.value_or(plan.key.value_or(table.key));
+        const Plan plan = plan_target(rule_, *trial.change.table);
+        std::vector<std::string> key = rule_.key.value_or(plan.key.value_or(table.key));
         if (key.empty()) key = table.column_names();
         const auto add = [&](const Table& image, Row row) {
             std::vector<Value> match(table.columns.size());
@@ -159,14 +168,14 @@ private:
             if (std::any_of(match.begin(), match.end(), [](Value value) { return !value.is_absent(); }))
                 matches.push_back(std::move(match));
         };
-        for (const Row source : {trial_.change.before, trial_.change.after}) {
+        for (const Row source : {trial.change.before, trial.change.after}) {
             if (source.empty()) continue;
             std::vector<Value> mapped;
             for (const PlannedColumn& column : plan.columns)
                 mapped.push_back(column.from == PlannedColumn::From::Source ? source[column.source] : Value());
             add(plan.table(), mapped);
         }
-        for (const auto* image : {&trial_.seen.final, &trial_.seen.old_final}) {
+        for (const auto* image : {&trial.seen.final, &trial.seen.old_final}) {
             if (*image) add((*image)->table, (*image)->rows.front());
         }
         return matches;
@@ -213,7 +222,9 @@ private:
             });
         }
         if (is_own(table)) {
-            for (const std::vector<Value>& match : own_matches(table)) opened->scan(match, page, keep);
+            for (const Trial& trial : trials_) {
+                for (const std::vector<Value>& match : own_matches(table, trial)) opened->scan(match, page, keep);
+            }
         }
         if (kept.rows.size() == most_rows)
             log::warning(
@@ -229,14 +240,15 @@ private:
     [[nodiscard]] bool is_own(const Table& table) const { return equal_ignoring_case(table.name, own_name_); }
 
     /// Where an exit failed before a later one could rewrite the key, the row is not found here: the test makes it.
-    [[nodiscard]] bool is_key_final() const {
-        const std::vector<ExitCall>& calls = trial_.seen.calls;
-        return calls.empty() || calls.back().exit == trial_.rule.exits.back().name ||
-               calls.back().callback.starts_with("after_") || trial_.is_refusal;
+    [[nodiscard]] bool is_key_final(const Trial& trial) const {
+        const std::vector<ExitCall>& calls = trial.seen.calls;
+        return calls.empty() || calls.back().exit == rule_.exits.back().name ||
+               calls.back().callback.starts_with("after_") || trial.is_refusal;
     }
 
     Target& database_;
-    const Trial& trial_;
+    const TableRule& rule_;
+    std::span<const Trial> trials_;
     std::string own_name_;
     std::vector<std::string> names_;
     std::vector<Needed> tables_;
@@ -247,8 +259,8 @@ private:
 
 }  // namespace
 
-void write_target(YAML::Emitter& out, Sandbox& sandbox, const Trial& trial) {
-    TargetCopy(sandbox, trial).write(out);
+void write_target(YAML::Emitter& out, Sandbox& sandbox, const TableRule& rule, std::span<const Trial> trials) {
+    TargetCopy(sandbox, rule, trials).write(out);
 }
 
 }  // namespace rh::exit_test

@@ -136,7 +136,7 @@ void write_rule(YAML::Emitter& out, const Config& config, const PipelineConfig& 
     write_node(out << "schema", parse_yaml(definition, config.path, config.limits, ignored).value_or(Node{}), "", true);
     for (const Node& key : pipeline_node.items()) {
         const bool is_handed_down =
-            is_one_of(key.key, {"new_columns", "on_absent", "zero_dates", "nul_in_text", "retry"});
+            is_one_of(key.key, {"new_columns", "on_absent", "zero_dates", "nul_in_text", "retry", "error_unit"});
         if (is_handed_down && rule.find(key.key) == nullptr) write_key(key);
     }
     for (const Node& key : rule.items()) {
