@@ -86,3 +86,23 @@ TEST_CASE("a burst that makes no sense is refused") {
         CHECK_CONTAINS(finished.out + finished.err, finding);
     }
 }
+
+TEST_CASE("a change that a case makes fail is not blamed on an exit that has emitted") {
+    const harness::Finished finished = test_bursts("{stock: history, on_error: skip}", R"(
+  - burst: [{insert: {id: 1}, fails: true}, {insert: {id: 2}}]
+    expect: {result: RHREFUSE, skipped: 0, rows: []}
+)");
+    CHECK_STATUS(finished, 0);
+}
+
+TEST_CASE("a case takes the keys of a table entry, and tells its `clear` from the change") {
+    const harness::Finished finished = test_bursts("{stock: mask, params: {columns: [note]}}", R"(
+  - {apply: batch, existing: keep, schema_changes: follow, dropped_partitions: keep,
+     burst: [{insert: {id: 1}}], expect: {rows: [{id: 1}]}}
+  - {clear: [n], insert: {id: 1}, expect: {rows: [{id: 1}]}}
+  - {given: [{id: 1}], clear: true, expect: {rows: []}}
+clear: [id]
+apply: row
+)");
+    CHECK_MESSAGE(finished.out == "3 passed, 0 failed\n", finished.err);
+}

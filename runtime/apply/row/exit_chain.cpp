@@ -100,6 +100,7 @@ void ExitChain::finish_services(Counts& counts) {
     is_in_exit_ = true;
     services_.write_emitted();
     services_.add_counters_to(counts);
+    is_in_exit_ = false;
 }
 
 std::optional<FailedExit> ExitChain::failed_exit() const {

@@ -20,16 +20,20 @@ namespace {
 
 /// The keys that make up the configuration. A case can give any of them anew.
 constexpr std::string_view configuration_keys[] = {
-    "source",  "source_id", "target",    "key",         "schema",     "add_columns", "mapping",
-    "columns", "exclude",   "suppress",  "conflict",    "count",      "accumulate",  "deduct",
-    "retry",   "on_error",  "on_absent", "new_columns", "zero_dates", "nul_in_text", "exit",
-    "exits",   "notify",    "maps",      "error_unit",  "routes"};
+    "source",     "source_id",   "target",  "key",      "schema",         "add_columns",
+    "mapping",    "columns",     "exclude", "suppress", "conflict",       "count",
+    "accumulate", "deduct",      "retry",   "on_error", "on_absent",      "new_columns",
+    "zero_dates", "nul_in_text", "exit",    "exits",    "notify",         "maps",
+    "error_unit", "routes",      "apply",   "existing", "schema_changes", "dropped_partitions"};
 
-std::vector<Node> configuration_entries(Section& section) {
+std::vector<Node> configuration_entries(Section& section, bool is_case) {
     std::vector<Node> entries;
     for (const std::string_view key : configuration_keys) {
         if (const Node* entry = section.find(key)) entries.push_back(*entry);
     }
+    // In a case, `clear: true` is a change.
+    const Node* const clear = section.find("clear");
+    if (clear != nullptr && !(is_case && clear->is_scalar())) entries.push_back(*clear);
     return entries;
 }
 
@@ -255,7 +259,7 @@ public:
     std::vector<Case> read() {
         if (const Node* version = file_.find("version"); version != nullptr && version->text != "1")
             reader_.refuse(*version, "1", "a later version needs a later rowhook");
-        shared_entries_ = configuration_entries(file_);
+        shared_entries_ = configuration_entries(file_, false);
         journal_ = read_journal(file_, {});
         file_.find("setup");
         file_.find("given");
@@ -294,7 +298,7 @@ private:
     }
 
     std::shared_ptr<const Config> configuration_for(Section& section) {
-        std::vector<Node> entries = configuration_entries(section);
+        std::vector<Node> entries = configuration_entries(section, true);
         if (entries.empty()) {
             if (!shared_) shared_ = read_configuration(reader_, root_, shared_entries_);
             return shared_;
@@ -302,7 +306,8 @@ private:
         const bool has_own_exits = section.has("exit") || section.has("exits");
         for (const Node& entry : shared_entries_) {
             const bool names_exits = entry.key == "exit" || entry.key == "exits";
-            if (names_exits ? !has_own_exits : !section.has(entry.key)) entries.push_back(entry);
+            if (names_exits ? !has_own_exits : std::ranges::count(entries, entry.key, &Node::key) == 0)
+                entries.push_back(entry);
         }
         return read_configuration(reader_, section.node(), std::move(entries));
     }

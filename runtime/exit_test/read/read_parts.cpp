@@ -228,7 +228,8 @@ std::optional<Step> read_change(Section& section) {
     std::optional<Step> step;
     for (std::size_t kind = 0; kind < std::size(keys); ++kind) {
         const Node* node = section.find(keys[kind]);
-        if (node == nullptr) continue;
+        // A list under `clear` is the entry's key of that name.
+        if (node == nullptr || (keys[kind] == "clear" && node->kind == Node::Kind::List)) continue;
         if (step) section.reader().error(*node, "this is a second change", "list several under `changes`, in order");
         step = Step{section.reader().place(*node), static_cast<Step::Kind>(kind)};
         read_images(section.reader(), *node, *step);
