@@ -84,6 +84,11 @@ bool is_declared_clear(const TableRule& table, const std::string& column) {
                                [&](const std::string& glob) { return glob == column || matches_glob(glob, column); });
 }
 
+bool is_declared_clear(const TableRule& table, const Column& column) {
+    return is_declared_clear(table, column.name) ||
+           std::ranges::any_of(column.former_names, [&](const auto& name) { return is_declared_clear(table, name); });
+}
+
 bool names_column(const TableRule& table, const std::string& column) {
     const auto lists = [&](const auto& items, auto name) { return std::ranges::count(items, column, name) != 0; };
     return lists(masked_columns(table), &MaskedColumn::name) || lists(table.exclude, std::identity()) ||

@@ -46,6 +46,8 @@ std::vector<MaskedColumn> masked_columns(const TableRule& table);
 
 /// Whether `clear` has the source column, by its name or a glob.
 bool is_declared_clear(const TableRule& table, const std::string& column);
+/// The same, also by a former name.
+bool is_declared_clear(const TableRule& table, const Column& column);
 /// Whether the entry has the source column in its mask, `exclude`, `clear`, `columns`, sums or `schema`.
 bool names_column(const TableRule& table, const std::string& column);
 /// Whether a source column of this name must not be copied if it is new: the entry is protected, and names it nowhere.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "config/copies.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -42,17 +43,11 @@ PlannedColumn journal_column(const std::string& name, JournalField field) {
     return {.column = {name, type}, .from = From::Journal, .journal = field};
 }
 
-/// A renamed column stands where its source does, and gives up its own name.
+/// A renamed column stands where its source does.
 void add_source_columns(Plan& plan, const TableRule& rule, const Table& source) {
     for (std::size_t index = 0; index < source.columns.size(); ++index) {
-        const Column& column = source.columns[index];
-        bool keeps_name = !lists(rule.exclude, column);
-        for (const ColumnRule& column_rule : rule.columns) {
-            const bool renames = column_rule.kind == ColumnRule::Kind::Renamed && column.is_called(column_rule.source);
-            if (renames) plan.columns.push_back(copy_of(source, index, column_rule.target));
-            if (renames || column.is_called(column_rule.target)) keeps_name = false;
-        }
-        if (keeps_name) plan.columns.push_back(copy_of(source, index, column.name));
+        for (const std::string& name : mapped_names(rule, source.columns[index]))
+            plan.columns.push_back(copy_of(source, index, name));
     }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/policy.hpp"
+#include "model/namespaces.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -91,6 +92,8 @@ private:
             if (should_widen(type, planned, index.has_value())) {
                 column.type = widened(type, column.type);
                 shape_.widened.push_back(index.value_or(shape_.final.columns.size()));
+            } else if (type.is_text() && has_mask_for_its_type(column)) {
+                column.type.length = traits_.enforces_types ? type.length : column.type.length;
             } else if (traits_.enforces_types || is_typeless) {
                 column.type = type;
             }
@@ -103,6 +106,17 @@ private:
             shape_.final.columns.push_back(column);
         }
         shape_.fills.emplace_back(index.value_or(shape_.final.columns.size() - 1), planned);
+    }
+
+    /// A target that lacks `citext` or `inet` holds text. The mask must still fold the one and permute the other, as it
+    /// did before the table was there.
+    [[nodiscard]] bool has_mask_for_its_type(const Column& column) const {
+        if (column.type.kind != TypeKind::Other) return false;
+        const std::string type = lower(split_name(column.type.spelling).name);
+        return std::ranges::any_of(masked_columns(rule_), [&](const MaskedColumn& masked) {
+            const bool is_its_mask = column.is_called(masked.name) || equal_ignoring_case(column.name, masked.name);
+            return is_its_mask && (type == "citext" || (type == "inet" && masked.method_name() == "hash"));
+        });
     }
 
     /// A stream that says only "string" or "bytes" is no reason to change a user's `varchar(60)` or `uuid`.

@@ -164,7 +164,7 @@ struct ExitSetup {
     /// The final image. An exit appends the columns that it declares and this lacks; the pipeline creates them.
     Table& target;
     std::optional<ClassicTables> classic;                  ///< Given where the rule has a `schema`.
-    std::vector<std::vector<std::string>> unique_indexes;  ///< As in `TableFacts`.
+    std::vector<std::vector<std::string>> unique_indexes;  ///< As in `TableFacts`, with those of the routes.
     const ExitConfig* exit = nullptr;  ///< The entry, which for a shared library need not be the one that loaded it.
 };
 

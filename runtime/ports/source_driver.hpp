@@ -29,6 +29,7 @@ struct CheckedTable {
     bool awaits_load = false;
     /// What refuses the stream if the target's table has rows.
     std::optional<Failure> if_not_empty;
+    bool keeps_rows = false;  ///< The load that it awaits is left out if the target's table has rows.
 };
 using FoundTables = std::optional<std::vector<CheckedTable>>;
 

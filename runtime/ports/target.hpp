@@ -299,6 +299,9 @@ public:
     /// Throws the transient fault RHAGAIN where the configuration no longer leads to the database that is open, as when
     /// a file has been replaced. It is cheap.
     virtual void require_in_place() const {}
+    /// What the open transaction deletes from now on is overwritten in the database's files, where that can be asked
+    /// for.
+    virtual void erase_deleted_rows() {}
 
     /// Statements for a person to run, as `check` suggests them. These change nothing.
     virtual std::string sql_to_widen(const std::string& table, const Column& column) = 0;

@@ -88,19 +88,27 @@ ColumnTable::ColumnTable(Target& target, std::string owner)
     : target_(target), table_(open_if_present(target, definition())), subscription_(std::move(owner)) {}
 
 std::vector<TableRecord> ColumnTable::load_all() {
-    return load_where({});
+    return load_where(Value::text(subscription_), {})[subscription_];
 }
 
 std::vector<TableRecord> ColumnTable::load(const std::string& name) {
-    return load_where(Value::text(target_.namespaces().identity(name)));
+    return load_where(Value::text(subscription_), Value::text(target_.namespaces().identity(name)))[subscription_];
 }
 
-std::vector<TableRecord> ColumnTable::load_where(Value name) {
+std::map<std::string, std::vector<TableRecord>> ColumnTable::load_of_others(const std::string& name) {
+    auto tables = load_where({}, Value::text(target_.namespaces().identity(name)));
+    tables.erase(subscription_);
+    return tables;
+}
+
+std::map<std::string, std::vector<TableRecord>> ColumnTable::load_where(Value owner, Value name) {
     if (!table_) return {};
-    std::map<std::tuple<std::string, std::string, std::uint64_t>, TableRecord> found;
-    table_->scan(StoredRow{Value::text(subscription_), name}, as_stored, [&](Row row) {
+    std::map<std::tuple<std::string, std::string, std::string, std::uint64_t>, TableRecord> found;
+    table_->scan(StoredRow{owner, name}, as_stored, [&](Row row) {
         const TableRecord named{string_of(row[target_table]), string_of(row[source_table]), number_of(row[entry])};
-        TableRecord& table = found.try_emplace({named.target, named.source, named.entry}, named).first->second;
+        TableRecord& table =
+            found.try_emplace({string_of(row[subscription]), named.target, named.source, named.entry}, named)
+                .first->second;
         if (string_of(row[column_name]).empty()) {
             table.stage = read_word<TableRecord::Stage>(stages, row[state]);
             return;
@@ -110,10 +118,10 @@ std::vector<TableRecord> ColumnTable::load_where(Value name) {
                                  read_word<Presence>(presences, row[state]),
                                  {string_of(row[method]), string_of(row[key_check]), string_of(row[form])}});
     });
-    std::vector<TableRecord> tables;
+    std::map<std::string, std::vector<TableRecord>> tables;
     for (auto& [key, table] : found) {
         std::ranges::sort(table.columns, {}, &ColumnRecord::name);
-        tables.push_back(std::move(table));
+        tables[std::get<0>(key)].push_back(std::move(table));
     }
     return tables;
 }
@@ -138,6 +146,10 @@ void ColumnTable::save(std::span<const RecordEdit> edits) {
         if (error.failure().code != code::duplicate) throw;
     }
     fail(Fault::Transient, code::restart, "another runtime was setting up the same table");
+}
+
+void ColumnTable::forget(const std::string& name) {
+    table_->remove(StoredRow{Value::text(subscription_), Value::text(target_.namespaces().identity(name))}, Reach::All);
 }
 
 std::optional<std::vector<std::string>> ColumnTable::tables_before_reset() {
@@ -169,7 +181,7 @@ void ColumnTable::move_table(const std::string& from, const std::string& to, con
     }
     if (edits.empty()) return;
     // What was known of an earlier table of that name does not describe this one.
-    table_->remove(StoredRow{Value::text(subscription_), Value::text(name)}, Reach::All);
+    forget(to);
     save(edits);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -74,7 +75,10 @@ public:
 
     std::vector<TableRecord> load_all();
     std::vector<TableRecord> load(const std::string& target_table);
+    /// Those of all other subscriptions, by their names.
+    std::map<std::string, std::vector<TableRecord>> load_of_others(const std::string& target_table);
     void save(std::span<const RecordEdit> edits);
+    void forget(const std::string& target_table);
 
     /// The source tables that globs were taking at a reset, which forgets their identities. Nothing if there was none.
     /// They are kept as the columns of the subscription's own record.
@@ -88,7 +92,7 @@ public:
     void rename_column(const std::string& target_table, const std::string& from, const std::optional<std::string>& to);
 
 private:
-    std::vector<TableRecord> load_where(Value target_table);
+    std::map<std::string, std::vector<TableRecord>> load_where(Value owner, Value target_table);
 
     Target& target_;
     std::unique_ptr<TargetTable> table_;

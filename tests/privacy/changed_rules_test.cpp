@@ -211,3 +211,95 @@ TEST_CASE("the target's foreign keys tell the same where the source has no catal
         site.expect(0);
     });
 }
+
+TEST_CASE("citext and inet are hashed alike at every start into a target that holds them as text") {
+    Link link(
+        "CREATE EXTENSION citext; CREATE TABLE t (email citext PRIMARY KEY, ip inet, n int);"
+        "INSERT INTO t VALUES ('Ann@B.c', '192.0.2.1', 1)");
+    link.into(servers::shared_postgres());
+    SUBCASE("rowhook creates the table") {}
+    SUBCASE("the table is there") {
+        link.target("CREATE TABLE t (mail varchar(40) PRIMARY KEY, ip text, n int)");
+    }
+    link.configure("{source: t, columns: {mail: email}, " + mask("mail: hash, ip: hash", "key: k") + "}");
+    link.expect(0);
+    const std::string first = link.target("SELECT mail, ip FROM t");
+    link.source.query("UPDATE t SET email = 'ANN@b.c', n = 2");
+    link.expect(0);
+    CHECK(link.target("SELECT mail, ip, n FROM t") == first + "|2");
+    link.expect(0, {"verify"});
+    link.expect(0, {"refresh", "--table", "t"});
+    CHECK(link.target("SELECT mail, ip FROM t") == first);
+}
+
+TEST_CASE("a file's citext column is no changed rule where the target holds it as text") {
+    People site(&servers::shared_postgres());
+    const auto with_citext = [](std::string line) { return line.replace(line.find("\"text\""), 6, "\"citext\""); };
+    site.entry(mask("email: hash"));
+    site.changes(with_citext(person(1)));
+    site.expect(0);
+    site.more_changes(with_citext(person(2)));
+    site.expect(0);
+    CHECK(site.ids() == "1 2");
+}
+
+TEST_CASE_FIXTURE(People, "what a lookup has copied keeps the refresh of its origin from passing") {
+    write("t.csv", csv);
+    changes(person(1) + person(1, {"note"}, "u"));
+    const std::string looks =
+        "{source: u, exits: [{stock: lookup, params: {table: t, on: id, columns: {mail: email}}}]}";
+    entry(from_csv, "", looks);
+    expect(0);
+    CHECK_CONTAINS(sql("SELECT mail FROM u"), secret);
+    entry(from_csv + mask(), "", looks);
+    CHECK_SAYS(rowhook("refresh CONFIG --table public.t").err, "set mail to NULL");
+    expect(8);
+    sql("UPDATE u SET mail = NULL");
+    expect(0, "refresh CONFIG --table public.t");
+    expect(0);
+}
+
+TEST_CASE_FIXTURE(People, "a renamed subscription is held to the rules of its old name") {
+    write("t.csv", csv);
+    const auto configure_as = [&](const std::string& name, const std::string& key) {
+        write("rowhook.yaml",
+              fmt::format("version: 1\nsubscriptions:\n- {{name: {}, source: {{type: file, path: in.jsonl}}, "
+                          "target: {}, tables: [{{source: public.t, mapping: adaptive, {}{}}}]}}\n",
+                          name, target(), from_csv, mask("email: hash", "key: " + key)));
+    };
+    write("in.jsonl", person(1));
+    configure_as("first", "one");
+    expect(0);
+    configure_as("second", "one");
+    expect(0, "check CONFIG");
+    configure_as("second", "two");
+    CHECK_SAYS(expect(8), "another key, and t holds rows that were written before that, by the subscription first");
+    expect(0, "refresh CONFIG");
+    expect(0);
+}
+
+TEST_CASE("rows that are kept after a reset are held to their rule") {
+    Link link(people_sql);
+    link.expect(0);
+    link.await_free_slot();
+    link.expect(0, {"reset", "--yes", "--drop-slot"});
+    link.configure("{source: t, existing: keep, " + mask() + "}");
+    CHECK_SAYS(link.expect(8), "email is now masked");
+    link.expect(0, {"refresh", "--table", "t"});
+    link.expect(0);
+    CHECK(link.target("SELECT email FROM t") == "***");
+}
+
+TEST_CASE_FIXTURE(People, "the refresh that masks a SQLite table leaves no old value in its files") {
+    std::string rows = csv;
+    for (int id = 3; id < 2000; ++id) rows += fmt::format("{},{}{:060},hello\n", id, secret, id);
+    write("t.csv", rows);
+    changes(person(1));
+    entry(from_csv);
+    expect(0);
+    expect(0, "refresh CONFIG");
+    REQUIRE(leaks());
+    entry(from_csv + mask());
+    expect(0, "refresh CONFIG");
+    CHECK_FALSE(leaks());
+}

@@ -23,7 +23,7 @@ TEST_CASE_FIXTURE(People, "whatever can hold a change beside a protected table n
                            {masked + ", retry: {then: error_table}}]"},
                            // A record whose table cannot be told follows the subscription.
                            {mask() + ", on_error: stop", "on_error: error_table"},
-                           {mask(), "", "{source: public.t, target: ids, exclude: [], on_error: error_table}"},
+                           {mask(), "", "{source: public.t, target: ids, clear: [email], on_error: error_table}"},
                            {mask(), "", "{source: '*', on_error: error_table}"}}) {
         INFO(each.entry, each.subscription, each.others);
         entry(each.entry, each.subscription, each.others);

@@ -268,13 +268,14 @@ private:
         const Table* const known = is_start_ ? target_tables_[rule.into].find(name) : nullptr;
         Exits exits;
         const TablePlan plan(runtime_, pipeline_, source, known != nullptr ? TableFacts{*known} : target.describe(name),
-                             target.traits(), exits, nullptr);
+                             target, exits, nullptr);
         if (!plan.existing) require_schema(rule, target_schema(rule, source), target);
         std::vector<Coverage> coverage;
         if (privacy_) {
-            coverage = privacy_->check_table(source, plan, exits,
-                                             {versions.found.table != nullptr, versions.found.awaits_load,
-                                              versions.sampled ? &*versions.sampled : nullptr});
+            coverage =
+                privacy_->check_table(source, plan, exits,
+                                      {versions.found.table != nullptr, versions.found.awaits_load,
+                                       versions.found.keeps_rows, versions.sampled ? &*versions.sampled : nullptr});
         }
         if (is_start_) return;
 

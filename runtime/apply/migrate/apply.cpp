@@ -69,11 +69,15 @@ void change_table(const TableDecision& decision) {
 void move_records(const TableDecision& decision, const std::string& subscription) {
     state::ColumnTable records(decision.target, subscription);
     const std::string& table = decision.before.target;
+    const auto rename = [&](const std::string& from, const std::optional<std::string>& to) {
+        records.rename_column(table, from, to);
+        for (const std::string& route : decision.rule.routes) records.rename_column(route, from, to);
+    };
     for (const SchemaChange& change : decision.notices) {
-        if (change.kind == SchemaChange::Kind::ColumnRenamed) records.rename_column(table, change.former, change.name);
+        if (change.kind == SchemaChange::Kind::ColumnRenamed) rename(change.former, change.name);
     }
     for (const Alteration& step : decision.steps) {
-        if (step.kind == Alteration::Kind::DropColumn) records.rename_column(table, step.column.name, std::nullopt);
+        if (step.kind == Alteration::Kind::DropColumn) rename(step.column.name, std::nullopt);
     }
     if (decision.table.migration.is_renamed())
         records.move_table(table, decision.after.target, decision.after.qualified_name());

@@ -93,11 +93,6 @@ std::vector<std::string> hidden_names(const TableRule& rule) {
     return names;
 }
 
-bool is_declared_clear(const TableRule& rule, const Column& column) {
-    return is_declared_clear(rule, column.name) ||
-           std::ranges::any_of(column.former_names, [&](const auto& name) { return is_declared_clear(rule, name); });
-}
-
 Coverage coverage_of(const TableRule& rule, const Table& source, std::size_t column,
                      const std::vector<Handling>& handlings) {
     const Handling* barest = nullptr;

@@ -43,7 +43,4 @@ struct Coverage {
 Coverage coverage_of(const TableRule& rule, const Table& source, std::size_t column,
                      const std::vector<Handling>& handlings);
 
-/// Whether `clear` has the column, also by a former name.
-bool is_declared_clear(const TableRule& rule, const Column& column);
-
 }  // namespace rh

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "config/copies.hpp"
 #include "support/log_setup.hpp"
 #include "support/text.hpp"
 
@@ -48,8 +49,12 @@ std::vector<Coverage> PrivacyCheck::check_table(const SourceTable& source, const
     const TableRule& rule = pipeline_.tables[source.rule];
     const bool is_only_sampled =
         !witness.is_catalog && witness.sampled != nullptr && (!rule.schema || is_glob(rule.source));
+    const std::vector<const TableRule*> hiders = entries_hiding(pipeline_, rule, source);
+    for (const TableRule* hider : hiders) {
+        if (std::optional<Failure> copy = bare_copy(rule, *hider, source)) problems_.errors.push_back(std::move(*copy));
+    }
     if (!is_only_sampled) hold_against_record(source, plan, exits, witness);
-    if (!is_protected(rule) && !pipeline_.is_privacy_strict) return {};
+    if (!is_protected(rule) && !pipeline_.is_privacy_strict && hiders.empty() && rule.clear.empty()) return {};
     finals_[{source.rule, target_name(rule, source)}] = plan.shape.final;
 
     const std::vector<Handling> handlings = handlings_of(rule, source, plan.shape);
@@ -78,7 +83,6 @@ void PrivacyCheck::hold_against_record(const SourceTable& source, const TablePla
         std::erase_if(unmet_exclusions_.try_emplace(&rule, rule.exclude.begin(), rule.exclude.end()).first->second,
                       [&](const std::string& column) { return source.find(column).has_value(); });
     }
-    if (std::optional<Failure> copy = table.bare_copy()) problems_.errors.push_back(std::move(*copy));
     // Today's catalog is ahead of a migration that is yet to be followed.
     const bool may_be_followed = rule.schema_changes == SchemaChanges::Follow && table.stored() && !witness.awaits_load;
     const std::optional<Failure> lost = table.lost_column();
@@ -88,7 +92,7 @@ void PrivacyCheck::hold_against_record(const SourceTable& source, const TablePla
     if (added) (witness.awaits_load ? problems_.errors : problems_.warnings).push_back(*added);
     // A load that clears the table mends this, and one that does not is stopped at its first row.
     const std::optional<Failure> changed = table.changed_rule(tables_of(exits));
-    if (changed && streams_ && !witness.awaits_load) problems_.errors.push_back(*changed);
+    if (changed && streams_ && (!witness.awaits_load || witness.keeps_rows)) problems_.errors.push_back(*changed);
     if (!witness.is_catalog || changed || lost || (added && may_be_followed)) return;
     if (state::TableRecord next = table.next_record(); next != table.stored())
         runtime_.first_records[&pipeline_.targets[rule.into]].push_back({table.stored(), std::move(next)});
@@ -117,7 +121,7 @@ void PrivacyCheck::finish(bool has_asked_source) {
         for (const auto& [name, records] : records_[into]) all.insert(all.end(), records.begin(), records.end());
         for (const Destination& each : destinations_in(pipeline_, into, tables_[into], all)) {
             const state::TableRecord* const stored = find_record(records_[into][each.blank.target], each.blank);
-            if (stored == nullptr || judged_.contains({each.rule, each.blank.target})) continue;
+            if (judged_.contains({each.rule, each.blank.target})) continue;
             if (auto changed = TablePrivacy(runtime_, pipeline_, each, *targets_[into], stored).changed_rule())
                 problems_.errors.push_back(std::move(*changed));
         }

@@ -18,6 +18,7 @@ public:
     struct Witness {
         bool is_catalog = false;
         bool awaits_load = false;
+        bool keeps_rows = false;
         /// The columns that sampled changes had, which can be long past; null where there was no sample.
         const std::set<std::size_t>* sampled = nullptr;
     };
@@ -26,7 +27,7 @@ public:
     PrivacyCheck(Runtime& runtime, const PipelineConfig& pipeline, const std::vector<Target*>& targets,
                  const TargetTables& tables, Problems& problems, bool streams);
 
-    /// Returns the table's coverage, if it is protected or the pipeline is strict.
+    /// Returns the table's coverage, if an entry protects it, its own has `clear`, or the pipeline is strict.
     std::vector<Coverage> check_table(const SourceTable& source, const TablePlan& plan, const Exits& exits,
                                       const Witness& witness);
     /// Checks the tables that nothing has told of, and what concerns several.

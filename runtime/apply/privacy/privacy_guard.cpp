@@ -132,6 +132,7 @@ void PrivacyGuard::judge(const SourceTable& source, TableApplier& table, const C
         records(rule.into).save({&edit, 1});
         if (edit.before && !has_same_rules(*edit.before, edit.after)) has_new_rules_[rule.into] = true;
     }
+    note_routes(rule, edit.after);
     if (watches && change->delivery == Delivery::Streamed) note_streaming(rule.into);
 
     const bool is_insert = change != nullptr && change->operation == Operation::Insert;
@@ -162,6 +163,20 @@ void PrivacyGuard::judge_unnamed(const SourceTable& source, const Change& change
         stored || runtime_.first_runs.contains(&pipeline_) || is_first_snapshot() || was_met_elsewhere();
     if (std::optional<Failure> failure = judge_later_table(pipeline_, source, is_expected))
         throw Error(std::move(*failure));
+}
+
+/// A route has a record of its own, since it can be out of the list while the entry's rules change.
+void PrivacyGuard::note_routes(const TableRule& rule, const state::TableRecord& record) {
+    for (const std::string& route : rule.routes) {
+        const std::vector<state::TableRecord> stored = records(rule.into).load(route);
+        state::TableRecord next = record;
+        next.target = targets_[rule.into]->connection().namespaces().identity(route);
+        if (stored == std::vector{next}) continue;
+        targets_[rule.into]->prepare_for_ddl();
+        records(rule.into).forget(route);
+        const state::RecordEdit edit{.after = std::move(next)};
+        records(rule.into).save({&edit, 1});
+    }
 }
 
 void PrivacyGuard::note_streaming(std::size_t into) {

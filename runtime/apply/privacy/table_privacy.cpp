@@ -7,6 +7,9 @@
 #include <utility>
 
 #include "apply/privacy/fingerprint.hpp"
+#include "apply/privacy/lookups.hpp"
+#include "config/copies.hpp"
+#include "config/table_names.hpp"
 #include "load/clearing.hpp"
 #include "mapping/sharing.hpp"
 #include "support/text.hpp"
@@ -182,26 +185,10 @@ std::string TablePrivacy::names_where(bool (TablePrivacy::*holds)(const Handling
     return join(names);
 }
 
-std::optional<Failure> TablePrivacy::bare_copy() const {
-    for (const Handling& copy : handlings_) {
-        const auto is_its_mask = [&](const Handling& other) {
-            return other.source == copy.source && other.is_hidden();
-        };
-        if (!copy.source || copy.treatment != Treatment::Clear || std::ranges::none_of(handlings_, is_its_mask))
-            continue;
-        const Column& column = source_->columns[*copy.source];
-        if (is_declared_clear(rule_, column)) continue;
-        return Failure{Fault::Usage, code::config,
-                       fmt::format("{} of {} is masked, but is also copied in clear to {}", column.name,
-                                   source_->qualified_name(), copy.name),
-                       fmt::format("mask {} too, or list {} in `clear` if anyone may read it", copy.name, column.name),
-                       rule_.place};
-    }
-    return std::nullopt;
-}
-
 std::optional<Failure> TablePrivacy::undeclared_columns() const {
-    if (std::optional<Failure> copy = bare_copy()) return copy;
+    for (const TableRule* hider : entries_hiding(pipeline_, rule_, *source_)) {
+        if (std::optional<Failure> copy = bare_copy(rule_, *hider, *source_)) return copy;
+    }
     const std::string names = names_where(&TablePrivacy::is_undeclared);
     if (names.empty()) return std::nullopt;
     return undeclared_failure(rule_, *source_, names);
@@ -245,8 +232,10 @@ std::string TablePrivacy::what_changed(const Handling& handling) const {
         return fmt::format("{} is now {}", handling.name, handling.masks.empty() ? "excluded" : "masked");
     if (row->treatment != Treatment::Masked) return {};
     if (handling.masks.empty()) return handling.name + " has lost its mask";
-    const std::string_view part =
-        difference_between(row->mask, fingerprint_of(handling.masks, handling.type, row->mask.key_check));
+    state::Fingerprint now = fingerprint_of(handling.masks, handling.type, row->mask.key_check);
+    // The target alone does not tell that its text stands for an extension's type.
+    if (source_ == nullptr && row->mask.form.starts_with(now.form + " of ")) now.form = row->mask.form;
+    const std::string_view part = difference_between(row->mask, now);
     return part.empty() ? "" : fmt::format("the mask of {} has another {}", handling.name, part);
 }
 
@@ -280,6 +269,57 @@ std::string TablePrivacy::refresh_command() const {
 }
 
 std::optional<Failure> TablePrivacy::changed_rule(const std::vector<Table>& others, Reload reload) const {
+    for (const Handling& handling : handlings_) {
+        if (!is_outdated(handling)) continue;
+        return Failure{Fault::Usage, code::config,
+                       fmt::format("another command has stored a newer rule for {} of {} than this daemon has",
+                                   handling.name, known_.target),
+                       "reload the daemon with SIGHUP, or start it again", rule_.place};
+    }
+    std::optional<Failure> failure = old_values(others, reload);
+    if (!failure) failure = old_values_in_routes(reload);
+    return failure ? failure : old_values_of_predecessor(others, reload);
+}
+
+std::optional<Failure> TablePrivacy::old_values_under(const TableRecord& record, const Table& table,
+                                                      const std::vector<Table>& others, Reload reload) const {
+    TablePrivacy then = *this;
+    then.in_target_ = &table;
+    then.adopt(&record);
+    return then.old_values(others, reload);
+}
+
+std::optional<Failure> TablePrivacy::old_values_in_routes(Reload reload) const {
+    if (reload == Reload::Cleared) return std::nullopt;
+    for (const std::string& route : rule_.routes) {
+        const std::optional<TableFacts> facts = target_.describe(route);
+        if (!facts || !has_rows(target_, facts->table)) continue;
+        for (const TableRecord& record : state::ColumnTable(target_, pipeline_.name).load(route)) {
+            if (std::optional<Failure> failure = old_values_under(record, facts->table, {}, reload)) return failure;
+        }
+    }
+    return std::nullopt;
+}
+
+/// A subscription that has been renamed has its records under the old name. One that the configuration still has only
+/// shares the table.
+std::optional<Failure> TablePrivacy::old_values_of_predecessor(const std::vector<Table>& others, Reload reload) const {
+    if (known_.stage != Stage::Unmet || in_target_ == nullptr || !has_rows(target_, *in_target_)) return std::nullopt;
+    const Config& config = runtime_.config;
+    for (const auto& [name, records] : state::ColumnTable(target_, pipeline_.name).load_of_others(in_target_->name)) {
+        const TableRecord* const record = find_record(records, known_, known_.source.empty());
+        if (record == nullptr || std::ranges::count(config.subscriptions, name, &PipelineConfig::name) != 0 ||
+            std::ranges::count(config.maps, name, &PipelineConfig::name) != 0)
+            continue;
+        std::optional<Failure> failure = old_values_under(*record, *in_target_, others, reload);
+        if (!failure) continue;
+        failure->cause += ", by the subscription " + name;
+        return failure;
+    }
+    return std::nullopt;
+}
+
+std::optional<Failure> TablePrivacy::old_values(const std::vector<Table>& others, Reload reload) const {
     const auto refusal = [&](const std::string& change, const std::string& table, std::string advice) {
         return Failure{Fault::Usage, code::config,
                        fmt::format("{}, and {} holds rows that were written before that", change, table),
@@ -292,18 +332,21 @@ std::optional<Failure> TablePrivacy::changed_rule(const std::vector<Table>& othe
     const bool outlives_clears = rule_.mapping == MappingKind::Audit || rule_.suppress.clear ||
                                  std::ranges::count(rule_.exits, "soft_delete", &ExitConfig::stock) != 0;
     for (const Handling& handling : handlings_) {
-        if (is_outdated(handling)) {
-            return Failure{Fault::Usage, code::config,
-                           fmt::format("another command has stored a newer rule for {} of {} than this daemon has",
-                                       handling.name, known_.target),
-                           "reload the daemon with SIGHUP, or start it again", rule_.place};
-        }
         const std::string change = in_target_ != nullptr ? what_changed(handling) : "";
         if (change.empty()) continue;
         for (const Table& other : others) {
             const std::optional<TableFacts> facts = target_.describe(other.name);
             if (facts && has_old_values(facts->table, handling, false))
                 return refusal(change, other.name, by_hand(handling));
+        }
+        for (const auto& [table, column] :
+             columns_filled_from({known_.target, handling.name}, pipeline_, rule_.into, target_.namespaces())) {
+            const std::optional<TableFacts> facts = target_.describe(table);
+            if (!facts || !has_old_values(facts->table, {column}, false)) continue;
+            return refusal(change, table,
+                           fmt::format("a lookup has copied it there, so set {} to NULL in all of them, and refresh "
+                                       "{} after {}",
+                                       column, table, known_.target));
         }
         const bool keeps_key = is_consolidation(rule_.mapping) && std::ranges::count(key_, handling.name) != 0;
         if (reload == Reload::Cleared && !keeps_key) continue;

@@ -34,8 +34,7 @@ public:
 
     [[nodiscard]] const std::optional<state::TableRecord>& stored() const { return stored_; }
 
-    /// These four tell why the source's columns must not be written, if there is a reason.
-    [[nodiscard]] std::optional<Failure> bare_copy() const;
+    /// These three tell why the source's columns must not be written, if there is a reason.
     [[nodiscard]] std::optional<Failure> undeclared_columns() const;
     [[nodiscard]] std::optional<Failure> new_columns() const;
     [[nodiscard]] std::optional<Failure> lost_column() const;
@@ -69,6 +68,12 @@ private:
     [[nodiscard]] std::string names_where(bool (TablePrivacy::*holds)(const Handling&) const) const;
     [[nodiscard]] std::string what_changed(const Handling& handling) const;
     [[nodiscard]] bool has_old_values(const Table& table, const Handling& handling, bool counts_nulls) const;
+    [[nodiscard]] std::optional<Failure> old_values(const std::vector<Table>& others, Reload reload) const;
+    [[nodiscard]] std::optional<Failure> old_values_under(const state::TableRecord& record, const Table& table,
+                                                          const std::vector<Table>& others, Reload reload) const;
+    [[nodiscard]] std::optional<Failure> old_values_in_routes(Reload reload) const;
+    [[nodiscard]] std::optional<Failure> old_values_of_predecessor(const std::vector<Table>& others,
+                                                                   Reload reload) const;
     [[nodiscard]] std::string refresh_command() const;
 
     const Runtime& runtime_;

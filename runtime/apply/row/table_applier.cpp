@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "apply/row/table_setup.hpp"
+#include "config/policy.hpp"
 #include "config/words.hpp"
 #include "mapping/kinds.hpp"
 #include "model/types/conform.hpp"
@@ -174,6 +175,7 @@ Written TableApplier::write(const Change& change, std::size_t safe_level) {
         has_written_ = true;
     }
     if (change.operation == Operation::Clear) {
+        if (is_protected(rule_)) target_.connection().erase_deleted_rows();
         for (Route& route : routes_) route.writer().clear(change, *call_.arena);
         return writer_->clear(change, *call_.arena);
     }

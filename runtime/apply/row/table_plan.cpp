@@ -1,7 +1,10 @@
 #include "apply/row/table_plan.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "apply/transactions/hearer.hpp"
 #include "config/table_names.hpp"
 #include "mapping/mapping.hpp"
 #include "state/own_table.hpp"
@@ -30,6 +33,22 @@ void widen_for_exits(TablePlan& plan, const Exits& exits, const TargetTraits& tr
     }
 }
 
+/// Each target commits and rolls back by itself, and `on_commit` and `on_rollback` do not tell the exit which one has.
+void refuse_gathering_across_targets(const PipelineConfig& pipeline, const TableRule& rule, const ExitConfig& exit,
+                                     const ExitTraits& traits) {
+    if (!traits.shares_state || !Hearer::gathers(traits)) return;
+    for (const TableRule& other : pipeline.tables) {
+        const auto twin = std::ranges::find(other.exits, exit.library, &ExitConfig::library);
+        if (other.into == rule.into || twin == other.exits.end()) continue;
+        fail_usage(
+            exit.place,
+            fmt::format("exit {} gathers and shares its state with the entry at {}, whose target {} commits "
+                        "apart from {}",
+                        exit.name, twin->place, pipeline.targets[other.into].name, pipeline.targets[rule.into].name),
+            "use `after_commit` in place of `on_rollback`, or give each target its own copy of the library");
+    }
+}
+
 /// The same columns in the same places. Nothing fills those that only the target table has, so they take NULL.
 Plan plan_like(const TargetMapping& own, const std::string& name) {
     Plan plan{.name = name, .columns = std::vector<PlannedColumn>(own.final.columns.size()), .key = own.final.key};
@@ -48,14 +67,14 @@ Plan plan_like(const TargetMapping& own, const std::string& name) {
 
 TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source, Target& target,
                      Exits& exits, const TablePlan* previous)
-    : TablePlan(runtime, pipeline, source, target.describe(target_name(pipeline.tables[source.rule], source)),
-                target.traits(), exits, previous) {}
+    : TablePlan(runtime, pipeline, source, target.describe(target_name(pipeline.tables[source.rule], source)), target,
+                exits, previous) {}
 
 TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source,
-                     std::optional<TableFacts> in_target, const TargetTraits& traits, Exits& exits,
-                     const TablePlan* previous)
+                     std::optional<TableFacts> in_target, Target& target, Exits& exits, const TablePlan* previous)
     : existing(std::move(in_target)), schema(target_schema(pipeline.tables[source.rule], source)) {
     const TableRule& rule = pipeline.tables[source.rule];
+    const TargetTraits traits = target.traits();
     const Plan plan = plan_target(rule, source);
     if (state::is_own_table(plan.name)) {
         fail_usage(rule.place, "the name " + plan.name + " is kept for the runtime's own tables",
@@ -73,9 +92,14 @@ TablePlan::TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const Sou
         Exits created;
         ExitSetup setup{pipeline, rule, source, shape.final, classic_tables(rule)};
         if (existing) setup.unique_indexes = existing->unique_indexes;
+        for (const std::string& route : rule.routes) {
+            const TableFacts facts = target.describe(route).value_or(TableFacts());
+            for (const std::vector<std::string>& index : facts.unique_indexes) setup.unique_indexes.push_back(index);
+        }
         for (const ExitConfig& exit : rule.exits) {
             setup.exit = &exit;
             created.push_back(runtime.library(pipeline, exit).create(setup));
+            refuse_gathering_across_targets(pipeline, rule, exit, created.back()->traits());
         }
         exits = std::move(created);
     }

@@ -23,9 +23,9 @@ struct TablePlan {
     /// With an empty `exits` it creates them, and they can add columns. `previous` is that of the version before.
     TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source, Target& target, Exits& exits,
               const TablePlan* previous);
-    /// The same, where the target's catalog has been read already.
+    /// The same, where the table has been described already.
     TablePlan(Runtime& runtime, const PipelineConfig& pipeline, const SourceTable& source,
-              std::optional<TableFacts> in_target, const TargetTraits& traits, Exits& exits, const TablePlan* previous);
+              std::optional<TableFacts> in_target, Target& target, Exits& exits, const TablePlan* previous);
     /// That of one of the rule's `routes`. Its final image starts with the columns of `own`.
     TablePlan(const PipelineConfig& pipeline, const SourceTable& source, Target& target, const Exits& exits,
               const TablePlan& own, const std::string& route);

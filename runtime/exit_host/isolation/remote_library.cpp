@@ -302,9 +302,10 @@ Verdict RemoteLibrary::call(RemoteExit& exit, Call& call, const ConflictCall* co
     relay.throw_failure();
     try {
         const Verdict verdict = try_call(exit, call, conflict, false, relay);
+        const std::string_view position = call.change->origin.position;
         log_sink(RH_LOG_WARNING,
-                 fmt::format("exit {}, {}, at {}: {}, but the call succeeded in a fresh process", config_.name,
-                             name_of(call.point), call.change->origin.position, first.cause));
+                 fmt::format("exit {}, {}{}{}: {}, but the call succeeded in a fresh process", config_.name,
+                             name_of(call.point), position.empty() ? "" : ", at ", position, first.cause));
         return verdict;
     } catch (const Loss loss) {
         const Failure second = bury(loss);

@@ -91,9 +91,10 @@ public:
                     const SourceTable* seen =
                         catalog_.table_for(sync.rule, {sync.table.schema, sync.table.name, table.columns, table.key});
                     const bool awaits_load = config_.initial_refresh && !sync.is_loaded();
-                    if (by_slot
-                            .insert_or_assign(seen->slot, CheckedTable{seen, awaits_load, if_not_empty(sync, routed)})
-                            .second) {
+                    const bool keeps_rows = sync.state.load == TableState::Load::NotBegun && !sync.must_reload() &&
+                                            rule.existing.value_or(config_.existing) == Existing::Keep;
+                    const CheckedTable checked{seen, awaits_load, if_not_empty(sync, routed), keeps_rows};
+                    if (by_slot.insert_or_assign(seen->slot, checked).second) {
                         check_definition(table, rule);
                         check_not_read_back(rule, *seen, tables);
                     }

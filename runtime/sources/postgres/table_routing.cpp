@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "config/copies.hpp"
 #include "config/policy.hpp"
 #include "mapping/plan.hpp"
 #include "sources/postgres/identity/stored_identity.hpp"
@@ -38,6 +39,23 @@ bool has_met_tables(const Bookmarks& bookmarks) {
     return std::ranges::any_of(bookmarks, [](const std::vector<Bookmark>& own) {
         return own.size() > 1 && std::ranges::count(own, "", &Bookmark::part) > 0;
     });
+}
+
+/// A partition that has an entry beside that of its parent sends each of its rows to both.
+void refuse_bare_copies(const PipelineConfig& pipeline, const std::vector<RoutedTable*>& destinations,
+                        const PublishedTable& table) {
+    for (const RoutedTable* routed : destinations) {
+        for (const RoutedTable* relative : destinations) {
+            if (relative == routed) continue;
+            const Table source{.schema = routed->name.schema, .name = routed->name.name, .columns = table.columns};
+            for (const TableSync& sync : routed->syncs) {
+                for (const TableSync& other : relative->syncs) {
+                    if (auto copy = bare_copy(pipeline.tables[sync.rule], pipeline.tables[other.rule], source))
+                        throw Error(std::move(*copy));
+                }
+            }
+        }
+    }
 }
 
 }  // namespace
@@ -168,6 +186,7 @@ std::vector<RoutedTable*> TableRouting::destinations_of(const PublishedTable& ta
             excepted = &routed;
         }
     }
+    refuse_bare_copies(catalog_.pipeline(), destinations, table);
     if (destinations.empty() && excepted != nullptr && highest != nullptr && !highest->syncs.empty()) {
         fail_usage(catalog_.pipeline().tables[highest->syncs.front().rule].place,
                    fmt::format("`except` leaves out {}, but it is a partition of {}, which is copied whole",

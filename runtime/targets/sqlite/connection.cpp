@@ -14,6 +14,7 @@
 #include <cstdio>
 #include <cstring>
 #include <thread>
+#include <utility>
 
 #include "support/log.hpp"
 
@@ -98,7 +99,8 @@ Connection::Connection(const TargetConfig& config, Access access) : read_only_(a
 
 void Connection::configure(const TargetConfig& config, Access access) {
     const auto timeout = std::chrono::duration_cast<std::chrono::milliseconds>(config.lock_timeout);
-    sqlite3_busy_timeout(handle(), static_cast<int>(std::min<std::int64_t>(timeout.count(), INT_MAX)));
+    lock_timeout_ms_ = static_cast<int>(std::min<std::int64_t>(timeout.count(), INT_MAX));
+    sqlite3_busy_timeout(handle(), lock_timeout_ms_);
     add_functions(handle());
     run("PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; SELECT count(*) FROM sqlite_master");
     if (access == Access::ReadOnly) return run("PRAGMA query_only = ON");
@@ -175,12 +177,34 @@ void Connection::commit() {
     require_in_place();
     run("COMMIT");
     in_transaction_ = false;
+    if (!std::exchange(erases_, false)) return;
+    run("PRAGMA secure_delete = FAST");
+    empty_log();
 }
 
 void Connection::rollback() {
     in_transaction_ = false;
     lost_.reset();
     if (sqlite3_get_autocommit(handle()) == 0) run("ROLLBACK");
+    if (std::exchange(erases_, false)) run("PRAGMA secure_delete = FAST");
+}
+
+void Connection::erase_deleted_rows() {
+    if (!std::exchange(erases_, true)) run("PRAGMA secure_delete = ON");
+}
+
+/// The overwritten pages reach the file only by a checkpoint, and the log can still have their old versions. A long
+/// reader must not hold up the stream.
+void Connection::empty_log() {
+    constexpr int patience_ms = 1000;
+    sqlite3_busy_timeout(handle(), std::min(lock_timeout_ms_, patience_ms));
+    const int status = sqlite3_wal_checkpoint_v2(handle(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+    sqlite3_busy_timeout(handle(), lock_timeout_ms_);
+    if (status == SQLITE_OK) return;
+    log::warning(
+        fmt::format("the cleared rows of a protected table may still be in {} and its log: {}; run `PRAGMA "
+                    "wal_checkpoint(TRUNCATE)` there once nothing else reads it",
+                    sqlite3_db_filename(handle(), "main"), sqlite3_errstr(status)));
 }
 
 void Connection::raise(Author author) {

@@ -29,6 +29,8 @@ public:
     void begin();
     void commit();
     void rollback();
+    /// Until the transaction ends, freed pages are overwritten. Its commit then empties the log.
+    void erase_deleted_rows();
     /// Throws where SQLite has rolled the transaction back on its own: a write would then commit by itself.
     void check_transaction() const {
         if (lost_) throw Error(*lost_);
@@ -44,11 +46,14 @@ private:
     void configure(const TargetConfig& config, Access access);
     [[nodiscard]] bool has_moved() const;
     void take_log_away();
+    void empty_log();
 
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, sqlite3_close_v2};
     std::map<std::string, ino_t> log_files_;  ///< The -wal and -shm files that a writer has open.
     bool read_only_;
     bool in_transaction_ = false;
+    bool erases_ = false;
+    int lock_timeout_ms_ = 0;
     std::optional<Failure> lost_;
 };
 

@@ -140,6 +140,8 @@ public:
 
     void require_in_place() const override { connection_.require_in_place(); }
 
+    void erase_deleted_rows() override { connection_.erase_deleted_rows(); }
+
     std::string identify(const std::string& name) override { return lower(name); }
     TargetSurvey survey(const std::vector<std::string>& /*tables*/) override { return survey_of(connection_); }
 

@@ -1,5 +1,7 @@
 rowhook_test_exit(exit_across libraries/across.cpp)
-rowhook_test(exits_across LINK rowhook_servers fmt::fmt NEEDS rowhook rowhook-exit-host rowhook_exits exit_across)
+rowhook_test_exit(exit_collector libraries/collector.cpp)
+rowhook_test(exits_across LINK rowhook_servers fmt::fmt
+                          NEEDS rowhook rowhook-exit-host rowhook_exits exit_across exit_collector)
 target_include_directories(test_exits_across PRIVATE ../..)
 target_sources(test_exits_across PRIVATE ../../apply/project.cpp)
 if(ROWHOOK_WITH_POSTGRES)

@@ -15,6 +15,10 @@ std::string across(std::string_view does, std::string_view keys = "") {
                        harness::exit_library("exit_across"), does, keys);
 }
 
+std::string collector(std::string_view keys = "") {
+    return fmt::format("{{library: {}, protects: false, {}}}", harness::exit_library("exit_collector"), keys);
+}
+
 std::string people(std::string_view exits, std::string_view keys = "", std::string_view name = "t") {
     return fmt::format(
         "{{source: {}, schema: {{key: [id], columns: [{{name: id, type: integer}}, {{name: region, type: text}}, "
@@ -110,6 +114,37 @@ TEST_CASE("a route is protected, watched and refreshed with its entry's table") 
     CHECK(site.ids("t_eu") == "7 8");
 }
 
+TEST_CASE("a route that was out of the list while a mask was added needs a refresh") {
+    ApplyProject site;
+    const std::string refresh = "refresh: {csv: rows.csv}";
+    site.write("rows.csv", "id,region,ssn\n2,eu,123456789\n");
+    site.set(routed("", refresh));
+    site.changes(inserted("t", person(2, "eu")));
+    CHECK_STATUS(site.run(), 0);
+    site.set(people(masks_ssn, refresh));
+    CHECK_STATUS(site.rowhook("refresh CONFIG"), 0);
+
+    site.set(routed(masks_ssn, refresh));
+    const Finished refused = site.run();
+    CHECK_STATUS(refused, 8);
+    CHECK_CONTAINS(refused.err, "ssn is now masked, and t_eu holds rows");
+    CHECK_STATUS(site.rowhook("refresh CONFIG"), 0);
+    CHECK_STATUS(site.run(), 0);
+    CHECK(site.sql("SELECT id, rtrim(ssn) FROM t_eu") == "2|***");
+}
+
+TEST_CASE("a mask that can collide is refused under the unique index of a route") {
+    ApplyProject site;
+    site.set(routed(masks_ssn));
+    site.sql("CREATE TABLE t_eu (id integer PRIMARY KEY, region text, ssn text UNIQUE)");
+    site.changes("");
+    for (const char* command : {"check CONFIG", "run CONFIG"}) {
+        const Finished finished = site.rowhook(command);
+        CHECK_STATUS(finished, 8);
+        CHECK_CONTAINS(finished.err, "under a unique index");
+    }
+}
+
 TEST_CASE("routes that a clear or a mapping could not keep right are refused") {
     const std::pair<std::string, const char*> cases[] = {
         {routed() + ", " + people("", "", "t_eu"), "a table of its own"},
@@ -144,6 +179,46 @@ TEST_CASE("the tables of a subscription share an exit's state, and call it in or
     site.set(people(across("number")) + ", " + people(across("number", placements[1]), "", "u"));
     site.changes("");
     CHECK_CONTAINS(site.run().err, "give both the same `isolation`");
+}
+
+TEST_CASE("an exit that gathers into its shared state publishes each committed row of its tables and routes once") {
+    for (const std::string keys : placements) {
+        INFO(keys);
+        ApplyProject site;
+        site.set(people(collector("params: {route: t_eu}, " + keys), "routes: [t_eu]") + ", " +
+                     people(collector(keys), "", "u"),
+                 "on_error: skip");
+        site.changes(inserted("t", person(1)) + inserted("u", person(2)) + inserted("t", person(1)) +
+                     inserted("t", person(4)) + inserted("u", person(2)) + inserted("u", person(5)));
+        CHECK_STATUS(site.run(), 4);
+        CHECK(site.read("published.txt") == "1 2 4 5 ");
+        CHECK(site.ids("t_eu") + "/" + site.ids("t") + "/" + site.ids("u") == "1/4/2 5");
+    }
+}
+
+TEST_CASE("an exit that shares its state across targets is refused if it gathers") {
+    ApplyProject site;
+    const auto run_with = [&](const std::string& exit) {
+        site.set(people(exit) + ", " + people(exit, "into: y", "u"),
+                 fmt::format("targets: {{x: {}, y: {}}}", site.target("x"), site.target("y")));
+        return site.run();
+    };
+    site.changes(inserted("t", person(1)) + inserted("u", person(2)));
+    for (const char* keys : placements) {
+        const Finished refused = run_with(collector(keys));
+        CHECK_STATUS(refused, 8);
+        CHECK_CONTAINS(refused.err, "gathers and shares its state");
+    }
+    CHECK_STATUS(run_with(across("number")), 0);
+}
+
+TEST_CASE("a crash in before_commit, which has no change, is logged with no position") {
+    ApplyProject site;
+    site.set(people(collector(placements[1])));
+    site.changes(inserted("t", person(2)));
+    site.write("crash", "");
+    const Finished finished = site.run();
+    CHECK_CONTAINS(finished.err, "exit_collector, before_commit: ");
 }
 
 TEST_CASE("an exit widens a column, in a new table and in one that has rows") {
