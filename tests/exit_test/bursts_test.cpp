@@ -79,11 +79,11 @@ TEST_CASE("a burst that makes no sense is refused") {
         {"transaction: [{insert: {id: 1}, expect: {result: ok}}]", "before the burst has ended"},
         {"burst: [{schema_change: {kind: key_changed}}]", "between two bursts"},
         {"burst: [clear], insert: {id: 1}", "a second change"}};
-    for (const auto& [steps, finding] : cases) {
+    for (const auto& each : cases) {
         const harness::Finished finished =
-            test_bursts(exit_named("auditor"), std::string("  - {") + steps + ", expect: {result: ok}}\n");
+            test_bursts(exit_named("auditor"), std::string("  - {") + each.first + ", expect: {result: ok}}\n");
         CHECK_STATUS(finished, 8);
-        CHECK_CONTAINS(finished.out + finished.err, finding);
+        CHECK_CONTAINS(finished.out + finished.err, each.second);
     }
 }
 
