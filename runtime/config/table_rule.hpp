@@ -76,8 +76,9 @@ struct CsvConfig {
 struct RefreshConfig {
     std::string place;
     std::string csv;
-    CsvConfig dialect;  ///< Its keys stand beside `csv`.
-    std::string url;    ///< `sqlite:PATH` with the path made absolute, or a server's URL.
+    CsvConfig dialect;   ///< Its keys stand beside `csv`.
+    std::string url;     ///< `sqlite:PATH` with the path made absolute, or a server's URL.
+    std::string family;  ///< Of the driver that `url` leads to.
     std::string query;
 };
 

@@ -17,7 +17,7 @@ struct TargetConfig {
     std::string place;
     std::string name = "main";
     const TargetDriver* driver = nullptr;
-    std::string type;  ///< The driver's name, which is all that an exit learns of it, even in another process.
+    std::string type;  ///< The driver's family, which is all that an exit learns of it, even in another process.
     std::string path;  ///< `:memory:` is kept as it is.
     std::string url;
     Scope scope = Scope::Burst;

@@ -25,6 +25,7 @@ const DriverList& built_in_drivers() {
             DRIVER(TargetDriver, sqlite_driver),
             DRIVER(TargetDriver, postgres_target_driver),
             DRIVER(TargetDriver, mariadb_driver),
+            DRIVER(TargetDriver, mysql_driver),
         },
     };
     return list;

@@ -11,8 +11,9 @@ namespace rh {
 
 /// A kind of target. What an open one can do is in its `TargetTraits`.
 struct TargetDriver {
-    std::string name;   ///< The `type` in a configuration, and the `target_type` that exits see.
-    std::string title;  ///< The name in a sentence.
+    std::string name;           ///< The `type` in a configuration.
+    std::string title;          ///< The name in a sentence.
+    std::string family = name;  ///< The `target_type` that exits see. Databases of one family take much the same SQL.
     std::vector<std::string> url_schemes;
     bool is_local_file = false;  ///< It has a `path` in place of a `url`, and one writer at a time.
     bool has_schemas = false;    ///< As in its `Namespaces`.

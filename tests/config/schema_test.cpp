@@ -91,6 +91,7 @@ TEST_CASE("the configuration's JSON Schema has the parser's keys and words") {
         {"sqlite_target", target_of("sqlite")},
         {"postgres_target", target_of("postgres")},
         {"mariadb_target", target_of("mariadb")},
+        {"mysql_target", target_of("mysql")},
         {"burst", with_subscription("burst: {@}")},
         {"notify", with_subscription("notify: {@}")},
         {"retry", with_subscription("retry: {@}")},

@@ -140,7 +140,8 @@ void on_every_target(const std::function<void(const std::string&, const std::str
 #endif
 #ifdef ROWHOOK_WITH_MARIADB
     SUBCASE("mariadb") {
-        for_kind("mariadb", &servers::shared_mariadb());
+        // The dumps are MariaDB's, with its collation.
+        if (!servers::uses_mysql()) for_kind("mariadb", &servers::shared_mariadb());
     }
 #endif
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <stdexcept>
 
 #include "servers/servers.hpp"
@@ -20,6 +21,12 @@ std::string cell(const MYSQL_FIELD& field, const char* data, std::size_t length)
     return is_bytes ? "x'" + rh::to_hex(text) + "'" : text;
 }
 
+/// Empty where the tests run on MariaDB.
+std::string mysql_programs() {
+    const char* const folder = std::getenv("ROWHOOK_TEST_MYSQL_BIN");
+    return folder != nullptr ? folder : "";
+}
+
 class Mariadb final : public Server {
 public:
     explicit Mariadb(std::vector<std::string> settings)
@@ -28,7 +35,7 @@ public:
         folder_.write("init.sql", "CREATE USER IF NOT EXISTS " + account + " IDENTIFIED BY '" + password +
                                       "';\nGRANT ALL ON *.* TO " + account + " WITH GRANT OPTION;\n");
         std::vector<std::string> words = with_options("mariadb-install-db");
-        words.emplace_back("--skip-test-db");
+        words.emplace_back(uses_mysql() ? "--initialize-insecure" : "--skip-test-db");
         prepare_with(words);
         start_first();
     }
@@ -65,15 +72,20 @@ public:
 
 private:
     [[nodiscard]] std::vector<std::string> with_options(const std::string& program) const {
-        std::vector<std::string> words{program,
+        std::vector<std::string> words{uses_mysql() ? mysql_programs() + "/mysqld" : program,
                                        "--no-defaults",
                                        "--datadir=" + folder_.path("data"),
                                        "--tmpdir=" + folder_.folder(),
                                        "--skip-name-resolve",
-                                       "--innodb-log-file-size=16M",
                                        "--innodb-buffer-pool-size=64M",
-                                       "--innodb-flush-log-at-trx-commit=2",
-                                       "--debug-no-sync"};
+                                       "--innodb-flush-log-at-trx-commit=2"};
+        if (uses_mysql()) {
+            words.insert(words.end(), {"--innodb-redo-log-capacity=32M", "--innodb-flush-method=nosync",
+                                       "--skip-innodb-doublewrite", "--sync-binlog=0", "--skip-performance-schema",
+                                       "--character-set-server=utf8mb4", "--collation-server=utf8mb4_0900_ai_ci"});
+        } else {
+            words.insert(words.end(), {"--innodb-log-file-size=16M", "--debug-no-sync"});
+        }
         if (geteuid() == 0) words.emplace_back("--user=root");
         return words;
     }
@@ -84,6 +96,8 @@ private:
         words.insert(words.end(), {"--bind-address=127.0.0.1", "--port=" + std::to_string(port()),
                                    "--socket=" + folder_.path("socket"), "--init-file=" + folder_.path("init.sql"),
                                    "--default-time-zone=+00:00"});
+        // The X protocol would listen on every address. The rest is as MariaDB has it.
+        if (uses_mysql()) words.insert(words.end(), {"--skip-mysqlx", "--tls-version=", "--max-allowed-packet=16M"});
         for (const std::string& setting : settings_) words.push_back("--" + setting);
         return words;
     }
@@ -95,6 +109,10 @@ private:
 
 std::unique_ptr<Server> start_mariadb(const std::vector<std::string>& settings) {
     return std::make_unique<Mariadb>(settings);
+}
+
+bool uses_mysql() {
+    return !mysql_programs().empty();
 }
 
 Server& shared_mariadb() {

@@ -80,8 +80,10 @@ private:
 std::unique_ptr<Server> start_postgres(const std::vector<std::string>& settings = {});
 /// The folder of those programs.
 std::string postgres_programs();
-/// `settings` are such as `max_allowed_packet=1M`.
+/// `settings` are such as `max_allowed_packet=1M`. Where ROWHOOK_TEST_MYSQL_BIN names the folder of MySQL's programs,
+/// that server takes MariaDB's place.
 std::unique_ptr<Server> start_mariadb(const std::vector<std::string>& settings = {});
+bool uses_mysql();
 
 /// One server for the whole test program, started at the first call. PostgreSQL has `wal_level=logical`.
 Server& shared_postgres();

@@ -255,7 +255,7 @@ TEST_CASE("a default that MariaDB prints inexactly outlasts a change of its colu
     bench.target->execute_script(
         "CREATE TABLE t (v varchar(9) NOT NULL DEFAULT '\U0001F600?', w varbinary(4) NOT NULL DEFAULT x'ff00') CHARSET "
         "utf8mb4");
-    refused(bench, on_column(Step::AllowNull, "v"));
+    if (!servers::uses_mysql()) refused(bench, on_column(Step::AllowNull, "v"));
     bench.sql("INSERT INTO t VALUES ()");
     for (const char* column : {"v", "w"}) make(bench, on_column(Step::AllowNull, column));
     bench.sql("INSERT INTO t VALUES ()");

@@ -272,7 +272,7 @@ TEST_CASE("the schema changes under open tables") {
                 for (const rh::Column& column : wide.columns) b.target->widen_column("t", column);
                 done = true;
             } catch (const rh::Error& error) {
-                REQUIRE(error.failure().code == "RHAGAIN");
+                REQUIRE_MESSAGE(error.failure().code == "RHAGAIN", rh::describe(error.failure(), true));
                 ++restarts;
             }
         }
@@ -297,7 +297,10 @@ TEST_CASE("an exit's statements") {
         CHECK(b.target->execute("UPDATE t SET s = s;", {}, nullptr) == 2);
         CHECK(b.target->execute("SELECT * FROM t", {}, nullptr) == 0);
         CHECK(b.select("SELECT * FROM t WHERE id > ? ORDER BY id", {number(0)}) == "1|;; 2|?");
-        CHECK(b.target->execute("INSERT INTO t VALUES (3, '') RETURNING id", {}, nullptr) == 1);
+        const bool is_mysql = b.kind == TargetKind::Mariadb && servers::uses_mysql();
+        CHECK(b.target->execute(is_mysql ? "INSERT INTO t VALUES (JSON_VALUE('3', '$' RETURNING SIGNED), '')"
+                                         : "INSERT INTO t VALUES (3, '') RETURNING id",
+                                {}, nullptr) == 1);
         CHECK(b.select("SELECT rh_add(?, rh_add('0.1', coalesce(id, 0))), rh_add(NULL, 1) FROM t WHERE id = 1",
                        {text("123456789012345678901234567890.22")}) == "123456789012345678901234567891.32|NULL");
         for (const char* wrong : {"COMMIT", " /* x */ rollback", "END", "SAVEPOINT a", "RELEASE rowhook_1", "BEGIN", "",

@@ -45,8 +45,9 @@ std::vector<Case> cases_of(TargetKind kind) {
                      "U"}};
         default:
             return {{plain + "CREATE TRIGGER g AFTER DELETE ON t FOR EACH ROW SET @a = 1", "T"},
-                    {"CREATE TABLE t (id INT PRIMARY KEY) WITH SYSTEM VERSIONING", "RTCU"},
-                    {"CREATE TABLE t (j JSON)", "C"},
+                    servers::uses_mysql() ? Case{plain + "CREATE UNIQUE INDEX i ON t ((n + 1))", "CU"}
+                                          : Case{"CREATE TABLE t (id INT PRIMARY KEY) WITH SYSTEM VERSIONING", "RTCU"},
+                    {"CREATE TABLE t (j JSON)", servers::uses_mysql() ? "" : "C"},
                     {"CREATE TABLE t (id VARCHAR(9) COLLATE utf8mb4_bin PRIMARY KEY)", "U"},
                     {"CREATE TABLE t (id BLOB, PRIMARY KEY (id(4)))", "U"}};
     }

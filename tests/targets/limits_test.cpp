@@ -115,7 +115,8 @@ TEST_CASE("any error of a MariaDB trigger over one row refuses that row") {
 
 TEST_CASE("MariaDB's settings change no value, hide no row and blame no change") {
     const auto server = servers::start_mariadb(
-        {"skip-character-set-client-handshake", "character-set-server=latin1", "max_allowed_packet=1M"});
+        {servers::uses_mysql() ? "init-connect=SET NAMES latin1" : "skip-character-set-client-handshake",
+         "character-set-server=latin1", "collation-server=latin1_swedish_ci", "max_allowed_packet=1M"});
     const servers::Database database = server->create_database();
     database.query("SET GLOBAL sql_select_limit = 2");
     const auto open = [](const std::string& url) {

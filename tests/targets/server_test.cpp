@@ -166,9 +166,8 @@ TEST_CASE("MariaDB's own values and types") {
                       {"YEAR", "int", number(24)},
                       {"ENUM('a')", "text", text("b")},
                       {"TEXT CHARSET latin1", "text", text("😀")}});
-    b.sql(
-        "CREATE TABLE s (a TEXT, b DATETIME, c BIT(9), d BIGINT UNSIGNED, e TIMESTAMP(3) NULL, f UUID, g CHAR(3), h "
-        "DECIMAL(4,1))");
+    b.sql(std::string("CREATE TABLE s (a TEXT, b DATETIME, c BIT(9), d BIGINT UNSIGNED, e TIMESTAMP(3) NULL, f ") +
+          (servers::uses_mysql() ? "CHAR(36)" : "UUID") + ", g CHAR(3), h DECIMAL(4,1))");
     const auto table = b.open("s");
     const Values row{text("ab\0cd"sv),
                      text("0000-00-00 00:00:00"),

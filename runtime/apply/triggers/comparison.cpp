@@ -16,9 +16,7 @@ bool refreshes_from_same_kind(const PipelineConfig& pipeline, std::size_t into) 
     const TargetDriver* const driver = pipeline.targets[into].driver;
     if (driver == nullptr || driver->is_local_file) return false;
     return std::any_of(pipeline.tables.begin(), pipeline.tables.end(), [&](const TableRule& rule) {
-        return rule.into == into && rule.refresh &&
-               std::any_of(driver->url_schemes.begin(), driver->url_schemes.end(),
-                           [&](const std::string& scheme) { return rule.refresh->url.starts_with(scheme); });
+        return rule.into == into && rule.refresh && rule.refresh->family == driver->family;
     });
 }
 

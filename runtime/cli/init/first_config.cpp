@@ -41,7 +41,7 @@ std::string FirstConfig::url_setting(const std::string& url, const std::string& 
 std::string FirstConfig::head(const std::string& source) {
     return fmt::format(
         "version: 1\nsubscriptions:\n  - name: {}\n    source: {{{}}}\n    target: {{type: {}, {}}}\n    tables:\n",
-        yaml_setting(subscription), source, target.type,
+        yaml_setting(subscription), source, target.driver->name,
         target.driver->is_local_file ? "path: " + yaml_setting(target.path)
                                      : "url: " + url_setting(target.url, "TARGET_URL"));
 }

@@ -13,15 +13,44 @@ std::string tail(const std::string& message, const char* mark) {
     return at == std::string::npos ? "" : message.substr(at, message.find(" at row ", at) - at);
 }
 
+/// From 3000 on, MySQL has numbers of its own. This gives MariaDB's number for an error that is dealt with alike.
+unsigned in_mariadb_terms(unsigned number) {
+    switch (number) {
+        case 3024:  // QUERY_TIMEOUT
+        case 3101:  // TRANSACTION_ROLLBACK_DURING_COMMIT, a conflict in group replication
+        case 3572:  // LOCK_NOWAIT
+            return ER_LOCK_WAIT_TIMEOUT;
+        case 3032:  // SERVER_OFFLINE_MODE
+        case 3169:  // SESSION_WAS_KILLED
+        case 4031:  // CLIENT_INTERACTION_TIMEOUT
+            return ER_SERVER_SHUTDOWN;
+        case 3643:  // WRONG_SRID_FOR_COLUMN
+        case 3752:  // WARN_DATA_OUT_OF_RANGE_FUNCTIONAL_INDEX
+        case 3854:  // CANNOT_CONVERT_STRING
+        case 3988:  // IMPOSSIBLE_STRING_CONVERSION
+        case ER_WRONG_VALUE: return ER_BAD_DATA;
+        case 3029:  // AGGREGATE_ORDER_NON_AGG_QUERY
+        case 3065:  // FIELD_IN_ORDER_NOT_SELECT
+        case 3105:  // NON_DEFAULT_VALUE_FOR_GENERATED_COLUMN
+        case 3593:  // WINDOW_INVALID_WINDOW_FUNC_USE
+        case 3995:  // CHARACTER_SET_MISMATCH
+            return ER_INVALID_GROUP_FUNC_USE;
+        case 3819:  // CHECK_CONSTRAINT_VIOLATED
+            return ER_CONSTRAINT_FAILED;
+        default: return number < 3000 ? number : ER_UNKNOWN_ERROR;
+    }
+}
+
 }  // namespace
 
-Failure classify(unsigned number, std::string_view state, const std::string& message, Author author) {
+Failure classify(Flavor flavor, unsigned number, std::string_view state, const std::string& message, Author author) {
     const auto as = [&](Fault fault, const char* id, const char* advice) {
-        return Failure{fault, id, "MariaDB: " + message, advice, "", "", static_cast<int>(number)};
+        return Failure{
+            fault, id, fmt::format("{}: {}", title_of(flavor), message), advice, "", "", static_cast<int>(number)};
     };
     const auto hiding_values = [&](const char* id, const std::string& cause, const char* advice) {
         Failure failure = as(Fault::Row, id, advice);
-        failure.cause = fmt::format("MariaDB: {} (error {})", cause, number);
+        failure.cause = fmt::format("{}: {} (error {})", title_of(flavor), cause, number);
         failure.values = message;
         return failure;
     };
@@ -36,7 +65,8 @@ Failure classify(unsigned number, std::string_view state, const std::string& mes
     };
     // SIGNAL can set any number.
     if (state.starts_with("45")) return refused();
-    switch (number) {
+    const unsigned known = flavor == Flavor::Mysql ? in_mariadb_terms(number) : number;
+    switch (known) {
         case ER_DUP_ENTRY:
         case ER_DUP_ENTRY_WITH_KEY_NAME:
             return hiding_values(code::duplicate, "another row has the same values" + tail(message, " for key "),
@@ -108,14 +138,14 @@ Failure classify(unsigned number, std::string_view state, const std::string& mes
     }
     if (state.starts_with("08")) return as(Fault::Transient, code::connection, "check that the server runs");
     if (state.starts_with("22")) return bad_value();
-    if (state.starts_with("23") && number != ER_NON_UNIQ_ERROR) {
+    if (known == ER_CONSTRAINT_FAILED || (state.starts_with("23") && known != ER_NON_UNIQ_ERROR)) {
         return as(Fault::Row, code::refused, "mend the row, or the target's constraint");
     }
     // The general state HY000 also covers a damaged table and a failing disk, so only known errors are the exit's.
     const bool is_wrong_sql = state.starts_with("42") || state.starts_with("21") || state.starts_with("0A") ||
-                              number == ER_NON_UNIQ_ERROR || number == ER_INVALID_GROUP_FUNC_USE ||
-                              number == ER_UPDATE_TABLE_USED || number == ER_UNSUPPORTED_PS ||
-                              number == ER_NO_TABLES_USED || number == ER_UNKNOWN_SYSTEM_VARIABLE;
+                              known == ER_NON_UNIQ_ERROR || known == ER_INVALID_GROUP_FUNC_USE ||
+                              known == ER_UPDATE_TABLE_USED || known == ER_UNSUPPORTED_PS ||
+                              known == ER_NO_TABLES_USED || known == ER_UNKNOWN_SYSTEM_VARIABLE;
     if (!is_wrong_sql) return as(Fault::Fatal, code::target, "see the server's log");
     if (author == Author::User) return as(Fault::Row, code::sql, "correct the statement");
     return as(Fault::Fatal, code::target, "compare the target's tables with the configuration: `rowhook check`");

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "clients/mariadb/url.hpp"
 #include "support/process/children.hpp"
@@ -63,6 +64,19 @@ bool log_in(MYSQL* handle, const Address& address) {
     return is_in;
 }
 
+/// MySQL's default login sends the password itself: in clear if the library was asked for TLS, even where it got none,
+/// and else under the server's RSA key. So where TLS is only preferred, a first try allows no such login, and the
+/// second asks for just what the server offered.
+bool log_in_safely(Handle& handle, Address address) {
+    if (address.tls != Address::Tls::Preferred) return log_in(handle.get(), address);
+    mysql_optionsv(handle.get(), MARIADB_OPT_RESTRICTED_AUTH, "mysql_native_password,client_ed25519");
+    if (log_in(handle.get(), address)) return true;
+    if (mysql_errno(handle.get()) != CR_PLUGIN_NOT_ALLOWED) return false;
+    if ((handle->server_capabilities & CLIENT_SSL) == 0) address.tls = Address::Tls::Disabled;
+    handle = new_handle();
+    return log_in(handle.get(), address);
+}
+
 /// The library logs in without TLS where a server offers none, unless it was told to verify the certificate. So a
 /// try that verifies comes first, and what the server offered is read whether that try passes or not.
 bool lacks_tls(Address address) {
@@ -74,9 +88,14 @@ bool lacks_tls(Address address) {
 
 }  // namespace
 
-Connection::Connection(const Login& login) {
-    connect(login);
-    const auto seconds = std::chrono::ceil<std::chrono::seconds>(login.lock_timeout).count();
+Connection::Connection(Login login) : login_(std::move(login)) {
+    connect(login_);
+    // Only MariaDB runs this comment. The version in the greeting can be a proxy's, or be set at will.
+    const std::vector<std::string> server =
+        run("SELECT @@max_allowed_packet, /*M! 1 + */ 0, @@max_error_count < 64 LIMIT 1").at(0);
+    packet_limit_ = std::stoull(server.at(0));
+    flavor_ = server.at(1) == "1" ? Flavor::Mariadb : Flavor::Mysql;
+    const auto seconds = std::chrono::ceil<std::chrono::seconds>(login_.lock_timeout).count();
     run(
         fmt::format("SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION,"
                     "ERROR_FOR_DIVISION_BY_ZERO', time_zone = '+00:00', autocommit = 1, completion_type = 0, "
@@ -84,11 +103,11 @@ Connection::Connection(const Login& login) {
                     "innodb_lock_wait_timeout = {0}, lock_wait_timeout = {0}",
                     std::max<std::int64_t>(seconds, 1)));
     // A server can disregard the character set of the login, and its own settings can hide rows and warnings.
-    run("SET NAMES utf8mb4, SESSION sql_select_limit = 18446744073709551615, sql_big_selects = 1, max_error_count = "
-        "64");
+    run("SET NAMES utf8mb4, SESSION sql_select_limit = 18446744073709551615, sql_big_selects = 1");
+    // MySQL asks for a right to set this.
+    if (server.at(2) == "1") run("SET SESSION max_error_count = 64");
     run(fmt::format("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED{}",
-                    login.is_read_only ? ", READ ONLY" : ""));
-    packet_limit_ = std::stoull(run("SELECT @@max_allowed_packet").at(0).at(0));
+                    login_.is_read_only ? ", READ ONLY" : ""));
 }
 
 void Connection::connect(const Login& login) {
@@ -103,8 +122,8 @@ void Connection::connect(const Login& login) {
     };
     if (address.tls == Address::Tls::Required && lacks_tls(address)) refuse_plain();
     connection_ = new_handle();
-    if (!log_in(handle(), address)) {
-        Failure failure = classify(mysql_errno(handle()), mysql_sqlstate(handle()), "", Author::Runtime);
+    if (!log_in_safely(connection_, address)) {
+        Failure failure = classify(flavor_, mysql_errno(handle()), mysql_sqlstate(handle()), "", Author::Runtime);
         failure.cause =
             fmt::format("cannot connect to {}@{}/{}: {}", address.user, server, database_, mysql_error(handle()));
         if (failure.fault == Fault::Transient && mysql_errno(handle()) != CR_SSL_CONNECTION_ERROR) throw Error(failure);
@@ -114,14 +133,12 @@ void Connection::connect(const Login& login) {
     if (address.socket.empty()) keep_alive(mysql_get_socket(handle()));
 }
 
-std::vector<std::vector<std::string>> Connection::run(const std::string& sql) {
+std::vector<std::vector<std::string>> Connection::run(const std::string& sql, Author author) {
     check_transaction();
     const bool failed = mysql_real_query(handle(), sql.data(), sql.size()) != 0;
     const std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> result(failed ? nullptr : mysql_store_result(handle()),
                                                                   mysql_free_result);
-    if (failed || (!result && mysql_field_count(handle()) != 0)) {
-        raise(mysql_errno(handle()), mysql_sqlstate(handle()), mysql_error(handle()), Author::Runtime);
-    }
+    if (failed || (!result && mysql_field_count(handle()) != 0)) raise_last(author);
     std::vector<std::vector<std::string>> rows;
     while (MYSQL_ROW row = result ? mysql_fetch_row(result.get()) : nullptr) {
         std::vector<std::string>& cells = rows.emplace_back();
@@ -129,6 +146,33 @@ std::vector<std::vector<std::string>> Connection::run(const std::string& sql) {
             cells.emplace_back(row[at] == nullptr ? "" : row[at]);
     }
     return rows;
+}
+
+std::uint64_t Connection::run_lists(const std::vector<std::string>& lists) {
+    check_transaction();
+    // Lists are allowed only for this while, so that no other text can hold a second statement.
+    const auto allow = [&](enum_mysql_set_option option) {
+        if (mysql_set_server_option(handle(), option) != 0) raise_last(Author::Runtime);
+    };
+    allow(MYSQL_OPTION_MULTI_STATEMENTS_ON);
+    std::uint64_t changed = 0;
+    bool has_warnings = false;
+    try {
+        for (const std::string& list : lists) {
+            bool has_failed = mysql_real_query(handle(), list.data(), list.size()) != 0;
+            for (; !has_failed; has_failed = mysql_next_result(handle()) != 0) {
+                changed += mysql_affected_rows(handle());
+                has_warnings = has_warnings || mysql_warning_count(handle()) != 0;
+                if (mysql_more_results(handle()) == 0) break;
+            }
+            if (has_failed) raise_last(Author::Runtime);
+        }
+    } catch (const Error&) {
+        mysql_set_server_option(handle(), MYSQL_OPTION_MULTI_STATEMENTS_OFF);
+        throw;
+    }
+    allow(MYSQL_OPTION_MULTI_STATEMENTS_OFF);
+    return has_warnings ? 0 : changed;
 }
 
 void Connection::begin() {
@@ -165,13 +209,17 @@ void Connection::require_one_packet(std::size_t bytes, std::string_view what) co
 
 void Connection::check_warnings(Author author) {
     for (const std::vector<std::string>& warning : run("SHOW WARNINGS")) {
-        Failure failure = classify(std::stoul(warning.at(1)), "", warning.at(2), author);
+        Failure failure = classify(flavor_, std::stoul(warning.at(1)), "", warning.at(2), author);
         if (failure.code == code::data) throw Error(std::move(failure));
     }
 }
 
+void Connection::raise_last(Author author) {
+    raise(mysql_errno(handle()), mysql_sqlstate(handle()), mysql_error(handle()), author);
+}
+
 void Connection::raise(unsigned number, const char* state, const char* message, Author author) {
-    Failure failure = classify(number, state, message, author);
+    Failure failure = classify(flavor_, number, state, message, author);
     if (in_transaction_ && failure.fault != Fault::Row) lost_ = failure;
     throw Error(std::move(failure));
 }

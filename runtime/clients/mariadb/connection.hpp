@@ -3,12 +3,14 @@
 #include <mysql.h>
 
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "clients/mariadb/flavor.hpp"
 #include "support/error.hpp"
 
 namespace rh::mariadb {
@@ -22,14 +24,19 @@ struct Login {
 
 class Connection {
 public:
-    explicit Connection(const Login& login);
+    explicit Connection(Login login);
 
     [[nodiscard]] MYSQL* handle() const { return connection_.get(); }
+    [[nodiscard]] const Login& login() const { return login_; }
+    [[nodiscard]] Flavor flavor() const { return flavor_; }
     [[nodiscard]] const std::string& database() const { return database_; }
     [[nodiscard]] std::size_t packet_limit() const { return packet_limit_; }
 
     /// Runs one of the runtime's statements as text. NULL comes back empty.
-    std::vector<std::vector<std::string>> run(const std::string& sql);
+    std::vector<std::vector<std::string>> run(const std::string& sql, Author author = Author::Runtime);
+    /// Sends each list of writes, which semicolons part, in one round trip, and returns the rows that they changed. It
+    /// counts none where one drew a warning.
+    std::uint64_t run_lists(const std::vector<std::string>& lists);
 
     void begin();
     void commit();
@@ -45,7 +52,10 @@ public:
 
 private:
     void connect(const Login& login);
+    [[noreturn]] void raise_last(Author author);
 
+    Login login_;
+    Flavor flavor_ = Flavor::Mariadb;
     std::unique_ptr<MYSQL, void (*)(MYSQL*)> connection_{nullptr, mysql_close};
     std::string database_;
     std::size_t packet_limit_ = 0;
@@ -54,6 +64,6 @@ private:
 };
 
 /// Decides whose fault an error is.
-Failure classify(unsigned number, std::string_view state, const std::string& message, Author author);
+Failure classify(Flavor flavor, unsigned number, std::string_view state, const std::string& message, Author author);
 
 }  // namespace rh::mariadb

@@ -1,8 +1,11 @@
 #include "clients/mariadb/url.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 
+#include "clients/mariadb/flavor.hpp"
 #include "support/codec.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -22,7 +25,8 @@ public:
     explicit Parser(const std::string& place) : place_(place) {}
 
     Address parse(std::string_view url) {
-        if (!url.starts_with("mariadb://") && !url.starts_with("mysql://")) refuse("has another scheme");
+        if (url.starts_with("mysql://")) flavor_ = Flavor::Mysql;
+        if (!url.starts_with("mariadb://") && flavor_ != Flavor::Mysql) refuse("has another scheme");
         url.remove_prefix(url.find("//") + 2);
         std::string_view authority = take_until(url, '/');
         const std::string_view database = take_until(url, '?');
@@ -49,8 +53,9 @@ public:
 
 private:
     [[noreturn]] void refuse(const std::string& complaint) const {
-        fail_usage(place_, "the MariaDB URL " + complaint,
-                   "write mariadb://USER:PASSWORD@HOST:PORT/DATABASE, with %40 for @, %2F for / and %25 for %");
+        fail_usage(place_, fmt::format("the {} URL {}", title_of(flavor_), complaint),
+                   fmt::format("write {}://USER:PASSWORD@HOST:PORT/DATABASE, with %40 for @, %2F for / and %25 for %",
+                               lower(title_of(flavor_))));
     }
 
     [[nodiscard]] std::string decode(std::string_view text) const {
@@ -115,6 +120,7 @@ private:
     }
 
     const std::string& place_;
+    Flavor flavor_ = Flavor::Mariadb;  ///< As the scheme has it.
     Address address_;
 };
 

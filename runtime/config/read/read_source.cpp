@@ -62,13 +62,13 @@ TargetConfig read_target(Reader& reader, const Node& node) {
     TargetConfig target{.place = reader.place(node)};
     target.driver = read_type(reader, node, "a target", reader.drivers().targets);
     if (target.driver == nullptr) return target;
-    target.type = target.driver->name;
-    Section section(reader, node, fmt::format("a {} target", target.type));
+    target.type = target.driver->family;
+    Section section(reader, node, fmt::format("a {} target", target.driver->name));
     section.find("type");
     if (target.driver->is_local_file) {
         target.path = read_path(section, "shop.db", ":memory:");
     } else {
-        section.require("url", fmt::format("{}://user@host/database", target.type));
+        section.require("url", fmt::format("{}://user@host/database", target.driver->name));
         section.read("url", target.url);
     }
     section.read("scope", target.scope);
@@ -83,7 +83,7 @@ std::optional<TargetConfig> target_at(const DriverList& drivers, const std::stri
     for (const TargetDriver* driver : drivers.targets) {
         for (const std::string& scheme : driver->url_schemes) {
             if (!url.starts_with(scheme)) continue;
-            TargetConfig target{.place = place, .driver = driver, .type = driver->name};
+            TargetConfig target{.place = place, .driver = driver, .type = driver->family};
             if (driver->is_local_file) {
                 target.path = url.substr(scheme.size() + (url.starts_with(scheme + "//") ? 2 : 0));
             } else {

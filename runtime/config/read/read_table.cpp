@@ -107,15 +107,16 @@ CsvConfig read_dialect(Section& section) {
     return dialect;
 }
 
-std::string read_query_url(Section& section) {
-    std::string url;
-    section.read("url", url);
-    if (url.empty()) return url;
-    if (const std::optional<TargetConfig> found = target_at(section.reader().drivers(), url, {}))
-        return found->url.empty() ? found->driver->url_schemes.front() + section.reader().absolute(found->path) : url;
-    section.reader().error(section.at("url"), "`url` does not say which kind of database it is",
-                           "start it with `sqlite:`, `postgresql://` or `mariadb://`");
-    return url;
+void read_query_url(Section& section, RefreshConfig& refresh) {
+    section.read("url", refresh.url);
+    if (refresh.url.empty()) return;
+    const std::optional<TargetConfig> found = target_at(section.reader().drivers(), refresh.url, {});
+    if (!found) {
+        return section.reader().error(section.at("url"), "`url` does not say which kind of database it is",
+                                      "start it with `sqlite:`, `postgresql://`, `mariadb://` or `mysql://`");
+    }
+    refresh.family = found->type;
+    if (found->url.empty()) refresh.url = found->driver->url_schemes.front() + section.reader().absolute(found->path);
 }
 
 RefreshConfig read_refresh(Reader& reader, const Node& node) {
@@ -123,7 +124,7 @@ RefreshConfig read_refresh(Reader& reader, const Node& node) {
     RefreshConfig refresh{.place = section.place()};
     section.read_path("csv", refresh.csv);
     refresh.dialect = read_dialect(section);
-    refresh.url = read_query_url(section);
+    read_query_url(section, refresh);
     section.read("query", refresh.query);
     if (!section.has("url") && !section.has("query")) {
         section.require("csv", "orders.csv");

@@ -214,7 +214,7 @@ typedef struct rh_setup {
     const char* name; /* The exit's. */
     const char* subscription;
     const char* source_id;
-    const char* target_type; /* `sqlite`, `postgres` or `mariadb` */
+    const char* target_type; /* `sqlite`, `postgres` or `mariadb`, which is also MySQL's */
     const rh_param_node* params;
     const rh_table* source; /* As they were at the start. An image's own `table` is always the present one. */
     const rh_table* final;

@@ -50,12 +50,33 @@ std::string modification(sql::Clause definition, bool nullable) {
     return "MODIFY " + definition.text();
 }
 
-}  // namespace
+/// MySQL lets a long string have only an expression as its default.
+std::string default_for(const std::string& type, const std::string& constant, Flavor flavor) {
+    const bool is_plain = flavor != Flavor::Mysql || !type.starts_with("LONG") || constant.starts_with('(') ||
+                          equal_ignoring_case(constant, "null");
+    return is_plain ? constant : "(" + constant + ")";
+}
 
-std::string constant_of(const Alteration& step) {
-    if (!step.fill.has_value()) return "";
+void replace_type(sql::Clause& definition, const CatalogColumn& column, const std::string& type) {
+    // The type is all before the first of these words. MySQL has INVISIBLE in a comment.
+    std::size_t end = definition.terms.size();
+    for (const char* word :
+         {"not", "null", "invisible", "/*", "default", "auto_increment", "generated", "on", "comment", "check"})
+        end = std::min(end, definition.find({word}).value_or(end));
+    definition.erase(1, end);
+    if (const auto comment = definition.find({"comment"});
+        comment && (column.comment.starts_with("rowhook:") || type.find(" COMMENT ") != std::string::npos))
+        definition.erase(*comment, *comment + 2);
+    if (const auto at = definition.find({"default"})) {
+        std::string& constant = definition.terms.at(*at + 1).text;
+        constant = default_for(type, constant, column.flavor);
+    }
+    definition.insert(1, type);
+}
+
+std::string literal_of(const Alteration& step, Flavor flavor) {
     sql::StoredColumn stored{step.column};
-    fit_column(stored, step.column, catalog_of(step.column));
+    fit_column(stored, step.column, catalog_of(step.column, flavor));
     Arena arena;
     const Value value = stored.adapt ? stored.adapt(step.fill, arena) : step.fill;
     if (value.kind() == Value::Kind::Integer) return std::to_string(value.as_integer());
@@ -67,9 +88,19 @@ std::string constant_of(const Alteration& step) {
     return "(CONVERT(x'" + to_hex(text) + "' USING utf8mb4))";
 }
 
+}  // namespace
+
+std::string constant_of(const Alteration& step, const std::string& type, Flavor flavor) {
+    return step.fill.has_value() ? default_for(type, literal_of(step, flavor), flavor) : "";
+}
+
 AlteredTable::AlteredTable(Connection& connection, std::string quoted_name, const TableFacts& facts,
                            std::vector<CatalogColumn> catalog)
-    : connection_(connection), name_(std::move(quoted_name)), facts_(facts), catalog_(std::move(catalog)) {}
+    : connection_(connection),
+      dialect_(sql_dialect(connection.flavor())),
+      name_(std::move(quoted_name)),
+      facts_(facts),
+      catalog_(std::move(catalog)) {}
 
 std::size_t AlteredTable::index_of(const std::string& column) const {
     for (std::size_t at = 0; at < catalog_.size(); ++at) {
@@ -79,7 +110,7 @@ std::size_t AlteredTable::index_of(const std::string& column) const {
 }
 
 sql::Clause AlteredTable::definition_of(std::size_t column) const {
-    const sql::TableText text(connection_.run("SHOW CREATE TABLE " + name_).at(0).at(1), sql_dialect());
+    const sql::TableText text(connection_.run("SHOW CREATE TABLE " + name_).at(0).at(1), dialect_);
     for (const sql::Clause& part : text.parts) {
         if (!part.terms.empty() && part.terms.front().unquoted() == catalog_[column].name) return mended(part, column);
     }
@@ -92,20 +123,24 @@ sql::Clause AlteredTable::mended(sql::Clause definition, std::size_t column) con
     if (!catalog_[column].collation.starts_with("utf8mb4") && !catalog_[column].collation.starts_with("utf16") &&
         !catalog_[column].collation.starts_with("utf32"))
         return definition;
-    const std::string name = sql_dialect().quote_name(catalog_[column].name);
+    const std::string name = dialect_.quote_name(catalog_[column].name);
     const auto is_in_doubt = [&](std::size_t at) {
         return definition.terms.at(at).text.find('?') != std::string::npos;
     };
     const auto refuse = [&] {
         fail(Fault::Fatal, code::target,
-             fmt::format("cannot alter the column {} of {}, as MariaDB does not show its definition exactly", name,
-                         name_),
+             fmt::format("cannot alter the column {} of {}, as {} does not show its definition exactly", name, name_,
+                         dialect_.name()),
              "make this change in the target yourself, and run again");
     };
     if (definition.has_at(1, "set") && is_in_doubt(2)) refuse();
     if (definition.has_at(1, "enum")) definition.terms.at(2).text = label_list(labels_of(column));
     const std::optional<std::size_t> at = definition.find({"default"});
-    if (!at || !definition.terms.at(*at + 1).text.starts_with('\'') || !is_in_doubt(*at + 1)) return definition;
+    if (!at || !is_in_doubt(*at + 1)) return definition;
+    // MariaDB prints an expression exactly, and MySQL a constant.
+    const bool is_constant = definition.terms[*at + 1].text.starts_with('\'');
+    if (is_constant == (connection_.flavor() == Flavor::Mysql)) return definition;
+    if (!is_constant) refuse();
     const auto rows =
         connection_.run(fmt::format("SELECT hex(CONVERT(DEFAULT({}) USING utf8mb4)) FROM {} LIMIT 1", name, name_));
     if (rows.empty()) refuse();
@@ -117,61 +152,74 @@ sql::Clause AlteredTable::mended(sql::Clause definition, std::size_t column) con
 std::string AlteredTable::drop_column(const std::string& name) const {
     std::string sql = "ALTER TABLE " + name_;
     for (const auto& row : connection_.run("SHOW INDEX FROM " + name_ + " WHERE non_unique = 0")) {
-        if (equal_ignoring_case(row.at(4), name)) sql += " DROP INDEX " + sql_dialect().quote_name(row[2]) + ",";
+        if (equal_ignoring_case(row.at(4), name)) sql += " DROP INDEX " + dialect_.quote_name(row[2]) + ",";
     }
-    return sql + " DROP COLUMN " + sql_dialect().quote_name(name);
+    return sql + " DROP COLUMN " + dialect_.quote_name(name);
 }
 
 std::string AlteredTable::set_nullable(const std::string& name, bool nullable) const {
     return "ALTER TABLE " + name_ + " " + modification(definition_of(index_of(name)), nullable);
 }
 
+std::string AlteredTable::set_type(const std::string& name, const std::string& type) const {
+    const std::size_t column = index_of(name);
+    sql::Clause definition = definition_of(column);
+    replace_type(definition, catalog_[column], type);
+    return "ALTER TABLE " + name_ + " MODIFY " + definition.text();
+}
+
 std::string AlteredTable::set_key(const std::vector<std::string>& key) const {
-    const SqlDialect& dialect = sql_dialect();
     std::vector<std::string> actions;
     if (!facts_.table.key.empty()) actions.emplace_back("DROP PRIMARY KEY");
     for (std::size_t at = 0; at < catalog_.size(); ++at) {
         const CatalogColumn& column = catalog_[at];
         const bool joins = names_column(key, column.name);
         if (!joins && !names_column(facts_.table.key, column.name)) continue;
-        const std::string name = dialect.quote_name(column.name);
+        const std::string name = dialect_.quote_name(column.name);
         if (column_of(column).generated == Generated::Identity) {
-            // MariaDB numbers only a column that leads an index.
+            // The server numbers only a column that leads an index.
             if (key.empty() || !equal_ignoring_case(key.front(), column.name))
                 actions.push_back("ADD KEY (" + name + ")");
             continue;
         }
         sql::Clause definition = definition_of(at);
         if (is_sized_by_key(column, joins)) {
-            // The type is all before the first of these words.
-            std::size_t end = definition.terms.size();
-            for (const char* word : {"not", "null", "invisible", "default", "comment", "check"})
-                end = std::min(end, definition.find({word}).value_or(end));
-            definition.erase(1, end);
-            if (const auto comment = definition.find({"comment"}); comment && column.comment.starts_with("rowhook:"))
-                definition.erase(*comment, *comment + 2);
-            definition.insert(1, declare(column_of(column).type, joins ? key.size() : 0));
+            replace_type(definition, column, declare(column_of(column).type, joins ? key.size() : 0, column.flavor));
         }
         actions.push_back(modification(std::move(definition), !joins));
     }
-    if (!key.empty()) actions.push_back("ADD PRIMARY KEY (" + dialect.quote_names(key) + ")");
+    if (!key.empty()) actions.push_back("ADD PRIMARY KEY (" + dialect_.quote_names(key) + ")");
     return "ALTER TABLE " + name_ + " " + join(actions);
 }
 
 std::vector<std::string> AlteredTable::labels_of(std::size_t column) const {
     std::vector<std::string> labels;
-    const sql::Clause type(catalog_[column].column_type, sql_dialect());
+    const sql::Clause type(catalog_[column].column_type, dialect_);
     if (!type.has_at(0, "enum")) return labels;
-    for (const sql::Clause& label : sql::clauses_in(type.terms.at(1), sql_dialect()))
+    for (const sql::Clause& label : sql::clauses_in(type.terms.at(1), dialect_))
         labels.push_back(unescaped(label.terms.at(0)));
     for (std::size_t at = 0; at < labels.size(); ++at) {
-        if (labels[at].find('?') == std::string::npos) continue;
-        connection_.run(
-            fmt::format("BEGIN NOT ATOMIC DECLARE l TYPE OF {}.{} DEFAULT {}; SET @rowhook_label = concat(l); END",
-                        name_, sql_dialect().quote_name(catalog_[column].name), at + 1));
-        labels[at] = connection_.run("SELECT @rowhook_label").at(0).at(0);
+        if (labels[at].find('?') != std::string::npos) labels[at] = exact_label(column, at + 1);
     }
     return labels;
+}
+
+/// Only a value of the enum's type shows a label as it is.
+std::string AlteredTable::exact_label(std::size_t column, std::size_t number) const {
+    const std::string name = dialect_.quote_name(catalog_[column].name);
+    if (connection_.flavor() == Flavor::Mariadb) {
+        connection_.run(
+            fmt::format("BEGIN NOT ATOMIC DECLARE l TYPE OF {}.{} DEFAULT {}; SET @rowhook_label = concat(l); END",
+                        name_, name, number));
+        return connection_.run("SELECT @rowhook_label").at(0).at(0);
+    }
+    // A session that only reads cannot have a temporary table.
+    Login login = connection_.login();
+    login.is_read_only = false;
+    Connection second(login);
+    second.run(fmt::format("CREATE TEMPORARY TABLE rowhook_label SELECT {} FROM {} LIMIT 0", name, name_));
+    second.run(fmt::format("INSERT INTO rowhook_label ({}) VALUES ({})", name, number));
+    return second.run(fmt::format("SELECT {} FROM rowhook_label", name)).at(0).at(0);
 }
 
 std::string AlteredTable::with_labels(sql::Clause definition, const std::vector<std::string>& labels) const {
@@ -205,7 +253,7 @@ std::vector<std::string> AlteredTable::rename_label(const Alteration& step) cons
         at && after.terms.at(*at + 1).text.starts_with('\'') && unescaped(after.terms[*at + 1]) == step.from)
         after.terms[*at + 1].text = text_literal(step.to);
 
-    const std::string name = sql_dialect().quote_name(catalog_[column].name);
+    const std::string name = dialect_.quote_name(catalog_[column].name);
     const std::string rows = fmt::format(" WHERE {} = {}", name, text_literal(step.from));
     const bool are_alike = catalog_[column].collation.ends_with("_ci") && equal_ignoring_case(step.from, step.to);
     if (are_alike || connection_.run("SELECT 1 FROM " + name_ + rows + " LIMIT 1").empty())
@@ -213,7 +261,7 @@ std::vector<std::string> AlteredTable::rename_label(const Alteration& step) cons
     std::string update = fmt::format("UPDATE {} SET {} = {}", name_, name, text_literal(step.to));
     for (const CatalogColumn& other : catalog_) {
         if (other.extra.find("on update") != std::string::npos)
-            update += fmt::format(", {0} = {0}", sql_dialect().quote_name(other.name));
+            update += fmt::format(", {0} = {0}", dialect_.quote_name(other.name));
     }
     std::vector<std::string> statements{with_labels(before, both), update + rows, with_labels(after, labels)};
     if (!facts_.has_triggers) return statements;

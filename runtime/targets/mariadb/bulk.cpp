@@ -94,7 +94,7 @@ private:
 std::unique_ptr<sql::SetStatement> make_bulk(Connection& connection, const std::string& sql) {
     unsigned long capabilities = 0;
     mariadb_get_infov(connection.handle(), MARIADB_CONNECTION_EXTENDED_SERVER_CAPABILITIES, &capabilities);
-    if ((capabilities & (MARIADB_CLIENT_STMT_BULK_OPERATIONS >> 32)) == 0) return nullptr;
+    if ((capabilities & (MARIADB_CLIENT_STMT_BULK_OPERATIONS >> 32)) == 0) return make_statement_list(connection, sql);
     return std::make_unique<Bulk>(connection, sql);
 }
 

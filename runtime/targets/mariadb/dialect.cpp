@@ -1,5 +1,7 @@
 #include "targets/mariadb/dialect.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -10,7 +12,7 @@ namespace {
 
 using sql::Token;
 
-class MariadbDialect final : public SqlDialect {
+class MariadbDialect : public SqlDialect {
 public:
     [[nodiscard]] std::string_view name() const override { return "MariaDB"; }
 
@@ -30,8 +32,9 @@ public:
     }
 
     [[nodiscard]] char name_quote() const override { return '`'; }
-    [[nodiscard]] std::string name_too_long(std::string_view name) const override {
-        return count_characters(name) > 64 ? "is longer than the 64 characters that MariaDB allows" : "";
+    [[nodiscard]] std::string name_too_long(std::string_view text) const override {
+        return count_characters(text) > 64 ? fmt::format("is longer than the 64 characters that {} allows", name())
+                                           : "";
     }
     [[nodiscard]] std::string_view lock_clause(bool is_shared) const override {
         return is_shared ? " LOCK IN SHARE MODE" : " FOR UPDATE";
@@ -51,6 +54,17 @@ public:
     }
 };
 
+class MysqlDialect final : public MariadbDialect {
+public:
+    [[nodiscard]] std::string_view name() const override { return "MySQL"; }
+
+    [[nodiscard]] bool has_add_column_if_not_exists() const override { return false; }
+    [[nodiscard]] bool has_create_index_if_not_exists() const override { return false; }
+    [[nodiscard]] bool commits_before(const Token& first, const Token& second) const override {
+        return first.is_one_of({"import", "clone", "restart"}) || MariadbDialect::commits_before(first, second);
+    }
+};
+
 }  // namespace
 
 /// The sessions' `sql_mode` leaves backslashes their meaning.
@@ -60,9 +74,10 @@ std::string text_literal(const std::string& text) {
     return enquote(escaped, '\'');
 }
 
-const SqlDialect& sql_dialect() {
-    static const MariadbDialect dialect;
-    return dialect;
+const SqlDialect& sql_dialect(Flavor flavor) {
+    static const MariadbDialect mariadb;
+    static const MysqlDialect mysql;
+    return flavor == Flavor::Mysql ? mysql : mariadb;
 }
 
 }  // namespace rh::mariadb

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "clients/mariadb/flavor.hpp"
 #include "targets/sql/dialect.hpp"
 
 namespace rh::mariadb {
@@ -7,7 +8,7 @@ namespace rh::mariadb {
 /// The digits after the point in which `rh_add` is computed; 38 are left for before it.
 constexpr unsigned sum_scale = 27;
 
-const SqlDialect& sql_dialect();
+const SqlDialect& sql_dialect(Flavor flavor);
 
 std::string text_literal(const std::string& text);
 

@@ -1,13 +1,17 @@
 #include <fmt/core.h>
+#include <mysqld_error.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "ports/target_driver.hpp"
 #include "support/text.hpp"
 #include "targets/mariadb/alter.hpp"
 #include "targets/mariadb/dialect.hpp"
+#include "targets/mariadb/mysql/grants.hpp"
+#include "targets/mariadb/row_size.hpp"
 #include "targets/mariadb/statement.hpp"
 #include "targets/mariadb/survey.hpp"
 #include "targets/mariadb/types.hpp"
@@ -23,12 +27,13 @@ struct TableName {
     std::string table;
 };
 
+/// MariaDB or MySQL, whichever the connection has reached.
 class MariadbTarget final : public sql::SqlTarget {
 public:
-    MariadbTarget(const TargetConfig& config, Access access)
-        : SqlTarget(sql_dialect(), config),
-          login_{config.url, config.place, config.lock_timeout, access == Access::ReadOnly},
-          connection_(login_) {}
+    MariadbTarget(const TargetConfig& config, Connection connection)
+        : SqlTarget(sql_dialect(connection.flavor()), config),
+          connection_(std::move(connection)),
+          fires_triggers_(config.triggers == Triggers::Fire) {}
     ~MariadbTarget() override { drop_statements(); }
 
     [[nodiscard]] TargetTraits traits() const override {
@@ -51,6 +56,7 @@ public:
 
     const Namespaces& namespaces() override {
         if (!namespaces_) {
+            require_known_version();
             namespaces_ = {.ignores_case = connection_.run("SELECT @@lower_case_table_names").at(0).at(0) != "0",
                            .current = connection_.database()};
         }
@@ -70,8 +76,11 @@ public:
             indexes[row[0]].push_back(row[1]);
         }
         for (const auto& index : indexes) {
-            (index.first == "PRIMARY" ? facts.table.key : facts.unique_keys.emplace_back()) = index.second;
-            facts.unique_indexes.push_back(index.second);
+            // MySQL names no column for a part that is an expression, which can use any.
+            const bool is_plain = std::ranges::count(index.second, "") == 0;
+            facts.unique_indexes.push_back(is_plain ? index.second : facts.table.column_names());
+            if (is_plain)
+                (index.first == "PRIMARY" ? facts.table.key : facts.unique_keys.emplace_back()) = index.second;
         }
         for (const auto& row : about(place, "DISTINCT referenced_table_schema, referenced_table_name",
                                      "key_column_usage", "AND referenced_table_name IS NOT NULL")) {
@@ -104,6 +113,10 @@ public:
         for (const std::string& name : tables) {
             if (const std::size_t dot = name.find('.'); dot != std::string::npos) databases.insert(name.substr(0, dot));
         }
+        if (flavor() == Flavor::Mysql && !fires_triggers_) {
+            for (const std::string& database : databases)
+                grants().require_sight_of_triggers(database, connection_.login().place);
+        }
         return survey_of(connection_, databases);
     }
 
@@ -134,6 +147,20 @@ public:
     }
 
 private:
+    [[nodiscard]] Flavor flavor() const { return connection_.flavor(); }
+
+    const Grants& grants() { return grants_ ? *grants_ : grants_.emplace(connection_); }
+
+    /// An older MySQL can still be read by a refresh's query, which does not come here.
+    void require_known_version() {
+        if (flavor() != Flavor::Mysql) return;
+        const std::vector<std::string> server = connection_.run("SELECT version(), /*!80400 1 + */ 0").at(0);
+        if (server.at(1) == "1") return;
+        fail_usage(connection_.login().place,
+                   fmt::format("the target is MySQL {}, and rowhook needs 8.4 or later", server[0]),
+                   "upgrade the server");
+    }
+
     void take_step(Step step, const std::string& savepoint) override {
         switch (step) {
             case Step::Begin: return connection_.begin();
@@ -154,27 +181,52 @@ private:
 
     /// DDL commits, so it never runs in the open transaction.
     void run_ddl(const std::string& sql, Ddl kind) override {
-        if (!in_transaction()) {
-            connection_.run(sql);
-            return;
-        }
+        if (!in_transaction()) return define(connection_, sql, kind);
         if ((kind == Ddl::CreateTable || kind == Ddl::CreateIndex) && run_beside(sql, kind)) return;
         rollback();
-        connection_.run(sql);
+        define(connection_, sql, kind);
         fail(Fault::Transient, code::restart,
-             "MariaDB cannot alter a table inside a transaction, so that was rolled back",
+             fmt::format("{} cannot alter a table inside a transaction, so that was rolled back", dialect().name()),
              "the table is altered, and the burst can run again");
     }
 
     /// False where an index would have to wait, most likely for this target's own transaction.
     bool run_beside(const std::string& sql, Ddl kind) {
-        Connection second(login_);
-        if (kind == Ddl::CreateIndex) second.run("SET SESSION lock_wait_timeout = 0");
+        Connection second(connection_.login());
+        // It is the least that each server takes.
+        if (kind == Ddl::CreateIndex)
+            second.run(fmt::format("SET SESSION lock_wait_timeout = {}", flavor() == Flavor::Mysql ? 1 : 0));
         try {
-            second.run(sql);
+            define(second, sql, kind);
         } catch (const Error& error) {
             if (kind == Ddl::CreateIndex && error.failure().code == code::locked) return false;
             throw;
+        }
+        return true;
+    }
+
+    static void define(Connection& connection, const std::string& sql, Ddl kind) {
+        try {
+            connection.run(sql);
+        } catch (const Error& error) {
+            const int number = error.failure().driver_code;
+            // MySQL has no IF NOT EXISTS for what another runtime may just have made.
+            if (kind == Ddl::CreateIndex && number == ER_DUP_KEYNAME) return;
+            if (kind == Ddl::Alter && number == ER_DUP_FIELDNAME) return;
+            if (number != ER_TOO_BIG_ROWSIZE || !define_loosely(connection.login(), sql)) throw;
+        }
+    }
+
+    /// With hundreds of strings no choice of types makes the fullest row fit a page. Outside its strict mode InnoDB
+    /// makes the table, and refuses only a row that really is too large. MySQL asks for a right to leave that mode.
+    static bool define_loosely(const Login& login, const std::string& sql) {
+        try {
+            Connection loose(login);
+            loose.run("SET SESSION innodb_strict_mode = 0");
+            loose.run(sql);
+        } catch (const Error& error) {
+            if (error.failure().fault == Fault::Transient) throw;
+            return false;
         }
         return true;
     }
@@ -185,15 +237,27 @@ private:
     }
 
     std::string column_type(const Column& column, const std::vector<std::string>& key) override {
-        const bool in_key = std::find(key.begin(), key.end(), column.name) != key.end();
-        std::string type = declare(column.type, in_key ? key.size() : 0);
-        if (column.generated != Generated::Identity || !column.type.is_integer()) return type;
-        // MariaDB numbers only a column that leads an index.
-        return type + (in_key && key.front() == column.name ? " AUTO_INCREMENT" : " AUTO_INCREMENT UNIQUE");
+        return column_types({.columns = {column}, .key = key}).front();
+    }
+
+    std::vector<std::string> column_types(const Table& table) override {
+        std::vector<std::string> types = declare_row(table, flavor());
+        for (std::size_t at = 0; at < types.size(); ++at) types[at] += numbering(table.columns[at], table.key);
+        return types;
+    }
+
+    std::string added_column_type(const std::string& table, const Column& column) override {
+        return declare_beside(column, columns_of(resolve(table)), flavor()) + numbering(column, {});
+    }
+
+    static const char* numbering(const Column& column, const std::vector<std::string>& key) {
+        if (column.generated != Generated::Identity || !column.type.is_integer()) return "";
+        // The server numbers only a column that leads an index.
+        return !key.empty() && key.front() == column.name ? " AUTO_INCREMENT" : " AUTO_INCREMENT UNIQUE";
     }
 
     std::string table_options() override {
-        return " ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin";
+        return " ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=" + exact_collation(flavor());
     }
 
     bool has_index(const std::string& table, const std::string& index) override {
@@ -216,23 +280,16 @@ private:
     }
 
     void change_type(const std::string& table, const Column& present, const Column& wanted) override {
-        const std::vector<std::string> key = describe(table).value().table.key;
+        const TableFacts facts = describe(table).value();
+        const std::vector<std::string>& key = facts.table.key;
         const bool in_key = std::find(key.begin(), key.end(), present.name) != key.end();
         const std::size_t key_columns = in_key ? key.size() : 0;
-        std::string type = declare(wanted.type, key_columns);
-        if (present.type.kind != TypeKind::Other && type == declare(present.type, key_columns)) return;
-        // MODIFY forgets whatever it is not told again.
+        const std::string usual = declare(wanted.type, key_columns, flavor());
+        if (present.type.kind != TypeKind::Other && usual == declare(present.type, key_columns, flavor())) return;
         const std::vector<CatalogColumn> catalog = columns_of(resolve(table));
-        const CatalogColumn& column = named(catalog, present.name);
-        if (!column.nullable) type += " NOT NULL";
-        if (!column.default_sql.empty()) type += " DEFAULT " + column.default_sql;
-        for (std::string_view extra : {"auto_increment", "INVISIBLE"}) {
-            if (column.extra.find(extra) != std::string::npos) type.append(" ").append(extra);
-        }
-        if (column.extra.find("on update") != std::string::npos) type += " ON UPDATE CURRENT_TIMESTAMP";
-        change_schema(
-            fmt::format("ALTER TABLE {} MODIFY {} {}", quote_table(table), dialect().quote_name(present.name), type),
-            Ddl::Alter);
+        const std::string type = in_key ? usual : declare_beside(wanted, catalog, flavor());
+        change_schema(AlteredTable(connection_, quote_table(table), facts, catalog).set_type(present.name, type),
+                      Ddl::Alter);
     }
 
     sql::AlterPlan plan(const Alteration& step, const TableFacts& facts) override {
@@ -246,7 +303,10 @@ private:
                 return {{fmt::format("RENAME TABLE {} TO {}.{}", quote_table(step.table),
                                      dialect().quote_name(to.database), dialect().quote_name(to.table))}};
             }
-            case Kind::AddColumn: return plan_to_add(step, declare(step.column.type, 0), constant_of(step));
+            case Kind::AddColumn: {
+                const std::string type = declare_beside(step.column, columns_of(place), flavor());
+                return plan_to_add(step, type, constant_of(step, type, flavor()));
+            }
             case Kind::DropColumn: return {{table().drop_column(step.column.name)}};
             case Kind::AllowNull:
             case Kind::RequireValue: return {{table().set_nullable(step.column.name, step.kind == Kind::AllowNull)}};
@@ -271,7 +331,7 @@ private:
             about(resolve(table), "engine", "tables",
                   "AND engine IN (SELECT engine FROM information_schema.engines WHERE transactions <> 'YES')");
         if (!engines.empty()) {
-            fail_usage(login_.place,
+            fail_usage(connection_.login().place,
                        fmt::format("the table {} uses the engine {}, which cannot roll back", table, engines[0][0]),
                        fmt::format("run ALTER TABLE {} ENGINE=InnoDB", quote_table(table)));
         }
@@ -316,9 +376,12 @@ private:
         if (plain.empty()) return;
         const Table& table = facts.table;
         const auto any = [&](const char* query) { return !ask(query, {place.database, place.table}).empty(); };
-        // A user with rights on single tables is shown no constraints, not even those of the keys.
-        const bool hidden =
-            (!table.key.empty() || !facts.unique_keys.empty()) && about(place, "1", "table_constraints").empty();
+        // MariaDB shows a user with rights on single tables no constraints, not even those of the keys. MySQL hides
+        // those of other tables.
+        const bool is_mysql = flavor() == Flavor::Mysql;
+        const bool hidden = is_mysql ? !grants().allow("select", place.database)
+                                     : (!table.key.empty() || !facts.unique_keys.empty()) &&
+                                           about(place, "1", "table_constraints").empty();
         facts.has_own_rows = true;
         facts.is_referenced = facts.cascades_updates = facts.cascades_deletes = hidden;
         for (const auto& actions :
@@ -329,11 +392,14 @@ private:
             facts.add_key_from_child(actions[0], actions[1]);
         }
         facts.has_triggers =
+            (is_mysql && !grants().allow("trigger", place.database, place.table)) ||
             any("SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?");
         facts.has_checks = hidden || !about(place, "1", "table_constraints", "AND constraint_type = 'CHECK'").empty() ||
                            (table.key.empty() && plain[0][0].find("partitioned") != std::string::npos) ||
                            std::any_of(table.columns.begin(), table.columns.end(),
                                        [](const Column& column) { return column.generated == Generated::Computed; });
+        // An index on an expression can refuse a row too.
+        if (is_mysql && !about(place, "1", "statistics", "AND column_name IS NULL").empty()) facts.has_checks = true;
         facts.has_other_uniqueness =
             !about(place, "1", "statistics", "AND non_unique = 0 AND (index_name <> 'PRIMARY' OR sub_part > 0)")
                  .empty() ||
@@ -356,12 +422,14 @@ private:
 
     std::vector<CatalogColumn> columns_of(const TableName& place) {
         std::vector<CatalogColumn> columns;
-        for (const auto& row : about(place,
-                                     "column_name, data_type, column_type, collation_name, column_comment, extra, "
-                                     "column_default, numeric_scale, character_octet_length, is_nullable",
-                                     "columns", "ORDER BY ordinal_position")) {
+        // MariaDB gives a default as SQL, and MySQL as its value.
+        const std::string what = fmt::format(
+            "column_name, data_type, column_type, collation_name, column_comment, extra, {}, "
+            "numeric_scale, character_octet_length, is_nullable",
+            flavor() == Flavor::Mysql ? "quote(column_default)" : "column_default");
+        for (const auto& row : about(place, what.c_str(), "columns", "ORDER BY ordinal_position")) {
             columns.push_back(
-                {row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], row[8], row[9] == "YES"});
+                {row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], row[8], row[9] == "YES", flavor()});
         }
         return columns;
     }
@@ -373,8 +441,9 @@ private:
         fail(Fault::Transient, code::restart, "the column " + name + " was dropped just now", "run again");
     }
 
-    Login login_;
     Connection connection_;
+    bool fires_triggers_;
+    std::optional<Grants> grants_;
     bool are_keys_quiet_ = false;
     std::optional<Namespaces> namespaces_;
 };
@@ -385,7 +454,8 @@ private:
 namespace rh {
 
 std::unique_ptr<Target> open_mariadb(const TargetConfig& config, Access access) {
-    return std::make_unique<mariadb::MariadbTarget>(config, access);
+    mariadb::Connection connection({config.url, config.place, config.lock_timeout, access == Access::ReadOnly});
+    return std::make_unique<mariadb::MariadbTarget>(config, std::move(connection));
 }
 
 }  // namespace rh

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "model/types/conform.hpp"
 #include "targets/mariadb/dialect.hpp"
@@ -139,7 +141,7 @@ private:
                 numbers_[at].integer = value.as_integer();
             } else if (value.kind() == Value::Kind::Real) {
                 if (!std::isfinite(value.as_real())) {
-                    fail(Fault::Row, code::data, "a parameter is infinite or NaN, which MariaDB cannot hold",
+                    fail(Fault::Row, code::data, "a parameter is infinite or NaN, which the server cannot hold",
                          "pass NULL");
                 }
                 input.buffer_type = MYSQL_TYPE_DOUBLE;
@@ -219,6 +221,34 @@ private:
     std::unique_ptr<MYSQL_STMT, my_bool (*)(MYSQL_STMT*)> statement_;
 };
 
+/// MySQL cannot prepare the DDL of triggers and routines.
+class UnpreparedStatement final : public sql::Statement {
+public:
+    UnpreparedStatement(Connection& connection, std::string sql, Author author)
+        : connection_(connection), sql_(std::move(sql)), author_(author) {
+        connection.require_one_packet(sql_.size() + 16, "statement");
+    }
+
+    std::uint64_t run(Row /*parameters*/, RowSink* /*rows*/) override {
+        connection_.run(sql_, author_);
+        return 0;
+    }
+
+private:
+    Connection& connection_;
+    std::string sql_;
+    Author author_;
+};
+
+bool defines_code(const std::string& sql, const SqlDialect& dialect) {
+    const std::vector<sql::Token> tokens = sql::tokenize(sql, dialect);
+    const auto head = std::ranges::find_if(tokens, [](const sql::Token& token) {
+        return token.is_one_of({"trigger", "procedure", "function", "event", "table", "view", "index"});
+    });
+    return head != tokens.end() && tokens.front().is_one_of({"create", "alter", "drop"}) &&
+           !head->is_one_of({"table", "view", "index"});
+}
+
 class MariadbCursor final : public Cursor {
 public:
     MariadbCursor(Connection& connection, const std::string& sql) : statement_(connection, sql, Author::User) {
@@ -243,8 +273,13 @@ private:
 }  // namespace
 
 std::unique_ptr<sql::Statement> make_statement(Connection& connection, const std::string& sql, Author author) {
+    const SqlDialect& dialect = sql_dialect(connection.flavor());
+    const bool is_mysql = connection.flavor() == Flavor::Mysql;
+    if (is_mysql && author == Author::User && defines_code(sql, dialect))
+        return std::make_unique<UnpreparedStatement>(connection, sql, author);
     auto statement = std::make_unique<Statement>(connection, sql, author);
-    if (sql::has_word(sql, "returning", sql_dialect())) statement->count_rows_as_changes();
+    // MySQL has the word only in JSON_VALUE.
+    if (!is_mysql && sql::has_word(sql, "returning", dialect)) statement->count_rows_as_changes();
     return statement;
 }
 

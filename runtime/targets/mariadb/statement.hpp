@@ -10,9 +10,10 @@
 namespace rh::mariadb {
 
 std::unique_ptr<sql::Statement> make_statement(Connection& connection, const std::string& sql, Author author);
-/// Sends the parameters of many rows at once, and the server runs the statement for each in turn. Null for a server
-/// that cannot.
+/// Sends the parameters of many rows at once, and the server runs the statement for each in turn.
 std::unique_ptr<sql::SetStatement> make_bulk(Connection& connection, const std::string& sql);
+/// The same for a server that has no bulk execution: the statement is written out for each row, with its values.
+std::unique_ptr<sql::SetStatement> make_statement_list(Connection& connection, const std::string& sql);
 std::unique_ptr<Cursor> make_cursor(Connection& connection, const std::string& sql);
 
 /// A SELECT for each key, joined by UNION ALL. Null where a union could change the type of a column.

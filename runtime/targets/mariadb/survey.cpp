@@ -113,7 +113,8 @@ std::vector<Failure> advance_sequences_of(Connection& connection, const std::str
                                           bool only_asks) {
     // The server tells of a missing right only by refusing.
     if (only_asks) return {};
-    const std::string quoted = sql_dialect().quote_name(database) + "." + sql_dialect().quote_name(table);
+    const SqlDialect& dialect = sql_dialect(connection.flavor());
+    const std::string quoted = dialect.quote_name(database) + "." + dialect.quote_name(table);
     std::vector<Failure> failures;
     for (const auto& row :
          connection.run(fmt::format("SELECT column_name, column_default FROM information_schema.columns "
@@ -126,8 +127,8 @@ std::vector<Failure> advance_sequences_of(Connection& connection, const std::str
             const std::string furthest =
                 connection
                     .run(fmt::format("SELECT floor({0}({1})) FROM {2} WHERE {1} BETWEEN {3} AND {4}",
-                                     limits[0].starts_with('-') ? "min" : "max", sql_dialect().quote_name(row[0]),
-                                     quoted, limits[1], limits[2]))
+                                     limits[0].starts_with('-') ? "min" : "max", dialect.quote_name(row[0]), quoted,
+                                     limits[1], limits[2]))
                     .at(0)
                     .at(0);
             // SETVAL ignores a value that the sequence has passed.

@@ -11,13 +11,13 @@
 #include "support/text.hpp"
 #include "support/utf8.hpp"
 #include "targets/mariadb/dialect.hpp"
+#include "targets/mariadb/mysql/native_json.hpp"
 #include "targets/sql/fit.hpp"
 
 namespace rh::mariadb {
 namespace {
 
 constexpr std::string_view comment_prefix = "rowhook:";
-constexpr std::string_view exact_text = " CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin";
 constexpr unsigned binary_charset = 63;
 /// An InnoDB key has 3072 bytes, and a character takes up to four.
 constexpr int key_characters = 760;
@@ -30,6 +30,7 @@ const Type unsigned_bigint{.kind = TypeKind::Decimal, .precision = 20, .scale = 
 Type stored_type(const CatalogColumn& catalog) {
     if (catalog.data_type == "bit") return catalog.column_type == "bit(64)" ? unsigned_bigint : Type{TypeKind::BigInt};
     if (catalog.data_type == "float") return {TypeKind::Real};
+    if (catalog.data_type == "json") return {.kind = TypeKind::Json, .spelling = "jsonb"};
     Type type =
         parse_type(catalog.column_type).value_or(Type{.kind = TypeKind::Other, .spelling = catalog.column_type});
     if (catalog.data_type == "timestamp") type.kind = TypeKind::TimestampTz;
@@ -41,26 +42,30 @@ std::string with_comment(const std::string& sql, const Type& type) {
     return type.kind == TypeKind::Other ? sql : fmt::format("{} COMMENT '{}{}'", sql, comment_prefix, to_string(type));
 }
 
-std::string declare_string(const Type& type, std::size_t key_columns) {
+bool is_exact(const std::string& collation) {
+    return collation.ends_with("_nopad_bin") || collation == exact_collation(Flavor::Mysql);
+}
+
+std::string declare_string(const Type& type, std::size_t key_columns, Flavor flavor, int longest = longest_inline) {
     const bool is_binary = type.kind == TypeKind::Binary;
     int length = type.kind == TypeKind::Uuid ? 36 : type.length;
     if (key_columns > 0) {
         const int room = key_characters / static_cast<int>(key_columns);
         if (length == Type::unset || length > room) length = room;
-    } else if (length > longest_inline) {
+    } else if (length > longest) {
         length = Type::unset;
     }
     // CHAR would lose trailing blanks, and BINARY would gain zeros.
     std::string sql = length == Type::unset ? (is_binary ? "LONGBLOB" : "LONGTEXT")
                                             : fmt::format("{}({})", is_binary ? "VARBINARY" : "VARCHAR", length);
-    if (!is_binary) sql += exact_text;
+    if (!is_binary) sql += " CHARACTER SET utf8mb4 COLLATE " + exact_collation(flavor);
     const bool reads_back =
         length == type.length && (is_binary || type.kind == TypeKind::Varchar || type.kind == TypeKind::Text);
     return reads_back ? sql : with_comment(sql, type);
 }
 
 [[noreturn]] void refuse_special(const Column& column, Value value) {
-    refuse_value(column, value, "is outside what MariaDB can hold, such as NaN, infinity or a year BC",
+    refuse_value(column, value, "is outside what the server can hold, such as NaN, infinity or a year BC",
                  "store the column as text, or replace the value in an exit");
 }
 
@@ -151,6 +156,7 @@ Type type_of(const MYSQL_FIELD& field) {
         case MYSQL_TYPE_TIME: return {.kind = TypeKind::Time, .precision = fraction};
         case MYSQL_TYPE_DATETIME: return {.kind = TypeKind::Timestamp, .precision = fraction};
         case MYSQL_TYPE_TIMESTAMP: return {.kind = TypeKind::TimestampTz, .precision = fraction};
+        case MYSQL_TYPE_JSON: return {TypeKind::Text};
         case MYSQL_TYPE_NULL: return {TypeKind::Other};
         default: return {field.charsetnr == binary_charset ? TypeKind::Binary : TypeKind::Text};
     }
@@ -170,14 +176,22 @@ Column column_of(const CatalogColumn& catalog) {
 bool compares_loosely(const CatalogColumn& catalog) {
     const Type type = column_of(catalog).type;
     if (!catalog.collation.empty()) {
-        return !catalog.collation.ends_with("_nopad_bin") || !stored_type(catalog).is_text() ||
-               catalog.data_type == "char";
+        return !is_exact(catalog.collation) || !stored_type(catalog).is_text() || catalog.data_type == "char";
     }
     return type.is_float() || type.kind == TypeKind::Other ||
            (type.kind == TypeKind::Decimal && type.scale == Type::unset);
 }
 
-std::string declare(const Type& type, std::size_t key_columns) {
+std::string exact_collation(Flavor flavor) {
+    return flavor == Flavor::Mysql ? "utf8mb4_0900_bin" : "utf8mb4_nopad_bin";
+}
+
+std::string declare_long(const Type& type, Flavor flavor) {
+    return declare_string(type, 0, flavor, 0);
+}
+
+std::string declare(const Type& type, std::size_t key_columns, Flavor flavor) {
+    const int most_scale = flavor == Flavor::Mysql ? 30 : 38;
     const int fraction = type.precision == Type::unset ? 6 : std::min(type.precision, 6);
     switch (type.kind) {
         case TypeKind::Boolean:
@@ -193,15 +207,15 @@ std::string declare(const Type& type, std::size_t key_columns) {
         case TypeKind::TimestampTz: return with_comment(fmt::format("DATETIME({})", fraction), type);
         case TypeKind::Decimal:
             if (type.precision == Type::unset) return with_comment("DECIMAL(65,30)", type);
-            if (type.precision <= 65 && type.scale <= std::min(type.precision, 38)) return to_string(type);
+            if (type.precision <= 65 && type.scale <= std::min(type.precision, most_scale)) return to_string(type);
             [[fallthrough]];
-        default: return declare_string(type, key_columns);
+        default: return declare_string(type, key_columns, flavor);
     }
 }
 
-CatalogColumn catalog_of(const Column& column) {
-    const std::string declared = lower(declare(column.type, 0));
-    CatalogColumn catalog{.name = column.name, .most_bytes = std::to_string(UINT32_MAX)};
+CatalogColumn catalog_of(const Column& column, Flavor flavor) {
+    const std::string declared = lower(declare(column.type, 0, flavor));
+    CatalogColumn catalog{.name = column.name, .most_bytes = std::to_string(UINT32_MAX), .flavor = flavor};
     catalog.column_type = declared.substr(0, declared.find(' '));
     catalog.data_type = declared.substr(0, declared.find_first_of(" ("));
     return catalog;
@@ -211,7 +225,7 @@ bool is_sized_by_key(const CatalogColumn& catalog, bool joins_key) {
     if (catalog.most_bytes.empty()) return false;
     if (catalog.comment.starts_with(comment_prefix)) return true;
     return joins_key && (catalog.data_type.ends_with("text") || catalog.data_type.ends_with("blob") ||
-                         (catalog.data_type == "varchar" && exact_text.ends_with(" " + catalog.collation)));
+                         (catalog.data_type == "varchar" && catalog.collation == exact_collation(catalog.flavor)));
 }
 
 void fit_column(sql::StoredColumn& column, const Column& given, const CatalogColumn& catalog) {
@@ -244,14 +258,20 @@ void fit_column(sql::StoredColumn& column, const Column& given, const CatalogCol
             if (value.as_integer() > 0 && value.as_integer() < 100) refuse_value(stored, value, "would gain a century");
             return value;
         });
+    } else if (catalog.data_type == "json") {
+        then(native_json_adapter(stored));
+        // As JSON, 1 would equal 1.0.
+        column.equals = "CAST(@ AS CHAR) COLLATE utf8mb4_bin = CAST(CAST(? AS JSON) AS CHAR)";
+        return;
     } else if (type.is_text() || type.kind == TypeKind::Binary) {
         then(string_adapter(stored, given, catalog));
     }
     // The first comparison can use an index, and the second is exact. CHAR keeps no trailing blanks to compare.
     if (type.kind == TypeKind::Char) {
         column.equals = "@ = RTRIM(?) AND CONVERT(@ USING utf8mb4) COLLATE utf8mb4_bin = ?";
-    } else if (type.is_text() && !catalog.collation.ends_with("_nopad_bin")) {
-        column.equals = "@ = ? AND CONVERT(@ USING utf8mb4) COLLATE utf8mb4_nopad_bin = ?";
+    } else if (type.is_text() && !is_exact(catalog.collation)) {
+        column.equals =
+            fmt::format("@ = ? AND CONVERT(@ USING utf8mb4) COLLATE {} = ?", exact_collation(catalog.flavor));
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "clients/mariadb/flavor.hpp"
 #include "targets/sql/table_info.hpp"
 
 namespace rh::mariadb {
@@ -20,6 +21,7 @@ struct CatalogColumn {
     std::string scale;
     std::string most_bytes;
     bool nullable = true;
+    Flavor flavor = Flavor::Mariadb;
 };
 
 /// The type of a column of a result.
@@ -31,10 +33,14 @@ Column column_of(const CatalogColumn& catalog);
 bool compares_loosely(const CatalogColumn& catalog);
 
 /// The SQL for a type. `key_columns` is the size of the primary key where the column is in it, and else 0.
-std::string declare(const Type& type, std::size_t key_columns);
+std::string declare(const Type& type, std::size_t key_columns, Flavor flavor);
+/// The same for a string that must take little room in its row.
+std::string declare_long(const Type& type, Flavor flavor);
+/// The collation that tells all texts apart, also by their trailing blanks.
+std::string exact_collation(Flavor flavor);
 
 /// What the catalog will say of a column outside the key that `declare` makes, as far as `fit_column` asks.
-CatalogColumn catalog_of(const Column& column);
+CatalogColumn catalog_of(const Column& column, Flavor flavor);
 /// Whether `declare` would choose a column's type by its place in the key, and may do so again.
 bool is_sized_by_key(const CatalogColumn& catalog, bool joins_key);
 

@@ -45,6 +45,7 @@ public:
     // DDL.
 
     [[nodiscard]] virtual bool has_add_column_if_not_exists() const { return true; }
+    [[nodiscard]] virtual bool has_create_index_if_not_exists() const { return true; }
     /// Whether the database commits before a statement that starts with these tokens.
     [[nodiscard]] virtual bool commits_before(const sql::Token& /*first*/, const sql::Token& /*second*/) const {
         return false;

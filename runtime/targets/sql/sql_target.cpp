@@ -112,12 +112,20 @@ void SqlTarget::check_name(const std::string& name) const {
                "give it another name with the table's `target` or `columns`");
 }
 
+std::vector<std::string> SqlTarget::column_types(const Table& table) {
+    std::vector<std::string> types;
+    types.reserve(table.columns.size());
+    for (const Column& column : table.columns) types.push_back(column_type(column, table.key));
+    return types;
+}
+
 void SqlTarget::create_table(const Table& table) {
     std::vector<std::string> parts;
     bool has_key = table.key.empty();
+    const std::vector<std::string> types = column_types(table);
     for (const Column& column : table.columns) {
         check_name(column.name);
-        const std::string type = column_type(column, table.key);
+        const std::string& type = types[parts.size()];
         has_key = has_key || has_word(type, "primary", dialect_);
         const bool required = !column.nullable || lists(table.key, column.name);
         parts.push_back(dialect_.quote_name(column.name) + " " + type + (required ? " NOT NULL" : ""));
@@ -140,9 +148,10 @@ void SqlTarget::create_index(const std::string& table, const std::vector<std::st
     const std::string name = fmt::format("rowhook_{:016x}", stable_hash(table + dialect_.quote_names(columns)));
     // IF NOT EXISTS alone would still wait for a lock on the table.
     if (has_index(table, name)) return;
-    change_schema(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})", name, quote_table(table),
-                              index_columns(facts, columns)),
-                  Ddl::CreateIndex);
+    change_schema(
+        fmt::format("CREATE INDEX {}{} ON {} ({})", dialect_.has_create_index_if_not_exists() ? "IF NOT EXISTS " : "",
+                    name, quote_table(table), index_columns(facts, columns)),
+        Ddl::CreateIndex);
 }
 
 void SqlTarget::add_column(const std::string& table, const Column& column) {
@@ -152,7 +161,7 @@ void SqlTarget::add_column(const std::string& table, const Column& column) {
     // The rows that are there have no value for it, so it takes NULL whatever the definition says.
     change_schema(fmt::format("ALTER TABLE {} ADD COLUMN {}{} {}", quote_table(table),
                               dialect_.has_add_column_if_not_exists() ? "IF NOT EXISTS " : "",
-                              dialect_.quote_name(column.name), column_type(column, {})),
+                              dialect_.quote_name(column.name), added_column_type(table, column)),
                   Ddl::Alter);
 }
 

@@ -93,6 +93,11 @@ protected:
     virtual void run_ddl(const std::string& sql, Ddl kind) = 0;
     /// What follows a column's name in CREATE TABLE, but for NOT NULL. `key` is the table's.
     virtual std::string column_type(const Column& column, const std::vector<std::string>& key) = 0;
+    /// The same for all columns of a new table, and for one that a table gains, where the others have a say in it.
+    virtual std::vector<std::string> column_types(const Table& table);
+    virtual std::string added_column_type(const std::string& /*table*/, const Column& column) {
+        return column_type(column, {});
+    }
     virtual std::string table_options() { return ""; }
     virtual bool has_index(const std::string& table, const std::string& index) = 0;
     virtual std::string index_columns(const TableFacts& facts, const std::vector<std::string>& columns);

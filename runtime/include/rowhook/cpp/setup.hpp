@@ -195,7 +195,7 @@ public:
         return indexes;
     }
 
-    /// `sqlite`, `postgres` or `mariadb`.
+    /// `sqlite`, `postgres` or `mariadb`, which is also MySQL's.
     std::string_view target_type() const { return raw_->target_type; }
     /// One name, quoted for the target's SQL as `Call::sql` takes it.
     std::string quote(std::string_view identifier) const {
