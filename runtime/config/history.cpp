@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/text.hpp"
+
 namespace rh {
 namespace {
 
@@ -25,11 +27,16 @@ bool may_post(const TableRule& rule) {
 
 bool mentions(const TableRule& rule, const std::string& column) {
     const auto lists = [&](const std::vector<std::string>& names) { return std::ranges::count(names, column) > 0; };
+    // An exit can know the column as the target spells it.
+    const auto is_given_it = [&](const ExitConfig& exit) {
+        return has_word(exit.params, column) || has_word(exit.params, lower(column)) ||
+               has_word(exit.params, upper(column));
+    };
     return lists(rule.exclude) || lists(rule.clear) || (rule.key && lists(*rule.key)) ||
            rule.conflict.column == column || (rule.schema && rule.schema->find(column)) ||
            std::ranges::count(rule.sums, column, &Sum::source) > 0 ||
            std::ranges::count(rule.columns, column, &ColumnRule::source) > 0 ||
-           std::ranges::any_of(rule.exits, [&](const ExitConfig& exit) { return has_word(exit.params, column); });
+           std::ranges::any_of(rule.exits, is_given_it);
 }
 
 }  // namespace rh

@@ -91,9 +91,12 @@ bool is_declared_clear(const TableRule& table, const Column& column) {
 
 bool names_column(const TableRule& table, const std::string& column) {
     const auto lists = [&](const auto& items, auto name) { return std::ranges::count(items, column, name) != 0; };
-    return lists(masked_columns(table), &MaskedColumn::name) || lists(table.exclude, std::identity()) ||
-           is_declared_clear(table, column) || lists(table.columns, &ColumnRule::source) ||
-           lists(table.sums, &Sum::source) || (table.schema && table.schema->find(column));
+    const std::vector<MaskedColumn> masked = masked_columns(table);
+    return lists(masked, &MaskedColumn::name) ||
+           std::ranges::count(masked, folded(column, table.name_case), &MaskedColumn::name) != 0 ||
+           lists(table.exclude, std::identity()) || is_declared_clear(table, column) ||
+           lists(table.columns, &ColumnRule::source) || lists(table.sums, &Sum::source) ||
+           (table.schema && table.schema->find(column));
 }
 
 bool awaits_word(const TableRule& table, const std::string& column) {

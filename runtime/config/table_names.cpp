@@ -47,14 +47,18 @@ bool has_fixed_target(const TableRule& rule) {
 }
 
 std::string target_schema(const TableRule& rule, const Table& source) {
-    if (rule.target.empty()) return source.keeps_schema ? source.schema : "";
-    return filled(split_name(rule.target).schema, source.schema);
+    if (!source.found_as.empty()) return split_name(source.found_as).schema;
+    const std::string schema = folded(source.schema, rule.name_case);
+    if (rule.target.empty()) return source.keeps_schema ? schema : "";
+    return filled(split_name(rule.target).schema, schema);
 }
 
 std::string target_name(const TableRule& rule, const Table& source) {
     if (has_fixed_target(rule)) return rule.target;
+    if (!source.found_as.empty()) return source.found_as;
     const std::string schema = target_schema(rule, source);
-    const std::string name = rule.target.empty() ? source.name : filled(split_name(rule.target).name, source.name);
+    std::string name = folded(source.name, rule.name_case);
+    if (!rule.target.empty()) name = filled(split_name(rule.target).name, name);
     return schema.empty() ? name : name_in_schema(schema, name);
 }
 
@@ -64,7 +68,28 @@ bool can_keep_schema(const TableRule& rule, const Table& source, const Namespace
 }
 
 bool keeps_schema(const TableRule& rule, const Table& source, bool is_schema, const Namespaces& target) {
-    return can_keep_schema(rule, source, target) && (is_schema || target.schemas.contains(source.schema));
+    if (!can_keep_schema(rule, source, target)) return false;
+    if (is_schema || target.schemas.contains(folded(source.schema, rule.name_case))) return true;
+    return !target.has_spelling(folded(source.name, rule.name_case)) &&
+           target.spellings.contains(lower(name_in_schema(source.schema, source.name)));
+}
+
+void place_in_target(const TableRule& rule, Table& source, bool is_schema, const Namespaces& target) {
+    source.keeps_schema = keeps_schema(rule, source, is_schema, target);
+    source.found_as.clear();
+    if (has_fixed_target(rule)) return;
+    // Where there are several, `PlacementGuard` stops.
+    const std::vector<std::string> others = target.other_spellings(target_name(rule, source));
+    if (others.size() == 1) source.found_as = others.front();
+}
+
+bool may_have_placed(const TableRule& rule, Table source, const std::string& target) {
+    if (has_fixed_target(rule)) return rule.target == target;
+    const auto goes_there = [&](bool with_schema) {
+        source.keeps_schema = with_schema;
+        return equal_ignoring_case(target_name(rule, source), target);
+    };
+    return goes_there(false) || goes_there(true);
 }
 
 bool has_schemas(const PipelineConfig& pipeline) {

@@ -29,8 +29,12 @@ std::string target_schema(const TableRule& rule, const Table& source);
 /// Whether a table would have another name in the target if it kept its schema.
 bool can_keep_schema(const TableRule& rule, const Table& source, const Namespaces& target);
 /// Whether it does. What an event calls a schema can be a database or an owner, which the target gets only if it has a
-/// schema of that name already. `is_schema` says that it is known to be a schema.
+/// schema of that name already, or such a table in another case. `is_schema` says that it is known to be a schema.
 bool keeps_schema(const TableRule& rule, const Table& source, bool is_schema, const Namespaces& target);
+/// Sets the `keeps_schema` and `found_as` of a source table, by what the target has.
+void place_in_target(const TableRule& rule, Table& source, bool is_schema, const Namespaces& target);
+/// Whether the rule can have put a source table into the table `target`, whatever the target had at the time.
+bool may_have_placed(const TableRule& rule, Table source, const std::string& target);
 
 /// Whether the configuration alone tells that the source's schemas are schemas.
 bool has_schemas(const PipelineConfig& pipeline);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "config/exit_config.hpp"
+#include "config/name_case.hpp"
 #include "model/table.hpp"
 
 namespace rh {
@@ -96,6 +97,7 @@ struct TableRule {
     std::vector<std::string> except;  ///< Names and globs of the tables that a glob leaves out.
     std::string target;    ///< Empty for the source table's own name. A `*` stands for that, or for its schema.
     std::size_t into = 0;  ///< Index in the pipeline's `targets`.
+    NameCase name_case = NameCase::Keep;          ///< That target's.
     std::vector<std::string> routes;              ///< Other tables of that target, to which an exit can send a write.
     std::optional<std::vector<std::string>> key;  ///< `key: []` says that there is none.
     std::optional<Table> schema;                  ///< Named after `source` unless that is a glob.

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "config/limits.hpp"
+#include "config/name_case.hpp"
 #include "config/quiet_tables.hpp"
 
 namespace rh {
@@ -23,6 +24,7 @@ struct TargetConfig {
     Scope scope = Scope::Burst;
     bool commit_on_failure = false;
     Duration lock_timeout{5'000};  ///< How long one try waits for another writer.
+    NameCase name_case = NameCase::Keep;
     Triggers triggers = Triggers::Auto;
     /// What `triggers` came to when the pipeline last started, so that all of its connections write alike.
     std::shared_ptr<SharedQuietTables> quiet_tables = std::make_shared<SharedQuietTables>();

@@ -44,6 +44,8 @@ inline constexpr std::string_view spellings<ConflictRule::Kind>[] = {"none",    
 template <>
 inline constexpr std::string_view spellings<Scope>[] = {"map", "burst", "card"};
 template <>
+inline constexpr std::string_view spellings<NameCase>[] = {"keep", "lower", "upper"};
+template <>
 inline constexpr std::string_view spellings<Triggers>[] = {"auto", "fire", "skip"};
 template <>
 inline constexpr std::string_view spellings<Format>[] = {"auto",    "debezium", "wal2json",

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "config/copies.hpp"
+#include "mapping/names/spelling.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -46,8 +47,11 @@ PlannedColumn journal_column(const std::string& name, JournalField field) {
 /// A renamed column stands where its source does.
 void add_source_columns(Plan& plan, const TableRule& rule, const Table& source) {
     for (std::size_t index = 0; index < source.columns.size(); ++index) {
-        for (const std::string& name : mapped_names(rule, source.columns[index]))
+        for (const std::string& name : mapped_names(rule, source.columns[index])) {
             plan.columns.push_back(copy_of(source, index, name));
+            if (std::ranges::count(rule.columns, name, &ColumnRule::target) == 0)
+                respell(plan.columns.back().column, folded(name, rule.name_case));
+        }
     }
 }
 

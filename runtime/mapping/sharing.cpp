@@ -39,7 +39,7 @@ std::vector<const TableRule*> rules_sharing(const Config& config, const Pipeline
             const bool same_database = other_database.path == database.path && other_database.url == database.url;
             if (&other == &rule || !same_database) continue;
             Table source = named_by(other);
-            source.keeps_schema = keeps_schema(other, source, has_schemas(other_pipeline), target);
+            place_in_target(other, source, has_schemas(other_pipeline), target);
             if (target.identity(target_name(other, source)) == target.identity(name)) others.push_back(&other);
         }
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/policy.hpp"
+#include "mapping/names/spelling.hpp"
 #include "model/namespaces.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -23,7 +24,9 @@ public:
 
     TargetMapping fit(const Plan& plan, const Table* previous) {
         shape_.final = previous != nullptr ? *previous : Table{.name = plan.name};
-        for (const PlannedColumn& planned : plan.columns) {
+        for (PlannedColumn planned : plan.columns) {
+            if (existing_ && !traits_.column_names_ignore_case)
+                respell(planned.column, spelling_in(existing_->table, planned.column.name, rule_));
             if (is_wanted(planned)) place(planned);
         }
         if (existing_) {
@@ -78,11 +81,17 @@ private:
         return false;
     }
 
+    [[nodiscard]] const std::string& given_name(const PlannedColumn& planned) const {
+        const bool is_respelt = planned.from == From::Source &&
+                                equal_ignoring_case(source_.columns[planned.source].name, planned.column.name);
+        return is_respelt ? source_.columns[planned.source].name : planned.column.name;
+    }
+
     void place(const PlannedColumn& planned) {
         Column column = planned.column;
         if (const PlannedColumn* twin = fill_of(column.name)) {
             fail_usage(rule_.place,
-                       fmt::format("the target takes {} and {} for one column", twin->column.name, column.name),
+                       fmt::format("the target takes {} and {} for one column", given_name(*twin), given_name(planned)),
                        "rename one of them under `columns`");
         }
         const std::optional<std::size_t> index = index_of(column.name);

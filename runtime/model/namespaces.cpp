@@ -1,8 +1,29 @@
 #include "model/namespaces.hpp"
 
+#include <algorithm>
+
 #include "support/text.hpp"
 
 namespace rh {
+
+void Namespaces::add_table(const std::string& schema, const std::string& name, bool is_bare) {
+    const std::string full = name_in_schema(schema, name);
+    spellings.emplace(lower(full), full);
+    if (is_bare) spellings.emplace(lower(name), name);
+}
+
+bool Namespaces::has_spelling(const std::string& name) const {
+    const auto [first, end] = spellings.equal_range(lower(name));
+    return std::any_of(first, end, [&](const auto& entry) { return entry.second == name; });
+}
+
+std::vector<std::string> Namespaces::other_spellings(const std::string& name) const {
+    std::vector<std::string> others;
+    if (has_spelling(name)) return others;
+    for (auto [entry, end] = spellings.equal_range(lower(name)); entry != end; ++entry) others.push_back(entry->second);
+    std::ranges::sort(others);
+    return others;
+}
 
 bool Namespaces::is_default(const std::string& schema, const std::string& name) const {
     return schema == current || on_path.contains(name_in_schema(schema, name));

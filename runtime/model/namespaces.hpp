@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/table.hpp"
 
@@ -20,6 +22,14 @@ struct Namespaces {
     std::set<std::string> schemas;
     std::set<std::string> on_path;  ///< Tables of other schemas that a bare name finds, as `name_in_schema` has them.
     std::string database;           ///< The same for two connections only if they reach one database; can be empty.
+    /// Where case counts: the names that lead to a table, by their lower case.
+    std::multimap<std::string, std::string> spellings;
+
+    /// `is_bare` says that the name alone leads there too.
+    void add_table(const std::string& schema, const std::string& name, bool is_bare);
+    [[nodiscard]] bool has_spelling(const std::string& name) const;
+    /// The tables whose names differ from this one only in case, unless one has just this name.
+    [[nodiscard]] std::vector<std::string> other_spellings(const std::string& name) const;
 
     /// Whether the table of this schema is the one that its bare name means.
     [[nodiscard]] bool is_default(const std::string& schema, const std::string& name) const;

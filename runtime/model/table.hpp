@@ -41,6 +41,9 @@ struct Table {
     std::vector<Column> columns;
     std::vector<std::string> key;
     bool keeps_schema = false;  ///< Of a source table: in the target it is in a schema of the same name.
+    /// Of a source table: the target's table that it goes into, where that name differs in case from the one it asks
+    /// for.
+    std::string found_as;
     /// Of a source table: its qualified names before followed renames, oldest first. Exits' tables follow by them.
     std::vector<std::string> former_names;
 

@@ -126,7 +126,7 @@ struct Catalog::State {
         identity.rule = rule;
         identity.slot = bindings.size();
         const TableRule& config = pipeline.tables[rule];
-        identity.keeps_schema = keeps_schema(config, identity, is_in_schema, namespaces(rule));
+        place_in_target(config, identity, is_in_schema, namespaces(rule));
         const TableIdentity* const known = find_renamed(schema, name);
         SourceTableState& binding = bindings.emplace_back(config, std::move(identity), target_tables[config.into],
                                                           known != nullptr ? known->table() : Table());
@@ -140,8 +140,7 @@ struct Catalog::State {
         return std::any_of(pipeline.tables.begin(), pipeline.tables.end(), [&](const TableRule& other) {
             if (&other == &rule || other.into != rule.into) return false;
             Table source = named_by(other);
-            source.keeps_schema =
-                keeps_schema(other, source, has_schemas(pipeline), target_tables[rule.into].namespaces);
+            place_in_target(other, source, has_schemas(pipeline), target_tables[rule.into].namespaces);
             return target_name(other, source) == target;
         });
     }

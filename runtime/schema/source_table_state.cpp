@@ -35,6 +35,19 @@ const Column* find_column(const Table& table, std::string_view name) {
     return nullptr;
 }
 
+/// The case that a source gives all its names, where the columns that it has shown are in another case in the target.
+NameCase case_of_source(const Table& shown, const Table& target) {
+    const auto is_respelt = [&](const Column& column) {
+        return !target.find(column.name) && find_column(target, column.name) != nullptr;
+    };
+    if (std::ranges::none_of(shown.columns, is_respelt)) return NameCase::Keep;
+    for (const NameCase habit : {NameCase::Upper, NameCase::Lower}) {
+        const auto has_it = [&](const Column& column) { return column.name == folded(column.name, habit); };
+        if (std::ranges::all_of(shown.columns, has_it)) return habit;
+    }
+    return NameCase::Keep;
+}
+
 template <class Visit>
 void each_field(const RawChange& change, Visit visit) {
     for (const RawImage& image : {change.after, change.before}) {
@@ -94,6 +107,7 @@ bool SourceTableState::locate(std::span<const RawField> image, std::uint64_t nam
 bool SourceTableState::is_known(const RawField& field, std::size_t column) const {
     const ColumnFacts& known = facts_[column];
     if (known.source == TypeSource::Definition) return true;
+    if (known.is_assumed) return false;
     if (field.wire) return field.wire == known.wire;
     if (known.source != TypeSource::Values) return true;
     const Type& type = table().columns[column].type;
@@ -117,6 +131,7 @@ void SourceTableState::learn(const RawChange& change) {
     const bool is_first = table().columns.empty();
     if (is_first) require_types(change);
     SourceTable next = table();
+    confirm_assumed(next, change);
     each_field(change, [&](const RawField& field) {
         if (const auto index = next.find(field.name)) {
             widen(next.columns[*index], facts_[*index], field);
@@ -184,11 +199,30 @@ void SourceTableState::widen(Column& column, ColumnFacts& known, const RawField&
 
 /// A first change that shows only some columns must not hide the others from exits and from the check for absence.
 void SourceTableState::append_rest_of_target(SourceTable& next) {
+    const NameCase habit = case_of_source(next, *target_);
     for (const Column& column : target_->columns) {
-        const std::optional<std::string> name = source_name(column.name);
-        if (name && column.generated != Generated::Computed && !find_column(next, *name))
-            append(next, {*name}, Dialect::Given);
+        std::optional<std::string> name = source_name(column.name);
+        if (name == column.name) name = source_name(folded(column.name, habit));
+        if (!name || column.generated == Generated::Computed || find_column(next, *name)) continue;
+        append(next, {*name}, Dialect::Given);
+        facts_.back().is_assumed = true;
     }
+}
+
+/// The first change that has an assumed column tells how the source spells it.
+void SourceTableState::confirm_assumed(SourceTable& next, const RawChange& change) {
+    each_field(change, [&](const RawField& field) {
+        if (const auto index = next.find(field.name)) facts_[*index].is_assumed = false;
+    });
+    each_field(change, [&](const RawField& field) {
+        const Column* const alike = next.find(field.name) ? nullptr : find_column(next, field.name);
+        if (alike == nullptr) return;
+        const auto index = static_cast<std::size_t>(alike - next.columns.data());
+        if (!std::exchange(facts_[index].is_assumed, false)) return;
+        Column& column = next.columns[index];
+        column.former_names.push_back(std::exchange(column.name, field.name));
+        facts_[index].is_left_out = has(rule_.exclude, field.name);
+    });
 }
 
 void SourceTableState::rename(Column& column) const {
@@ -205,7 +239,10 @@ void SourceTableState::publish(SourceTable next) {
     if (!rule_.key && (!row_key_.empty() || !target_)) return;
     row_key_.clear();
     for (const std::string& column : rule_.key ? *rule_.key : target_->key) {
-        if (auto name = source_name(column)) row_key_.push_back(std::move(*name));
+        const std::optional<std::string> name = source_name(column);
+        if (!name) continue;
+        const Column* const own = table().find(*name) ? nullptr : find_column(table(), *name);
+        row_key_.push_back(own != nullptr ? own->name : *name);
     }
 }
 

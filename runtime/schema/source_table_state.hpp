@@ -24,6 +24,7 @@ public:
         TypeSource source = TypeSource::Definition;
         bool is_left_out = false;        ///< No definition has it and no target takes it, so it fails no change.
         const WireType* wire = nullptr;  ///< The last one seen.
+        bool is_assumed = false;  ///< Only the target has told of it, and the source may spell it in another case.
     };
 
     /// `identity` has the name, rule and slot. `target` is what the rule's target had at the start. `renamed` has
@@ -76,6 +77,7 @@ private:
     void append(SourceTable& next, const RawField& field, Dialect dialect);
     void widen(Column& column, ColumnFacts& facts, const RawField& field);
     void append_rest_of_target(SourceTable& next);
+    void confirm_assumed(SourceTable& next, const RawChange& change);
     /// Gives a column its present name and its former ones.
     void rename(Column& column) const;
     void publish(SourceTable next);

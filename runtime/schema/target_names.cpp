@@ -7,16 +7,12 @@
 #include "config/table_names.hpp"
 
 namespace rh {
-namespace {
 
-/// Such a rule says by itself that its table has more than one source.
 bool is_made_to_merge(const TableRule& rule) {
     const auto is_constant = [](const ColumnRule& column) { return column.kind == ColumnRule::Kind::Constant; };
     return (rule.mapping != MappingKind::Standard && rule.mapping != MappingKind::Adaptive) ||
            std::any_of(rule.columns.begin(), rule.columns.end(), is_constant);
 }
-
-}  // namespace
 
 const Table* TargetCatalog::find(const std::string& name) const {
     auto found = tables.find(name);

@@ -30,6 +30,9 @@ struct TargetCatalog {
 /// For each of a pipeline's targets.
 using TargetTables = std::vector<TargetCatalog>;
 
+/// Such a rule says by itself that its table has more than one source.
+bool is_made_to_merge(const TableRule& rule);
+
 /// Why two source tables cannot both go where their rules send them: the target would take them for one, and the
 /// configuration does not say that they are to be merged.
 std::optional<Failure> clash_between(const PipelineConfig& pipeline, const SourceTable& first,

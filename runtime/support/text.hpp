@@ -7,6 +7,7 @@
 namespace rh {
 
 std::string lower(std::string_view text);
+std::string upper(std::string_view text);
 std::string_view trim(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 std::string join(std::span<const std::string> parts, std::string_view separator = ", ");

@@ -1,6 +1,6 @@
 if(ROWHOOK_WITH_POSTGRES)
     rowhook_test_exit(names_target_type libraries/target_type.cpp)
-    rowhook_test(names LINK rowhook_servers NEEDS rowhook names_target_type)
+    rowhook_test(names LINK rowhook_servers NEEDS rowhook rowhook_exits names_target_type)
     target_sources(test_names PRIVATE ../sources/postgres/link.cpp)
     target_include_directories(test_names PRIVATE ../sources/postgres)
 endif()

@@ -8,9 +8,12 @@
 
 #include "config/table_names.hpp"
 #include "load/clearing.hpp"
+#include "ports/source_driver.hpp"
+#include "schema/target_names.hpp"
 #include "state/bookmarks.hpp"
 #include "state/own_table.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace rh {
 namespace {
@@ -32,6 +35,7 @@ void PlacementGuard::check(const SourceTable& source) {
                    "rename that table and set `target` to its new name to go on merging there, or drop it");
     }
     check_routes(source);
+    if (!has_fixed_target(rule)) check_spelling(source);
     if (!can_keep_schema(rule, source, target_.namespaces())) return;
 
     std::optional<bool> has_kept = placements().has_kept_schema(source);
@@ -63,6 +67,51 @@ void PlacementGuard::check_routes(const SourceTable& source) const {
                 other.place,
                 fmt::format("the route {} is also another route, a target table, or one of the runtime's own", route),
                 "give the route a table of its own");
+        }
+    }
+}
+
+void PlacementGuard::check_spelling(const SourceTable& source) {
+    const TableRule& rule = pipeline_.tables[source.rule];
+    const Namespaces& names = target_.namespaces();
+    const std::string name = target_name(rule, source);
+    const std::string own = source.qualified_name();
+    const auto entry_with = [&](const std::string& target) {
+        return fmt::format("give {} an entry with `target: {}`", own, target);
+    };
+    if (const std::vector<std::string> others = names.other_spellings(name); others.size() > 1) {
+        fail_usage(rule.place, fmt::format("{} could go into any of the target's tables {}", own, join(others)),
+                   entry_with(others.front()) + ", or with the one that is meant");
+    }
+
+    if (!records_) records_ = state::ColumnTable(target_, pipeline_.name).load_all();
+    const std::string identity = names.identity(name);
+    const auto is_chosen_by_name = [&](const std::string& table) {
+        return std::ranges::any_of(pipeline_.tables, [&](const TableRule& other) {
+            return other.into == rule.into && has_fixed_target(other) && names.identity(other.target) == table;
+        });
+    };
+    const auto is_its_own = [&](const state::TableRecord& record) { return may_be_one_table(record.source, own); };
+    const auto is_at_home = [&](const state::TableRecord& record) {
+        return record.target == identity && is_its_own(record);
+    };
+    if (std::ranges::any_of(*records_, is_at_home)) return;
+    for (const state::TableRecord& record : *records_) {
+        if (record.source.empty() || !equal_ignoring_case(record.target, identity) || is_chosen_by_name(record.target))
+            continue;
+        if (record.target != identity && is_its_own(record) && names.has_spelling(record.target)) {
+            fail_usage(
+                rule.place,
+                fmt::format("this subscription has been writing {} into {}, and would now start a second copy in {}",
+                            own, record.target, name),
+                fmt::format("{} to keep it there, or `target: {}` to move it", entry_with(record.target), name));
+        }
+        // A source that can load shows all of its tables at once, so a clash between them has been found already.
+        const bool is_a_twin = !is_its_own(record) && may_be_one_table(lower(record.source), lower(own));
+        if (record.target == identity && is_a_twin && !is_made_to_merge(rule) && !source_traits(pipeline_).can_load) {
+            fail_usage(
+                rule.place, fmt::format("{} and {} would share one target table, {}", record.source, own, name),
+                fmt::format("list one of them with a `target` of its own, or {} to merge them", entry_with(name)));
         }
     }
 }

@@ -11,6 +11,7 @@
 #include "state/columns.hpp"
 #include "state/own_table.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace rh {
 
@@ -35,7 +36,7 @@ std::map<std::string, Table> tables_that_give_types(const PipelineConfig& pipeli
     for (const TableRule& rule : pipeline.tables) {
         if (rule.into != target_index) continue;
         Table source = named_by(rule);
-        source.keeps_schema = keeps_schema(rule, source, has_schemas(pipeline), connection.namespaces());
+        place_in_target(rule, source, has_schemas(pipeline), connection.namespaces());
         if (has_fixed_target(rule) || !is_glob(rule.source)) {
             names.insert(target_name(rule, source));
         } else {
@@ -43,10 +44,12 @@ std::map<std::string, Table> tables_that_give_types(const PipelineConfig& pipeli
         }
     }
     std::map<std::string, Table> tables;
-    // A rule with a bare name can turn out to mean a table of any schema.
+    // A rule with a bare name can turn out to mean a table of any schema, in any case.
+    std::set<std::string> in_lower_case;
+    for (const std::string& name : names) in_lower_case.insert(lower(name));
     const auto is_wanted = [&](const std::string& name) {
         return !state::is_own_table(name) &&
-               (takes_any || names.contains(name) || names.contains(split_name(name).name));
+               (takes_any || names.contains(name) || in_lower_case.contains(lower(split_name(name).name)));
     };
     for (Table& table : connection.tables_where(is_wanted))
         tables.try_emplace(std::string(table.name), std::move(table));

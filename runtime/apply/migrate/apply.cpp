@@ -74,7 +74,15 @@ void move_records(const TableDecision& decision, const std::string& subscription
         for (const std::string& route : decision.rule.routes) records.rename_column(route, from, to);
     };
     for (const SchemaChange& change : decision.notices) {
-        if (change.kind == SchemaChange::Kind::ColumnRenamed) rename(change.former, change.name);
+        if (change.kind != SchemaChange::Kind::ColumnRenamed) continue;
+        // The target can have the column in another case.
+        const auto step = std::ranges::find_if(decision.steps, [&](const Alteration& each) {
+            return each.kind == Alteration::Kind::RenameColumn &&
+                   equal_ignoring_case(each.column.name, change.former) && equal_ignoring_case(each.to, change.name);
+        });
+        const bool is_made = step != decision.steps.end();
+        rename(is_made ? step->column.name : change.former,
+               is_made ? step->to : folded(change.name, decision.rule.name_case));
     }
     for (const Alteration& step : decision.steps) {
         if (step.kind == Alteration::Kind::DropColumn) rename(step.column.name, std::nullopt);

@@ -24,12 +24,9 @@ RunningComparison::RunningComparison(Runtime& runtime, const PipelineConfig& pip
 
 bool RunningComparison::is_chosen(const TableRule& rule, const Table& table) const {
     return std::ranges::any_of(tables_, [&](const TableIdentity& chosen) {
-        const auto goes_there = [&](bool keeps_schema) {
-            return chosen.target ==
-                   target_name(rule, {.schema = table.schema, .name = table.name, .keeps_schema = keeps_schema});
-        };
         return chosen.schema == table.schema && chosen.name == table.name &&
-               chosen.into == pipeline_.targets[rule.into].name && (goes_there(false) || goes_there(true));
+               chosen.into == pipeline_.targets[rule.into].name &&
+               may_have_placed(rule, {table.schema, table.name}, chosen.target);
     });
 }
 

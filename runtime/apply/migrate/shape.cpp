@@ -8,6 +8,7 @@
 #include "config/history.hpp"
 #include "config/policy.hpp"
 #include "load/clearing.hpp"
+#include "mapping/names/spelling.hpp"
 #include "mapping/target_mapping.hpp"
 #include "support/text.hpp"
 
@@ -17,26 +18,42 @@ namespace {
 using Step = Alteration::Kind;
 using Notice = SchemaChange::Kind;
 
+/// The name under which the target's table has a source column, or would get it. A column of the target is left to the
+/// source column that has just its name.
+std::string spelt_as(const TableDecision& decision, const std::optional<TableFacts>& facts, const std::string& name) {
+    if (!facts) return name;
+    const std::string found = spelling_in(facts->table, name, decision.rule);
+    const auto owns_it = [&](const ColumnIdentity& column) {
+        return column.name == found && !column.column().is_called(name);
+    };
+    return decision.rule.name_case == NameCase::Keep && std::ranges::any_of(decision.after.columns, owns_it) ? name
+                                                                                                             : found;
+}
+
 /// What a rule makes of one source column.
-std::vector<Column> target_columns(TableRule rule, const ColumnIdentity& source) {
+std::vector<Column> target_columns(const TableDecision& decision, const std::optional<TableFacts>& facts,
+                                   const ColumnIdentity& source) {
+    TableRule rule = decision.rule;
     rule.sums.clear();
     rule.schema.emplace();
     std::vector<Column> columns;
     for (PlannedColumn& planned : plan_target(rule, {.columns = {source.column()}}).columns) {
-        if (planned.from == PlannedColumn::From::Source) columns.push_back(std::move(planned.column));
+        if (planned.from != PlannedColumn::From::Source) continue;
+        respell(planned.column, spelt_as(decision, facts, planned.column.name));
+        columns.push_back(std::move(planned.column));
     }
     return columns;
 }
 
 /// The target's names for a source's key, with `table` telling what its columns are called now.
-std::vector<std::string> target_key(const TableRule& rule, const TableIdentity& table,
-                                    const std::vector<std::string>& key) {
+std::vector<std::string> target_key(const TableDecision& decision, const std::optional<TableFacts>& facts,
+                                    const TableIdentity& table, const std::vector<std::string>& key) {
     std::vector<std::string> names;
     for (const std::string& name : key) {
         const auto is_it = [&](const ColumnIdentity& column) { return column.column().is_called(name); };
         const auto column = std::ranges::find_if(table.columns, is_it);
         const std::vector<Column> mapped =
-            column != table.columns.end() ? target_columns(rule, *column) : std::vector<Column>();
+            column != table.columns.end() ? target_columns(decision, facts, *column) : std::vector<Column>();
         if (mapped.empty()) return {};
         names.push_back(mapped.front().name);
     }
@@ -164,8 +181,11 @@ private:
             decision_.notices.push_back({Notice::ColumnRetyped, after.name});
             widen(after, before);
         }
-        for (const Column& column : target_columns(rule_, after)) {
-            if (before.name != after.name && column.name == after.name) rename_column(before.name, after.name);
+        for (const Column& column : target_columns(decision_, facts_, after)) {
+            if (before.name != after.name && column.is_called(after.name)) {
+                const std::string from = name_in_target(before.name);
+                rename_column(from, column.name == from ? folded(after.name, rule_.name_case) : column.name);
+            }
             const Column present{present_name_of(column, before), column.type};
             if (before.is_required && !after.is_required)
                 take({.kind = Step::AllowNull, .column = present}, fmt::format("now takes NULL in {}", after.name));
@@ -174,7 +194,12 @@ private:
     }
 
     [[nodiscard]] std::string present_name_of(const Column& column, const ColumnIdentity& before) const {
-        return column.is_called(before.name) && in_target(before.name) != nullptr ? before.name : column.name;
+        const std::string former = name_in_target(before.name);
+        return column.is_called(before.name) && in_target(former) != nullptr ? former : column.name;
+    }
+
+    [[nodiscard]] std::string name_in_target(const std::string& source_name) const {
+        return spelt_as(decision_, facts_, folded(source_name, rule_.name_case));
     }
 
     void rename_column(const std::string& from, const std::string& to) {
@@ -216,7 +241,7 @@ private:
 
     /// A value that is too large for its column fails by itself. One of another kind could be converted.
     void widen(const ColumnIdentity& after, const std::optional<ColumnIdentity>& before) {
-        for (Column column : target_columns(rule_, after)) {
+        for (Column column : target_columns(decision_, facts_, after)) {
             if (before) column.name = present_name_of(column, *before);
             const Column* const present = in_target(column.name);
             if (present == nullptr || std::ranges::count(decision_.widened, column.name, &Column::name) > 0) continue;
@@ -240,7 +265,7 @@ private:
     void drop_column(const ColumnIdentity& column) {
         decision_.notices.push_back({Notice::ColumnDropped, column.name});
         const std::string event = "has lost its column " + column.name;
-        for (const Column& mapped : target_columns(rule_, column)) {
+        for (const Column& mapped : target_columns(decision_, facts_, column)) {
             if (in_target(mapped.name) == nullptr || std::ranges::count(facts_->table.key, mapped.name) > 0) continue;
             if (may_drop(decision_) && !mentions(rule_, column.name)) {
                 take({.kind = Step::DropColumn, .column = {mapped.name}}, event);
@@ -277,7 +302,7 @@ private:
     void add_column(ColumnIdentity& column) {
         using State = ColumnIdentity::State;
         const bool was_waiting = std::exchange(column.state, State::Added) == State::Waiting;
-        const std::vector<Column> mapped = target_columns(rule_, column);
+        const std::vector<Column> mapped = target_columns(decision_, facts_, column);
         for (const Column& each : mapped) {
             const bool is_ignored = rule_.new_columns == NewColumns::Ignore;
             if (is_ignored && (in_target(each.name) == nullptr || awaits_word(rule_, column.name))) continue;
@@ -331,8 +356,9 @@ private:
         }
         const bool has_old_key =
             facts_ && !rule_.key &&
-            std::ranges::is_permutation(present, target_key(rule_, decision_.after, decision_.before.key)) &&
-            !std::ranges::is_permutation(present, target_key(rule_, decision_.after, decision_.after.key));
+            std::ranges::is_permutation(present,
+                                        target_key(decision_, facts_, decision_.after, decision_.before.key)) &&
+            !std::ranges::is_permutation(present, target_key(decision_, facts_, decision_.after, decision_.after.key));
         if (!has_old_key) return decision_.suspect(Doubt::Strong, event);
         if (decision_.sharing != Sharing::Alone || keeps_past_rows(rule_) || decision_.after.has_archive ||
             decision_.table.load == ReviewedTable::Load::None) {
@@ -425,7 +451,7 @@ bool decide_late_steps(TableDecision& decision) {
         if (!column.was_made_required || !decision.rule.exits.empty() || keeps_past_rows(decision.rule) ||
             table.has_archive)
             continue;
-        for (const Column& mapped : target_columns(decision.rule, column))
+        for (const Column& mapped : target_columns(decision, decision.target.describe(table.target), column))
             decision.steps.push_back({.kind = Step::RequireValue, .table = table.target, .column = {mapped.name}});
     }
     return false;
@@ -436,11 +462,12 @@ void decide_steps_of_reload(TableDecision& decision) {
     decision.steps.clear();
     if (!std::exchange(table.replaces_key, false) || !decision.target.has_table(table.target)) return;
     decision.clears = true;
+    const std::optional<TableFacts> facts = decision.target.describe(table.target);
     decision.steps.push_back(
-        {.kind = Step::SetKey, .table = table.target, .key = target_key(decision.rule, table, table.key)});
+        {.kind = Step::SetKey, .table = table.target, .key = target_key(decision, facts, table, table.key)});
     for (const ColumnIdentity& column : table.columns) {
         if (column.is_live() || column.name.empty() || !may_drop(decision)) continue;
-        for (const Column& mapped : target_columns(decision.rule, column))
+        for (const Column& mapped : target_columns(decision, facts, column))
             decision.steps.push_back({.kind = Step::DropColumn, .table = table.target, .column = {mapped.name}});
     }
 }

@@ -16,11 +16,10 @@ bool follows_a_filler(const TableRule& rule, const ExitConfig& mask) {
     });
 }
 
-void add_masks(const TableRule& rule, const Table& final, const TargetTraits& traits, bool knows_types,
-               std::vector<Handling>& handlings) {
+void add_masks(const TableRule& rule, const Table& final, bool knows_types, std::vector<Handling>& handlings) {
     for (const MaskedColumn& masked : masked_columns(rule)) {
         std::optional<std::size_t> index = final.find(masked.name);
-        if (!index) index = find_as_target_does(final, masked.name, traits);
+        if (!index) index = find_as_target_does(final, masked.name, {.column_names_ignore_case = true});
         const std::string& name = index ? final.columns[*index].name : masked.name;
         auto found = std::ranges::find(handlings, name, &Handling::name);
         if (found == handlings.end()) found = handlings.insert(found, {name});
@@ -47,7 +46,7 @@ std::vector<Handling> handlings_of(const TableRule& rule, const Table& source, c
         handlings.push_back({shape.final.columns[index].name, Treatment::Clear, planned.source});
         is_copied[planned.source] = true;
     }
-    add_masks(rule, shape.final, {.column_names_ignore_case = true}, true, handlings);
+    add_masks(rule, shape.final, true, handlings);
     for (const auto& [index, planned] : shape.fills) {
         if (planned.from == PlannedColumn::From::Source) continue;
         const auto found = std::ranges::find(handlings, shape.final.columns[index].name, &Handling::name);
@@ -69,7 +68,7 @@ std::vector<Handling> handlings_of(const TableRule& rule, const Table& source, c
 std::vector<Handling> handlings_of(const TableRule& rule, const Table& in_target, const TargetTraits& traits) {
     std::vector<Handling> handlings;
     for (const Column& column : in_target.columns) handlings.push_back({column.name, Treatment::Clear});
-    add_masks(rule, in_target, traits, traits.enforces_types, handlings);
+    add_masks(rule, in_target, traits.enforces_types, handlings);
     for (const std::string& name : rule.exclude) {
         const std::optional<std::size_t> index = find_as_target_does(in_target, name, traits);
         if (!index) {

@@ -35,7 +35,7 @@ std::vector<LookedUpColumn> columns_filled_from(const LookedUpColumn& origin, co
         for (const ExitConfig& exit : rule.exits) {
             if (exit.stock != "lookup") continue;
             Table source = named_by(rule);
-            source.keeps_schema = keeps_schema(rule, source, has_schemas(pipeline), names);
+            place_in_target(rule, source, has_schemas(pipeline), names);
             for (const std::string& column : fills_of(exit, origin, names)) {
                 filled.push_back({target_name(rule, source), column});
                 for (const std::string& route : rule.routes) filled.push_back({route, column});

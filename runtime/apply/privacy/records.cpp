@@ -64,7 +64,7 @@ std::vector<Destination> destinations_in(const PipelineConfig& pipeline, std::si
     for (const TableRule& rule : pipeline.tables) {
         if (rule.into != into || is_glob(rule.source)) continue;
         Table source = named_by(rule);
-        source.keeps_schema = keeps_schema(rule, source, has_schemas(pipeline), target.namespaces);
+        place_in_target(rule, source, has_schemas(pipeline), target.namespaces);
         TableRecord blank = blank_record(pipeline, rule, source, target.namespaces);
         const auto table = tables.find(blank.target);
         taken.insert(blank.target);

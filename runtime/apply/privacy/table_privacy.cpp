@@ -98,11 +98,12 @@ void TablePrivacy::adopt(const TableRecord* stored) {
 }
 
 const ColumnRecord* TablePrivacy::row_of(const Handling& handling, const TableRecord& record) const {
-    const bool ignores_case = target_.traits().column_names_ignore_case;
+    // An excluded column has the source's spelling, and was written under the target's.
+    const bool ignores_case = target_.traits().column_names_ignore_case || handling.treatment == Treatment::Excluded;
     const auto called = [&](const std::string& name) {
-        const auto found = std::ranges::find_if(record.columns, [&](const ColumnRecord& row) {
-            return row.name == name || (ignores_case && equal_ignoring_case(row.name, name));
-        });
+        const auto is_alike = [&](const ColumnRecord& row) { return equal_ignoring_case(row.name, name); };
+        auto found = std::ranges::find(record.columns, name, &ColumnRecord::name);
+        if (found == record.columns.end() && ignores_case) found = std::ranges::find_if(record.columns, is_alike);
         return found == record.columns.end() ? nullptr : &*found;
     };
     const ColumnRecord* row = called(handling.name);
@@ -251,7 +252,8 @@ bool TablePrivacy::is_outdated(const Handling& handling) const {
 }
 
 bool TablePrivacy::has_old_values(const Table& table, const Handling& handling, bool counts_nulls) const {
-    const std::optional<std::size_t> index = find_as_target_does(table, handling.name, target_.traits());
+    std::optional<std::size_t> index = table.find(handling.name);
+    if (!index) index = find_as_target_does(table, handling.name, {.column_names_ignore_case = true});
     if (!index || !has_rows(target_, table)) return false;
     if (counts_nulls) return true;
     const std::unique_ptr<TargetTable> rows =

@@ -36,7 +36,9 @@ void follow_renamed_table(TargetTransaction& target, const Table& wanted, const 
     if (plan.former_targets.empty() || !wanted.name.starts_with(own) || target.connection().describe(wanted.name))
         return;
     for (auto former = plan.former_targets.rbegin(); former != plan.former_targets.rend(); ++former) {
-        const std::string name = *former + wanted.name.substr(own.size());
+        std::string name = *former + wanted.name.substr(own.size());
+        if (const auto others = target.connection().namespaces().other_spellings(name); others.size() == 1)
+            name = others.front();
         if (!target.connection().describe(name)) continue;
         target.prepare_for_ddl();
         target.connection().alter({.kind = Alteration::Kind::RenameTable,

@@ -53,7 +53,7 @@ ReactionComparison::ReactionComparison(const PipelineConfig& pipeline, const std
     for (std::size_t index = 0; index < pipeline.tables.size(); ++index) {
         const TableRule& rule = pipeline.tables[index];
         Table source = named_by(rule);
-        source.keeps_schema = keeps_schema(rule, source, has_schemas(pipeline), targets[rule.into]->namespaces());
+        place_in_target(rule, source, has_schemas(pipeline), targets[rule.into]->namespaces());
         const std::string target = target_name(rule, source);
         if (is_glob(rule.source) && is_glob(target)) {
             add_matching_sequences(rule);

@@ -72,6 +72,7 @@ TableRule read_table_rule(Reader& reader, const Node& node, const PipelineConfig
         for (const TargetConfig& target : pipeline.targets) names.emplace_back(target.name);
         table.into = reader.choice(*into, names).value_or(0);
     }
+    if (!pipeline.targets.empty()) table.name_case = pipeline.targets[table.into].name_case;
     section.finish();
     return table;
 }

@@ -74,6 +74,7 @@ TargetConfig read_target(Reader& reader, const Node& node) {
     section.read("scope", target.scope);
     section.read_switch("on_failure", "rollback", "commit", target.commit_on_failure);
     section.read("lock_timeout", target.lock_timeout);
+    section.read("name_case", target.name_case);
     section.read("triggers", target.triggers);
     section.finish();
     return target;

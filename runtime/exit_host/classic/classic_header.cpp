@@ -16,13 +16,6 @@ struct StructPair {
     Fingerprint print;
 };
 
-std::string upper(std::string text) {
-    for (char& c : text) {
-        if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
-    }
-    return text;
-}
-
 /// The distinct layouts of a configuration. The first of a table is named after it; the others add their exit's name
 /// where that narrows them, and else their target's.
 class Pairs {

@@ -139,12 +139,14 @@ void write_rule(YAML::Emitter& out, const Config& config, const PipelineConfig& 
             is_one_of(key.key, {"new_columns", "on_absent", "zero_dates", "nul_in_text", "retry", "error_unit"});
         if (is_handed_down && rule.find(key.key) == nullptr) write_key(key);
     }
+    // A case has no target that could tell it to keep its schema, or in which case to spell its name.
+    const bool names_target =
+        table.keeps_schema || !table.found_as.empty() || pipeline.tables[table.rule].name_case != NameCase::Keep;
     for (const Node& key : rule.items()) {
+        if (key.key == "target" && names_target) continue;
         if (!is_one_of(key.key, {"source", "except", "schema", "into", "refresh"})) write_key(key);
     }
-    // A case has no target that could tell it to keep its schema.
-    if (table.keeps_schema)
-        write_text(out << "target", escape_references(target_name(pipeline.tables[table.rule], table)));
+    if (names_target) write_text(out << "target", escape_references(target_name(pipeline.tables[table.rule], table)));
     if (const Node* maps = root.find("maps")) write_key(*maps);
 }
 

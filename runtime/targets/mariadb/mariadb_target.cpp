@@ -59,6 +59,7 @@ public:
             require_known_version();
             namespaces_ = {.ignores_case = connection_.run("SELECT @@lower_case_table_names").at(0).at(0) != "0",
                            .current = connection_.database()};
+            if (!namespaces_->ignores_case) read_spellings(connection_, *namespaces_);
         }
         return *namespaces_;
     }

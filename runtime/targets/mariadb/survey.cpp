@@ -70,6 +70,13 @@ TargetSurvey survey_of(Connection& connection, const std::set<std::string>& data
     return survey;
 }
 
+void read_spellings(Connection& connection, Namespaces& names) {
+    for (const auto& row :
+         connection.run("SELECT table_schema, table_name FROM information_schema.tables WHERE "
+                        "table_schema NOT IN ('information_schema', 'performance_schema', 'mysql', 'sys')"))
+        names.add_table(row[0], row[1], row[0] == connection.database());
+}
+
 std::vector<TableMark> read_marks(Connection& connection, const std::vector<std::string>& tables, bool ignores_case) {
     using Place = std::pair<std::string, std::string>;
     const auto place = [&](const std::string& database, const std::string& table) {

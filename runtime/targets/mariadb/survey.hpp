@@ -12,6 +12,9 @@ namespace rh::mariadb {
 /// Of `databases`, with the foreign keys that lead into them. A table is `database.name`.
 TargetSurvey survey_of(Connection& connection, const std::set<std::string>& databases);
 
+/// Adds the tables of all databases but the server's own.
+void read_spellings(Connection& connection, Namespaces& names);
+
 /// As `Target::marks_of`. The era is the second of the last CREATE or ALTER, since the catalog tells no more to a user
 /// with ordinary rights.
 std::vector<TableMark> read_marks(Connection& connection, const std::vector<std::string>& tables, bool ignores_case);

@@ -16,7 +16,10 @@ constexpr const char* namespaces_sql = R"(
     UNION ALL SELECT 's', nspname::text, '' FROM pg_namespace
     UNION ALL SELECT 't', nspname::text, relname::text FROM pg_namespace s JOIN pg_class c ON relnamespace = s.oid
     WHERE nspname = ANY ((current_schemas(false))[2:]) AND relkind IN ('r', 'p', 'f', 'v')
-      AND pg_table_is_visible(c.oid))";
+      AND pg_table_is_visible(c.oid)
+    UNION ALL SELECT CASE WHEN pg_table_is_visible(c.oid) THEN 'v' ELSE 'h' END, nspname::text, relname::text
+    FROM pg_namespace s JOIN pg_class c ON relnamespace = s.oid
+    WHERE relkind IN ('r', 'p', 'f', 'v') AND nspname !~ '^pg_' AND nspname <> 'information_schema')";
 
 constexpr const char* tables_sql = R"(
     SELECT c.oid, nspname, relname, pg_table_is_visible(c.oid) FROM pg_class c JOIN pg_namespace s ON s.oid = relnamespace
@@ -80,6 +83,7 @@ Namespaces read_namespaces(Session& session) {
         const std::string detail(found.text(row, 2));
         if (kind == "s") names.schemas.insert(schema);
         if (kind == "t") names.on_path.insert(name_in_schema(schema, detail));
+        if (kind == "v" || kind == "h") names.add_table(schema, detail, kind == "v");
         if (kind == "c") names.may_create_schema = false;
         if (kind != "d") continue;
         names.current = schema;

@@ -92,13 +92,9 @@ private:
 
     /// Whether the sync's rule would have put the table where it is, under its old name.
     [[nodiscard]] bool is_heir(const TableSync& sync, const TableIdentity& stored) const {
-        const auto puts_it_there = [&](bool keeps_schema) {
-            const Table table{.schema = stored.schema, .name = stored.name, .keeps_schema = keeps_schema};
-            return target_name(pipeline_.tables[sync.rule], table) == stored.target;
-        };
         if (sync.table == TableName{stored.schema, stored.name}) return sync.part == stored.part;
         return !claimed_.contains(&sync) && pipeline_.targets[sync.into].name == stored.into &&
-               (puts_it_there(false) || puts_it_there(true));
+               may_have_placed(pipeline_.tables[sync.rule], {stored.schema, stored.name}, stored.target);
     }
 
     void follow(const TableIdentity& stored, TableRouting& former, TableRouting& routing) {
