@@ -65,7 +65,8 @@ constexpr const char* constraints_sql = R"(
 constexpr const char* defaults_sql = R"(
     SELECT attname, coalesce(pg_get_expr(adbin, adrelid), typdefault) LIKE '%nextval(%'
     FROM pg_attribute JOIN pg_type y ON y.oid = atttypid LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
-    WHERE attrelid = to_regclass($1) AND attnum > 0 AND attgenerated = '' AND (atthasdef OR typdefault IS NOT NULL))";
+    WHERE attrelid = to_regclass($1) AND attnum > 0 AND attgenerated = '' AND (atthasdef OR typdefault IS NOT NULL)
+    ORDER BY attnum)";
 
 // pg_depend would not tell the columns of an index's expressions from those of its predicate.
 constexpr const char* unique_indexes_sql = R"(
