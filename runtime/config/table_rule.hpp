@@ -118,6 +118,7 @@ struct TableRule {
     OnAbsent on_absent = OnAbsent::Fail;
     bool zero_dates_to_null = false;  ///< `zero_dates: null`; the default is `keep`.
     bool strip_nul = false;           ///< `nul_in_text: strip`; the default is `keep`.
+    std::vector<std::string> round;   ///< Columns, by their name on either side, whose values may be rounded.
     std::optional<RefreshConfig> refresh;
     std::optional<Existing> existing;  ///< Nothing where the source's setting holds.
     OnError on_error = OnError::Stop;

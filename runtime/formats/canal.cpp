@@ -10,39 +10,18 @@ namespace {
 
 using Form = WireType::Form;
 
-/// The labels of `enum('a','it''s')`.
-std::vector<std::string> labels_of(std::string_view spelling) {
-    std::vector<std::string> labels;
-    char quote = 0;
-    for (std::size_t i = 0; i < spelling.size(); ++i) {
-        const char c = spelling[i];
-        const bool has_next = i + 1 < spelling.size();
-        if (quote == 0) {
-            if (c != '\'' && c != '"') continue;
-            quote = c;
-            labels.emplace_back();
-        } else if (has_next && (c == '\\' || (c == quote && spelling[i + 1] == quote))) {
-            labels.back() += spelling[++i];
-        } else if (c == quote) {
-            quote = 0;
-        } else {
-            labels.back() += c;
-        }
-    }
-    return labels;
-}
-
 WireType bit_type(std::string_view spelling) {
     int width = 1;
     std::from_chars(spelling.data() + (spelling.find('(') + 1), spelling.data() + spelling.size(), width);
     if (width <= 1) return {{TypeKind::Boolean}};
-    return {{.kind = TypeKind::Other, .spelling = "varbit"}, Form::BitNumber, std::min(width, 64)};
+    return {other_type("varbit"), Form::BitNumber, std::min(width, 64)};
 }
 
 /// Several names mean more in MySQL than in standard SQL.
 WireType mysql_type(std::string_view spelling) {
     const std::string name = lower(spelling.substr(0, spelling.find_first_of("( ")));
-    if (name == "enum" || name == "set") return {{}, name == "enum" ? Form::Enum : Form::Set, 0, labels_of(spelling)};
+    if (name == "enum" || name == "set")
+        return {{}, name == "enum" ? Form::Enum : Form::Set, 0, other_type(spelling).labels};
     if (name == "bit") return bit_type(spelling);
     if (name == "real") return {{TypeKind::Double}};
     if (name == "bool" || name == "boolean") return {{TypeKind::SmallInt}};

@@ -111,7 +111,7 @@ void refuse_line(const Json& root, const Origin& origin, const RecordKeeper& kee
 std::vector<RawField> fields_of(const Json& image, const Json& columns, WireTypes& types, Arena& arena) {
     std::vector<RawField> fields;
     for (const Json& column : columns) {
-        const WireType* wire = types.intern({parse_type(column.text).value_or(Type{})});
+        const WireType* wire = types.intern({parse_standard_type(column.text).value_or(Type{})});
         fields.push_back(given_field(column.key, value_of(image[column.key], arena), wire));
     }
     if (columns.exists()) return fields;

@@ -7,13 +7,9 @@ namespace rh {
 namespace {
 
 WireType postgres_type(std::string_view spelling) {
-    // The quoted "char" is a type of one byte; a user's type can share its name with one of another database.
+    // The quoted "char" is a type of one byte.
     if (spelling == "\"char\"" || spelling == "name") return {};
-    const Type other{.kind = TypeKind::Other, .spelling = std::string(spelling)};
-    for (const std::string_view name : {"year", "number", "fixed", "string", "bytes", "blob", "datetime"}) {
-        if (spelling == name) return {other};
-    }
-    return {parse_type(spelling).value_or(other)};
+    return {parse_standard_type(spelling).value_or(other_type(spelling))};
 }
 
 /// 0 for anything but `16/B374D848`.

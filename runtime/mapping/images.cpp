@@ -73,7 +73,8 @@ ImageMapper::ImageMapper(const TableRule& rule, const Table& source, const Targe
         }
         if (planned.from != PlannedColumn::From::Source) continue;
         copies_.push_back({to, planned.source});
-        if (column.type != source.columns[planned.source].type) conversions_.push_back(to);
+        if (const Type& sent = source.columns[planned.source].type; sent != column.type)
+            conversions_.push_back({copies_.back(), Converter(sent, column)});
         // A group of `summarize` is not the source's key, so the after image does not tell where a row was.
         const bool finds_row = rule.mapping != MappingKind::Summarize && std::count(key_.begin(), key_.end(), to) > 0;
         if (finds_row) key_copies_.push_back(copies_.back());
@@ -106,14 +107,24 @@ void ImageMapper::map_image(const Change& change, Row source, bool is_old, Mutab
     if (!conversions_.empty()) convert_what_fits(row, arena);
 }
 
-void ImageMapper::convert(MutableRow row, Arena& arena) const {
-    for (const std::size_t index : conversions_) row[index] = conform(row[index], final_.columns[index], arena);
+/// What still has the source's value did not fit, or was the same in both types. All else is of the target's type.
+void ImageMapper::convert_the_rest(const Change& change, MutableRow final, MutableRow old_final, Arena& arena) const {
+    const Row source = change.operation == Operation::Delete ? change.before : change.after;
+    for (const Conversion& conversion : conversions_) {
+        const Copy& copy = conversion.copy;
+        const Value sent = source.empty() ? Value() : source[copy.from];
+        if (final[copy.to] == sent) final[copy.to] = conversion.convert(sent, arena);
+        if (old_final.empty()) continue;
+        const Value old =
+            change.before.empty() || change.before[copy.from].is_absent() ? sent : change.before[copy.from];
+        if (old_final[copy.to] == old) old_final[copy.to] = conversion.convert(old, arena);
+    }
 }
 
 void ImageMapper::convert_what_fits(MutableRow row, Arena& arena) const {
-    for (const std::size_t index : conversions_) {
+    for (const Conversion& conversion : conversions_) {
         try {
-            row[index] = conform(row[index], final_.columns[index], arena);
+            row[conversion.copy.to] = conversion.convert(row[conversion.copy.to], arena);
         } catch (const Error&) {
             // `require_fit` throws it again if it still stands after the exits.
         }

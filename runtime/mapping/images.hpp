@@ -5,6 +5,7 @@
 
 #include "mapping/target_mapping.hpp"
 #include "model/change.hpp"
+#include "model/conversion/conversion.hpp"
 
 namespace rh {
 
@@ -26,8 +27,8 @@ public:
     /// Fills `final` and, for an update, `old_final`. A value that does not fit the target's type is left as it is,
     /// since an exit may yet replace it; `require_fit` refuses it.
     void map(const Change& change, MutableRow final, MutableRow old_final, Arena& arena) const;
-    void require_fit(MutableRow row, Arena& arena) const {
-        if (!conversions_.empty() && !row.empty()) convert(row, arena);
+    void require_fit(const Change& change, MutableRow final, MutableRow old_final, Arena& arena) const {
+        if (!conversions_.empty() && !final.empty()) convert_the_rest(change, final, old_final, arena);
     }
 
     /// Makes all absent but the constants and the journal columns.
@@ -46,8 +47,13 @@ private:
         JournalField field = JournalField::Timestamp;
     };
 
+    struct Conversion {
+        Copy copy;
+        Converter convert;
+    };
+
     void map_image(const Change& change, Row source, bool is_old, MutableRow row, Arena& arena) const;
-    void convert(MutableRow row, Arena& arena) const;
+    void convert_the_rest(const Change& change, MutableRow final, MutableRow old_final, Arena& arena) const;
     void convert_what_fits(MutableRow row, Arena& arena) const;
 
     const Table& final_;
@@ -56,7 +62,7 @@ private:
     std::vector<std::size_t> key_;
     std::vector<Copy> copies_;
     std::vector<Copy> key_copies_;
-    std::vector<std::size_t> conversions_;
+    std::vector<Conversion> conversions_;
     std::vector<Constant> constants_;
     std::vector<Journal> journals_;
 };

@@ -89,6 +89,9 @@ private:
 
     void place(const PlannedColumn& planned) {
         Column column = planned.column;
+        column.rounds = column.rounds || std::ranges::any_of(rule_.round, [&](const std::string& name) {
+                            return column.is_called(name);
+                        });
         if (const PlannedColumn* twin = fill_of(column.name)) {
             fail_usage(rule_.place,
                        fmt::format("the target takes {} and {} for one column", given_name(*twin), given_name(planned)),
@@ -98,17 +101,18 @@ private:
         if (const Column* present = in_target(column.name)) {
             const Type& type = present->type;
             const bool is_typeless = planned.from == From::Constant && column.type == Type{};
-            if (should_widen(type, planned, index.has_value())) {
+            if (!column.rounds && should_widen(type, planned, index.has_value())) {
                 column.type = widened(type, column.type);
                 shape_.widened.push_back(index.value_or(shape_.final.columns.size()));
             } else if (type.is_text() && has_mask_for_its_type(column)) {
                 column.type.length = traits_.enforces_types ? type.length : column.type.length;
-            } else if (traits_.enforces_types || is_typeless) {
+            } else if (takes_type_of(type, column.type) || is_typeless) {
                 column.type = type;
             }
             column.generated = present->generated;
             column.nullable = present->nullable && column.nullable;
         }
+        if (column.rounds && traits_.enforces_types) column.type = as_a_server_keeps(column.type);
         if (index) {
             shape_.final.columns[*index] = column;
         } else {
@@ -128,6 +132,15 @@ private:
         });
     }
 
+    /// Whether values are converted to the type of the target's column, or keep their source's.
+    [[nodiscard]] bool takes_type_of(const Type& present, const Type& sent) const {
+        // Nothing need be checked on the way from a boolean into one that also holds other numbers.
+        if (present.kind == TypeKind::Boolean && sent.family() == Family::Boolean) return false;
+        // Where types bind no values, a numeric column would still take bits for digits.
+        return traits_.enforces_types ||
+               (sent.family() == Family::Bits && (present.is_integer() || present.kind == TypeKind::Boolean));
+    }
+
     /// A stream that says only "string" or "bytes" is no reason to change a user's `varchar(60)` or `uuid`.
     [[nodiscard]] bool should_widen(const Type& present, const PlannedColumn& planned, bool was_seen) const {
         const Type& wanted = planned.column.type;
@@ -136,7 +149,7 @@ private:
         const bool is_bounded = wanted.length != Type::unset || wanted.precision != Type::unset;
         const bool same_kind = present.kind == wanted.kind || (present.is_text() && wanted.is_text());
         return (present.is_integer() && wanted.is_number()) || (present.is_float() && wanted.is_float()) ||
-               (is_bounded && same_kind) || (was_seen && present.is_number() && wanted.is_text());
+               (is_bounded && same_kind && !present.meaning) || (was_seen && present.is_number() && wanted.is_text());
     }
 
     /// The target's primary key where the mapping can fill it.

@@ -30,6 +30,7 @@ struct Column {
     bool undeclared = false;  ///< The stream brought it, and the rule's `schema` does not have it.
     /// What it was called before a migration that has been followed, oldest first. Rules and exits still find it so.
     std::vector<std::string> former_names;
+    bool rounds = false;  ///< The rule's `round` names it, so a value with too many digits is rounded and not refused.
 
     [[nodiscard]] bool is_called(std::string_view any_name) const;
     bool operator==(const Column&) const = default;
@@ -57,7 +58,7 @@ struct Table {
 };
 
 /// One version of a source table as one rule of `tables:` sees it. A version never changes, and a later one only
-/// appends columns or widens types, so a column keeps its index.
+/// appends columns or changes types, so a column keeps its index.
 struct SourceTable : Table {
     std::size_t rule = 0;  ///< Its index in `tables:`.
     std::size_t slot = 0;  ///< Numbers the pairs of rule and table from 0; the same in all versions.

@@ -207,6 +207,9 @@ struct TargetTraits {
     bool keeps_dead_rows = false;
     /// DDL commits the open transaction, and cannot be rolled back.
     bool ddl_commits = false;
+    bool has_arrays = false;
+    /// A decimal with no scale keeps the digits that it was given, so 1.0 and 1.00 stay apart.
+    bool keeps_scale = false;
 };
 
 /// Whether an `Alteration` has yet to be made.
@@ -302,6 +305,8 @@ public:
     /// What the open transaction deletes from now on is overwritten in the database's files, where that can be asked
     /// for.
     virtual void erase_deleted_rows() {}
+    /// Throws RHAGAIN where someone has altered the columns of a table since it was opened. A commit does so too.
+    virtual void require_same_types(const std::string& /*table*/) {}
 
     /// Statements for a person to run, as `check` suggests them. These change nothing.
     virtual std::string sql_to_widen(const std::string& table, const Column& column) = 0;

@@ -60,14 +60,17 @@ void each_field(const RawChange& change, Visit visit) {
 
 SourceTableState::SourceTableState(const TableRule& rule, SourceTable identity, const TargetCatalog& target,
                                    Table renamed)
-    : rule_(rule), target_(find_table(target, target_name(rule, identity))), renamed_(std::move(renamed)) {
+    : rule_(rule),
+      target_(find_table(target, target_name(rule, identity))),
+      target_has_arrays_(target.has_arrays),
+      renamed_(std::move(renamed)) {
     identity.former_names = renamed_.former_names;
     if (rule.schema) {
         identity.columns = rule.schema->columns;
         identity.key = rule.schema->key;
         for (Column& column : identity.columns) rename(column);
         for (std::string& name : identity.key) name = identity.columns[identity.find(name).value()].name;
-        facts_.resize(identity.columns.size());
+        for (Column& column : identity.columns) suit_to_target(column, facts_.emplace_back());
     }
     publish(std::move(identity));
 }
@@ -172,7 +175,9 @@ void SourceTableState::append(SourceTable& next, const RawField& field, Dialect 
     ColumnFacts added{TypeSource::Values, false, field.wire};
     const Column* in_target = target_column(field.name);
     if (field.wire) {
-        column.type = in_target && in_target->type.is_number() ? field.wire->type : first_type(field, dialect);
+        column.type = in_target && (in_target->type.is_number() || field.wire->meant || field.wire->element)
+                          ? field.wire->type_for(in_target->type)
+                          : first_type(field, dialect);
         added.source = TypeSource::Stream;
     } else if (in_target && is_known_type(in_target->type)) {
         column.type = in_target->type;
@@ -182,6 +187,7 @@ void SourceTableState::append(SourceTable& next, const RawField& field, Dialect 
     }
     const bool is_new = column.undeclared || (!in_target && (target_ || !table().columns.empty()));
     added.is_left_out = has(rule_.exclude, field.name) || (is_new && rule_.new_columns == NewColumns::Ignore);
+    suit_to_target(column, added);
     next.columns.push_back(std::move(column));
     facts_.push_back(added);
 }
@@ -189,12 +195,27 @@ void SourceTableState::append(SourceTable& next, const RawField& field, Dialect 
 void SourceTableState::widen(Column& column, ColumnFacts& known, const RawField& field) {
     if (known.source == TypeSource::Definition) return;
     if (field.wire) {
-        if (!holds(column.type, field.wire->type)) column.type = widened(column.type, field.wire->type);
+        const Column* const in_target = target_column(column.name);
+        const Type sent = in_target != nullptr ? field.wire->type_for(in_target->type) : field.wire->type;
+        // A type that holds both would lose what the values mean: `101` could be bits or digits.
+        const bool are_apart = column.type.meaning || sent.meaning ||
+                               (column.type.kind == TypeKind::Binary) != (sent.kind == TypeKind::Binary);
+        column.type = are_apart ? sent : widened(column.type, sent);
+        suit_to_target(column, known);
         known.source = TypeSource::Stream;
         known.wire = field.wire;
     } else if (const auto kind = evident_kind(field); kind && known.source == TypeSource::Values) {
         column.type = admitting(column.type, *kind);
     }
+}
+
+void SourceTableState::suit_to_target(Column& column, ColumnFacts& known) const {
+    const Column* const in_target = target_column(column.name);
+    column.rounds = has(rule_.round, column.name) || (in_target != nullptr && has(rule_.round, in_target->name));
+    if (column.type.family() != Family::Array) return;
+    known.is_for_array = in_target != nullptr
+                             ? in_target->type.family() == Family::Array
+                             : target_has_arrays_ && column.type.element.front().kind != TypeKind::Other;
 }
 
 /// A first change that shows only some columns must not hide the others from exits and from the check for absence.

@@ -24,7 +24,8 @@ public:
         TypeSource source = TypeSource::Definition;
         bool is_left_out = false;        ///< No definition has it and no target takes it, so it fails no change.
         const WireType* wire = nullptr;  ///< The last one seen.
-        bool is_assumed = false;  ///< Only the target has told of it, and the source may spell it in another case.
+        bool is_assumed = false;    ///< Only the target has told of it, and the source may spell it in another case.
+        bool is_for_array = false;  ///< Its column in the target is an array, or will be made one.
     };
 
     /// `identity` has the name, rule and slot. `target` is what the rule's target had at the start. `renamed` has
@@ -76,6 +77,8 @@ private:
     void require_types(const RawChange& change) const;
     void append(SourceTable& next, const RawField& field, Dialect dialect);
     void widen(Column& column, ColumnFacts& facts, const RawField& field);
+    /// Notes what the rule and the target's column mean for the reading of a column's values.
+    void suit_to_target(Column& column, ColumnFacts& facts) const;
     void append_rest_of_target(SourceTable& next);
     void confirm_assumed(SourceTable& next, const RawChange& change);
     /// Gives a column its present name and its former ones.
@@ -87,6 +90,7 @@ private:
 
     const TableRule& rule_;
     const Table* target_ = nullptr;
+    bool target_has_arrays_ = false;
     Table renamed_;
     std::deque<SourceTable> versions_;
     const SourceTable* current_ = nullptr;

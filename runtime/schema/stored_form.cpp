@@ -29,7 +29,10 @@ JsonObject stored::head(const Change& change) {
 void stored::add_definition(JsonObject& out, std::span<const Column> columns, std::span<const std::string> key,
                             bool has_placeholder) {
     JsonObject types;
-    for (const Column& column : columns) types.add(column.name, to_string(column.type));
+    for (const Column& column : columns) {
+        const bool is_tinyint = column.type.kind == TypeKind::Boolean && column.type.family() == Family::Integer;
+        types.add(column.name, is_tinyint ? "smallint" : to_string(column.type));
+    }
     out.add("columns", types).add("key", key);
     if (has_placeholder) out.add("has_placeholder", true);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <exception>
 #include <string>
 #include <string_view>
@@ -55,6 +56,7 @@ struct Failure {
     std::string place;   ///< Such as `shop.yaml:12`. Empty for a row: the pipeline knows its place.
     std::string values;  ///< The offending values, shown only under `--log-values`.
     int driver_code = 0;
+    std::size_t parameter = 0;  ///< That of a statement which a server has refused, from 1; 0 where it has not said.
 };
 
 /// `place: CODE: cause; advice`, leaving out what is empty.

@@ -7,9 +7,14 @@ using namespace rh;
 
 namespace {
 
+void expect_read_back(const Type& type) {
+    const std::optional<Type> again = parse_standard_type(to_string(type));
+    EXPECT(again && to_string(*again) == to_string(type) && holds(*again, type));
+}
+
 std::optional<Type> read_type(std::string_view name) {
     std::optional<Type> type = parse_type(name);
-    if (type) EXPECT(parse_type(to_string(*type)) == type);
+    if (type) expect_read_back(*type);
     return type;
 }
 
@@ -26,7 +31,7 @@ FUZZ(input) {
     const std::optional<Type> b = read_type(fuzz::take_until(input, '\n'));
     if (!a || !b) return;
     const Type both = widened(*a, *b);
-    EXPECT(parse_type(to_string(both)) == both);
+    expect_read_back(both);
     EXPECT(widened(both, *a) == both && widened(both, *b) == both);
 
     Arena arena;

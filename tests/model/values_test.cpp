@@ -34,13 +34,27 @@ TEST_CASE("common spellings of types are read, and ours read back") {
                                     {"datetime", "timestamp"},
                                     {"varchar", "text"},
                                     {"bytea", "binary"},
+                                    {"RAW(16)", "binary(16)"},
+                                    {"IMAGE", "binary"},
+                                    {"CHAR(8) FOR BIT DATA", "binary(8)"},
+                                    {"BLOB(2G)", "binary"},
+                                    {"NUMBER(*,2)", "decimal(38,2)"},
+                                    {"VARCHAR2(20 CHAR)", "varchar(20)"},
+                                    {"BINARY_DOUBLE", "double"},
+                                    {"TIMESTAMP(9) WITH LOCAL TIME ZONE", "timestamptz(9)"},
+                                    {"SMALLDATETIME", "timestamp(0)"},
+                                    {"SMALLMONEY", "decimal(10,4)"},
+                                    {"NVARCHAR(MAX)", "text"},
+                                    {"DECFLOAT(34)", "decimal"},
+                                    {"VARGRAPHIC(9)", "varchar(9)"},
+                                    {"varchar(9) character set latin1", "varchar(9)"},
                                     {"jsonb", "jsonb"},
                                     {"integer[]", "integer[]"},
                                     {"varchar(5)[]", "varchar(5)[]"},
                                     {"enum('a','b')", "enum('a','b')"}};
     for (const auto& [written, ours] : cases) {
         CHECK(to_string(parse_type(written).value()) == ours);
-        CHECK(parse_type(ours) == parse_type(written));
+        CHECK(holds(parse_standard_type(ours).value(), parse_type(written).value()));
     }
     for (const char* wrong : {"", "decimal(2,x)", "decimal(12", "varchar(-1)", "timestamp(12)", "decimal(0)"}) {
         CHECK_FALSE(parse_type(wrong));

@@ -2,9 +2,48 @@
 
 #include <fmt/core.h>
 
+#include <optional>
+#include <utility>
+
 #include "mapping/plan.hpp"
+#include "model/conversion/conversion.hpp"
 
 namespace rh {
+namespace {
+
+/// Nothing where every value of `from` arrives as it is.
+std::optional<Failure> doubt_about(const Column& from, Column to, const TablePlan& plan, Target& target) {
+    const std::string& table = plan.shape.final.name;
+    const bool is_too_fine = target.traits().enforces_types && from.type.is_time() &&
+                             !holds(as_a_server_keeps(from.type), from.type) && from.type.precision != Type::unset;
+    if (is_too_fine) to.type = as_a_server_keeps(to.type);
+    const Conversion conversion = judge_conversion(from.type, to.type);
+    if (conversion == Conversion::Exact) return std::nullopt;
+    const std::string start = fmt::format("{}.{} is {}, and ", table, to.name, to_string(to.type));
+    if (conversion == Conversion::Refused) {
+        return Failure{
+            .cause =
+                start + fmt::format("the source's {} has no conversion into that, so any value but NULL is refused",
+                                    to_string(from.type)),
+            .advice =
+                "change the column's type, give the column another type in the table's `schema`, or set it in an exit"};
+    }
+    if (to.rounds) {
+        return Failure{.cause = start + fmt::format("a {} of the source is rounded to fit, as `round` allows",
+                                                    to_string(from.type))};
+    }
+    Failure doubt{.cause = start + fmt::format("not every {} of the source will fit", to_string(from.type))};
+    if (is_too_fine) {
+        doubt.advice = fmt::format("if such values occur, allow rounding with `round: [{}]`", to.name);
+    } else if (!plan.existing || to.type.meaning || holds(to.type, from.type)) {
+        doubt.advice = "each value is checked, and one that does not fit is refused";
+    } else {
+        doubt.advice = "if such values occur, widen it: " + target.sql_to_widen(table, {to.name, from.type});
+    }
+    return doubt;
+}
+
+}  // namespace
 
 void advise(const PipelineConfig& pipeline, const SourceTable& source, const TablePlan& plan, Target& target,
             Problems& problems) {
@@ -24,12 +63,9 @@ void advise(const PipelineConfig& pipeline, const SourceTable& source, const Tab
              "add one: " + target.sql_for_unique_index(final.name, final.key));
     }
     for (const ImageMapper::Copy& copy : plan.images->copies()) {
-        const Column& from = source.columns[copy.from];
-        const Column& to = final.columns[copy.to];
-        if (!plan.existing || holds(to.type, from.type) || rule.mapping == MappingKind::Summarize) continue;
-        warn(fmt::format("{}.{} is {}, and not every {} of the source will fit", final.name, to.name,
-                         to_string(to.type), to_string(from.type)),
-             "if such values occur, widen it: " + target.sql_to_widen(final.name, {to.name, from.type}));
+        if (rule.mapping == MappingKind::Summarize) break;
+        if (auto finding = doubt_about(source.columns[copy.from], final.columns[copy.to], plan, target))
+            warn(std::move(finding->cause), std::move(finding->advice));
     }
     const bool would_double =
         rule.mapping == MappingKind::Summarize || rule.mapping == MappingKind::Audit || final.key.empty();

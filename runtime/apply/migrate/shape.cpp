@@ -10,6 +10,7 @@
 #include "load/clearing.hpp"
 #include "mapping/names/spelling.hpp"
 #include "mapping/target_mapping.hpp"
+#include "model/conversion/conversion.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -248,7 +249,8 @@ private:
             const Type& had = present->type;
             if (before && had.kind == TypeKind::Other && had != column.type && leaves_own_type(*before, after)) {
                 column.type = {.kind = TypeKind::Text};
-            } else if (holds(had, column.type)) {
+            } else if (holds(had, column.type) || (had.kind == TypeKind::Other && had.family() != Family::Bits &&
+                                                   judge_conversion(column.type, had) != Conversion::Refused)) {
                 continue;
             }
             const std::string event = fmt::format("had its column {} changed to {}", after.name, after.type);

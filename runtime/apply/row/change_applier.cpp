@@ -179,6 +179,9 @@ std::optional<ChangeFailure> ChangeApplier::attempt(const Change& change, TableA
                                                     std::optional<Failure> first_try) {
     if (change.rejection != nullptr) {
         Failure failure = change.rejection->failure;
+        // A stream with no types is read in those of the target, which may have been widened since.
+        if (failure.code == code::data && table != nullptr)
+            table->target().connection().require_same_types(table->target_name());
         const Policy policy = policy_for(failure, pipeline_, table != nullptr ? &table->rule() : nullptr, nullptr);
         failure.place = place_of(change);
         return ChangeFailure{std::move(failure), last_action(policy)};
@@ -241,6 +244,9 @@ std::optional<Failure> ChangeApplier::apply_once(const Change& change, TableAppl
 ChangeFailure ChangeApplier::decide(const Change& change, Failure failure, const TableApplier* table) const {
     const std::optional<FailedExit> failed_exit = table->exits().failed_exit();
     if (!failed_exit && source_ != nullptr) source_->require_no_migration(&change, failure);
+    // The column may have been widened since the value was judged.
+    if (failure.code == code::data && failure.driver_code == 0 && !failed_exit)
+        targets_[table->rule().into]->connection().require_same_types(table->target_name());
     const OnError action = last_action(policy_for(failure, pipeline_, *table));
     failure.place = place_of(change, failed_exit);
     if (failed_exit) table->exits().count_failure(failed_exit->exit);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "apply/row/table_setup.hpp"
-#include "model/types/conform.hpp"
 
 namespace rh {
 
@@ -18,7 +17,8 @@ Route::Route(TargetTransaction& target, const PipelineConfig& pipeline, const So
     writer_.emplace(target, rule, plan, fastest.queues ? std::optional(fastest.mode) : std::nullopt, conflicts,
                     Sharing::Alone);
     for (std::size_t index = 0; index < columns.size(); ++index) {
-        if (columns[index].type != plan.shape.final.columns[index].type) conversions_.push_back(index);
+        const Column& its = plan.shape.final.columns[index];
+        if (columns[index].type != its.type) conversions_.emplace_back(index, Converter(columns[index].type, its));
     }
 }
 
@@ -27,7 +27,7 @@ MutableRow Route::fitted(MutableRow row, Arena& arena) const {
     if (row.empty() || (conversions_.empty() && row.size() == columns.size())) return row;
     const MutableRow own(arena.make_array<Value>(columns.size()), columns.size());
     std::ranges::copy(row, own.begin());
-    for (const std::size_t index : conversions_) own[index] = conform(row[index], columns[index], arena);
+    for (const auto& [index, convert] : conversions_) own[index] = convert(row[index], arena);
     return own;
 }
 

@@ -2,10 +2,12 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "apply/batch/batch_policy.hpp"
 #include "apply/row/table_writer.hpp"
+#include "model/conversion/conversion.hpp"
 
 namespace rh {
 
@@ -26,7 +28,7 @@ public:
 private:
     std::optional<TablePlan> plan_;
     std::optional<TableWriter> writer_;
-    std::vector<std::size_t> conversions_;
+    std::vector<std::pair<std::size_t, Converter>> conversions_;
 };
 
 }  // namespace rh

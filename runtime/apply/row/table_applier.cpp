@@ -179,8 +179,7 @@ Written TableApplier::write(const Change& change, std::size_t safe_level) {
         for (Route& route : routes_) route.writer().clear(change, *call_.arena);
         return writer_->clear(change, *call_.arena);
     }
-    images_->require_fit(call_.final, *call_.arena);
-    images_->require_fit(call_.old_final, *call_.arena);
+    images_->require_fit(change, call_.final, call_.old_final, *call_.arena);
     const WriteKind kind = call_.write_as == WriteKind::Mapped ? mapped_kind(rule_, change) : call_.write_as;
     const MutableRow finder = call_.old_final.empty() ? call_.final : call_.old_final;
     const Write whole{change, kind, finder, call_.final, *call_.arena};
@@ -295,8 +294,7 @@ void TableApplier::look_ahead(std::span<const Change* const> changes, Arena& are
     for (Route& route : routes_) route.writer().begin_expecting();
     for (const Call& call : calls) {
         try {
-            images_->require_fit(call.final, arena);
-            images_->require_fit(call.old_final, arena);
+            images_->require_fit(*call.change, call.final, call.old_final, arena);
             writer_->expect(call.old_final, call.final);
             for (Route& route : routes_)
                 route.writer().expect(route.fitted(call.old_final, arena), route.fitted(call.final, arena));

@@ -19,6 +19,7 @@ void widen_for_exits(TablePlan& plan, const Exits& exits, const TargetTraits& tr
             const std::optional<std::size_t> index = plan.shape.final.find(wanted.name);
             if (!index) continue;
             Column& column = plan.shape.final.columns[*index];
+            if (column.type.kind == TypeKind::Other) continue;
             column.type = widened(column.type, wanted.type);
             const auto present =
                 plan.existing ? find_as_target_does(plan.existing->table, column.name, traits) : std::nullopt;

@@ -47,6 +47,15 @@ std::string field_of(const PGresult* result, int name) {
     return text == nullptr ? "" : text;
 }
 
+/// The last line of the context of a refused parameter has its number, as in `parameter $2 = '...'`, in any language.
+std::size_t parameter_in(std::string_view context) {
+    const std::string_view line = context.substr(context.rfind('\n') + 1);
+    const std::size_t mark = line.find('$');
+    std::size_t number = 0;
+    if (mark != std::string_view::npos) std::from_chars(line.begin() + mark + 1, line.end(), number);
+    return number;
+}
+
 bool covers(std::string_view states, std::string_view state) {
     for (std::string_view rest = states; !rest.empty(); rest.remove_prefix(rest.find(' ') + 1)) {
         if (state.starts_with(rest.substr(0, rest.find(' ')))) return true;
@@ -95,6 +104,14 @@ Failure classify(const PGconn* connection, const PGresult* result, Author author
     if (state.empty()) return as(Fault::Fatal, nullptr, "see the server's log");
     const std::string function = field(PG_DIAG_SOURCE_FUNCTION);
     if (function == "RevalidateCachedQuery") return as(Fault::Transient, code::restart, "run again");
+
+    // The readers of some types, such as tsquery, have the state of a wrong statement.
+    const std::size_t parameter = parameter_in(field(PG_DIAG_CONTEXT));
+    if (parameter != 0 && author == Author::Runtime && covers("22 42601 ", state)) {
+        Failure failure = as(Fault::Row, code::data, mend_value, "a value is not valid for its type");
+        failure.parameter = parameter;
+        return failure;
+    }
 
     const Rule* rule =
         std::find_if(std::begin(rules), std::end(rules), [&](const Rule& r) { return covers(r.states, state); });

@@ -16,7 +16,10 @@ Type numeric_type(int modifier) {
     if (modifier < modifier_offset) return {TypeKind::Decimal};
     const int packed = modifier - modifier_offset;
     const int scale = ((packed & 0x7ff) ^ 0x400) - 0x400;
-    return {.kind = TypeKind::Decimal, .precision = (packed >> 16) - std::min(scale, 0), .scale = std::max(scale, 0)};
+    return {.kind = TypeKind::Decimal,
+            .precision = (packed >> 16) - std::min(scale, 0),
+            .scale = std::max(scale, 0),
+            .zeros = std::max(-scale, 0)};
 }
 
 Type text_type(TypeKind kind, int modifier) {
@@ -45,7 +48,11 @@ Type type_of(Oid oid, int modifier, std::string_view name) {
         case 1700: return numeric_type(modifier);
         case 2950: return {TypeKind::Uuid};
         case 3802: return {.kind = TypeKind::Json, .spelling = "jsonb"};
-        default: return {.kind = TypeKind::Other, .spelling = std::string(name)};
+        // A result has no names of types, and these would pass for numbers or be refused as such.
+        case 790: return other_type("money");
+        case 1560:
+        case 1562: return other_type(name.empty() ? "varbit" : name);
+        default: return other_type(name);
     }
 }
 

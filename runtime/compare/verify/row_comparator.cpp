@@ -6,6 +6,7 @@
 
 #include "compare/partitioned_hashes.hpp"
 #include "mapping/target_mapping.hpp"
+#include "model/conversion/conversion.hpp"
 #include "model/types/conform.hpp"
 
 namespace rh::comparison {
@@ -45,9 +46,15 @@ RowComparator::RowComparator(DryRun& dry_run, const SourceTable& source, const s
     for (std::size_t index = 0; index < columns_.size(); ++index) {
         const Column& column = final_.columns[index];
         columns_[index].is_in_target = existing_ && find_as_target_does(existing_->table, column.name, traits_);
+        // Only the source itself, and no file or query, is sure to have written 1.0 and 1.00 as the target has them.
+        const PlannedColumn* const fill = columns_[index].fill;
+        const bool has_own_scale = traits_.keeps_scale && !rule_.refresh && !is_total(index) && fill != nullptr &&
+                                   fill->column.type == column.type;
+        const bool has_any_scale = column.type.kind == TypeKind::Decimal && column.type.scale == Type::unset;
         columns_[index].is_padded =
-            traits_.enforces_types && (column.type.kind == TypeKind::Char ||
-                                       (column.type.kind == TypeKind::Decimal && column.type.scale == Type::unset));
+            traits_.enforces_types && (column.type.kind == TypeKind::Char || (has_any_scale && !has_own_scale));
+        if (column.rounds)
+            report_.note(fmt::format("`round` names {}, so it is compared with the rounded value", column.name));
     }
     ignore_by_configuration(ignored);
     report_.has_key = has_key();
@@ -173,6 +180,8 @@ Value RowComparator::conformed(Value stored, std::size_t column, Arena& arena) c
     const Value::Kind kind = stored.kind();
     if (kind == Value::Kind::Text ? type.is_text() : kind == Value::Kind::Integer && type.is_integer()) return stored;
     try {
+        if (kind == Value::Kind::Text && type.is_number())
+            require_plain_number(stored.as_string(), final_.columns[column]);
         return conform(stored, final_.columns[column], arena);
     } catch (const Error&) {
         return stored;

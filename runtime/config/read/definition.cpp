@@ -19,10 +19,9 @@ void warn_of_slip(Reader& reader, const Node& node, const std::string& spelling)
     static const std::vector<std::string> common = {"boolean", "smallint", "integer",   "bigint",      "double",
                                                     "decimal", "numeric",  "varchar",   "text",        "json",
                                                     "uuid",    "binary",   "timestamp", "timestamptz", "date"};
-    static const std::set<std::string> real = {"interval", "oid",  "name", "path", "varbit", "jsonpath",
-                                               "citext",   "cube", "set",  "tid",  "xid",    "cid"};
+    static const std::set<std::string> real = {"path", "jsonpath", "cube", "tid"};
     const std::string name = lower(spelling.substr(0, spelling.find('(')));
-    if (spelling.ends_with(']') || real.contains(name)) return;
+    if (real.contains(name)) return;
     const std::string hint = suggestion(name, common);
     if (hint.empty()) return;
     reader.warn(node, fmt::format("the type {} is not known, so its values are carried as text", shown(node.text)),
@@ -34,7 +33,7 @@ Type read_type(Reader& reader, const Node& node) {
     if (!spelling) return {};
     const std::optional<Type> type = parse_type(*spelling);
     if (!type) reader.refuse(node, "a type with right arguments", "write it as `varchar(60)` or `decimal(12,2)`");
-    if (type && type->kind == TypeKind::Other) warn_of_slip(reader, node, *spelling);
+    if (type && type->family() == Family::Other) warn_of_slip(reader, node, *spelling);
     return type.value_or(Type{});
 }
 

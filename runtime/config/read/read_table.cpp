@@ -209,6 +209,7 @@ void read_table(Section& section, TableRule& table) {
     if (const Node* columns = section.find("add_columns")) table.add_columns = read_columns(reader, *columns);
     const bool mapping_is_known = read_mapping(section, table);
     read_table_defaults(section, table);
+    section.read("round", table.round);
     if (const Node* refresh = section.find("refresh")) table.refresh = read_refresh(reader, *refresh);
     if (const Node* exits = section.find("exits")) {
         for (const Node& item : reader.list(*exits)) table.exits.push_back(read_exit(reader, item, table.retry));

@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include "exit_host/native/exit_setup_view.hpp"
+#include "model/conversion/conversion.hpp"
 #include "model/types/conform.hpp"
 #include "model/types/decimal.hpp"
 
@@ -117,7 +118,7 @@ void ClassicImage::write_back(Slots slots, const Table& table, MutableRow row, A
                         "add the column to the table");
         }
         const Value value = conform(load(member, arena), column, arena);
-        row[slot.index] = slot.converts ? conform(value, table.columns[slot.index], arena) : value;
+        row[slot.index] = slot.converts ? convert(value, column.type, table.columns[slot.index], arena) : value;
     }
 }
 

@@ -83,10 +83,12 @@ struct CallHead {
 
 // The members that cross. Of the configuration, these are the ones that the adapters read.
 inline auto members(Type& x) {
-    return std::tie(x.kind, x.length, x.precision, x.scale, x.spelling);
+    return std::tie(x.kind, x.length, x.precision, x.scale, x.spelling, x.meaning, x.is_fixed, x.limit, x.zeros,
+                    x.labels, x.element);
 }
 inline auto members(Column& x) {
-    return std::tie(x.name, x.type, x.nullable, x.max_bytes, x.encoding, x.generated, x.undeclared, x.former_names);
+    return std::tie(x.name, x.type, x.nullable, x.max_bytes, x.encoding, x.generated, x.undeclared, x.former_names,
+                    x.rounds);
 }
 inline auto members(Table& x) {
     return std::tie(x.schema, x.name, x.columns, x.key);
@@ -155,6 +157,7 @@ inline auto members(Change& x) {
 /// The last value of each enumeration that crosses. A wild write can leave any other in a message.
 constexpr std::tuple last_values{Tag::Failed,
                                  TypeKind::Other,
+                                 Family::Other,
                                  Encoding::Nanos,
                                  Generated::Computed,
                                  Param::Kind::Map,

@@ -182,7 +182,7 @@ std::int32_t ExitSetupView::add_column(const rh_column_spec& spec) {
 void ExitSetupView::widen(Column& column, const Type& wanted) {
     constexpr std::uint32_t first_revision_that_widens = 4;
     const Type& had = column.type;
-    if (revision_ < first_revision_that_widens || holds(had, wanted)) return;
+    if (revision_ < first_revision_that_widens || had.kind == TypeKind::Other || holds(had, wanted)) return;
     const bool is_copied = rh_column_index(source, column.name.c_str()) >= 0;
     const bool is_bounded = wanted.length != Type::unset || wanted.precision != Type::unset;
     const bool is_alike =

@@ -24,7 +24,8 @@ constexpr std::string_view configuration_keys[] = {
     "mapping",    "columns",     "exclude", "suppress", "conflict",       "count",
     "accumulate", "deduct",      "retry",   "on_error", "on_absent",      "new_columns",
     "zero_dates", "nul_in_text", "exit",    "exits",    "notify",         "maps",
-    "error_unit", "routes",      "apply",   "existing", "schema_changes", "dropped_partitions"};
+    "error_unit", "routes",      "apply",   "existing", "schema_changes", "dropped_partitions",
+    "round"};
 
 std::vector<Node> configuration_entries(Section& section, bool is_case) {
     std::vector<Node> entries;

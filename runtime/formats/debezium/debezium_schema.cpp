@@ -1,6 +1,9 @@
 #include "formats/debezium/debezium_schema.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "support/text.hpp"
 
 namespace rh {
 namespace {
@@ -11,6 +14,7 @@ struct KnownType {
     std::string_view name;
     std::string_view sql;
     Form form = Form::Plain;
+    std::string_view meant;
 };
 
 constexpr KnownType named_types[] = {
@@ -26,12 +30,14 @@ constexpr KnownType named_types[] = {
     {"IsoDate", "date"},
     {"IsoTime", "time"},
     {"IsoTimestamp", "timestamp"},
-    {"MicroDuration", "bigint", Form::Micros},
-    {"NanoDuration", "bigint", Form::Nanos},
+    {"MicroDuration", "bigint", Form::Micros, "interval"},
+    {"NanoDuration", "bigint", Form::Nanos, "interval"},
     {"Interval", "interval"},
     {"VariableScaleDecimal", "decimal"},
     {"Json", "json"},
     {"Uuid", "uuid"},
+    {"DoubleVector", "json", Form::Plain, "vector"},
+    {"FloatVector", "json", Form::Plain, "halfvec"},
 };
 
 constexpr KnownType plain_types[] = {
@@ -44,6 +50,8 @@ constexpr KnownType plain_types[] = {
     {"float32", "real"},
     {"double", "double"},
     {"float64", "double"},
+    // Under two of its binary modes the connector sends bytes as a string, and does not say so.
+    {"string", "text", Form::Plain, "binary"},
     {"array", "json"},
     {"map", "json"},
     {"struct", "json"},
@@ -52,7 +60,9 @@ constexpr KnownType plain_types[] = {
 
 std::optional<WireType> look_up(std::span<const KnownType> known, std::string_view name) {
     for (const KnownType& type : known) {
-        if (type.name == name) return WireType{parse_type(type.sql).value_or(Type{}), type.form};
+        if (type.name == name)
+            return WireType{
+                .type = parse_type(type.sql).value_or(Type{}), .form = type.form, .meant = parse_type(type.meant)};
     }
     return std::nullopt;
 }
@@ -73,7 +83,7 @@ WireType bits_type(const Json& parameters) {
     // A width this large stands for bits of any length.
     constexpr int varying = 1 << 24;
     const int width = parameters["length"].number<int>();
-    return {{.kind = TypeKind::Other, .spelling = "varbit"}, Form::Bits, width > 0 && width < varying ? width : 0};
+    return {other_type("varbit"), Form::Bits, width > 0 && width < varying ? width : 0};
 }
 
 WireType structured_type(const Json& field) {
@@ -86,7 +96,7 @@ WireType structured_type(const Json& field) {
     const bool zoned = has("offsetSeconds");
     if (!has("hour")) return {{has("year") ? TypeKind::Date : TypeKind::Json}};
     if (has("year")) return {{zoned ? TypeKind::TimestampTz : TypeKind::Timestamp}};
-    return {zoned ? Type{.kind = TypeKind::Other, .spelling = "timetz"} : Type{TypeKind::Time}};
+    return {zoned ? other_type("timetz") : Type{TypeKind::Time}};
 }
 
 WireType type_of(const Json& field) {
@@ -103,7 +113,15 @@ WireType type_of(const Json& field) {
     if (plain == "int64" && parameters["__debezium.source.column.type"].scalar().starts_with("BIGINT UNSIGNED")) {
         return {{.kind = TypeKind::Decimal, .precision = 20, .scale = 0}, Form::Wrapped};
     }
-    return look_up(plain_types, plain).value_or(WireType{});
+    const std::string source_type = lower(parameters["__debezium.source.column.type"].scalar());
+    const bool is_surely_text = !full_name.empty() || parse_type(source_type).value_or(Type{TypeKind::Other}).is_text();
+    return plain == "string" && is_surely_text ? WireType{} : look_up(plain_types, plain).value_or(WireType{});
+}
+
+const WireType* wire_of(const Json& field, WireTypes& types) {
+    WireType wire = type_of(field);
+    if (field["type"].scalar() == "array" && field["items"].is_object()) wire.element = wire_of(field["items"], types);
+    return types.intern(std::move(wire));
 }
 
 }  // namespace
@@ -115,7 +133,7 @@ DebeziumSchema::DebeziumSchema(const Json& schema, WireTypes& types) {
         std::size_t position = 0;
         for (const Json& field : part["fields"]) {
             const std::string_view column = field["field"].scalar();
-            if (!find(column, position++)) fields.push_back({std::string(column), types.intern(type_of(field))});
+            if (!find(column, position++)) fields.push_back({std::string(column), wire_of(field, types)});
         }
     }
 }

@@ -43,7 +43,9 @@ void DebeziumSource::describe(Event& event, std::string_view op) const {
     const bool is_mysql = connector == "mysql" || connector == "mariadb";
     RawChange& change = event.change;
     change.delivery = event.snapshot == SnapshotMark::None ? Delivery::Streamed : Delivery::Snapshot;
-    change.dialect = is_mysql ? Dialect::DebeziumMysql : Dialect::Debezium;
+    change.dialect = is_mysql                ? Dialect::DebeziumMysql
+                     : connector == "oracle" ? Dialect::DebeziumOracle
+                                             : Dialect::Debezium;
     change.may_have_fillers =
         connector.empty() ? (*this)[Member::Lsn].exists() || !text(Member::Schema).empty() : connector == "postgresql";
     change.database_kind = is_mysql                    ? database_kinds::mariadb

@@ -1,1 +1,1 @@
-rowhook_folder(formats/values PUBLIC rowhook_config)
+rowhook_folder(formats/values PUBLIC rowhook_config PRIVATE PkgConfig::rapidjson)

@@ -7,6 +7,12 @@
 
 namespace rh {
 
+Type WireType::type_for(const Type& target) const {
+    if (element != nullptr && target.family() == Family::Array)
+        return array_of(element->type_for(target.element.front()));
+    return meant && meant->family() == target.family() ? *meant : type;
+}
+
 const WireType* WireTypes::intern(WireType type) {
     const auto found = std::find(known_.begin(), known_.end(), type);
     return found != known_.end() ? &*found : &known_.emplace_back(std::move(type));

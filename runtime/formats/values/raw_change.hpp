@@ -14,7 +14,16 @@
 namespace rh {
 
 /// Whose habits the values follow, where no wire type tells.
-enum class Dialect : std::uint8_t { Given, Debezium, DebeziumMysql, Postgres, Maxwell, Canal, GoldenGate };
+enum class Dialect : std::uint8_t {
+    Given,
+    Debezium,
+    DebeziumMysql,
+    DebeziumOracle,
+    Postgres,
+    Maxwell,
+    Canal,
+    GoldenGate
+};
 
 /// A column's type as the stream declares it.
 struct WireType {
@@ -39,8 +48,15 @@ struct WireType {
     Form form = Form::Plain;
     int size = 0;
     std::vector<std::string> labels;
+    /// What its values are, or can be, where `type` is only how they are sent: a count that is an interval, or a string
+    /// that is bytes. It takes the place of `type` before a target column of that family.
+    std::optional<Type> meant;
+    const WireType* element = nullptr;  ///< Of an array that is sent as JSON.
 
     bool operator==(const WireType&) const = default;
+
+    /// The type in which to read it for a column of the type `target`.
+    [[nodiscard]] Type type_for(const Type& target) const;
 };
 
 /// Keeps one copy of each wire type, so that a change of type shows as a change of address.

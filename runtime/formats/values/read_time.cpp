@@ -20,6 +20,13 @@ constexpr std::int64_t negative_infinite_day = -2147472691;
 constexpr std::int64_t infinite_tick = 9223372036825200000;
 constexpr std::int64_t negative_infinite_tick = -9223372036832400000;
 constexpr std::int64_t in_days = 0;
+/// In milliseconds the marks can also be those of microseconds, divided by a thousand.
+constexpr std::int64_t infinite_millisecond = infinite_tick / time::millis;
+constexpr std::int64_t last_day_of_9999 = 2'932'896;
+
+constexpr std::int64_t day_seconds = 86'400;
+constexpr const char* advice_on_millis =
+    "for Oracle's DATE, give the column the type `timestamp(0)` and `encoding: millis` in the table's `schema`";
 
 /// Ticks in a second, or `in_days`.
 std::int64_t unit_of(const RawField& field, TypeKind kind, const Reading& reading) {
@@ -40,7 +47,8 @@ std::int64_t unit_of(const RawField& field, TypeKind kind, const Reading& readin
         default: break;
     }
     const Dialect dialect = reading.change.dialect;
-    if (kind == TypeKind::Date) return in_days;
+    // Oracle's DATE has a time of day.
+    if (kind == TypeKind::Date) return dialect == Dialect::DebeziumOracle ? time::millis : in_days;
     if (!column.type.is_time()) return time::micros;  // Debezium's one default for an interval.
     const int digits = reading.is_declared ? column.type.precision : Type::unset;
     if (digits == Type::unset) {
@@ -148,11 +156,37 @@ std::string_view time_from_number(const RawField& field, TypeKind kind, const Re
     if (unit == in_days) {
         if (count == infinite_day) return "infinity";
         if (count == negative_infinite_day) return "-infinity";
-        if (count != static_cast<std::int32_t>(count)) refuse_value(reading.column, field.value, "is too many days");
+        const bool is_sure = field.wire != nullptr || reading.column.encoding == Encoding::Days ||
+                             reading.change.database_kind == database_kinds::postgres;
+        if (count != static_cast<std::int32_t>(count) ||
+            (!is_sure && (count > last_day_of_9999 || count < -last_day_of_9999)))
+            refuse_value(reading.column, field.value, "is too many days", advice_on_millis);
         return time::date_from_days(count, reading.arena);
     }
+    if (unit == time::millis && kind != TypeKind::Time) {
+        if (count == infinite_millisecond) return "infinity";
+        if (count <= -infinite_millisecond) return "-infinity";
+    }
+    if (kind == TypeKind::Date && (count % unit != 0 || count / unit % day_seconds != 0))
+        refuse_value(reading.column, field.value, "has a time of day", advice_on_millis);
     if (kind == TypeKind::Time) return time::time_from_ticks(count, unit, reading.arena);
     return time::timestamp_from_ticks(count, unit, kind == TypeKind::TimestampTz, reading.arena);
+}
+
+std::string_view from_iso_mark(std::string_view text, TypeKind kind, Arena& arena) {
+    constexpr std::size_t year_digits = 4;
+    if (kind == TypeKind::Time || text.size() <= year_digits || text[year_digits] == '-') return text;
+    const std::string_view moment = time::canonical(text, TypeKind::Timestamp, arena).value_or("");
+    const auto is_day = [&](std::int64_t day) {
+        return moment == time::timestamp_from_ticks(day * day_seconds, 1, false, arena);
+    };
+    const auto is_tick = [&](std::int64_t tick) {
+        return moment == time::timestamp_from_ticks(tick, time::millis, false, arena) ||
+               moment == time::timestamp_from_ticks(tick, time::micros, false, arena);
+    };
+    if (is_day(infinite_day) || is_tick(infinite_tick)) return "infinity";
+    return is_day(negative_infinite_day) || is_tick(negative_infinite_tick) || is_tick(-infinite_tick) ? "-infinity"
+                                                                                                       : text;
 }
 
 std::string_view from_date_style(std::string_view text, const Reading& reading) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <functional>
 
+#include "formats/values/read_array.hpp"
 #include "formats/values/read_time.hpp"
+#include "model/conversion/conversion.hpp"
 #include "model/types/conform.hpp"
 #include "model/types/decimal.hpp"
 #include "support/codec.hpp"
@@ -17,7 +19,7 @@ namespace {
 using Form = WireType::Form;
 
 bool is_debezium(const Reading& reading) {
-    return reading.change.dialect == Dialect::Debezium || reading.change.dialect == Dialect::DebeziumMysql;
+    return reading.change.dialect >= Dialect::Debezium && reading.change.dialect <= Dialect::DebeziumOracle;
 }
 
 /// Conforms text that lies in the arena or is a literal.
@@ -36,6 +38,21 @@ Value from_record(std::string_view text, const Reading& reading) {
 
 Value from_bytes(std::string_view bytes, const Reading& reading) {
     return conform(Value::bytes(reading.arena.copy(bytes)), reading.column, reading.arena);
+}
+
+/// Conforms a value that the stream has in another type than its column.
+Value converted(Value value, const Type& sent, const Reading& reading) {
+    return convert(copy_into(reading.arena, value), sent, reading.column, reading.arena);
+}
+
+/// MySQL's log leaves out the zeros that end a BINARY, and Maxwell and Canal do not put them back.
+Value from_logged_bytes(std::string bytes, const Type& sent, const Reading& reading) {
+    const Dialect dialect = reading.change.dialect;
+    if (sent.is_fixed && (dialect == Dialect::Maxwell || dialect == Dialect::Canal) && std::ssize(bytes) < sent.length)
+        bytes.resize(static_cast<std::size_t>(sent.length));
+    const Type& type = reading.column.type;
+    if (type.kind == TypeKind::Binary || !type.meaning) return from_bytes(bytes, reading);
+    return converted(Value::bytes(bytes), {TypeKind::Binary}, reading);
 }
 
 std::string decoded(std::optional<std::string> bytes, std::string_view text, std::string_view complaint,
@@ -65,22 +82,27 @@ std::string latin1_bytes(std::string_view text, const Reading& reading) {
     return bytes;
 }
 
-Value read_binary(std::string_view text, const Reading& reading) {
+std::string bytes_of(const RawField& field, const Reading& reading) {
+    const std::string_view text = field.value.as_string();
     switch (reading.column.encoding) {
-        case Encoding::Base64: return from_bytes(base64_bytes(text, reading), reading);
-        case Encoding::Hex: return from_bytes(hex_bytes(text, reading), reading);
-        case Encoding::Text: return from_bytes(text, reading);
+        case Encoding::Base64: return base64_bytes(text, reading);
+        case Encoding::Hex: return hex_bytes(text, reading);
+        case Encoding::Text: return std::string(text);
         default: break;
     }
-    if (reading.change.dialect == Dialect::Postgres) return from_bytes(hex_bytes(text, reading), reading);
-    if (reading.change.dialect == Dialect::Canal) return from_bytes(latin1_bytes(text, reading), reading);
+    if (reading.change.dialect == Dialect::Postgres) return hex_bytes(text, reading);
+    if (reading.change.dialect == Dialect::Canal) return latin1_bytes(text, reading);
+    if (field.wire != nullptr && field.wire->meant && !reading.is_declared) {
+        refuse_value(reading.column, field.value, "is sent as a string, which can be text, base64 or hexadecimal",
+                     "in the table's `schema` give the column the type `binary` and an `encoding`, or the type `text`");
+    }
     // Debezium's other binary mode writes hexadecimal in lower case.
     if (is_debezium(reading) && !text.empty() && text.find_first_not_of("0123456789abcdef") == std::string_view::npos) {
-        if (text.size() % 4 != 0) return from_bytes(hex_bytes(text, reading), reading);
-        refuse_value(reading.column, Value::text(text), "reads both as base64 and as hexadecimal",
+        if (text.size() % 4 != 0) return hex_bytes(text, reading);
+        refuse_value(reading.column, field.value, "reads both as base64 and as hexadecimal",
                      "set the column's `encoding` to `base64` or `hex` in the table's `schema`");
     }
-    return from_bytes(base64_bytes(text, reading), reading);
+    return base64_bytes(text, reading);
 }
 
 Value from_twos_complement(std::string_view bytes, int scale, const Reading& reading) {
@@ -109,6 +131,14 @@ std::string_view special_number(std::string_view text) {
     return {};
 }
 
+/// Whether the source is known to have a number there, which it may print with zeros in front.
+bool is_surely_number(const RawField& field, const Reading& reading) {
+    if (reading.column.encoding == Encoding::Digits) return true;
+    if (field.wire != nullptr) return field.wire->type.is_number();
+    const Dialect dialect = reading.change.dialect;
+    return reading.is_declared && (dialect == Dialect::GoldenGate || dialect == Dialect::Canal);
+}
+
 Value read_quoted_number(const RawField& field, const Reading& reading) {
     const std::string_view text = field.value.as_string();
     const Column& column = reading.column;
@@ -116,7 +146,10 @@ Value read_quoted_number(const RawField& field, const Reading& reading) {
     if (column.encoding != Encoding::Base64) {
         const bool unsettled = column.encoding == Encoding::Unset && column.type.kind == TypeKind::Decimal &&
                                !field.wire && is_debezium(reading);
-        if (!unsettled || !could_be_base64(text)) return from_record(text, reading);
+        if (!unsettled || !could_be_base64(text)) {
+            if (!is_surely_number(field, reading)) require_plain_number(text, column);
+            return from_record(text, reading);
+        }
         if (is_digits_and_base64(text)) {
             refuse_value(column, field.value, "reads both as digits and as base64",
                          "set the column's `encoding` to `digits` or `base64` in the table's `schema`");
@@ -127,12 +160,26 @@ Value read_quoted_number(const RawField& field, const Reading& reading) {
         refuse_value(column, field.value, "is base64, and nothing tells its scale",
                      "in the table's `schema` give the column the type that it has at the source, as in decimal(12,2)");
     }
-    return read_unscaled(text, column.type.scale, reading);
+    return read_unscaled(text, column.type.scale - column.type.zeros, reading);
+}
+
+/// With no schema part, only the connector tells the scale: PostgreSQL's has cents, and SQL Server's four places.
+Value read_money(const RawField& field, const Reading& reading) {
+    const std::string_view text = field.value.as_string();
+    const Encoding encoding = reading.column.encoding;
+    if (encoding == Encoding::Base64)
+        return read_unscaled(text, reading.change.database_kind == database_kinds::postgres ? 2 : 4, reading);
+    if (encoding == Encoding::Unset && could_be_base64(text)) {
+        refuse_value(reading.column, field.value, "can be base64, and nothing tells its scale",
+                     "set the column's `encoding` to `base64` or `digits` in the table's `schema`");
+    }
+    return from_record(text, reading);
 }
 
 /// `bytes` are little-endian. A `width` of 0 takes as many bits as are used.
 Value read_bits(std::string bytes, std::size_t width, const Reading& reading) {
     const Type& type = reading.column.type;
+    if (width == 0 && type.family() == Family::Bits && type.is_fixed) width = static_cast<std::size_t>(type.limit);
     if (type.is_number() || type.kind == TypeKind::Boolean) {
         bytes += '\0';
         std::reverse(bytes.begin(), bytes.end());
@@ -148,7 +195,9 @@ Value read_bits(std::string bytes, std::size_t width, const Reading& reading) {
     for (std::size_t i = 0; i < bytes.size() * 8; ++i) bits += (bytes[i / 8] >> (i % 8) & 1) != 0 ? '1' : '0';
     bits.resize(std::max(bits.rfind('1') + 1, width), '0');
     std::reverse(bits.begin(), bits.end());
-    return from_record(bits, reading);
+    return type.family() == Family::Bits || type.is_text()
+               ? from_record(bits, reading)
+               : converted(Value::text(bits), other_type("varbit"), reading);
 }
 
 Value read_bit_number(std::string_view text, std::size_t width, const Reading& reading) {
@@ -200,10 +249,6 @@ bool may_be_wrapped(const Reading& reading) {
            type.scale == 0 && reading.column.encoding == Encoding::Unset && reading.is_declared;
 }
 
-bool is_interval(const Type& type) {
-    return type.kind == TypeKind::Other && lower(type.spelling).starts_with("interval");
-}
-
 Value read_time_number(const RawField& field, TypeKind kind, const Reading& reading) {
     const std::string_view text = time_from_number(field, kind, reading);
     // A timestamp that was just written is canonical, and need not be read again unless its fraction may be too long.
@@ -219,9 +264,10 @@ Value read_number(const RawField& field, const Reading& reading) {
     const std::string_view text = field.value.as_string();
     const Type& type = reading.column.type;
     if (type.is_time()) return read_time_number(field, type.kind, reading);
-    if (is_interval(type) && is_debezium(reading)) {
+    if (type.meaning == Family::Interval && is_debezium(reading)) {
         return from_kept(time_from_number(field, TypeKind::Time, reading), reading);
     }
+    if (type.meaning == Family::Bits) return read_bit_number(text, 0, reading);
     if (text.starts_with('-') && may_be_wrapped(reading)) {
         if (!field.wire) {
             refuse_value(reading.column, field.value, "is negative, or an unsigned number that has wrapped round",
@@ -242,17 +288,46 @@ Value read_embedded_string(std::string_view text, const Reading& reading) {
     return from_record(json_string(text), reading);
 }
 
+/// MariaDB's JSON is text, which Maxwell sends as a string. MySQL's is embedded, and can be a string itself.
+Value read_string_or_document(std::string_view text, const Reading& reading) {
+    if (text.starts_with('{') || text.starts_with('[')) return from_record(text, reading);
+    if (text.starts_with('"') || text == "true" || text == "false" || text == "null" || decimal::normalize(text)) {
+        refuse_value(
+            reading.column, Value::text(text), "reads both as a JSON string and as the text of a document",
+            "give the column the type `json` in the table's `schema`, with `encoding: text` if the source is MariaDB");
+    }
+    return from_record(json_string(text), reading);
+}
+
+/// For a column whose kind does not tell how a stream with no types spells its values.
+Value read_by_meaning(const RawField& field, const Reading& reading) {
+    const std::string_view text = field.value.as_string();
+    const Type& type = reading.column.type;
+    const Dialect dialect = reading.change.dialect;
+    if (type.meaning == Family::Json && dialect == Dialect::Maxwell) return read_string_or_document(text, reading);
+    if (type.meaning == Family::Money && is_debezium(reading)) return read_money(field, reading);
+    if (type.meaning == Family::Bits && reading.column.encoding != Encoding::Text) {
+        if (is_debezium(reading)) return read_bits(base64_bytes(text, reading), 0, reading);
+        if (dialect == Dialect::Canal) return read_bit_number(text, 0, reading);
+    }
+    if (type.kind == TypeKind::Binary && dialect == Dialect::Canal)
+        return from_bytes(latin1_bytes(text, reading), reading);
+    return type.kind == TypeKind::Binary ? converted(field.value, {}, reading) : from_record(text, reading);
+}
+
 Value read_string(const RawField& field, const Reading& reading) {
     std::string_view text = field.value.as_string();
+    if (reading.column.type.meaning && field.wire == nullptr) return read_by_meaning(field, reading);
     const Column& column = reading.column;
     const Dialect dialect = reading.change.dialect;
     const Type& sent = field.wire && field.wire->type.kind == TypeKind::Binary ? field.wire->type : column.type;
-    if (sent.kind == TypeKind::Binary) return read_binary(text, reading);
+    if (sent.kind == TypeKind::Binary) return from_logged_bytes(bytes_of(field, reading), sent, reading);
     if (sent.is_number()) return read_quoted_number(field, reading);
     if (sent.is_time()) {
         if (column.encoding >= Encoding::Days && whole_number<std::int64_t>(text)) return read_number(field, reading);
         if (dialect == Dialect::Postgres) text = from_date_style(text, reading);
         if (is_debezium(reading) && sent.kind != TypeKind::TimestampTz && text.ends_with('Z')) text.remove_suffix(1);
+        if (is_debezium(reading)) text = from_iso_mark(text, sent.kind, reading.arena);
     } else if (sent.kind == TypeKind::Json && dialect == Dialect::Maxwell && column.encoding != Encoding::Text) {
         return read_embedded_string(text, reading);
     }
@@ -261,9 +336,14 @@ Value read_string(const RawField& field, const Reading& reading) {
 
 Value read_json(const RawField& field, const Reading& reading) {
     const Type& type = reading.column.type;
+    const Family family = type.family();
+    if (family == Family::Array && reading.is_for_array) return read_array(field, reading);
+    if (family == Family::Geometry && type.kind == TypeKind::Binary)
+        return converted(field.value, {TypeKind::Json}, reading);
     if (field.flat && is_debezium(reading)) {
         if (type.kind == TypeKind::Binary) return from_bytes(base64_bytes(*field.flat, reading), reading);
-    } else if (field.flat && type.kind != TypeKind::Json) {
+    } else if (field.flat &&
+               (family == Family::Text || family == Family::Set || family == Family::Enum || family == Family::Other)) {
         return from_record(*field.flat, reading);
     }
     if (type.kind == TypeKind::Binary) refuse_value(reading.column, field.value, "is an object or an array");
@@ -272,7 +352,8 @@ Value read_json(const RawField& field, const Reading& reading) {
 
 Value read_boolean(std::string_view text, const Reading& reading) {
     const Type& type = reading.column.type;
-    if (type.kind != TypeKind::Boolean && !type.is_number()) return from_record(text, reading);
+    if (type.kind != TypeKind::Boolean && !type.is_number() && type.meaning != Family::Bits)
+        return from_record(text, reading);
     return conform(Value::integer(text == "true" ? 1 : 0), reading.column, reading.arena);
 }
 
@@ -284,10 +365,10 @@ Value read_form(const RawField& field, const Reading& reading) {
     switch (wire.form) {
         case Form::Unscaled:
             return field.cell == Cell::Number ? from_record(text, reading) : read_unscaled(text, wire.size, reading);
-        case Form::Base64: return from_bytes(base64_bytes(text, reading), reading);
+        case Form::Base64: return from_logged_bytes(base64_bytes(text, reading), wire.type, reading);
         case Form::Latin1:
             return reading.column.type.is_text() ? from_record(text, reading)
-                                                 : from_bytes(latin1_bytes(text, reading), reading);
+                                                 : from_logged_bytes(latin1_bytes(text, reading), wire.type, reading);
         case Form::Bits: return read_bits(base64_bytes(text, reading), width, reading);
         case Form::BitNumber: return read_bit_number(text, width, reading);
         case Form::Enum:
@@ -300,11 +381,13 @@ Value read_form(const RawField& field, const Reading& reading) {
     return read_time_number(field, wire.type.is_time() ? wire.type.kind : TypeKind::Time, reading);
 }
 
-/// A text column gets the canonical text of the type that was sent, whichever format spelt it.
-bool needs_canonical_text(const RawField& field, const Column& column) {
-    if (!field.wire || !column.type.is_text()) return false;
+/// Whether the value must be read in the type that was sent, and then converted. A text column so gets the canonical
+/// text of that type, whichever format spelt it, and no column takes the bits `101` for a number's digits.
+bool is_read_as_sent(const RawField& field, const Column& column) {
+    if (!field.wire) return false;
     const Type& sent = field.wire->type;
-    return sent.is_time() || sent.kind == TypeKind::Decimal;
+    if (sent.meaning) return field.wire->form == Form::Plain && sent != column.type;
+    return column.type.is_text() && (sent.is_time() || sent.kind == TypeKind::Decimal);
 }
 
 }  // namespace
@@ -325,10 +408,10 @@ Value read_value(const RawField& field, const Reading& reading) {
         case Cell::Number:
         case Cell::String: break;
     }
-    if (needs_canonical_text(field, reading.column)) {
+    if (is_read_as_sent(field, reading.column)) {
         const Column sent{reading.column.name, field.wire->type};
         const Value value = read_value(field, {reading.change, sent, false, reading.date_order, reading.arena});
-        return from_kept(value.as_string(), reading);
+        return sent.type.meaning ? converted(value, sent.type, reading) : from_kept(value.as_string(), reading);
     }
     if (field.wire && field.wire->form != Form::Plain) return read_form(field, reading);
     return field.cell == Cell::Number ? read_number(field, reading) : read_string(field, reading);

@@ -15,6 +15,7 @@ struct Reading {
     bool is_declared = false;
     std::string_view date_order;
     Arena& arena;
+    bool is_for_array = false;  ///< The target's column is an array. Any other keeps a JSON array as it is.
 };
 
 /// The value of a field, conforming to the column, with its text in the arena. It never guesses: what does not fit

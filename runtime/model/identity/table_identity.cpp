@@ -5,7 +5,7 @@
 namespace rh {
 
 Column ColumnIdentity::column() const {
-    return {.name = name, .type = parse_type(type).value_or(Type()), .former_names = former_names};
+    return {.name = name, .type = parse_standard_type(type).value_or(Type()), .former_names = former_names};
 }
 
 Table TableIdentity::table() const {

@@ -31,7 +31,7 @@ struct ColumnIdentity {
     std::string name;
     std::vector<std::string> former_names;
     State state = State::Settled;
-    std::string type;          ///< As `parse_type` reads it.
+    std::string type;          ///< As `parse_standard_type` reads it.
     std::string type_id;       ///< The same while the type is, whatever it is called.
     std::string type_version;  ///< Of a composite type's attributes.
     std::vector<EnumLabel> labels;

@@ -22,12 +22,38 @@ namespace {
     refuse_value(column, Value::text(text), complaint);
 }
 
+/// Refuses a value with more digits than its column keeps, unless that rounds.
+void require_rounding(const Column& column, std::string_view text, std::string_view complaint) {
+    if (!column.rounds) refuse_rounding(column, Value::text(text), complaint);
+}
+
+/// MySQL's boolean is a `tinyint`, and can hold any.
+[[gnu::cold]] void require_tinyint(std::int64_t number, const Column& column) {
+    if (column.type.meaning != Family::Integer || !std::in_range<std::int8_t>(number))
+        refuse_value(column, Value::integer(number), "is out of range");
+}
+
 Value checked_integer(std::int64_t number, const Column& column) {
     const TypeKind kind = column.type.kind;
     const bool fits = kind == TypeKind::BigInt || (kind == TypeKind::Integer && std::in_range<std::int32_t>(number)) ||
                       (kind == TypeKind::SmallInt && std::in_range<std::int16_t>(number)) || number == 0 || number == 1;
-    if (!fits) refuse_value(column, Value::integer(number), "is out of range");
+    if (!fits) require_tinyint(number, column);
     return Value::integer(number);
+}
+
+Value integer_from_any_spelling(std::string_view text, const Column& column) {
+    const std::optional<std::string> normalized = decimal::normalize(text);
+    if (!normalized) refuse(column, text, "is not a number");
+    if (decimal::is_special(*normalized)) refuse(column, text, "is not a whole number");
+    if (!decimal::rescale(*normalized, 0)) require_rounding(column, text, "is not a whole number");
+    const auto number = whole_number<std::int64_t>(decimal::round(*normalized, 0));
+    if (!number) refuse(column, text, "is out of range");
+    return checked_integer(*number, column);
+}
+
+Value integer_from(std::string_view text, const Column& column) {
+    const std::optional<std::int64_t> number = whole_number(text);
+    return number ? checked_integer(*number, column) : integer_from_any_spelling(text, column);
 }
 
 Value boolean_from(std::string_view text, const Column& column) {
@@ -37,22 +63,8 @@ Value boolean_from(std::string_view text, const Column& column) {
     for (const std::string_view word : {"0", "false", "f", "no", "n", "off"}) {
         if (equal_ignoring_case(text, word)) return Value::integer(0);
     }
+    if (column.type.meaning == Family::Integer) return integer_from(text, column);
     refuse(column, text, "is neither true nor false");
-}
-
-Value integer_from_any_spelling(std::string_view text, const Column& column) {
-    const std::optional<std::string> normalized = decimal::normalize(text);
-    if (!normalized) refuse(column, text, "is not a number");
-    const std::optional<std::string> whole = decimal::rescale(*normalized, 0);
-    if (!whole || decimal::is_special(*whole)) refuse(column, text, "is not a whole number");
-    const auto number = whole_number<std::int64_t>(*whole);
-    if (!number) refuse(column, text, "is out of range");
-    return checked_integer(*number, column);
-}
-
-Value integer_from(std::string_view text, const Column& column) {
-    const std::optional<std::int64_t> number = whole_number(text);
-    return number ? checked_integer(*number, column) : integer_from_any_spelling(text, column);
 }
 
 /// The digits of a number without its sign, point, exponent and outer zeros.
@@ -85,16 +97,27 @@ std::optional<Float> parse_float(std::string_view text) {
     return number;
 }
 
+void require_nearest_float(std::string_view text, double nearest, const Column& column) {
+    if (!std::isfinite(nearest)) refuse(column, text, "is out of range");
+    require_rounding(column, text, "would be rounded");
+}
+
+Value special_float(std::string_view text, const Column& column) {
+    const std::optional<std::string> word = decimal::normalize(text);
+    if (!word || !decimal::is_special(*word)) refuse(column, text, "is not a number");
+    return Value::real(*parse_float<double>(*word));
+}
+
 Value float_from(std::string_view text, const Column& column) {
     const std::optional<double> wide = parse_float<double>(text);
-    if (!wide) refuse(column, text, "is not a number");
+    if (!wide) return special_float(text, column);
     if (column.type.kind == TypeKind::Double) {
-        if (!spells(text, *wide)) refuse(column, text, "would be rounded");
+        if (!spells(text, *wide)) require_nearest_float(text, *wide, column);
         return Value::real(*wide);
     }
     const float narrow = *parse_float<float>(text);
     if (!spells(text, narrow) && !(static_cast<double>(narrow) == *wide && spells(text, *wide))) {
-        refuse(column, text, "would be rounded");
+        require_nearest_float(text, narrow, column);
     }
     // A source that widens 3.14 to 3.140000104904175 and one that does not must give the same value.
     return Value::real(*parse_float<double>(fmt::format("{}", narrow)));
@@ -112,16 +135,24 @@ bool is_canonical_decimal(std::string_view text, int scale) {
            after_digits(point + 1, text.end()) == text.end();
 }
 
+std::string_view at_scale(std::string_view text, const Column& column, Arena& arena) {
+    const Type& type = column.type;
+    const std::optional<std::string> normalized = decimal::normalize(text);
+    if (!normalized) refuse(column, text, "is not a number");
+    if (type.scale == Type::unset) return arena.copy(*normalized);
+    const std::optional<std::string> exact = decimal::rescale(*normalized, type.scale);
+    if (exact && type.zeros == 0) return arena.copy(*exact);
+    const std::string rounded = decimal::round(*normalized, type.scale - type.zeros);
+    if (rounded != exact)
+        require_rounding(column, text,
+                         exact ? "would be rounded before the point" : "has too many digits after the point");
+    return arena.copy(rounded);
+}
+
 Value decimal_from(std::string_view text, const Column& column, Arena& arena) {
     const Type& type = column.type;
-    std::string_view digits = text;
-    if (!is_canonical_decimal(text, type.scale)) {
-        std::optional<std::string> normalized = decimal::normalize(text);
-        if (!normalized) refuse(column, text, "is not a number");
-        if (type.scale != Type::unset) normalized = decimal::rescale(*normalized, type.scale);
-        if (!normalized) refuse(column, text, "has too many digits after the point");
-        digits = arena.copy(*normalized);
-    }
+    const bool is_canonical = is_canonical_decimal(text, type.scale) && type.zeros == 0;
+    const std::string_view digits = is_canonical ? text : at_scale(text, column, arena);
     if (type.precision != Type::unset && std::ssize(digits) > type.precision) {
         const std::string_view used = digits.substr(std::min(digits.find_first_not_of("-0."), digits.size()));
         if (std::count_if(used.begin(), used.end(), is_digit) > type.precision) {
@@ -139,6 +170,11 @@ Value uuid_from(std::string_view text, const Column& column, Arena& arena) {
     return Value::text(hex == text ? text : arena.copy(hex));
 }
 
+[[gnu::cold]] Value rounded_time(std::string_view canonical, const Column& column, Arena& arena) {
+    require_rounding(column, canonical, "has too many digits in its fraction of a second");
+    return Value::text(time::canonical(time::round(canonical, column.type.precision), column.type.kind, arena).value());
+}
+
 Value time_from(std::string_view text, const Column& column, Arena& arena) {
     const std::optional<std::string_view> canonical = time::canonical(text, column.type.kind, arena);
     if (!canonical) refuse(column, text, "is not of this type, written as ISO 8601 writes it");
@@ -146,9 +182,7 @@ Value time_from(std::string_view text, const Column& column, Arena& arena) {
     if (const std::size_t point = canonical->find('.'); point != std::string_view::npos) {
         const auto* const fraction = canonical->begin() + point + 1;
         const auto places = after_digits(fraction, canonical->end()) - fraction;
-        if (places > column.type.precision) {
-            refuse(column, text, "has too many digits in its fraction of a second");
-        }
+        if (places > column.type.precision) return rounded_time(*canonical, column, arena);
     }
     return Value::text(*canonical);
 }
@@ -217,6 +251,12 @@ void refuse_value(const Column& column, Value value, std::string_view complaint,
                  .cause = fmt::format("column {} ({}): the value {}", column.name, to_string(column.type), complaint),
                  .advice = advice.empty() ? "mend the value or the column's type" : std::move(advice),
                  .values = column.name + "=" + printable(cut_at_character(text, most_shown))});
+}
+
+void refuse_rounding(const Column& column, Value value, std::string_view complaint) {
+    refuse_value(
+        column, value, complaint,
+        fmt::format("give the column more digits, or allow this with `round: [{}]` on the table", column.name));
 }
 
 std::string text_of(Value value) {

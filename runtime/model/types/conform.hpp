@@ -12,7 +12,8 @@ namespace rh {
 /// `value` in the canonical form of the column's type. Absent and NULL pass through. Text is read as SQL or ISO 8601
 /// writes it. The result points into `value` where that is canonical already, and else into `arena`.
 ///
-/// Nothing is rounded or cut: what does not fit throws the row failure RHDATA, which names the column.
+/// Nothing is cut, or rounded unless the column `rounds`: what does not fit throws the row failure RHDATA, which names
+/// the column. A value that comes from a column of another type needs a `Converter` instead.
 Value conform(Value value, const Column& column, Arena& arena);
 
 /// As `conform`, for text that is known to be valid UTF-8.
@@ -20,6 +21,8 @@ Value conform_utf8(std::string_view text, const Column& column, Arena& arena);
 
 /// Throws RHDATA: "column NAME (TYPE): the value <complaint>".
 [[noreturn]] void refuse_value(const Column& column, Value value, std::string_view complaint, std::string advice = {});
+/// The same for a value that `round` would let in.
+[[noreturn]] void refuse_rounding(const Column& column, Value value, std::string_view complaint);
 
 /// The canonical text of a value: booleans are 0 and 1, and binary is its bytes. Empty for absent and NULL.
 std::string_view text_of(Value value, Arena& arena);

@@ -23,6 +23,9 @@ bool all_digits(std::string_view text) {
 std::optional<std::string> special(std::string_view unsigned_text, bool negative) {
     const std::string word = lower(unsigned_text);
     if (word == "nan") return std::string(not_a_number);
+    // Java's names, which Debezium sends where it spells decimals as text.
+    if (!negative && word == "positive_infinity") return "Infinity";
+    if (!negative && word == "negative_infinity") return "-Infinity";
     if (word == "inf" || word == "infinity") return negative ? "-Infinity" : "Infinity";
     return std::nullopt;
 }
@@ -96,6 +99,15 @@ std::optional<std::string> rescale(std::string_view normalized, int scale) {
     if (text.find_first_not_of('0', kept) != std::string::npos) return std::nullopt;
     text.resize(scale == 0 ? kept - 1 : kept);
     return text;
+}
+
+std::string round(std::string_view normalized, int scale) {
+    if (is_special(normalized)) return std::string(normalized);
+    const int present = std::max(scale_of(normalized), scale);
+    const Wide units = units_of(normalized, present);
+    const Wide step = pow(Wide(10), static_cast<unsigned>(present - scale));
+    const Wide steps = (abs(units) + step / 2) / step;
+    return place_point(units < 0, steps.str(), scale);
 }
 
 bool is_special(std::string_view normalized) {

@@ -16,6 +16,9 @@ std::optional<std::string> normalize(std::string_view text);
 /// A normalized decimal with just `scale` digits after the point; nothing where that would drop a digit other than 0.
 std::optional<std::string> rescale(std::string_view normalized, int scale);
 
+/// The same, rounded half away from zero. A negative `scale` counts zeros before the point.
+std::string round(std::string_view normalized, int scale);
+
 bool is_special(std::string_view normalized);
 
 /// `units` times 10 to the power of `-scale`.

@@ -302,6 +302,32 @@ std::optional<std::string_view> canonical(std::string_view text, TypeKind kind, 
     return if_year_fits(write_utc(utc_seconds(*moment), moment->nanoseconds, zoned, arena));
 }
 
+int places_of(std::string_view text) {
+    const std::size_t point = text.find('.');
+    if (point == std::string_view::npos) return 0;
+    const char* const fraction = text.begin() + point + 1;
+    const std::string_view digits(fraction, after_digits(fraction, text.end()));
+    return static_cast<int>(digits.find_last_not_of('0') + 1);
+}
+
+std::string round(std::string_view text, int places) {
+    if (places_of(text) <= places) return std::string(text);
+    const std::size_t point = text.find('.');
+    const std::size_t cut = point + 1 + static_cast<std::size_t>(places);
+    const std::size_t start = text.find_last_not_of("0123456789:", point - 1) + 1;
+    std::string clock(text.substr(start, cut - start));
+    const bool ends_day = clock.starts_with("23:59:59.") && clock.find_first_not_of('9', 9) == std::string::npos;
+    bool carries = text[cut] >= '5' && !ends_day;
+    for (std::size_t at = clock.size(); carries && at-- > 0;) {
+        if (!is_digit(clock[at])) continue;
+        carries = clock[at] == (at > 0 && clock[at - 1] == ':' ? '5' : '9');
+        clock[at] = carries ? '0' : static_cast<char>(clock[at] + 1);
+    }
+    if (places == 0) clock.pop_back();
+    const std::string_view rest(after_digits(text.begin() + cut, text.end()), text.end());
+    return std::string(text.substr(0, start)).append(carries ? "1" : "").append(clock).append(rest);
+}
+
 bool is_zero_date(std::string_view canonical_text) {
     return canonical_text.size() >= 10 &&
            (canonical_text.substr(4, 4) == "-00-" || canonical_text.substr(7, 3) == "-00");

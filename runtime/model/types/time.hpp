@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "model/arena.hpp"
@@ -27,6 +28,12 @@ std::string_view timestamp_from_ticks(std::int64_t ticks, std::int64_t per_secon
 /// date and time, `Z` and offsets, `BC`, ISO 8601's signed years, and the infinities. A `timestamptz` with no zone is
 /// in UTC. MySQL's zero dates (`0000-00-00`, `2021-05-00`) are kept for the target to judge.
 std::optional<std::string_view> canonical(std::string_view text, TypeKind kind, Arena& arena);
+
+/// The digits in the fraction of a second.
+int places_of(std::string_view text);
+/// Text with a clock in it, rounded to the nearest with `places` of a second. It never moves into the next day, so the
+/// last moment of 9999 stays one that a database can hold.
+std::string round(std::string_view text, int places);
 
 /// Whether canonical text has a month or a day of 0.
 bool is_zero_date(std::string_view canonical_text);

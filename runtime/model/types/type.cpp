@@ -1,111 +1,11 @@
 #include "model/types/type.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <utility>
-#include <vector>
 
-#include "support/digits.hpp"
 #include "support/text.hpp"
 
 namespace rh {
 namespace {
-
-struct Spellings {
-    TypeKind kind;
-    std::string_view names;  ///< Each between bars; the first is ours.
-};
-
-constexpr Spellings spellings[] = {
-    {TypeKind::Boolean, "|boolean|bool|"},
-    {TypeKind::SmallInt, "|smallint|int2|tinyint|smallserial|year|"},
-    {TypeKind::Integer, "|integer|int|int4|mediumint|serial|"},
-    {TypeKind::BigInt, "|bigint|int8|bigserial|"},
-    {TypeKind::Real, "|real|float4|"},
-    {TypeKind::Double, "|double|double precision|float8|float|"},
-    {TypeKind::Decimal, "|decimal|numeric|dec|fixed|number|"},
-    {TypeKind::Char, "|char|character|bpchar|nchar|"},
-    {TypeKind::Varchar, "|varchar|character varying|char varying|nvarchar|varchar2|nvarchar2|"},
-    {TypeKind::Text, "|text|string|tinytext|mediumtext|longtext|clob|"},
-    {TypeKind::Json, "|json|jsonb|"},
-    {TypeKind::Uuid, "|uuid|"},
-    {TypeKind::Binary, "|binary|varbinary|bytea|bytes|blob|tinyblob|mediumblob|longblob|"},
-    {TypeKind::Date, "|date|"},
-    {TypeKind::Time, "|time|time without time zone|"},
-    {TypeKind::Timestamp, "|timestamp|timestamp without time zone|datetime|datetime2|"},
-    {TypeKind::TimestampTz, "|timestamptz|timestamp with time zone|"},
-};
-
-/// A type as it is written, taken apart.
-struct Written {
-    std::string name;
-    std::string arguments;
-    bool has_arguments = false;
-    bool is_unsigned = false;
-};
-
-std::optional<Written> take_apart(std::string text) {
-    Written written;
-    if (const std::size_t open = text.find('('); open != std::string::npos) {
-        const std::size_t close = text.rfind(')');
-        if (close == std::string::npos || close < open) return std::nullopt;
-        written.has_arguments = true;
-        written.arguments = text.substr(open + 1, close - open - 1);
-        text.replace(open, close - open + 1, " ");
-    }
-    for (std::string_view rest = trim(text); !rest.empty();) {
-        const std::string_view word = rest.substr(0, rest.find_first_of(" \t"));
-        rest = trim(rest.substr(word.size()));
-        if (word == "unsigned" || word == "zerofill") {
-            written.is_unsigned = true;
-        } else if (word != "signed") {
-            written.name.append(written.name.empty() ? "" : " ").append(word);
-        }
-    }
-    return written;
-}
-
-std::optional<std::vector<int>> numbers_of(const Written& written) {
-    std::vector<int> numbers;
-    if (!written.has_arguments || trim(written.arguments) == "max") return numbers;
-    for (std::string_view rest = written.arguments;;) {
-        const std::size_t comma = rest.find(',');
-        const std::optional<std::int64_t> number = whole_number(trim(rest.substr(0, comma)));
-        if (!number || !std::in_range<int>(*number)) return std::nullopt;
-        numbers.push_back(static_cast<int>(*number));
-        if (comma == std::string_view::npos) return numbers;
-        rest.remove_prefix(comma + 1);
-    }
-}
-
-Type unsigned_integer(const Type& type, std::string_view name) {
-    if (type.kind == TypeKind::BigInt) return {.kind = TypeKind::Decimal, .precision = 20, .scale = 0};
-    if (name == "tinyint" || name == "mediumint" || name == "year") return type;
-    return {.kind = type.kind == TypeKind::SmallInt ? TypeKind::Integer : TypeKind::BigInt};
-}
-
-std::optional<Type> with_arguments(Type type, const std::vector<int>& numbers, std::string_view name) {
-    // PostgreSQL's numeric(1000,-1000) has the most digits before the point. Widening keeps within both bounds.
-    constexpr int widest_scale = 1000;
-    constexpr int most_whole_digits = 2000;
-    const bool takes_two = type.kind == TypeKind::Decimal || type.is_float();
-    if (numbers.size() > (takes_two ? 2U : 1U) || numbers[0] < 0) return std::nullopt;
-    if (type.kind == TypeKind::Decimal) {
-        const int scale = numbers.size() == 2 ? numbers[1] : 0;
-        if (numbers[0] == 0 || scale > widest_scale || scale < -widest_scale) return std::nullopt;
-        if (numbers[0] > most_whole_digits + scale) return std::nullopt;
-        // A negative scale counts zeros before the point.
-        type.precision = numbers[0] - std::min(scale, 0);
-        type.scale = std::max(scale, 0);
-    } else if (type.is_time()) {
-        if (type.kind == TypeKind::Date || numbers[0] > 9) return std::nullopt;
-        type.precision = numbers[0];
-    } else if (type.kind == TypeKind::Char || type.kind == TypeKind::Varchar || name.ends_with("binary")) {
-        type.length = numbers[0];
-    }
-    return type;
-}
 
 int whole_digits(const Type& type) {
     if (type.kind == TypeKind::Decimal) return type.precision - type.scale;
@@ -121,48 +21,85 @@ bool is_exact_number(const Type& type) {
     return type.is_integer() || type.kind == TypeKind::Decimal;
 }
 
+/// With no schema, since that depends on each server's search path, and no arguments.
+std::string_view bare_name(const Type& type) {
+    const std::string_view name = std::string_view(type.spelling).substr(0, type.spelling.find('('));
+    return name.substr(name.rfind('.') + 1);
+}
+
+std::string_view arguments_of(const Type& type) {
+    return std::string_view(type.spelling).substr(std::min(type.spelling.find('('), type.spelling.size()));
+}
+
+bool other_holds(const Type& wide, const Type& narrow) {
+    const Family family = wide.family();
+    if (family == Family::Text && wide.limit == Type::unset) return narrow.kind != TypeKind::Binary;
+    if (narrow.kind != TypeKind::Other || narrow.family() != family) return false;
+    switch (family) {
+        case Family::Array: return holds(wide.element.front(), narrow.element.front());
+        case Family::Bits:
+            return wide.is_fixed ? narrow.is_fixed && wide.limit == narrow.limit : covers(wide.limit, narrow.limit);
+        case Family::Text:
+        case Family::Integer:
+        case Family::TimeTz: return covers(wide.limit, narrow.limit);
+        case Family::Interval:
+            return equal_ignoring_case(wide.spelling, "interval") ||
+                   equal_ignoring_case(wide.spelling, narrow.spelling);
+        case Family::Enum:
+        case Family::Set:
+            return std::ranges::all_of(
+                narrow.labels, [&](const std::string& label) { return std::ranges::count(wide.labels, label) > 0; });
+        default:
+            return have_one_name(wide, narrow) &&
+                   (arguments_of(wide).empty() || equal_ignoring_case(arguments_of(wide), arguments_of(narrow)));
+    }
+}
+
 }  // namespace
 
-std::optional<Type> parse_type(std::string_view text) {
-    text = trim(text);
-    const std::optional<Written> written = take_apart(lower(text));
-    if (!written || written->name.empty()) return std::nullopt;
-    const std::string barred = "|" + written->name + "|";
-    const auto* known = std::find_if(std::begin(spellings), std::end(spellings), [&](const Spellings& entry) {
-        return entry.names.find(barred) != std::string_view::npos;
-    });
-    if (known == std::end(spellings) || written->name.find('|') != std::string::npos) {
-        return Type{.kind = TypeKind::Other, .spelling = std::string(text)};
+Family Type::family() const {
+    if (meaning) return *meaning;
+    switch (kind) {
+        case TypeKind::Boolean: return Family::Boolean;
+        case TypeKind::SmallInt:
+        case TypeKind::Integer:
+        case TypeKind::BigInt: return Family::Integer;
+        case TypeKind::Real:
+        case TypeKind::Double: return Family::Float;
+        case TypeKind::Decimal: return Family::Decimal;
+        case TypeKind::Json: return Family::Json;
+        case TypeKind::Uuid: return Family::Uuid;
+        case TypeKind::Binary: return Family::Binary;
+        case TypeKind::Date: return Family::Date;
+        case TypeKind::Time: return Family::Time;
+        case TypeKind::Timestamp: return Family::Timestamp;
+        case TypeKind::TimestampTz: return Family::TimestampTz;
+        case TypeKind::Other: return spelling.empty() ? Family::Text : Family::Other;
+        default: return Family::Text;
     }
+}
 
-    Type type{.kind = known->kind};
-    if (written->name == "jsonb") type.spelling = "jsonb";
-    const std::optional<std::vector<int>> numbers = numbers_of(*written);
-    if (!numbers) return std::nullopt;
-    if (type.is_integer() && written->is_unsigned) return unsigned_integer(type, written->name);
-    if (!numbers->empty()) return with_arguments(type, *numbers, written->name);
-    // With no length there is no width to pad to.
-    if (type.kind == TypeKind::Char || type.kind == TypeKind::Varchar) type.kind = TypeKind::Text;
+Type as_a_server_keeps(Type type) {
+    constexpr int microseconds = 6;
+    const bool has_clock = type.is_time() && type.kind != TypeKind::Date;
+    if (has_clock && (type.precision == Type::unset || type.precision > microseconds)) type.precision = microseconds;
     return type;
 }
 
-std::string to_string(const Type& type) {
-    if (!type.spelling.empty()) return type.spelling;
-    if (type.kind == TypeKind::Other) return "text";
-    const std::string_view names = spellings[static_cast<std::size_t>(type.kind)].names.substr(1);
-    const std::string_view name = names.substr(0, names.find('|'));
-    if (type.scale != Type::unset) return fmt::format("{}({},{})", name, type.precision, type.scale);
-    const int argument = std::max(type.length, type.precision);
-    return argument == Type::unset ? std::string(name) : fmt::format("{}({})", name, argument);
+bool have_one_name(const Type& a, const Type& b) {
+    return equal_ignoring_case(bare_name(a), bare_name(b));
 }
 
 bool holds(const Type& wide, const Type& narrow) {
     if (wide == narrow) return true;
-    if (wide.kind == TypeKind::Text || wide.kind == TypeKind::Other) return narrow.kind != TypeKind::Binary;
+    if (wide.kind == TypeKind::Other) return other_holds(wide, narrow);
+    if (wide.kind == TypeKind::Text) return narrow.kind != TypeKind::Binary;
+    if (wide.kind == TypeKind::Boolean) return narrow.kind == TypeKind::Boolean && !narrow.meaning;
     if (wide.is_text()) return narrow.is_text() && covers(wide.length, narrow.length);
     if (wide.is_integer()) return narrow.kind <= wide.kind;
     if (wide.kind == TypeKind::Decimal && is_exact_number(narrow)) {
         if (wide.precision == Type::unset) return true;
+        if (wide.zeros > narrow.zeros) return false;
         if (narrow.kind == TypeKind::Decimal && !covers(wide.scale, narrow.scale)) return false;
         return whole_digits(wide) >= whole_digits(narrow);
     }
@@ -175,6 +112,7 @@ Type widened(const Type& a, const Type& b) {
     if (holds(a, b)) return a;
     if (holds(b, a)) return b;
     if (a.kind == TypeKind::Binary || b.kind == TypeKind::Binary) return {.kind = TypeKind::Binary};
+    if (a.family() == Family::Bits && b.family() == Family::Bits) return other_type("varbit");
     if (is_exact_number(a) && is_exact_number(b)) {
         const int scale = std::max({a.scale, b.scale, 0});
         const int precision = std::max(whole_digits(a), whole_digits(b)) + scale;

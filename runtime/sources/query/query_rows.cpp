@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "model/conversion/conversion.hpp"
 #include "model/types/conform.hpp"
 #include "sources/common/refresh_table.hpp"
 #include "sources/query/open.hpp"
@@ -67,6 +68,16 @@ private:
         }
     }
 
+    /// A declared type need not bind a database's values, so they are read by what they are wherever that tells.
+    Value read_value(Value value, std::size_t field, const Column& column, Arena& arena) const {
+        const Type& sent = cursor_->columns()[field].type;
+        if (sent.meaning && sent != column.type) return convert(value, sent, column, arena);
+        const bool is_text = value.kind() == Value::Kind::Text && !sent.is_number();
+        if (is_text && column.type.is_number() && column.encoding != Encoding::Digits)
+            require_plain_number(value.as_string(), column);
+        return conform(value, column, arena);
+    }
+
     void add(Row values, Batch& batch) {
         const MutableRow row = rows_.add_row(batch, "query row ", ++count_, digest_of(values));
         std::optional<Failure> failure;
@@ -74,7 +85,7 @@ private:
             const std::size_t column = rows_.columns()[i];
             if (column == RefreshTable::no_column) continue;
             try {
-                row[column] = conform(copy_into(batch.arena, values[i]), table().columns[column], batch.arena);
+                row[column] = read_value(copy_into(batch.arena, values[i]), i, table().columns[column], batch.arena);
             } catch (const Error& error) {
                 if (!failure) failure = error.failure();
             }

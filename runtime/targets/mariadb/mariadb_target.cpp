@@ -11,6 +11,7 @@
 #include "targets/mariadb/alter.hpp"
 #include "targets/mariadb/dialect.hpp"
 #include "targets/mariadb/mysql/grants.hpp"
+#include "targets/mariadb/probe/columns.hpp"
 #include "targets/mariadb/row_size.hpp"
 #include "targets/mariadb/statement.hpp"
 #include "targets/mariadb/survey.hpp"
@@ -172,6 +173,10 @@ private:
             // The next savepoint at this depth has the same name and replaces it, so a round trip is saved.
             case Step::Release: return connection_.check_transaction();
         }
+    }
+
+    std::string column_types_now(const std::string& quoted_table) override {
+        return probe_types(connection_, quoted_table);
     }
 
     void switch_to(Quiet quiet) override {
@@ -432,7 +437,18 @@ private:
             columns.push_back(
                 {row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], row[8], row[9] == "YES", flavor()});
         }
+        mark_json_columns(place, columns);
         return columns;
+    }
+
+    void mark_json_columns(const TableName& place, std::vector<CatalogColumn>& columns) {
+        const auto may_be_json = [](const CatalogColumn& column) {
+            return column.data_type == "longtext" && column.collation == "utf8mb4_bin";
+        };
+        if (std::ranges::none_of(columns, may_be_json)) return;
+        const std::vector<std::string> names = probe_json_columns(
+            connection_, dialect().quote_name(place.database) + "." + dialect().quote_name(place.table));
+        for (CatalogColumn& column : columns) column.is_json = std::ranges::count(names, column.name) > 0;
     }
 
     static const CatalogColumn& named(const std::vector<CatalogColumn>& catalog, const std::string& name) {

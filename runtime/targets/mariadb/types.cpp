@@ -26,13 +26,19 @@ constexpr int longest_inline = 255;
 
 const Type unsigned_bigint{.kind = TypeKind::Decimal, .precision = 20, .scale = 0};
 
+bool is_spatial(const CatalogColumn& catalog) {
+    const std::string& name = catalog.data_type;
+    return name == "point" || name == "polygon" || other_type(name).family() == Family::Geometry;
+}
+
 /// The type that the server enforces.
 Type stored_type(const CatalogColumn& catalog) {
     if (catalog.data_type == "bit") return catalog.column_type == "bit(64)" ? unsigned_bigint : Type{TypeKind::BigInt};
     if (catalog.data_type == "float") return {TypeKind::Real};
     if (catalog.data_type == "json") return {.kind = TypeKind::Json, .spelling = "jsonb"};
-    Type type =
-        parse_type(catalog.column_type).value_or(Type{.kind = TypeKind::Other, .spelling = catalog.column_type});
+    if (is_spatial(catalog)) return {.kind = TypeKind::Binary, .meaning = Family::Geometry};
+    Type type = parse_type(catalog.column_type).value_or(other_type(catalog.column_type));
+    if (catalog.is_json) type.meaning = Family::Json;
     if (catalog.data_type == "timestamp") type.kind = TypeKind::TimestampTz;
     if (type.is_time() && type.kind != TypeKind::Date) type.precision = std::max(type.precision, 0);
     return type;
@@ -164,9 +170,11 @@ Type type_of(const MYSQL_FIELD& field) {
 
 Column column_of(const CatalogColumn& catalog) {
     Column column{catalog.name, stored_type(catalog), catalog.nullable};
-    if (catalog.column_type == "tinyint(1)" || catalog.column_type == "bit(1)") column.type = {TypeKind::Boolean};
+    if (catalog.column_type == "bit(1)") column.type = {TypeKind::Boolean};
+    if (catalog.column_type == "tinyint(1)") column.type = {.kind = TypeKind::Boolean, .meaning = Family::Integer};
     if (catalog.comment.starts_with(comment_prefix)) {
         column.type = parse_type(catalog.comment.substr(comment_prefix.size())).value_or(column.type);
+        column.type.is_fixed = false;
     }
     if (catalog.extra.find("auto_increment") != std::string::npos) column.generated = Generated::Identity;
     if (catalog.extra.find(" GENERATED") != std::string::npos) column.generated = Generated::Computed;
@@ -263,7 +271,7 @@ void fit_column(sql::StoredColumn& column, const Column& given, const CatalogCol
         // As JSON, 1 would equal 1.0.
         column.equals = "CAST(@ AS CHAR) COLLATE utf8mb4_bin = CAST(CAST(? AS JSON) AS CHAR)";
         return;
-    } else if (type.is_text() || type.kind == TypeKind::Binary) {
+    } else if (type.is_text() || type.family() == Family::Binary) {
         then(string_adapter(stored, given, catalog));
     }
     // The first comparison can use an index, and the second is exact. CHAR keeps no trailing blanks to compare.
@@ -279,6 +287,7 @@ std::function<bool(Value)> sure_values(const CatalogColumn& catalog, std::size_t
     const Type type = stored_type(catalog);
     const TypeKind kind = type.kind;
     const bool is_unsigned = catalog.column_type.find("unsigned") != std::string::npos;
+    if (type.meaning) return {};
     if (kind <= TypeKind::BigInt) return sure_integers(catalog.data_type, is_unsigned);
     if (type.is_float() && catalog.scale.empty())
         return [=](Value value) { return !is_unsigned || value.as_real() > 0; };

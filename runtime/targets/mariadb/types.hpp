@@ -22,6 +22,7 @@ struct CatalogColumn {
     std::string most_bytes;
     bool nullable = true;
     Flavor flavor = Flavor::Mariadb;
+    bool is_json = false;  ///< Text that was declared JSON.
 };
 
 /// The type of a column of a result.

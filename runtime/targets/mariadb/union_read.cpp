@@ -66,7 +66,8 @@ private:
 std::unique_ptr<sql::SetQuery> make_union_read(Connection& connection, const sql::SqlTableInfo& layout,
                                                const KeyedRead& read) {
     const auto is_unusual = [&](std::size_t at) {
-        return layout.columns[at].facts.type.kind == TypeKind::Other || layout.columns[at].bare_type == "bit";
+        return layout.columns[at].facts.type.kind == TypeKind::Other ||
+               layout.columns[at].facts.type.family() == Family::Geometry || layout.columns[at].bare_type == "bit";
     };
     if (std::ranges::any_of(read.columns, is_unusual)) return nullptr;
     return std::make_unique<UnionRead>(connection, layout, read);

@@ -68,10 +68,10 @@ void Session::undo(const std::string& name) {
     connection_.run(fmt::format("ROLLBACK TO {0}; RELEASE {0}", name));
 }
 
-void Session::commit() {
+void Session::commit(const std::string& first) {
     is_replica_.reset();
     waiting_.clear();
-    const Result result = connection_.run("COMMIT");
+    const Result result = connection_.run(first + "COMMIT");
     if (std::string_view(PQcmdStatus(result.handle())) == "COMMIT") return;
     fail(Fault::Fatal, code::target, "PostgreSQL rolled the transaction back, because a statement in it had failed",
          "let an exit fail when one of its statements fails");

@@ -44,7 +44,8 @@ public:
     void savepoint(const std::string& name) { defer("SAVEPOINT " + name); }
     void release(const std::string& name);
     void undo(const std::string& name);
-    void commit();
+    /// `first` are statements, each with its semicolon, whose failure keeps the commit from running.
+    void commit(const std::string& first = {});
     void rollback();
 
     /// For the statements that follow, also among queued ones. A change makes the server plan them all anew.

@@ -7,6 +7,7 @@
 #include "model/table_name.hpp"
 #include "model/types/conform.hpp"
 #include "ports/as_stored.hpp"
+#include "support/text.hpp"
 #include "targets/sql/read/keyed_reader.hpp"
 
 namespace rh::sql {
@@ -101,11 +102,12 @@ std::uint64_t SqlTable::run_under_savepoint(Row match, Row values) {
 }
 
 std::uint64_t SqlTable::write(Row match, Row values) {
-    target_.write_as(layout_.manner);
+    note_write();
     try {
         const bool guarded = layout_.may_fail_halfway && target_.in_transaction();
         return guarded ? run_under_savepoint(match, values) : run(match, values);
     } catch (const Error& error) {
+        if (error.failure().code == code::data && error.failure().driver_code != 0) blame_column(error.failure());
         if (error.failure().code != code::duplicate) throw;
         Failure failure = error.failure();
         if (breaks_key(failure, match, values)) {
@@ -118,6 +120,25 @@ std::uint64_t SqlTable::write(Row match, Row values) {
         }
         throw Error(std::move(failure));
     }
+}
+
+/// Names the column of a value that the server has refused. Where the server does not tell which, it names all that it
+/// was not sure to take.
+void SqlTable::blame_column(Failure failure) {
+    const Prepared& statement = prepared();
+    std::vector<std::string> suspects;
+    for (std::size_t at = 0; at < statement.parameters.size(); ++at) {
+        const StoredColumn& column = layout_.columns[statement.parameters[at].column];
+        const Value value = statement.values[at];
+        const bool is_suspect = failure.parameter != 0
+                                    ? failure.parameter == at + 1
+                                    : value.has_value() && !(column.is_sure && column.is_sure(value));
+        const std::string name = fmt::format("{} ({})", column.facts.name, to_string(column.facts.type));
+        if (is_suspect && std::ranges::count(suspects, name) == 0) suspects.push_back(name);
+    }
+    if (!suspects.empty() && failure.cause.find(" for column ") == std::string::npos)
+        failure.cause = fmt::format("column {}: {}", join(suspects, " or "), failure.cause);
+    throw Error(std::move(failure));
 }
 
 /// Where the transaction lives on, the table is asked: a database names just one of the constraints that a row breaks.
@@ -326,7 +347,7 @@ bool SqlTable::queue(const QueuedWrite& write) {
     Prepared& statement = prepared();
     scratch_.clear();
     bind(statement.parameters, write.match, write.values, nullptr, statement.values.data());
-    target_.write_as(layout_.manner);
+    note_write();
     return statement.statement->queue(statement.values, write.rows);
 }
 
@@ -380,7 +401,7 @@ bool SqlTable::write_as_set(std::span<const QueuedWrite> writes) {
         return PreparedSet{shape_, target_.prepare_set(layout_, shape_), write_table_sql(layout_, shape_).parameters};
     });
     if (!set.statement) return target_.write_in_order(writes);
-    target_.write_as(layout_.manner);
+    note_write();
     bool went_well = false;
     try {
         went_well = run_set(set, writes);

@@ -5,6 +5,7 @@
 #include <forward_list>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "support/error.hpp"
@@ -51,6 +52,13 @@ private:
     };
 
     void follow_schema();
+    /// Comes before each write.
+    void note_write() {
+        if (std::exchange(written_in_, target_.transaction_number()) != target_.transaction_number())
+            target_.note_use(layout_.signature);
+        target_.write_as(layout_.manner);
+    }
+    [[noreturn]] void blame_column(Failure failure);
     void publish_columns();
     void shape_match(Row match, Verb verb);
     void shape_insert(Row row);
@@ -80,6 +88,7 @@ private:
     SqlTarget& target_;
     Table definition_;
     std::uint64_t version_;
+    std::uint64_t written_in_ = 0;  ///< The number of a transaction.
     SqlTableInfo layout_;
     std::string shape_;
     /// One for each verb, so that a stream of mixed operations still finds each statement with one comparison.

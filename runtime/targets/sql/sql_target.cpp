@@ -48,12 +48,15 @@ void SqlTarget::begin() {
     take_step(Step::Begin, "");
     in_transaction_ = true;
     schema_changed_ = false;
+    ++transaction_number_;
+    used_.clear();
+    checked_.clear();
 }
 
 void SqlTarget::commit() {
     if (!in_transaction_) fail(Fault::Fatal, code::target, "there is no transaction to commit", "run again");
     try {
-        take_step(Step::Commit, "");
+        commit_if_unchanged(schema_changed_ ? TypeSignatures() : used_);
     } catch (const Error& error) {
         rollback();
         Failure failure = error.failure();
@@ -230,8 +233,11 @@ const Column& SqlTarget::existing_column(const Table& table, const std::string& 
 }
 
 SqlTableInfo SqlTarget::lay_out(const Table& definition) {
+    // It comes first, so that a change in between is noticed.
+    std::shared_ptr<const TypeSignature> signature = take_signature(definition.name);
     const TableFacts facts = existing(definition.name);
     SqlTableInfo layout{&dialect_, quote_table(definition.name), "", facts};
+    layout.signature = std::move(signature);
     std::vector<std::string> key;
     for (const std::string& name : definition.key) key.push_back(existing_column(facts.table, name).name);
     for (const Column& column : definition.columns) {

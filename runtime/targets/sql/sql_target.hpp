@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -77,6 +78,11 @@ public:
     /// Grows whenever a table may have changed, so that layouts and statements are made again.
     [[nodiscard]] std::uint64_t schema_version() const { return schema_version_; }
     [[nodiscard]] bool in_transaction() const { return in_transaction_; }
+    /// Counts the transactions that have begun.
+    [[nodiscard]] std::uint64_t transaction_number() const { return transaction_number_; }
+    /// Has the commit make sure that a table still has these types.
+    void note_use(const std::shared_ptr<const TypeSignature>& signature);
+    void require_same_types(const std::string& table) final;
 
 protected:
     enum class Step { Begin, Commit, Rollback, Savepoint, Release, Undo };
@@ -114,6 +120,12 @@ protected:
     /// Does nothing where the connection is already so.
     virtual void switch_to(Quiet quiet) = 0;
 
+    /// As in `TypeSignature`. Empty where there is no such table, or its types cannot be altered.
+    virtual std::string column_types_now(const std::string& /*quoted_table*/) { return {}; }
+    virtual void commit_if_unchanged(const TypeSignatures& signatures);
+    /// Throws RHAGAIN unless the tables still have these types.
+    void require_unchanged(const TypeSignatures& signatures);
+
     /// The plan of a step that standard SQL has a statement for; else an empty one.
     AlterPlan standard_plan(const Alteration& step);
     /// The plan of AddColumn. `constant` is the SQL of its default, or empty.
@@ -145,6 +157,7 @@ private:
     const Column& existing_column(const Table& table, const std::string& name) const;
     bool is_pending(const Alteration& step, const Table& table);
     std::string pop_savepoint();
+    std::shared_ptr<const TypeSignature> take_signature(const std::string& table);
     const QuietTables::Entry* quiet_entry(const std::string& table);
     std::optional<Quiet> manner_of(const TableFacts& facts);
     std::optional<Quiet> manner_of(std::string_view statement);
@@ -163,6 +176,10 @@ private:
     std::string exit_key_;
     std::set<std::string> tables_that_roll_back_;  ///< Of those that exits' statements write.
     std::vector<Value> set_parameters_;
+    std::uint64_t transaction_number_ = 0;
+    std::map<std::string, std::shared_ptr<const TypeSignature>> signatures_;  ///< The latest of each table.
+    TypeSignatures used_;                                                     ///< By this transaction.
+    TypeSignatures checked_;  ///< Those of them that a refusal has had checked already.
 };
 
 /// Whether two lists name the same columns, in any order.

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "ports/target.hpp"
+#include "targets/sql/alter/type_signature.hpp"
 #include "targets/sql/dialect.hpp"
 
 namespace rh::sql {
@@ -19,6 +21,8 @@ struct StoredColumn {
     /// SQL in which `@` stands for the column and `?` for the value.
     std::string equals = "@ = ?";
     std::string written = "?";
+    /// Where `equals` holds for values that differ, it tells the row to take first in a table with no key.
+    std::string is_same;
     Adapter adapt;  ///< Empty where every value is kept as it is.
     /// Whether the database is sure to take a value that `adapt` gave. Empty where it never is.
     std::function<bool(Value)> is_sure;
@@ -42,6 +46,7 @@ struct SqlTableInfo {
     std::string on_conflict;                            ///< Follows INSERT and UPDATE.
     std::string before_values;                          ///< Comes before VALUES.
     std::optional<Quiet> manner;                        ///< Nothing where it has nothing to switch on or off.
+    std::shared_ptr<const TypeSignature> signature;     ///< Null where a column's type cannot change.
     bool may_skip_rows = false;                         ///< A trigger or a rule can drop a write without an error.
     bool may_fail_halfway = false;                      ///< A refused statement can leave a part of its work behind.
 };

@@ -87,6 +87,12 @@ private:
         if (!id.empty())
             sql_.text += " WHERE (" + id + ") = (SELECT " + id + " FROM " + layout_.only + layout_.quoted_name;
         where();
+        const char* separator = " ORDER BY ";
+        for (std::size_t column = 0; column < width(); ++column) {
+            const std::string& is_same = layout_.columns[column].is_same;
+            if (has(column, part::equal) && !is_same.empty())
+                add(std::exchange(separator, ", ") + is_same + " DESC", column);
+        }
         sql_.text += " LIMIT 1";
         if (!id.empty()) sql_.text.append(layout_.dialect->lock_clause(false)) += ')';
     }

@@ -118,7 +118,8 @@ Type type_of(const std::string& declared) {
     if (const std::size_t at = name.find(text_suffix); at != std::string::npos) name.erase(at, text_suffix.size());
     if (name.starts_with("blob(")) name.replace(0, 4, "varbinary");
     const std::optional<Type> type = parse_type(name);
-    return type && !name.empty() ? *type : Type{.kind = TypeKind::Other, .spelling = name};
+    // A name such as `interval` or `money` means nothing to SQLite.
+    return type && type->kind != TypeKind::Other ? *type : Type{.kind = TypeKind::Other, .spelling = name};
 }
 
 sql::Adapter affinity_adapter(const Column& column, const std::string& declared, Affinity affinity) {
@@ -142,11 +143,13 @@ sql::Adapter affinity_adapter(const Column& column, const std::string& declared,
         };
     }
     if (affinity == Affinity::Text) return {};
+    const bool is_bits = type.family() == Family::Bits;
     const auto convert = type.kind == TypeKind::Decimal ? equal_number : same_number;
     return [=](Value value, Arena& /*arena*/) {
         if (value.kind() != Value::Kind::Text || !looks_numeric(value.as_string())) return value;
         const std::optional<Value> number = convert(value.as_string(), affinity);
-        if (!number) refuse(value);
+        // Digits in base 10 are another number than the same bits.
+        if (!number || (is_bits && value.as_string().size() > 1)) refuse(value);
         return *number;
     };
 }

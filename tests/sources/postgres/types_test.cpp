@@ -80,6 +80,15 @@ const Sample samples[] = {
     {"regclass", {"pg_class"}},
     {"regtype", {"integer"}},
     {"regconfig", {"english"}},
+    {"regcollation", {"\"C\""}},
+    {"regdictionary", {"simple"}},
+    {"regnamespace", {"public"}},
+    {"regoper", {"||/"}},
+    {"regoperator", {"+(integer,integer)"}},
+    {"regproc", {"now"}},
+    {"regprocedure", {"abs(integer)"}},
+    {"regrole", {"tester"}},
+    {"aclitem", {"tester=r/tester"}},
     {"int2vector", {"1 2"}},
     {"oidvector", {"1 2"}},
     {"refcursor", {"name"}},
@@ -87,6 +96,11 @@ const Sample samples[] = {
     {"text[]", {"{\"\",\"NULL\",NULL,\"a,\\\"b\\\\\"}"}},
     {"bytea[]", {"{\"\\\\x00ff\"}"}},
     {"timestamptz[]", {"{\"2024-03-04 05:06:07+02\"}"}},
+    {"box[]", {"{(1,1),(0,0);(2,2),(1,1)}"}},
+    {"money[]", {"{1234.5}"}},
+    {"interval(0)[]", {"{\"1 day\"}"}},
+    {"float4[]", {"{0.1,NaN}"}},
+    {"numeric(3,-2)[]", {"{100}"}},
     {"mood", {"so so"}},
     {"pair", {"(1,\"a,b\")", "(,)"}},
     {"price", {"1.5"}},
@@ -146,6 +160,45 @@ TEST_CASE("every type crosses unchanged, by refresh and by stream, whatever the 
 
     link.expect(0, {"refresh"});
     check_equal(link);
+}
+
+TEST_CASE("every built-in type crosses unchanged through wal2json") {
+    Link link(create_table());
+    // Those that begin with pg_ and are not listed have no input function.
+    CHECK(link.source.query("SELECT typname FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace AND typtype "
+                            "IN ('b', 'r', 'm') "
+                            "AND typname !~ '^(_|pg_|gtsvector|regdatabase|oid8)' AND oid NOT IN "
+                            "(SELECT atttypid FROM pg_attribute WHERE attrelid = 'everything'::regclass)") == "");
+    // Newer servers load only the plugins that are listed.
+    const std::string unlisted =
+        "SELECT count(*) FROM pg_settings WHERE name = 'output_plugin_libraries' AND setting NOT LIKE '%wal2json%'";
+    if (link.source.query(unlisted) != "0") {
+        link.source.query("ALTER SYSTEM SET output_plugin_libraries = pgoutput, wal2json");
+        link.source.query("SELECT pg_reload_conf()");
+        REQUIRE(harness::eventually([&] { return link.source.query(unlisted) == "0"; }));
+    }
+    // wal2json writes NULL for a number that JSON lacks.
+    std::string rows = insert_rows(0);
+    for (const std::string special : {"$v$NaN$v$", "$v$Infinity$v$", "$v$-Infinity$v$"}) {
+        for (std::size_t at = 0; (at = rows.find(special)) != std::string::npos;)
+            rows.replace(at, special.size(), "NULL");
+    }
+    for (const std::string version : {"1", "2"}) {
+        link.into(servers::shared_postgres()).query(create_table());
+        link.source.query("TRUNCATE everything");
+        link.source.query("SELECT pg_create_logical_replication_slot('w', 'wal2json')");
+        link.source.query(rows);
+        link.folder.write("changes.jsonl",
+                          link.source.query("SELECT string_agg(data || E'\\n', '') FROM "
+                                            "pg_logical_slot_get_changes('w', NULL, NULL, 'format-version', '" +
+                                            version + "')"));
+        link.source.query("SELECT pg_drop_replication_slot('w')");
+        link.folder.write("link.yaml",
+                          "version: 1\nsubscriptions:\n  - {name: link, source: {type: file, path: changes.jsonl}, " +
+                              link.targets + ", tables: [{source: everything}]}\n");
+        link.expect(0);
+        check_equal(link);
+    }
 }
 
 TEST_CASE("text in another encoding arrives as UTF-8") {

@@ -1,0 +1,5 @@
+if(ROWHOOK_WITH_POSTGRES AND ROWHOOK_WITH_MARIADB)
+    rowhook_test(values LINK rowhook_servers rowhook_model NEEDS rowhook)
+    target_sources(test_values PRIVATE ../sources/postgres/link.cpp)
+    target_include_directories(test_values PRIVATE ../sources/postgres)
+endif()
