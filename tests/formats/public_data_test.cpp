@@ -82,7 +82,7 @@ TEST_CASE("the rows with every MySQL type have their stated values") {
     CHECK(cell(from_debezium, "_bin") == "x62797465730000000000");
     CHECK_CONTAINS(cell(from_debezium, "_point"), "AQEAAAAAAAAAAADwPwAAAAAAAPA/");
     CHECK(cell(from_canal, "_timestamp") == "2023-03-23 15:00:10.123456");
-    CHECK(cell(from_canal, "_bin") == "x6279746573");
+    CHECK(cell(from_canal, "_bin") == "x62797465730000000000");
     CHECK(cell(from_canal, "_point") == "x000000000101000000000000000000f03f000000000000f03f");
     CHECK(cell(second.changes.at(1), "_serial") == "50000000000");
     CHECK(from_canal.table->key == std::vector<std::string>{"_id"});

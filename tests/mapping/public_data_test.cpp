@@ -79,7 +79,7 @@ const std::vector<Case> cases{
      table_e + "2023-03-23 22:00:10.123456+00:00|2023-03-23 07:10:00+00:00|62797465730000000000; "
                "2222222222222222300000001111.1234567890"},
     {{"paimon/canal/alltype/canal-data.txt"}, into_t("key: [pt, _id]"), all_types + "; SELECT pt, _serial, _date FROM t WHERE _id = 2",
-     table_e + "2023-03-23 15:00:10.123456|2023-03-23 00:10:00|6279746573; 2.2|50000000000|NULL"},
+     table_e + "2023-03-23 15:00:10.123456|2023-03-23 00:10:00|62797465730000000000; 2.2|50000000000|NULL"},
     {numbered("canal/schemaevolution/canal-data", 5), into_t("key: [pt, _id], new_columns: add"),
      "SELECT pt, _id, v1, v2, v3, CAST(v4 AS text), v5 FROM t ORDER BY 2",
      "1|1|one|NULL|NULL|NULL|NULL; 1|2|second|NULL|NULL|NULL|NULL; 2|3|three|30000000000|NULL|NULL|NULL; "

@@ -378,9 +378,10 @@ TEST_CASE("PostgreSQL's COPY is not misread after a column changes its type") {
         b.sql(std::string("DELETE FROM t; ALTER TABLE t ALTER v TYPE ") + type);
         b.target->begin();
         CHECK(passes(b, *table, writes_of(Verb::Insert, number), Way::AsSet));
-        b.target->commit();
-        CHECK(b.sql("SELECT count(*) FROM t WHERE v = id") == std::to_string(set_rows));
+        CHECK(b.select("SELECT count(*) FROM t WHERE v = id") == std::to_string(set_rows));
+        if (type == std::string_view("bigint")) b.target->commit();
     }
+    CHECK(failure_of([&] { b.target->commit(); }).code == "RHAGAIN");
 }
 
 #endif

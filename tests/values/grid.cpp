@@ -98,7 +98,7 @@ bool is_same(const std::string& sent, Family from, const std::string& stored, Fa
                    : stored == sent || (holds_number && bare_number(stored) == in_base_ten(sent));
     if (is_numeric(from)) return bare_number(holds_bits ? in_base_ten(stored) : stored) == bare_number(sent);
     if (stored == sent) return true;
-    if (from >= Family::Date && from <= Family::TimestampTz && into != Family::Binary)
+    if (from >= Family::Date && from <= Family::TimestampTz && !stored.starts_with("\\x"))
         return bare_moment(stored) == bare_moment(sent);
     if (sent == "y" && (stored == "t" || stored == "1")) return true;
     if (from == Family::Binary || into == Family::Binary)
@@ -213,7 +213,8 @@ void Grid::check_equal(Sql dialect) const {
         if (!trial.stored) continue;
         const std::string& type = columns[trial.column];
         // The blanks that end a `char` mean nothing, but those of a `varchar` do.
-        const bool is_padded = type.starts_with("char") || source.sql.starts_with("char");
+        const bool is_padded =
+            type.starts_with("char") || (source.sql.starts_with("char") && family_of(type) != Family::Binary);
         const auto bare = [&](const std::string& text) {
             return is_padded ? text.substr(0, text.find_last_not_of(' ') + 1) : text;
         };
