@@ -23,7 +23,16 @@ std::string record(Format format, const Grid& grid, std::size_t trial, const std
     const std::string row = grid.row(trial, own.empty() ? rh::json_string(value.printed) : own);
     const std::string column = "\"c" + std::to_string(grid.trials[trial].column) + '"';
     if (format == Format::Maxwell) return maxwell(grid.name, row);
-    if (format == Format::Canal) return canal(grid.name, column + ":" + rh::json_string(grid.source.sql), row);
+    if (format == Format::Canal) {
+        // Every column is sent, as Canal does, so that the table has one version.
+        std::vector<std::string> types;
+        std::string members = row;
+        for (std::size_t other = 0; other < grid.columns.size(); ++other) {
+            types.push_back(fmt::format(R"("c{}":{})", other, rh::json_string(grid.source.sql)));
+            if (other != grid.trials[trial].column) members += fmt::format(R"(,"c{}":null)", other);
+        }
+        return canal(grid.name, rh::join(types), members);
+    }
     return debezium(grid.name, "{\"field\":" + column + "," + grid.source.debezium_field + "}", row, connector);
 }
 
