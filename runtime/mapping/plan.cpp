@@ -55,6 +55,22 @@ void add_source_columns(Plan& plan, const TableRule& rule, const Table& source) 
     }
 }
 
+/// The target's names match across case and `exclude` does not, so such a slip would let the column through.
+void refuse_exclusion_in_other_case(const TableRule& rule, const Table& source) {
+    for (const std::string& name : rule.exclude) {
+        if (source.find(name)) continue;
+        for (const Column& column : source.columns) {
+            if (!equal_ignoring_case(column.name, name) || lists(rule.exclude, column.name) ||
+                lists(rule.clear, column.name))
+                continue;
+            fail_usage(
+                rule.place,
+                fmt::format("`exclude` names {}, which {} spells {}", name, source.qualified_name(), column.name),
+                fmt::format("list {} in `exclude`, or in `clear` if it may be copied", column.name));
+        }
+    }
+}
+
 /// With no definition a name can only be checked against the stream, where a slip would let a column through.
 void warn_of_unknown_names(const TableRule& rule, const Table& source) {
     std::vector<std::string> named = rule.exclude;
@@ -176,6 +192,7 @@ Table Plan::table() const {
 }
 
 Plan plan_target(const TableRule& rule, const Table& source) {
+    refuse_exclusion_in_other_case(rule, source);
     if (!rule.schema) warn_of_unknown_names(rule, source);
     Plan plan{.name = target_name(rule, source)};
     add_source_columns(plan, rule, source);

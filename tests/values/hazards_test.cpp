@@ -67,6 +67,8 @@ TEST_CASE("a stream with no types is checked against PostgreSQL's columns") {
                                      {"money", event("", "1.239"), "", "!round: [v]"},
                                      {"numeric(5,1)[]", event("", "[1.26]"), "", "!round: [v]"},
                                      {"numeric(5,1)[]", event("", R"("{1.26}")"), "", "!round: [v]"},
+                                     {"char(3)", event(text, R"("a ")"), "", "!trailing blanks"},
+                                     {"char(3)", event(text, R"("a  ")"), "", "a  "},
                                      {"interval day", event("", R"("1 day 2 hours")"), "", "!rounded"},
                                      {"interval", event("", R"("-1 2:03:04")"), "", "!interval"},
                                      {"interval", event("", "3600000000"), "", "01:00:00"},
@@ -225,4 +227,29 @@ TEST_CASE("verify compares with the source's value, and check tells which pairs 
         "ALTER PUBLICATION pub SET (publish = ''); UPDATE t SET code = '007'; ALTER PUBLICATION pub SET (publish = "
         "'insert, update, delete, truncate')");
     CHECK_CONTAINS(link.expect(4, {"verify"}), "column code");
+}
+
+TEST_CASE("a glob's exclusion in another case than the source's stops the run") {
+    const Site site(sqlite_target);
+    site.sql("CREATE TABLE t (id int PRIMARY KEY, email text)");
+    site.changes(debezium("T", "", R"("ID":1,"EMAIL":"secret")"));
+    site.set("{source: '*', exclude: [email]}");
+    CHECK_CONTAINS(site.run().err, "list EMAIL in `exclude`");
+    CHECK(site.sql("SELECT count(*) FROM t") == "0");
+}
+
+TEST_CASE("a rounded column that is narrowed under a daemon rounds to its new scale") {
+    const Site site(mariadb_target);
+    const auto comes_to = [&](const char* rows) {
+        return harness::eventually([&] { return site.sql("SELECT v FROM t ORDER BY id") == rows; });
+    };
+    const std::string number = R"("type":"double")";
+    site.sql("CREATE TABLE t (id int PRIMARY KEY, v decimal(10,3))");
+    site.set(table_t + ", round: [v]}");
+    site.changes(event(number, "1"));
+    const auto daemon = site.start("daemon CONFIG");
+    REQUIRE(comes_to("1.000"));
+    site.sql("ALTER TABLE t MODIFY v decimal(10,1)");
+    site.more_changes(event(number, "1.234", 2));
+    CHECK_MESSAGE(comes_to("1.0; 1.2"), daemon->err_so_far());
 }

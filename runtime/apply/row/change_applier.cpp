@@ -244,9 +244,11 @@ std::optional<Failure> ChangeApplier::apply_once(const Change& change, TableAppl
 ChangeFailure ChangeApplier::decide(const Change& change, Failure failure, const TableApplier* table) const {
     const std::optional<FailedExit> failed_exit = table->exits().failed_exit();
     if (!failed_exit && source_ != nullptr) source_->require_no_migration(&change, failure);
-    // The column may have been widened since the value was judged.
-    if (failure.code == code::data && failure.driver_code == 0 && !failed_exit)
-        targets_[table->rule().into]->connection().require_same_types(table->target_name());
+    // The column may have been altered since the value was judged.
+    TargetTransaction& target = *targets_[table->rule().into];
+    const bool can_ask = failure.driver_code == 0 || !target.traits().refusal_aborts_transaction;
+    if (failure.code == code::data && can_ask && !failed_exit)
+        target.connection().require_same_types(table->target_name());
     const OnError action = last_action(policy_for(failure, pipeline_, *table));
     failure.place = place_of(change, failed_exit);
     if (failed_exit) table->exits().count_failure(failed_exit->exit);

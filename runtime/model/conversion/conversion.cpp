@@ -12,6 +12,7 @@
 #include "model/conversion/limits.hpp"
 #include "model/types/conform.hpp"
 #include "support/digits.hpp"
+#include "support/utf8.hpp"
 
 namespace rh {
 namespace {
@@ -34,8 +35,11 @@ Value number_from_text(Value value, const Type& /*from*/, const Column& to, Aren
     return conform(value, to, arena);
 }
 
-Value char_from_varchar(Value value, const Type& /*from*/, const Column& to, Arena& arena) {
-    if (value.as_string().ends_with(' '))
+Value char_from_varchar(Value value, const Type& from, const Column& to, Arena& arena) {
+    // A stream gives a padded char(n) as plain text.
+    const bool is_padded =
+        from.kind == TypeKind::Text && std::cmp_equal(count_characters(value.as_string()), to.type.length);
+    if (!is_padded && value.as_string().ends_with(' '))
         refuse_value(to, value, "would lose its trailing blanks", "declare it VARCHAR");
     return conform(value, to, arena);
 }
@@ -56,7 +60,8 @@ Step step_between(const Type& from, const Type& to) {
     // A target calls an enum so where it knows one, and a source only names it.
     if (into == Family::Enum && to.labels.empty() && have_one_name(from, to)) return as_it_is;
     if (are_strangers(from, to)) return refused;
-    if (from.kind == TypeKind::Varchar && to.kind == TypeKind::Char) return char_from_varchar;
+    if (from.family() == Family::Text && from.kind != TypeKind::Char && to.kind == TypeKind::Char)
+        return char_from_varchar;
     for (const ConversionRule& rule : conversion_rules()) {
         if (rule.from == from.family() && std::ranges::count(rule.to, into) > 0) return rule.step;
     }
