@@ -12,11 +12,17 @@
 namespace rh::postgres {
 namespace {
 
-/// Such a column is compared with `= ANY`, which makes a scan of the whole index look dear even where the table seems
-/// empty. On a later column, `= ANY` would only filter what the first one finds.
-bool leads_key(const TableFacts& facts, const std::string& column) {
+/// With `=` on the first column of an index, the planner can scan all of that index where the table seems empty. A
+/// range is the quickest stand-in, but it would keep later columns from ending the scan. So would `= ANY` on those.
+std::string condition_on(const TableFacts& facts, const std::string& column, const std::string& value) {
+    const std::string name = "t." + sql_dialect().quote_name(column);
     const auto leads = [&](const std::vector<std::string>& key) { return !key.empty() && key.front() == column; };
-    return leads(facts.table.key) || std::ranges::any_of(facts.unique_keys, leads);
+    // Only a primary key is sure to have an index that serves a range.
+    if (leads(facts.table.key) && facts.table.key.size() == 1)
+        return fmt::format("{0} BETWEEN {1} AND {1}", name, value);
+    if (leads(facts.table.key) || std::ranges::any_of(facts.unique_keys, leads))
+        return fmt::format("{} = ANY (ARRAY[{}])", name, value);
+    return name + " = " + value;
 }
 
 class ArrayJoin final : public sql::SetStatement {
@@ -90,9 +96,7 @@ std::unique_ptr<sql::SetStatement> make_array_join(Session& session, const sql::
         if (parameter.from == sql::Parameter::From::Values) {
             assignments.push_back(fmt::format("{} = {}", name, value));
         } else if (column.equals == sql::StoredColumn().equals) {
-            conditions.push_back(leads_key(facts, column.facts.name)
-                                     ? fmt::format("t.{} = ANY (ARRAY[{}])", name, value)
-                                     : fmt::format("t.{} = {}", name, value));
+            conditions.push_back(condition_on(facts, column.facts.name, value));
         } else {
             return nullptr;
         }
