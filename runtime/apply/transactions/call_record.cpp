@@ -46,7 +46,13 @@ void add_row(std::vector<Value>& record, Row row) {
     record.insert(record.end(), row.begin(), row.end());
 }
 
-/// Takes apart what the two above have put together.
+/// For a row whose text is gone before the call ends.
+void add_copy(std::vector<Value>& record, Row row, Arena& arena) {
+    add_numbers(record, row.size());
+    for (const Value value : row) record.push_back(copy_into(arena, value));
+}
+
+/// Takes apart what those above have put together.
 template <class Values>
 struct Fields {
     Values rest;
@@ -73,7 +79,7 @@ public:
         if (sink_ != nullptr) sink_->columns(names);
     }
     void row(Row values) override {
-        add_row(answer, copy_row(values, arena_));
+        add_copy(answer, values, arena_);
         if (sink_ != nullptr) sink_->row(values);
     }
 
@@ -160,7 +166,7 @@ void CallRecording::execute(std::string_view statement, Row parameters) {
 std::optional<Row> CallRecording::look_up(std::size_t lookup, Row key) {
     const std::optional<Row> found = real_->look_up(lookup, key);
     std::vector<Value> answer;
-    if (found) add_row(answer, copy_row(*found, arena_));
+    if (found) add_copy(answer, *found, arena_);
     add_answer(hash_of(key, lookup), 0, answer);
     return found;
 }
