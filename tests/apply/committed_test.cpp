@@ -104,12 +104,13 @@ TEST_CASE("a second delivery gets the answers of the first, and asks the target 
 
 TEST_CASE_FIXTURE(ApplyProject, "an exit that does otherwise on a second delivery stops the run before the commit") {
     changes(inserts(1, 2) + ins(1) + ins(3));
-    for (const auto& [habit, advice] : {std::pair("numbers", "`writes_vary: true`"), std::pair("fickle", "TST0003")}) {
+    for (const auto& each : {std::pair("numbers", "`writes_vary: true`"), std::pair("fickle", "TST0003")}) {
+        const char* const habit = each.first;
         set(table(gatherer("before", habit)), "on_error: skip");
         const Finished stopped = run();
         CHECK_STATUS(stopped, 12);
         CHECK_CONTAINS(stopped.err, "exit gatherer at before_insert, changes.jsonl:1");
-        CHECK_CONTAINS(stopped.err, advice);
+        CHECK_CONTAINS(stopped.err, each.second);
         CHECK(ids().empty());
         check_published(*this, "");
     }
