@@ -68,7 +68,8 @@ class Package(unittest.TestCase):
         examples = list(self.folder.glob("mine/config/*.yaml"))
         self.assertTrue(examples)
         for example in examples:
-            self.call("rowhook", "run", example, statuses=[4 if example.stem in ("double_entry", "shop", "watch") else 0])
+            holds_changes = example.stem in ("double_entry", "shop", "watch")
+            self.call("rowhook", "run", example, statuses=[4 if holds_changes else 0])
             self.assertTrue((self.folder / f"mine/build/{example.stem}.db").exists())
 
     def test_the_man_page_has_each_command_with_its_options(self):
