@@ -152,3 +152,15 @@ TEST_CASE("the benchmark's rivals have the settings of the target") {
         CHECK_MESSAGE(rivals.ends_with("; " + b.select("PRAGMA " + name)), name, ": ", rivals);
     }
 }
+
+TEST_CASE("a savepoint can cover more pages than fit in memory") {
+    Bench b(TargetKind::Sqlite);
+    b.sql(
+        "CREATE TABLE t AS WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 8000) "
+        "SELECT 0 AS v, zeroblob(3000) AS pad FROM s");
+    b.target->begin();
+    b.target->savepoint();
+    CHECK(b.target->execute("UPDATE t SET v = 1", {}, nullptr) == 8000);
+    b.target->undo();
+    CHECK(b.select("SELECT max(v) FROM t") == "0");
+}

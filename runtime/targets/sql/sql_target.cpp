@@ -135,7 +135,12 @@ void SqlTarget::create_table(const Table& table) {
     }
     if (!has_key) parts.push_back("PRIMARY KEY (" + dialect_.quote_names(table.key) + ")");
     if (has_table(table.name)) return;
-    note_schema_change();
+    // The modes are first stored beside a running stream, which laying out every table again would stall.
+    if (table.name == "rowhook_modes" && traits().is_server) {
+        schema_changed_ = true;
+    } else {
+        note_schema_change();
+    }
     change_schema(
         fmt::format("CREATE TABLE IF NOT EXISTS {} ({}){}", quote_table(table.name), join(parts), table_options()),
         Ddl::CreateTable);

@@ -38,6 +38,34 @@ void check_folder(const TargetConfig& config) {
                "create it, or correct the target's `path`");
 }
 
+/// SQLite spills a savepoint's journal with one write, but its file layer takes one of 128 KiB or more for a full disk.
+int open_file(sqlite3_vfs* /*own*/, const char* name, sqlite3_file* file, int flags, int* given_flags) {
+    static sqlite3_vfs* const plain = sqlite3_vfs_find("unix");
+    const int status = plain->xOpen(plain, name, file, flags, given_flags);
+    if (status != SQLITE_OK || (flags & SQLITE_OPEN_SUBJOURNAL) == 0) return status;
+    static const auto write_piece = file->pMethods->xWrite;
+    static const sqlite3_io_methods in_pieces = [methods = *file->pMethods]() mutable {
+        methods.xWrite = [](sqlite3_file* journal, const void* data, int size, sqlite3_int64 offset) {
+            constexpr int piece = 64 << 10;
+            int result = SQLITE_OK;
+            for (int at = 0; result == SQLITE_OK && at < size; at += piece)
+                result =
+                    write_piece(journal, static_cast<const char*>(data) + at, std::min(piece, size - at), offset + at);
+            return result;
+        };
+        return methods;
+    }();
+    file->pMethods = &in_pieces;
+    return status;
+}
+
+bool register_file_layer() {
+    static sqlite3_vfs own = *sqlite3_vfs_find("unix");
+    own.zName = "rowhook";
+    own.xOpen = open_file;
+    return sqlite3_vfs_register(&own, 1) == SQLITE_OK;
+}
+
 /// A savepoint keeps a copy of each page that is changed under it, by default in a file from 64 KiB on. Nothing reads
 /// those copies after a crash. Where the library is in use already, it declines and keeps its defaults.
 bool tune_library() {
@@ -48,7 +76,7 @@ bool tune_library() {
     constexpr int savepoint_memory = 24 << 20;
 #endif
     return sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, savepoint_memory) == SQLITE_OK &&
-           sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) == SQLITE_OK;
+           sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) == SQLITE_OK && register_file_layer();
 }
 
 /// SQLite's waiters poll, so a writer that begins again at once would starve them. Whoever waits for the write lock
