@@ -124,7 +124,7 @@ void TableWriteBuffer::move_to(std::vector<BufferedWrite>& pending) {
     keeps_order_ = is_indexed_ = false;
 }
 
-/// Inserts keep their order. Other writes of a set go by rising key, which visits the target's pages in turn.
+/// The writes of a set go by rising key, which visits the target's pages in turn.
 void TableWriteBuffer::append_by_generation(std::vector<BufferedWrite>& pending) const {
     struct Place {
         std::int64_t key = 0;
@@ -135,7 +135,7 @@ void TableWriteBuffer::append_by_generation(std::vector<BufferedWrite>& pending)
     for (std::uint32_t index = 0; index < writes_.size(); ++index) {
         const BufferedWrite& buffered = writes_[index];
         const bool inserts = buffered.write.verb == Verb::Insert;
-        const Value key = inserts || !buffered.can_join_set ? Value() : buffered.write.match[key_.front()];
+        const Value key = buffered.can_join_set ? key_row(buffered.write)[key_.front()] : Value();
         sets[{buffered.generation, buffered.write.verb, buffered.can_join_set, inserts ? 0 : buffered.columns}]
             .push_back({key.kind() == Value::Kind::Integer ? key.as_integer() : 0, index});
     }

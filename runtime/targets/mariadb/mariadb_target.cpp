@@ -141,7 +141,7 @@ public:
     }
 
     std::unique_ptr<sql::SetQuery> prepare_set_query(const sql::SqlTableInfo& layout, const KeyedRead& read) override {
-        return make_union_read(connection_, layout, read);
+        return make_join_read(connection_, layout, read, make_union_read(connection_, layout, read));
     }
 
     [[nodiscard]] sql::SetLimits set_limits() const override {

@@ -19,5 +19,9 @@ std::unique_ptr<Cursor> make_cursor(Connection& connection, const std::string& s
 /// A SELECT for each key, joined by UNION ALL. Null where a union could change the type of a column.
 std::unique_ptr<sql::SetQuery> make_union_read(Connection& connection, const sql::SqlTableInfo& layout,
                                                const KeyedRead& read);
+/// A join of a list of keys with a primary key of integers, which is planned once and not for each key. Any other read
+/// is left to `otherwise`.
+std::unique_ptr<sql::SetQuery> make_join_read(Connection& connection, const sql::SqlTableInfo& layout,
+                                              const KeyedRead& read, std::unique_ptr<sql::SetQuery> otherwise);
 
 }  // namespace rh::mariadb
