@@ -15,9 +15,7 @@ namespace {
 
 using From = PlannedColumn::From;
 
-bool lists(const std::vector<std::string>& names, const std::string& name) {
-    return std::find(names.begin(), names.end(), name) != names.end();
-}
+using rh::lists;
 
 bool lists(const std::vector<std::string>& names, const Column& column) {
     return std::ranges::any_of(names, [&](const std::string& name) { return column.is_called(name); });

@@ -1,8 +1,8 @@
 #include "ports/target.hpp"
 
+#include <algorithm>
 #include <utility>
 
-#include <algorithm>
 #include "support/error.hpp"
 
 namespace rh {

@@ -60,6 +60,10 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
            std::equal(a.begin(), a.end(), b.begin(), [](char x, char y) { return lower_letter(x) == lower_letter(y); });
 }
 
+bool lists(std::span<const std::string> names, std::string_view name) {
+    return std::ranges::find(names, name) != names.end();
+}
+
 std::string join(std::span<const std::string> parts, std::string_view separator) {
     std::string result;
     for (const std::string& part : parts) {

@@ -10,6 +10,7 @@ std::string lower(std::string_view text);
 std::string upper(std::string_view text);
 std::string_view trim(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
+bool lists(std::span<const std::string> names, std::string_view name);
 std::string join(std::span<const std::string> parts, std::string_view separator = ", ");
 /// `text` between two `mark`s, with each one inside it doubled, as SQL writes names and literals.
 std::string enquote(std::string_view text, char mark);

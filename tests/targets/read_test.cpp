@@ -81,6 +81,27 @@ TEST_CASE("a key of text stays text in a read of many, and can pick its last row
     });
 }
 
+TEST_CASE("a key of several integers picks its last row, whatever the order of its parts") {
+    on_every_target([](Bench& b) {
+        const auto table =
+            b.create(table_of("t", {"shop integer", "id bigint", "n bigint", "note varchar(9)"}, {"shop", "id", "n"}));
+        b.target->begin();
+        for (const std::int64_t id : {INT64_MIN, std::int64_t{0}, INT64_MAX}) {
+            for (const int n : {2, 10, -1}) {
+                table->insert(Values{number(1), number(id), number(n), text(n == 10 ? "last" : "earlier")});
+                table->insert(Values{number(2), number(id), number(-n), text(n == -1 ? "highest" : "lower")});
+            }
+        }
+        const auto reader =
+            table->open_reader({.on = {1, 0}, .columns = {3, 2}, .takes_last = true, .is_for_exit = true});
+        const Values keys = {number(INT64_MAX), number(1),         number(INT64_MAX - 1),
+                             number(1),         number(INT64_MIN), number(2),
+                             number(0),         number(3)};
+        const std::multimap<std::size_t, std::string> last = {{0, "last"}, {2, "highest"}};
+        CHECK(first_values(*reader, keys) == last);
+    });
+}
+
 TEST_CASE("a statement is taken to use any table unless its text shows which") {
     on_every_target([](Bench& b) {
         const std::vector<std::pair<std::string, std::string>> cases = {

@@ -19,6 +19,8 @@ struct ModeChoice {
     bool queues = false;
     /// An exit that uses the target has an after point, which must be called before the next change is written.
     bool calls_in_step = false;
+
+    [[nodiscard]] std::optional<ApplyMode> queued_mode() const { return queues ? std::optional(mode) : std::nullopt; }
 };
 
 /// Why two writes to one row cannot be made as one; empty where they can.

@@ -14,8 +14,7 @@ Route::Route(TargetTransaction& target, const PipelineConfig& pipeline, const So
     const TablePlan& plan = plan_.emplace(pipeline, source, target.connection(), exits, own, name);
     set_up_table(target, rule, plan);
     const ModeChoice fastest = choose_mode(pipeline, rule, plan, exits, target.traits(), true);
-    writer_.emplace(target, rule, plan, fastest.queues ? std::optional(fastest.mode) : std::nullopt, conflicts,
-                    Sharing::Alone);
+    writer_.emplace(target, rule, plan, fastest.queued_mode(), conflicts, Sharing::Alone);
     for (std::size_t index = 0; index < columns.size(); ++index) {
         const Column& its = plan.shape.final.columns[index];
         if (columns[index].type != its.type) conversions_.emplace_back(index, Converter(columns[index].type, its));

@@ -177,9 +177,7 @@ void CallServices::execute(std::string_view statement, Row parameters) {
             read_directly(plan.footprint, [&] { return target_.connection().execute(statement, parameters, nullptr); });
             return;
         }
-        const MutableRow kept = copy_row(parameters, *call_.arena);
-        for (Value& value : kept) value = copy_into(*call_.arena, value);
-        target_.queue().add(plan.footprint, plan.text, kept);
+        target_.queue().add(plan.footprint, plan.text, copy_row_with_text(parameters, *call_.arena));
     });
 }
 

@@ -80,8 +80,7 @@ void TableApplier::fit(const SourceTable& source) {
     exits_.list_steps();
 
     choose();
-    const ModeChoice fastest = choose_mode(pipeline_, rule_, plan, exit_list_, target_.traits(), true);
-    const std::optional<ApplyMode> mode = fastest.queues ? std::optional(fastest.mode) : std::nullopt;
+    const auto mode = choose_mode(pipeline_, rule_, plan, exit_list_, target_.traits(), true).queued_mode();
     if (rule_.conflict.kind != ConflictRule::Kind::None) {
         const Table trail = state::ConflictTable::definition();
         Target& connection = target_.connection();

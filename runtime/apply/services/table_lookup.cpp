@@ -121,11 +121,9 @@ std::optional<Row> TableLookup::find() {
 }
 
 KeyCache::Found TableLookup::ask() {
-    std::uint64_t count = 0;
+    KeyCache::Found found;
     const TakeKeyedRow take = [&](std::size_t /*key*/, Row values) {
-        ++count;
-        row_.clear();
-        for (const Value value : values) row_.push_back(copy_into(arena_, value));
+        found = {found.count + 1, copy_row_with_text(values, arena_)};
     };
     if (reader_) {
         reader_->read(key_, take);
@@ -133,7 +131,7 @@ KeyCache::Found TableLookup::ask() {
         KeyedRowSink rows(take);
         target_.connection().execute(statement_, key_, &rows);
     }
-    return {count, row_};
+    return found;
 }
 
 }  // namespace rh

@@ -46,7 +46,6 @@ private:
 
     std::vector<Value> key_;
     bool is_canonical_ = true;
-    std::vector<Value> row_;
     Arena arena_;
 };
 

@@ -13,10 +13,6 @@
 namespace rh {
 namespace {
 
-bool lists(const std::vector<std::string>& names, const std::string& name) {
-    return std::find(names.begin(), names.end(), name) != names.end();
-}
-
 /// The target columns that the rule itself names.
 std::vector<std::string> written_columns(const TableRule& table) {
     std::vector<std::string> names;

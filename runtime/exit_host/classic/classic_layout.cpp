@@ -61,10 +61,6 @@ std::uint64_t rounded_up(std::uint64_t size, std::uint64_t alignment) {
     return (size + alignment - 1) / alignment * alignment;
 }
 
-bool lists(const std::vector<std::string>& names, const std::string& name) {
-    return std::find(names.begin(), names.end(), name) != names.end();
-}
-
 StructLayout layout_of(const Table& table, const std::vector<std::string>& only, const std::string& place) {
     StructLayout layout;
     std::uint64_t size = 0;

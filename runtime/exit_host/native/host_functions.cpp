@@ -367,7 +367,7 @@ std::int32_t lookup(rh_call* raw, const rh_lookup* handle, const rh_value* key, 
         const std::optional<Row> found = call.services->look_up(handle->index, values);
         if (!found) return;
         auto* image = frame.scratch().make_array<rh_image>(1);
-        *image = {raw, handle->row, view_of(kept_row(*found, frame.scratch()))};
+        *image = {raw, handle->row, view_of(copy_row_with_text(*found, frame.scratch()))};
         *row = image;
     });
 }

@@ -17,7 +17,7 @@ public:
         for (const std::string& name : names) table_.columns.push_back({name, {.kind = TypeKind::Other}});
     }
 
-    void row(Row values) override { rows_.push_back(view_of(kept_row(values, frame_.scratch()))); }
+    void row(Row values) override { rows_.push_back(view_of(copy_row_with_text(values, frame_.scratch()))); }
 
     [[nodiscard]] const rh_rows* result(std::uint64_t affected) const {
         Arena& arena = frame_.scratch();
@@ -36,12 +36,6 @@ private:
 };
 
 }  // namespace
-
-Row kept_row(Row row, Arena& arena) {
-    auto* kept = arena.make_array<Value>(row.size());
-    for (std::size_t i = 0; i < row.size(); ++i) kept[i] = copy_into(arena, row[i]);
-    return {kept, row.size()};
-}
 
 Services& TargetRequests::services() const {
     return *frame_.pipeline_call().services;
@@ -84,7 +78,7 @@ const rh_rows* TargetRequests::query(std::string_view statement, Row parameters)
 }
 
 void TargetRequests::hold(Request::Kind kind, std::string_view statement, Row parameters) {
-    held_.push_back({kind, frame_.scratch().copy(statement), kept_row(parameters, frame_.scratch())});
+    held_.push_back({kind, frame_.scratch().copy(statement), copy_row_with_text(parameters, frame_.scratch())});
 }
 
 void TargetRequests::pass_on(std::size_t end, bool keeps_results) {

@@ -63,7 +63,4 @@ private:
     std::size_t next_ = 0;  ///< Those before it have been passed on.
 };
 
-/// A copy with its own text.
-Row kept_row(Row row, Arena& arena);
-
 }  // namespace rh::exits

@@ -42,6 +42,13 @@ inline MutableRow copy_row(Row row, Arena& arena) {
     return {copy, std::uninitialized_copy(row.begin(), row.end(), copy)};
 }
 
+/// The same values in `arena`, for a row whose text will not last.
+inline MutableRow copy_row_with_text(Row row, Arena& arena) {
+    const MutableRow copy = copy_row(row, arena);
+    for (Value& value : copy) value = copy_into(arena, value);
+    return copy;
+}
+
 /// Below, at or above 0 as `a` sorts before, with or after `b`, both of `type`. NULL is lowest.
 int compare(Value a, Value b, const Type& type);
 

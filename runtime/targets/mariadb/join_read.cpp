@@ -47,8 +47,9 @@ std::string join_sql(const sql::SqlTableInfo& layout, const KeyedRead& read) {
         std::vector<std::string> order;
         for (const std::string& column : layout.facts.table.key)
             order.push_back("l." + layout.dialect->quote_name(column) + " DESC");
-        return sql + fmt::format(" AND t.{0} = (SELECT l.{0} FROM {1} l FORCE INDEX (PRIMARY) WHERE {2} ORDER BY {3} LIMIT 1)",
-                                 name(read.columns.back()), layout.quoted_name, has_key("l"), join(order));
+        return sql + fmt::format(
+                         " AND t.{0} = (SELECT l.{0} FROM {1} l FORCE INDEX (PRIMARY) WHERE {2} ORDER BY {3} LIMIT 1)",
+                         name(read.columns.back()), layout.quoted_name, has_key("l"), join(order));
     }
     if (read.lock != RowLock::None) sql += layout.dialect->lock_clause(read.lock == RowLock::Shared);
     return sql;
@@ -58,7 +59,8 @@ class JoinRead final : public sql::SetQuery {
 public:
     JoinRead(Connection& connection, const sql::SqlTableInfo& layout, const KeyedRead& read,
              std::unique_ptr<sql::SetQuery> otherwise)
-        : statement_(make_statement(connection, join_sql(layout, read), read.is_for_exit ? Author::User : Author::Runtime)),
+        : statement_(
+              make_statement(connection, join_sql(layout, read), read.is_for_exit ? Author::User : Author::Runtime)),
           otherwise_(std::move(otherwise)),
           width_(read.on.size()),
           most_bytes_(connection.packet_limit() / 2) {}

@@ -16,10 +16,6 @@
 namespace rh::sql {
 namespace {
 
-bool lists(const std::vector<std::string>& names, const std::string& name) {
-    return std::find(names.begin(), names.end(), name) != names.end();
-}
-
 std::string savepoint_name(std::size_t depth) {
     return "rowhook_" + std::to_string(depth);
 }

@@ -94,7 +94,7 @@ std::unique_ptr<Transport> with_catch_up(std::unique_ptr<Transport> stream, Conn
     std::unique_ptr<SlotDrain> drain;
     try {
         drain = std::make_unique<SlotDrain>(connect(settings_of(pipeline)), settings_of(pipeline), position,
-                                            limits.read_ahead);
+                                            limits.read_ahead / 2);
     } catch (const Error& error) {
         log::info(
             fmt::format("subscription {}: the backlog is streamed, which is slower than reading a copy of the slot: {}",
