@@ -63,8 +63,9 @@ void ChangeStream::fill(Batch& batch) {
     origin_.journal = batch.arena.copy(names_.journal).data();
 }
 
-void ChangeStream::start_record(std::string_view record, std::uint64_t number) {
+void ChangeStream::start_record(std::string_view record, std::uint64_t number, bool is_text) {
     record_ = record;
+    is_text_ = is_text;
     record_number_ = number;
     is_first_of_record_ = true;
 }
@@ -72,6 +73,11 @@ void ChangeStream::start_record(std::string_view record, std::uint64_t number) {
 void ChangeStream::take(std::string_view record, std::uint64_t number) {
     start_record(record, number);
     decoder_.decode(record, *this);
+}
+
+void ChangeStream::take(const avro::Datum& datum, std::uint64_t number) {
+    start_record(datum.bytes, number, false);
+    decoder_.decode(datum, *this);
 }
 
 bool ChangeStream::take_if_json(std::string_view record, std::uint64_t number) {
@@ -201,7 +207,8 @@ void ChangeStream::describe(const Event& event) {
         char* digits = std::copy(lead.begin(), lead.end(), position);
         *std::to_chars(digits, digits + most_digits, record_number_).ptr = '\0';
         origin_.position = position;
-        origin_.digest = digest_of(record_, digest_seed_);
+        origin_.digest = is_text_ ? digest_of(record_, digest_seed_)
+                                  : XXH3_64bits_withSeed(record_.data(), record_.size(), digest_seed_);
     }
     origin_.sequence = ++sequence_;
     origin_.timestamp = event.timestamp;

@@ -57,6 +57,7 @@ public:
 
     /// `record` must be followed by `JsonParser::padding` readable bytes.
     void take(std::string_view record, std::uint64_t number);
+    void take(const avro::Datum& datum, std::uint64_t number);
     /// False, with nothing done, where the record is not one JSON value.
     bool take_if_json(std::string_view record, std::uint64_t number);
     /// Adds a rejected change for what the source could not make into a record.
@@ -80,7 +81,7 @@ private:
     void begin(std::string_view commit_id) override;
     void commit(std::string_view commit_id) override;
 
-    void start_record(std::string_view record, std::uint64_t number);
+    void start_record(std::string_view record, std::uint64_t number, bool is_text = true);
     void require_no_judge_of_transactions() const;
     void join_transaction(const Event& event);
     void refuse_drop_resent(RawChange change);
@@ -106,6 +107,7 @@ private:
     Origin origin_;  ///< Of the last change. Its strings are in the batch.
 
     std::string_view record_;
+    bool is_text_ = true;
     std::uint64_t record_number_ = 0;
     bool is_first_of_record_ = true;
 

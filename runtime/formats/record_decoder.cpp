@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "config/words.hpp"
+#include "formats/avro/held_datum.hpp"
 #include "formats/debezium/debezium.hpp"
 #include "schema/stored_form.hpp"
 
@@ -43,6 +44,7 @@ RecordDecoder::RecordDecoder(const SourceConfig& config, const Limits& limits, W
     : format_(config.format),
       most_nesting_(limits.nesting),
       parser_(limits.nesting),
+      avro_(limits),
       decoders_{nullptr,
                 std::make_unique<DebeziumDecoder>(types, config.unavailable_value, config.drop_resent),
                 make_wal2json_decoder(types),
@@ -80,6 +82,20 @@ void RecordDecoder::decode(std::string_view record, EventSink& sink) {
                    "raise `limits: {nesting}`"};
     }
     refuse(record, failure, sink);
+}
+
+void RecordDecoder::decode(const avro::Datum& datum, EventSink& sink) {
+    const Json* const payload = avro_.read(datum);
+    if (!payload) return refuse(avro::HeldDatum::as_record(datum), avro_.failure(), sink);
+    // The first record of a schema goes by way of its text, from which the decoder learns that schema.
+    if (last_format_ == Format::Debezium && payload->is_object() &&
+        !debezium_->payload_after_known_schema(datum.schema.empty_record()).empty()) {
+        KeyingSink keying(sink, key_);
+        record_ = {};
+        at_work_ = debezium_;
+        if (debezium_->decode_payload(*payload, key_.empty() ? sink : keying)) return;
+    }
+    decode(avro_.record(), sink);
 }
 
 void RecordDecoder::refuse(std::string_view record, const Failure& failure, EventSink& sink) {
@@ -125,8 +141,8 @@ Failure RecordDecoder::unrecognised(const Json& root) {
 std::string RecordDecoder::store(const Change& rejected) const {
     JsonObject out = stored::head(rejected);
     if (!key_.empty()) out.add("key", key_);
-    stored::add_value(out, "record",
-                      Value::text(at_work_ ? at_work_->record_of_change(record_) : std::string(record_)));
+    const std::string_view record = at_work_ && record_.empty() ? avro_.record() : record_;
+    stored::add_value(out, "record", Value::text(at_work_ ? at_work_->record_of_change(record) : std::string(record)));
     return out.str();
 }
 

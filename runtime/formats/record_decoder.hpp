@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "config/source_config.hpp"
+#include "formats/avro/reader.hpp"
 #include "formats/decoder.hpp"
 
 namespace rh {
@@ -25,6 +26,8 @@ public:
     void decode(std::string_view record, EventSink& sink);
     /// The same, but false with nothing given where the record is not one JSON value.
     bool decode_if_json(std::string_view record, EventSink& sink);
+    /// Decodes Avro as it would the same record in JSON, which is also how a rejected one is stored.
+    void decode(const avro::Datum& datum, EventSink& sink);
     /// Gives the record to the sink as a change of no table that fails so.
     void refuse(std::string_view record, const Failure& failure, EventSink& sink);
 
@@ -47,10 +50,11 @@ private:
     Format last_format_ = Format::Auto;
     std::uint64_t most_nesting_;
     JsonParser parser_;
+    mutable avro::Reader avro_;
     std::array<std::unique_ptr<Decoder>, 6> decoders_;  ///< By format.
     DebeziumDecoder* debezium_;
     std::span<const std::string_view> key_;
-    std::string_view record_;
+    std::string_view record_;  ///< Empty while the Debezium decoder reads Avro's tape, which has no text.
     const Decoder* at_work_ = nullptr;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include <charconv>
+#include "formats/avro/held_datum.hpp"
 #include "formats/record_decoder.hpp"
 #include "model/row_json.hpp"
 #include "model/types/conform.hpp"
@@ -93,6 +94,8 @@ void restore_record(const Json& root, Value bytes, const Origin& origin, const L
     RecordDecoder decoder(catalog.pipeline().source.value_or(SourceConfig{}), limits, catalog.wire_types());
     decoder.set_key(key);
     RestoringSink sink(catalog, batch, origin, decoder);
+    if (const auto held = avro::HeldDatum::from_record(bytes.as_string()))
+        return decoder.decode(avro::Datum{*held->schema, held->bytes}, sink);
     decoder.decode({padded.data(), bytes.as_string().size()}, sink);
 }
 

@@ -88,6 +88,8 @@ public:
     virtual FoundTables check(const PipelineConfig&, const Bookmarks&, Catalog&, Problems&) const {
         return std::nullopt;
     }
+    /// Where `check` has found nothing wrong: reads a few records, and adds why one cannot be decoded. Starts skip it.
+    virtual void check_records(const PipelineConfig&, const Limits&, const Bookmarks&, Catalog&, Problems&) const {}
 
     /// How the URLs start that `outline` takes.
     [[nodiscard]] virtual std::vector<std::string> url_schemes() const { return {}; }

@@ -88,6 +88,7 @@ TEST_CASE("the configuration's JSON Schema has the parser's keys and words") {
         {"spool_source", source_of("spool")},
         {"postgres_source", source_of("postgres")},
         {"kafka_source", source_of("kafka")},
+        {"registry", with_subscription("source: {type: kafka, registry: {@}}")},
         {"sqlite_target", target_of("sqlite")},
         {"postgres_target", target_of("postgres")},
         {"mariadb_target", target_of("mariadb")},

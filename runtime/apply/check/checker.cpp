@@ -98,6 +98,7 @@ public:
             attempt(pipeline_.place,
                     [&] { privacy_.emplace(runtime_, pipeline_, targets_, target_tables_, problems_, streams); });
         const bool has_source = needs_source && problems_.errors.size() == errors_before;
+        if (pipeline_.source && has_source && !is_start_) check_records();
         for (const auto& slot : tables_) {
             const std::size_t rule = slot.second.last->rule;
             if (targets_.empty() || !can_load_[rule]) continue;
@@ -178,6 +179,13 @@ private:
                 sample(catalog);
                 has_sampled_ = true;
             }
+        });
+    }
+
+    void check_records() {
+        attempt(pipeline_.source->place, [&] {
+            Catalog catalog(pipeline_, target_tables_);
+            pipeline_.source->driver->check_records(pipeline_, runtime_.config.limits, bookmarks_, catalog, problems_);
         });
     }
 

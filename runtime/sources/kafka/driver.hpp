@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "ports/source_driver.hpp"
+#include "sources/kafka/registry/settings.hpp"
 
 namespace rh::kafka {
 
@@ -15,6 +17,7 @@ struct SourceSettings {
     std::string group;
     bool start_at_latest = false;
     std::vector<std::pair<std::string, std::string>> options;
+    std::optional<RegistrySettings> registry;
 };
 
 inline const SourceSettings& settings_of(const PipelineConfig& pipeline) {
@@ -28,6 +31,8 @@ public:
     void read(Section& section, const std::string& pipeline_name, SourceConfig& source) const override;
     /// Checks the options, the brokers, the topics and the bookmarks. It does not join the group.
     FoundTables check(const PipelineConfig&, const Bookmarks&, Catalog&, Problems&) const override;
+    /// Decodes a message of each topic: one that is yet to be applied, or else the last.
+    void check_records(const PipelineConfig&, const Limits&, const Bookmarks&, Catalog&, Problems&) const override;
     /// Checks the options, and connects to nothing yet. With `follow` the source joins the consumer group, and fences
     /// its partitions on target connections of its own. Without, it reads every partition and writes to no target.
     std::unique_ptr<Source> open(const PipelineConfig&, const Limits&, Catalog&, bool follow) const override;

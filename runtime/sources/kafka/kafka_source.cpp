@@ -125,7 +125,7 @@ private:
         if (message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
             partition.skip_to(static_cast<std::uint64_t>(message.offset));
         } else {
-            partition.take(message);
+            partition.take(message, registry_);
         }
         if (partition.has_ended()) --unfinished_;
     }
@@ -216,6 +216,7 @@ private:
     Catalog& catalog_;
     bool follows_;
 
+    Registry registry_{config_, limits_};
     std::optional<Consumer> consumer_;
     std::unique_ptr<Client> onlooker_;  ///< Kept between looks at the lag, which a daemon takes often.
     std::map<Key, Partition> partitions_;

@@ -42,7 +42,7 @@ void Partition::fill(Batch& batch, std::uint64_t serial) {
     stream_.fill(batch);
 }
 
-void Partition::take(const rd_kafka_message_t& message) {
+void Partition::take(const rd_kafka_message_t& message, Registry& registry) {
     const auto offset = static_cast<std::uint64_t>(message.offset);
     if (offset >= end_) return skip_to(end_);
     const std::string_view key = bytes_of(message.key, message.key_len);
@@ -56,7 +56,7 @@ void Partition::take(const rd_kafka_message_t& message) {
     catch_up(offset);
     const std::size_t changes_before = batch_->changes.size();
     // A tombstone follows a delete, and is there for compaction alone.
-    if (!value.empty()) decode(key, value, offset);
+    if (!value.empty()) decode(registry.key_as_json(key, value), value, offset, registry);
     refuse_if_overtaking(changes_before);
 
     place_ = {offset + 1, offset + 1, digest, place_.epoch};
@@ -70,19 +70,14 @@ void Partition::take(const rd_kafka_message_t& message) {
     batch_->boundaries.back().ends_input = false;
 }
 
-void Partition::decode(std::string_view key, std::string_view value, std::uint64_t offset) {
+void Partition::decode(std::string_view key, std::string_view value, std::uint64_t offset, Registry& registry) {
     if (value.size() > limits_.record_size) {
         fail(Fault::Fatal, code::limit,
              fmt::format("the message at {}:{} is larger than {} bytes", part_, offset, limits_.record_size),
              "raise `limits: {record_size}`");
     }
     stream_.set_key(key_.columns_in(key));
-    if (value.front() == '\0') {
-        return stream_.refuse(
-            value, offset,
-            {Fault::Row, code::parse, "the message is in a schema registry's binary form, such as Avro",
-             "have the connector write JSON, with org.apache.kafka.connect.json.JsonConverter"});
-    }
+    if (Registry::is_framed(value)) return stream_.take(registry.datum_of(value), offset);
     padded_.assign(value).append(JsonParser::padding, ' ');
     stream_.take({padded_.data(), value.size()}, offset);
 }

@@ -8,6 +8,7 @@
 #include "formats/change_stream.hpp"
 #include "sources/kafka/message_key.hpp"
 #include "sources/kafka/offsets.hpp"
+#include "sources/kafka/registry/registry.hpp"
 
 namespace rh::kafka {
 
@@ -27,7 +28,7 @@ public:
 
     /// Sends what follows to `batch`. `serial` tells one filling of a batch from the next.
     void fill(Batch& batch, std::uint64_t serial);
-    void take(const rd_kafka_message_t& message);
+    void take(const rd_kafka_message_t& message, Registry& registry);
     /// There is no message before `offset`: only markers of transactions, or what compaction removed.
     void skip_to(std::uint64_t offset);
     /// Adds a boundary that counts no record.
@@ -35,7 +36,7 @@ public:
 
 private:
     InputPlace settled() override { return place_; }
-    void decode(std::string_view key, std::string_view value, std::uint64_t offset);
+    void decode(std::string_view key, std::string_view value, std::uint64_t offset, Registry& registry);
     void catch_up(std::uint64_t offset);
     void refuse_if_overtaking(std::size_t changes_before);
 

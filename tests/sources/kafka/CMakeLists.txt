@@ -1,3 +1,4 @@
 if(ROWHOOK_WITH_KAFKA)
-    rowhook_test(sources_kafka LINK rowhook_servers PkgConfig::rdkafka NEEDS rowhook pipeline_auditor)
+    rowhook_test(sources_kafka LINK rowhook_servers rowhook_avro_writer PkgConfig::rdkafka PkgConfig::httplib
+                 OpenSSL::Crypto NEEDS rowhook pipeline_auditor)
 endif()

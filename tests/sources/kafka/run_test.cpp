@@ -246,11 +246,11 @@ TEST_CASE("a bookmark that the topic no longer fits stops the run until it is re
 TEST_CASE("a message that cannot be read follows on_error") {
     KafkaProject site;
     site.more = "on_error: skip";
-    site.cluster.send("orders", 0, std::string("\0\0\0\0\x01\x02", 6));
+    site.cluster.send("orders", 0, std::string("\0\x01", 2));
     site.cluster.send("orders", 0, "{\"op\":");
     site.insert(1, 1);
     const std::string err = site.call("run", 4).err;
-    CHECK_CONTAINS(err, "JsonConverter");
+    CHECK_CONTAINS(err, "orders/0:0");
     CHECK_CONTAINS(err, "orders/0:1");
     CHECK(site.ids() == "1");
 }
