@@ -97,6 +97,8 @@ TEST_CASE("Avro: plain and logical types") {
     CHECK(read_column(R"("int")", "-2147483648") == "integer: -2147483648");
     CHECK(read_column(R"("long")", "-9223372036854775808") == "bigint: -9223372036854775808");
     CHECK(read_column(R"("long")", "9223372036854775807") == "bigint: 9223372036854775807");
+    for (const std::string digits : {"0", "9", "-10", "99", "100", "999", "1000", "9999", "10000", "100000001"})
+        CHECK(read_column(R"("long")", digits) == "bigint: " + digits);
     CHECK(read_column(R"("string")", R"("é\"\\\n\u0001😀")") == "text: é\"\\\n\x01😀");
     CHECK(read_column(R"("bytes")", R"("00ff0d")") == "binary: x00ff0d");
     CHECK(read_column(R"("bytes")", R"("")") == "binary: x");
@@ -168,6 +170,17 @@ TEST_CASE("Avro: unions, arrays, maps and records") {
     CHECK(reader.record().ends_with(R"("payload":[1,2,3]})"));
 }
 
+TEST_CASE("Avro: the schema is told in Connect's terms") {
+    const avro::Schema schema({R"({"type":"record","name":"Value","namespace":"s.t","fields":[
+        {"name":"a","type":["int","null"],"default":7},
+        {"name":"b","type":"bytes","default":"\u00ff"},
+        {"name":"c","type":["null","string"],"default":null}]})"});
+    CHECK(schema.empty_record() ==
+          R"({"schema":{"type":"struct","fields":[{"type":"int32","optional":true,"default":7,"field":"a"},)"
+          R"({"type":"bytes","optional":false,"default":"/w==","field":"b"},)"
+          R"({"type":"string","optional":true,"field":"c"}],"optional":false,"name":"s.t.Value"},"payload":null})");
+}
+
 TEST_CASE("Avro: floats come back with every bit") {
     const auto read = [](const std::string& type, const std::string& text) {
         const std::string schema = schema_with_column('"' + type + '"');
@@ -224,6 +237,7 @@ TEST_CASE("Avro: bytes that do not fit are refused within the limits") {
     CHECK_CONTAINS(refusal_of(R"("string")", longest), "ends in the middle");
     CHECK_CONTAINS(refusal_of(R"("bytes")", "\x01"), "ends in the middle");
     CHECK_CONTAINS(refusal_of(R"("string")", "\x02\xff"), "not UTF-8");
+    CHECK_CONTAINS(refusal_of(R"("string")", "\x12seven..\xff."), "not UTF-8");
     CHECK_CONTAINS(refusal_of(R"("int")", longest), "more than 32 bits");
     CHECK_CONTAINS(refusal_of(R"("long")", std::string(11, '\xff')), "more than 64 bits");
     CHECK_CONTAINS(refusal_of(R"("boolean")", "\x02"), "neither true nor false");

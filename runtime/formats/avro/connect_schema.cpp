@@ -50,15 +50,6 @@ std::string parameters_of(const Type& type) {
     return parameters.str();
 }
 
-/// The one type that a union has beside null.
-const Type& without_null(const Type& type) {
-    if (type.kind != Kind::Union || type.is_tagged) return type;
-    for (const Type::Member& branch : type.members) {
-        if (branch.type->kind != Kind::Null) return *branch.type;
-    }
-    return type;
-}
-
 bool is_optional(const Type& type) {
     const auto is_null = [](const Type::Member& branch) { return branch.type->kind == Kind::Null; };
     return type.kind == Kind::Null || (type.kind == Kind::Union && std::ranges::any_of(type.members, is_null));
@@ -68,8 +59,8 @@ class ConnectWriter {
 public:
     std::string text;
 
-    void write(const Type& declared, int levels, const std::string* field = nullptr) {
-        const Type& type = without_null(declared);
+    void write(const Type& declared, int levels, const Type::Member* field = nullptr) {
+        const Type& type = declared.without_null();
         const bool is_narrow = type.kind == Kind::Int && (type.connect.type == "int8" || type.connect.type == "int16");
         text += R"({"type":)";
         text += json_string(is_narrow ? type.connect.type : connect_types[static_cast<std::size_t>(type.kind)]);
@@ -81,8 +72,10 @@ public:
         add("optional", is_optional(declared) ? "true" : "false");
         if (const std::string name = connect_name(type); !name.empty()) add("name", json_string(name));
         add("parameters", parameters_of(type));
-        add("default", type.connect.default_value);
-        if (field != nullptr) add("field", json_string(*field));
+        if (field != nullptr) {
+            add("default", field->default_value);
+            add("field", json_string(field->name));
+        }
         text += '}';
         if (text.size() > most_bytes) fail(Fault::Fatal, code::source, "it has too many fields");
     }
@@ -93,7 +86,7 @@ private:
         for (const Type::Member& field : record.members) {
             if (levels == 0) break;
             if (text.back() != '[') text += ',';
-            write(*field.type, levels - 1, &field.name);
+            write(*field.type, levels - 1, &field);
         }
         text += ']';
     }

@@ -25,13 +25,16 @@ public:
     }
 
     /// Seven bits to a byte, the lowest first, with the sign in the lowest bit of all.
-    std::int64_t take_long() {
+    [[gnu::always_inline]] std::int64_t take_long() {
         std::uint64_t bits = 0;
-        for (int shift = 0;; shift += 7) {
-            const auto byte = static_cast<unsigned char>(take(1)[0]);
-            if (shift == 63 && byte > 1) refuse_bytes("has a number of more than 64 bits");
-            bits |= std::uint64_t{byte & 0x7FU} << shift;
-            if (byte < 0x80) return static_cast<std::int64_t>((bits >> 1) ^ (0 - (bits & 1)));
+        for (std::size_t done = 0;; ++done) {
+            if (done == rest_.size()) refuse_bytes("ends in the middle of a value");
+            const auto byte = static_cast<unsigned char>(rest_[done]);
+            if (done == 9 && byte > 1) refuse_bytes("has a number of more than 64 bits");
+            bits |= std::uint64_t{byte & 0x7FU} << (7 * done);
+            if (byte >= 0x80) continue;
+            rest_.remove_prefix(done + 1);
+            return static_cast<std::int64_t>((bits >> 1) ^ (0 - (bits & 1)));
         }
     }
 

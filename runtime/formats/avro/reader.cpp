@@ -4,9 +4,10 @@
 #include <openssl/evp.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
-#include <type_traits>
+#include <cstring>
 
 #include "formats/avro/logical.hpp"
 #include "formats/json/print.hpp"
@@ -20,12 +21,41 @@ namespace {
 constexpr std::uint64_t least_room = std::uint64_t{1} << 20;
 constexpr std::size_t most_layouts = 8;
 
-std::string_view checked_text(std::string_view text) {
-    constexpr std::size_t short_text = 64;
-    unsigned char bits = text.size() > short_text ? 0x80 : 0;
-    for (std::size_t i = 0; i < text.size() && text.size() <= short_text; ++i) bits |= text[i];
-    if (bits >= 0x80 && !is_utf8(text)) refuse_bytes("has a string that is not UTF-8");
+/// Most strings are short, and a call of the validator would cost more than all else that is done with them.
+[[gnu::always_inline]] inline bool is_ascii(std::string_view text) {
+    std::uint64_t bits = 0;
+    std::size_t done = 0;
+    for (std::uint64_t word = 0; done + sizeof word <= text.size(); done += sizeof word) {
+        std::memcpy(&word, text.data() + done, sizeof word);
+        bits |= word;
+    }
+    for (; done < text.size(); ++done) bits |= static_cast<unsigned char>(text[done]);
+    return (bits & 0x8080'8080'8080'8080) == 0;
+}
+
+[[gnu::always_inline]] inline std::string_view checked_text(std::string_view text) {
+    if (!is_ascii(text) && !is_utf8(text)) refuse_bytes("has a string that is not UTF-8");
     return text;
+}
+
+/// Writes backwards from `end`, up to 24 bytes. Each event has half a dozen long timestamps, and groups of four
+/// digits take half the divisions of `to_chars`.
+[[gnu::always_inline]] inline std::string_view integer_text(std::int64_t number, char* end) {
+    static constexpr auto groups = [] {
+        std::array<std::array<char, 4>, 10'000> all{};
+        for (int group = 0; group < 10'000; ++group) {
+            for (int place = 3, rest = group; place >= 0; --place, rest /= 10)
+                all[group][place] = static_cast<char>('0' + rest % 10);
+        }
+        return all;
+    }();
+    auto rest = number < 0 ? 0 - static_cast<std::uint64_t>(number) : static_cast<std::uint64_t>(number);
+    char* first = end;
+    for (; rest >= 10'000; rest /= 10'000) std::memcpy(first -= 4, groups[rest % 10'000].data(), 4);
+    std::memcpy(first - 4, groups[rest].data(), 4);
+    first -= 1 + int{rest >= 10} + int{rest >= 100} + int{rest >= 1000};
+    if (number < 0) *--first = '-';
+    return {first, end};
 }
 
 bool has_layout(const Json& object, const Type::Layout& layout) {
@@ -53,24 +83,6 @@ std::uint64_t shape_of(const Json& object, const Type& record) {
 Reader::Reader(const Limits& limits)
     : most_nesting_(limits.nesting), most_bytes_(std::max(limits.record_size, least_room)) {}
 
-const Json* Reader::read(const Datum& datum) {
-    schema_ = &datum.schema;
-    cursor_ = Cursor(datum.bytes);
-    // As JSON, the payload lies inside its record.
-    depth_ = 1;
-    bytes_ = 0;
-    used_ = 0;
-    texts_.clear();
-    try {
-        read_value(schema_->root(), {}, Role::Root);
-        if (cursor_.left() != 0) refuse_bytes("goes on after the end of its record");
-    } catch (const Error& error) {
-        failure_ = error.failure();
-        return nullptr;
-    }
-    return nodes_.data();
-}
-
 std::string_view Reader::record() {
     printed_ = schema_->lead();
     print_json(nodes_.front(), printed_);
@@ -86,32 +98,35 @@ void Reader::refuse_size() const {
 }
 
 /// Items can take no bytes at all, so the size of a message does not bound that of its tape.
-inline void Reader::add(std::string_view key, std::string_view text, Json::Kind kind) {
+[[gnu::always_inline]] inline void Reader::add(std::string_view key, std::string_view text, Json::Kind kind) {
     bytes_ += sizeof(Json) + key.size() + text.size();
     if (bytes_ > most_bytes_) refuse_size();
-    if (used_ == nodes_.size()) nodes_.resize(used_ * 2 + 64);
+    if (used_ == room_) nodes_.resize(room_ = room_ * 2 + 64);
     Json& node = nodes_[used_++];
-    node.key = key;
-    node.text = text;
+    // By parts, as in the parser: a view that is written in words and read back whole would stall.
+    node.key = {key.data(), key.size()};
+    node.text = {text.data(), text.size()};
     node.span = 1;
     node.kind = kind;
     node.shape = 0;
 }
 
-template <class Number>
-void Reader::add_number(std::string_view key, Number number) {
-    if constexpr (std::is_floating_point_v<Number>) {
-        if (std::isnan(number)) return add(key, "NaN", Json::Kind::String);
-        if (std::isinf(number)) return add(key, number < 0 ? "-Infinity" : "Infinity", Json::Kind::String);
-    }
+[[gnu::always_inline]] inline void Reader::add_integer(std::string_view key, std::int64_t number) {
+    constexpr std::size_t most_digits = 24;
+    add(key, integer_text(number, texts_.allocate(most_digits) + most_digits), Json::Kind::Number);
+}
+
+template <class Float>
+void Reader::add_float(std::string_view key, Float number) {
+    if (std::isnan(number)) return add(key, "NaN", Json::Kind::String);
+    if (std::isinf(number)) return add(key, number < 0 ? "-Infinity" : "Infinity", Json::Kind::String);
     constexpr std::size_t most_digits = 32;
     char* const digits = texts_.allocate(most_digits);
-    char* end = std::to_chars(digits, digits + most_digits, number).ptr;
-    if constexpr (std::is_floating_point_v<Number>) {
-        // Where it is no longer, a whole number is printed with all its digits, and not with those that tell it apart.
-        if (std::abs(number) >= Number{1 << 24})
-            end = std::to_chars(digits, digits + most_digits, number, std::chars_format::scientific).ptr;
-    }
+    // In the general form a large whole number can get all its digits, and not just those that tell it apart.
+    const char* const end =
+        std::abs(number) < Float{1 << 24}
+            ? std::to_chars(digits, digits + most_digits, number).ptr
+            : std::to_chars(digits, digits + most_digits, number, std::chars_format::scientific).ptr;
     add(key, {digits, end}, Json::Kind::Number);
 }
 
@@ -128,7 +143,7 @@ void Reader::add_base64(std::string_view key, std::string_view bytes) {
     add(key, {text, size}, Json::Kind::String);
 }
 
-inline void Reader::read_scalar(const Type& type, std::string_view key) {
+[[gnu::always_inline]] inline void Reader::read_scalar(const Type& type, std::string_view key) {
     if (type.logical != Logical::None && type.kind != Kind::String) {
         const bool is_number = type.logical == Logical::Decimal || type.logical == Logical::BigDecimal;
         return add(key, take_logical(type, cursor_, texts_), is_number ? Json::Kind::Number : Json::Kind::String);
@@ -139,10 +154,10 @@ inline void Reader::read_scalar(const Type& type, std::string_view key) {
             if (byte != 0 && byte != 1) refuse_bytes("has a boolean that is neither true nor false");
             return add(key, byte == 1 ? "true" : "false", Json::Kind::Boolean);
         }
-        case Kind::Int: return add_number(key, cursor_.take_int());
-        case Kind::Long: return add_number(key, cursor_.take_long());
-        case Kind::Float: return add_number(key, cursor_.take_float());
-        case Kind::Double: return add_number(key, cursor_.take_double());
+        case Kind::Int: return add_integer(key, cursor_.take_int());
+        case Kind::Long: return add_integer(key, cursor_.take_long());
+        case Kind::Float: return add_float(key, cursor_.take_float());
+        case Kind::Double: return add_float(key, cursor_.take_double());
         case Kind::Bytes: return add_base64(key, cursor_.take_bytes());
         case Kind::Fixed: return add_base64(key, cursor_.take(type.size));
         case Kind::String: return add(key, checked_text(cursor_.take_bytes()), Json::Kind::String);
@@ -152,7 +167,7 @@ inline void Reader::read_scalar(const Type& type, std::string_view key) {
     }
 }
 
-void Reader::read_value(const Type& declared, std::string_view key, Role role) {
+[[gnu::always_inline]] inline void Reader::read_value(const Type& declared, std::string_view key, Role role) {
     const Type* type = &declared;
     if (declared.kind == Kind::Union) {
         const Type::Member& branch = declared.members[cursor_.take_index(declared.members.size())];
@@ -208,6 +223,24 @@ void Reader::read_items(const Type& type) {
             read_value(*type.items, key, Role::Inner);
         }
     }
+}
+
+const Json* Reader::read(const Datum& datum) {
+    schema_ = &datum.schema;
+    cursor_ = Cursor(datum.bytes);
+    // As JSON, the payload lies inside its record.
+    depth_ = 1;
+    bytes_ = 0;
+    used_ = 0;
+    texts_.clear();
+    try {
+        read_value(schema_->root(), {}, Role::Root);
+        if (cursor_.left() != 0) refuse_bytes("goes on after the end of its record");
+    } catch (const Error& error) {
+        failure_ = error.failure();
+        return nullptr;
+    }
+    return nodes_.data();
 }
 
 }  // namespace rh::avro

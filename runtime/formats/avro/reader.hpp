@@ -43,8 +43,9 @@ private:
     void read_scalar(const Type& type, std::string_view key);
     void read_container(const Type& type, const Type::Member* branch, std::string_view key, Role role);
     void read_items(const Type& type);
-    template <class Number>
-    void add_number(std::string_view key, Number number);
+    void add_integer(std::string_view key, std::int64_t number);
+    template <class Float>
+    void add_float(std::string_view key, Float number);
     void add_base64(std::string_view key, std::string_view bytes);
     void add(std::string_view key, std::string_view text, Json::Kind kind);
     [[noreturn]] void refuse_size() const;
@@ -58,6 +59,7 @@ private:
     std::uint64_t bytes_ = 0;  ///< Of the tape and its texts.
     std::vector<Json> nodes_;
     std::size_t used_ = 0;
+    std::size_t room_ = 0;
     Arena texts_;
     std::string printed_;
     Failure failure_;

@@ -90,17 +90,20 @@ std::string latin1_as_base64(std::string_view utf8) {
     return to_base64(bytes);
 }
 
+/// As Connect's JSON has it. It is never applied, but it tells what the connector makes up for a column that it lacks.
+std::string default_of(const Json& value, const Type& type) {
+    if (!value.has_value()) return {};
+    if (!value.is_string()) return std::string(value.text);
+    const Kind kind = type.without_null().kind;
+    return json_string(kind == Kind::Bytes || kind == Kind::Fixed ? latin1_as_base64(value.text) : value.text);
+}
+
 void read_annotations(const Json& json, Type& type) {
     if (!is_named_by_connect(json)) read_logical(json, type);
     type.connect.type = json["connect.type"].scalar();
     type.connect.name = json["connect.name"].scalar();
     if (const Json& parameters = json["connect.parameters"]; parameters.is_object())
         type.connect.parameters = parameters.text;
-    if (const Json& value = json["connect.default"]; value.has_value() && value.span == 1) {
-        type.connect.default_value = !value.is_string()         ? std::string(value.text)
-                                     : type.kind == Kind::Bytes ? json_string(latin1_as_base64(value.text))
-                                                                : json_string(value.text);
-    }
 }
 
 void mark_envelope(Type& record) {
@@ -170,8 +173,12 @@ private:
         for (const Json& member : json[key]) {
             const Json& name = type.kind == Kind::Enum ? member : member["name"];
             if (!name.is_string()) invalid(fmt::format("one of the `{}` of {} has no name", key, type.name));
-            type.members.push_back(
-                {std::string(name.text), type.kind == Kind::Enum ? nullptr : parse(member["type"], space)});
+            Type::Member added{std::string(name.text)};
+            if (type.kind == Kind::Record) {
+                added.type = parse(member["type"], space);
+                added.default_value = default_of(member["default"], *added.type);
+            }
+            type.members.push_back(std::move(added));
         }
         type.flat_shape = next_serial();
         mark_envelope(type);
@@ -196,6 +203,14 @@ private:
 };
 
 }  // namespace
+
+const Type& Type::without_null() const {
+    if (kind != Kind::Union || is_tagged) return *this;
+    for (const Member& branch : members) {
+        if (branch.type->kind != Kind::Null) return *branch.type;
+    }
+    return *this;
+}
 
 Schema::Schema(std::vector<std::string> texts) : texts_(std::move(texts)) {
     JsonParser json(schema_nesting);

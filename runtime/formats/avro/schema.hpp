@@ -36,6 +36,7 @@ struct Type {
     struct Member {
         std::string name;
         const Type* type = nullptr;
+        std::string default_value;      ///< JSON, or empty.
         bool is_envelope_part = false;  ///< Such as `after`: a record that holds values, and is none itself.
     };
     /// The spans of a record's fields on the tape, and the `Json::shape` that stands for them.
@@ -47,9 +48,11 @@ struct Type {
     struct Connect {
         std::string type;
         std::string name;
-        std::string parameters;     ///< JSON, or empty.
-        std::string default_value;  ///< Likewise.
+        std::string parameters;  ///< JSON, or empty.
     };
+
+    /// The one type that a union has beside null; else itself.
+    [[nodiscard]] const Type& without_null() const;
 
     Kind kind = Kind::Null;
     Logical logical = Logical::None;

@@ -54,7 +54,8 @@ struct AvroProject : KafkaProject {
     }
 
     harness::Finished errors(const std::string& action) const {
-        return harness::run({harness::build_path("bin/rowhook"), "errors", action, folder.path("shop.yaml"), "--force"});
+        return harness::run(
+            {harness::build_path("bin/rowhook"), "errors", action, folder.path("shop.yaml"), "--force"});
     }
 
     MockRegistry registry;
@@ -101,6 +102,16 @@ TEST_CASE("Avro: a new version with a new column follows new_columns, and its re
     site.tables = "{source: orders, new_columns: add}";
     site.call("run");
     CHECK(site.query("SELECT id, coalesce(price, 'none') FROM orders ORDER BY id") == R"(1|none; 2|{"net":12.34})");
+}
+
+TEST_CASE("Avro: a name that the connector has adjusted can be given back") {
+    AvroProject site;
+    const std::string schema = envelope_schema(R"({"name":"id","type":"long"},{"name":"a_u002db","type":"int"})");
+    site.registry.add(9, schema);
+    site.tables = "{source: orders, columns: {a-b: a_u002db}}";
+    site.cluster.send("orders", 0, framed(9, schema, envelope("c", "null", R"({"id":1,"a_u002db":5})")), order_key(1));
+    site.call("run");
+    CHECK(site.query("SELECT [a-b] FROM orders") == "5");
 }
 
 TEST_CASE("Avro: a held change replays without the registry") {
