@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from .process import PATIENCE_SECONDS, Command, Failure, cpu_seconds_of, run, wait_until, words
 
@@ -118,23 +119,38 @@ def as_owner(folder: Path) -> Command:
 @contextmanager
 def cluster(parent: Path, **settings: str) -> Iterator[Cluster]:
     with tempfile.TemporaryDirectory(prefix="rowhook-bench-", dir=parent) as name:
-        folder, port, password = Path(name), free_port(), secrets.token_hex(16)
+        folder, password = Path(name), secrets.token_hex(16)
         (folder / "password").write_text(password)
-        owner = as_owner(folder)
-        run([*owner, program("initdb"), "-D", folder / "data", "-U", "bench", "--pwfile", folder / "password",
-             "-A", "password", "-E", "UTF8", "--locale=C", "--no-sync"])
-        options = [f"--{key}={value}" for key, value in (SETTINGS | settings).items()]
-        server = Cluster([*owner, program("postgres"), "-D", folder / "data", "-p", port, *options], folder,
-                         f"postgresql://bench:{password}@127.0.0.1:{port}")
-        try:
-            server.await_start()
+        run([*as_owner(folder), program("initdb"), "-D", folder / "data", "-U", "bench", "--pwfile",
+             folder / "password", "-A", "password", "-E", "UTF8", "--locale=C", "--no-sync"])
+        with serving(folder, free_port(), password, settings) as server:
             yield server
-        except Failure as failure:
-            last_lines = (folder / "log").read_text(errors="replace").splitlines()[-3:]
-            heading = f"{failure}\nThe log of the server on port {port} ends:"
-            raise Failure("\n  ".join([heading, *last_lines])) from None
-        finally:
-            server.stop()
+
+
+@contextmanager
+def standby(primary: Cluster, parent: Path, port: int, slot: str, **settings: str) -> Iterator[Cluster]:
+    with tempfile.TemporaryDirectory(prefix="rowhook-bench-", dir=parent) as name:
+        folder = Path(name)
+        run([*as_owner(folder), program("pg_basebackup"), "-D", folder / "data", "-d", primary.url(), "--create-slot",
+             f"--slot={slot}", "--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-manifest"])
+        with serving(folder, port, urlsplit(primary.url()).password or "", settings) as server:
+            yield server
+
+
+@contextmanager
+def serving(folder: Path, port: int, password: str, settings: dict[str, str]) -> Iterator[Cluster]:
+    options = [f"--{key}={value}" for key, value in (SETTINGS | settings).items()]
+    server = Cluster([*as_owner(folder), program("postgres"), "-D", folder / "data", "-p", port, *options], folder,
+                     f"postgresql://bench:{password}@127.0.0.1:{port}")
+    try:
+        server.await_start()
+        yield server
+    except Failure as failure:
+        last_lines = (folder / "log").read_text(errors="replace").splitlines()[-3:]
+        heading = f"{failure}\nThe log of the server on port {port} ends:"
+        raise Failure("\n  ".join([heading, *last_lines])) from None
+    finally:
+        server.stop()
 
 
 def is_ready(data: Path) -> bool:

@@ -1,0 +1,1 @@
+"""The soak of the daemon, which tools/soak runs."""
