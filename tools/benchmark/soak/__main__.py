@@ -30,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[3] / "build/release",
                         metavar="FOLDER", help="a build or an installed prefix; default: build/release")
     parser.add_argument("--minutes", type=float, default=20, metavar="N", help="default: 20")
-    parser.add_argument("--rate", type=int, default=20, metavar="N", help="transactions a second; default: 20")
+    parser.add_argument("--rate", type=int, default=10, metavar="N", help="transactions a second; default: 10")
     parser.add_argument("--rounds", type=int, default=4, metavar="N",
                         help="how often each disturbance comes; growth is judged from 3; default: 4")
     parser.add_argument("--without", action="append", default=[], choices=DISTURBANCES, metavar="KIND",
@@ -53,15 +53,16 @@ def require_failover() -> None:
 
 
 def configure(path: Path, source: Source, target: Cluster) -> Path:
+    """A subscription that hides values takes no new table by itself, so the tables with no mask have their own."""
     mask = {"stock": "mask", "params": {"key": "soak", "columns": {"email": "hash"}}}
+    tables = {"masked": {"source": "pgbench_accounts", "exits": [mask]},
+              "plain": {"source": "*", "except": ["pgbench_accounts"]}}
     path.write_text(json.dumps({"version": 1, "subscriptions": [{
-        "name": "soak",
+        "name": name,
         "source": {"type": "postgres", "url": source.url_of_both(), "publication": "soak"},
         "target": {"type": "postgres", "url": target.url()},
         "schema_changes": "follow",
-        "tables": [{"source": "pgbench_accounts", "exits": [mask]},
-                   *({"source": f"pgbench_{name}"} for name in ("branches", "tellers", "history")),
-                   {"source": "added_*", "clear": ["*"]}]}]}))
+        "tables": [entry]} for name, entry in tables.items()]}))
     return path
 
 
@@ -79,7 +80,7 @@ def disturb(site: Site, arguments: argparse.Namespace) -> list[slice]:
                 daemon.watch_until(began + seconds_each * number)
             except Failure as failure:
                 raise Failure(f"at {kind}: {failure}") from None
-            print(f"{(time.monotonic() - began) / 60:5.1f} min  {kind:17} {daemon.applied():>10,} changes  "
+            print(f"{(time.monotonic() - began) / 60:5.1f} min  {kind:17} {sum(daemon.applied()):>10,} changes  "
                   f"{daemon.resident_mib[-1]:6.1f} MiB  {daemon.descriptors[-1]} descriptors", flush=True)
         rounds.append(slice(first, len(daemon.descriptors)))
     return rounds
@@ -108,7 +109,7 @@ def soak(folder: Path, arguments: argparse.Namespace) -> None:
         with running([rowhook, "daemon", configuration, "--listen", address], log) as process:
             daemon = Daemon(process, address)
             wait_until(lambda: "listening on" in log.read_text(), "the daemon", lambda: process.poll() is not None)
-            daemon.wait_for(lambda: daemon.applied() >= 100_000, "the first load")
+            daemon.wait_for(lambda: sum(daemon.applied()) >= 100_011, "the first load")
             source.start_pgbench()
             rounds = disturb(Site(daemon, source, target), arguments)
             source.stop_pgbench()

@@ -37,13 +37,13 @@ class Daemon:
         with direct.open(f"http://{self._address}{route}", timeout=60) as response:
             return bytes(response.read())
 
-    def applied(self) -> int:
-        """Raises where it has stopped or refused a reload."""
+    def applied(self) -> list[int]:
+        """For each subscription. Raises where one has stopped or is stuck, or a reload was refused."""
         status = json.loads(self._get("/status"))
-        subscription = status["subscriptions"][0]
         if not status["healthy"] or status["reloads"]["refused"]:
-            raise Failure(f"the daemon is not healthy, or has refused a reload: it is {subscription['state']}")
-        return int(subscription["applied"])
+            states = ", ".join(f"{each['name']} is {each['state']}" for each in status["subscriptions"])
+            raise Failure(f"the daemon is not healthy, or has refused a reload: {states}")
+        return [int(each["applied"]) for each in status["subscriptions"]]
 
     def wait_for(self, holds: Callable[[], bool], what: str) -> None:
         """It must get there by itself, and stay healthy on the way."""
@@ -56,7 +56,7 @@ class Daemon:
 
     def await_progress(self) -> None:
         before = self.applied()
-        self.wait_for(lambda: self.applied() > before, "changes to flow again")
+        self.wait_for(lambda: all(now > then for now, then in zip(self.applied(), before)), "changes to flow again")
 
     def watch_until(self, deadline: float) -> None:
         """Scrapes and measures it once a second, and at least once."""

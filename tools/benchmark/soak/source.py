@@ -45,19 +45,21 @@ class Source(ExitStack):
         self._pgbench.close()
 
     def end_primary(self, daemon: Daemon, is_clean: bool) -> None:
-        """Makes a standby with the settings of the manual, and ends the primary once the standby has the slot."""
+        """Makes a standby with the settings of the manual, and ends the primary once the standby has the slots."""
         with ExitStack() as successor:
             heir = successor.enter_context(
                 standby(self.primary, self._folder.parent, self._spare_port, "standby", **FAILOVER_SETTINGS))
             self.sql("ALTER SYSTEM SET synchronized_standby_slots = 'standby'", "SELECT pg_reload_conf()")
 
-            def has_slot() -> bool:
+            slots = self.sql("SELECT count(*) FROM pg_replication_slots WHERE failover")
+
+            def has_slots() -> bool:
                 # The standby keeps a slot once it is past a snapshot record, and a reload wakes the worker that looks.
                 self.sql("SELECT pg_log_standby_snapshot()")
                 return sql(heir.url(), "SELECT pg_reload_conf()", "SELECT count(*) FROM pg_replication_slots "
-                           "WHERE synced AND NOT temporary").endswith("1")
+                           "WHERE synced AND NOT temporary").split()[-1] == slots
 
-            daemon.wait_for(has_slot, "the standby to have the slot")
+            daemon.wait_for(has_slots, "the standby to have the slots")
             self._spare_port = int(urlsplit(self.primary.url()).port or 0)
             self.primary.stop(is_clean)
             self._server.close()
