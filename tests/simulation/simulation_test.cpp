@@ -50,3 +50,32 @@ TEST_CASE("the simulation catches an early acknowledgement") {
 TEST_CASE("the simulation catches a merge that drops an absent column") {
     check_caught("lossy-merge", "differs from the model");
 }
+
+TEST_CASE("the simulation catches a lookup, a queued statement and an addition that miss a change") {
+    check_caught("stale-lookup", "counted differs from the model");
+    check_caught("late-statement", "counted differs from the model");
+    check_caught("lost-addition", "differs from the model");
+}
+
+TEST_CASE("the simulation catches each callback that an exit does not get") {
+    check_caught("untold-rollback", "");
+    check_caught("untold-begin", "");
+    check_caught("untold-commit", "tallied differs from the model");
+    check_caught("untold-set-aside", "set_aside differs from the model");
+}
+
+TEST_CASE("the simulation catches a classic exit whose return code is not read") {
+    check_caught("ignored-return-code", "");
+}
+
+TEST_CASE("the simulation catches a snapshot whose rows are taken for inserts") {
+    check_caught("snapshot-as-inserts", "");
+}
+
+TEST_CASE("the simulation catches a load that commits part of its rows") {
+    check_caught("short-load", "");
+}
+
+TEST_CASE("the simulation catches a burst that stays open while the source is idle") {
+    check_caught("no-commit-when-idle", "the source is idle");
+}

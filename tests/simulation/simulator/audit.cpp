@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "publisher.hpp"
+#include "exits/publisher.hpp"
 #include "violation.hpp"
 
 namespace sim {

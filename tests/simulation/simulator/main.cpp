@@ -1,9 +1,10 @@
-// simulate FIRST [LAST] [--flaw late-bookmark|early-acknowledgement|lossy-merge]
+// simulate FIRST [LAST] [--flaw NAME]
 //
 // Plays a range of seeds and prints each that fails. A single seed also shows its log and, if it fails, leaves its
 // files.
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,9 +45,7 @@ struct Board {
 };
 
 std::optional<Request> read_request(std::vector<std::string> words) {
-    const std::map<std::string, Flaw> flaws = {{"late-bookmark", Flaw::LateBookmark},
-                                               {"early-acknowledgement", Flaw::EarlyAcknowledgement},
-                                               {"lossy-merge", Flaw::LossyMerge}};
+    const std::map<std::string_view, Flaw> flaws(sim::flaw_names.begin(), sim::flaw_names.end());
     Flaw flaw = Flaw::None;
     if (words.size() > 2 && words.end()[-2] == "--flaw" && flaws.contains(words.back())) {
         flaw = flaws.at(words.back());
@@ -87,9 +86,13 @@ void work(const Request& request, Board& board, std::size_t worker, const std::s
 int main(int count, char** arguments) {
     const std::optional<Request> request = read_request({arguments + 1, arguments + count});
     if (!request) {
-        std::fputs("usage: simulate FIRST [LAST] [--flaw late-bookmark|early-acknowledgement|lossy-merge]\n", stderr);
+        std::fputs("usage: simulate FIRST [LAST] [--flaw NAME]\nflaws:\n", stderr);
+        for (const auto& flaw : sim::flaw_names) fmt::print(stderr, "  {}\n", flaw.first);
         return 2;
     }
+    // Each command would otherwise give its memory back to the kernel, and the next fault it in again.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
     std::string folder = fs::temp_directory_path() / "rowhook-simulation-XXXXXX";
     void* const shared = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED || mkdtemp(folder.data()) == nullptr) {

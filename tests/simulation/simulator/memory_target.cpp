@@ -276,9 +276,17 @@ public:
         return names;
     }
 
+    bool has_table(const std::string& name) override { return transaction_.tables().contains(name); }
     std::optional<rh::TableFacts> describe(const std::string& name) override {
         if (!transaction_.tables().contains(name)) return std::nullopt;
-        return rh::TableFacts{*transaction_.read(name).definition, {}, {}, false, false, false, false};
+        return rh::TableFacts{.table = *transaction_.read(name).definition,
+                              .is_referenced = false,
+                              .has_triggers = false,
+                              .has_checks = false,
+                              .has_other_uniqueness = false,
+                              .cascades_updates = false,
+                              .cascades_deletes = false,
+                              .has_own_rows = true};
     }
 
     void create_table(const rh::Table& table) override {
@@ -303,16 +311,26 @@ public:
         return write_in_order(std::vector(writes.rbegin(), writes.rend()));
     }
 
-    /// Knows the two statements of the simulation's exit.
+    /// These know the three statements of the simulation's exit: a count, an insert, and an insert of a count.
     std::uint64_t execute(std::string_view sql, Row parameters, rh::RowSink* rows) override {
-        if (sql.starts_with("INSERT INTO counted")) {
-            Handle(transaction_, *transaction_.read("counted").definition).insert(parameters);
+        const rh::StatementTables tables = tables_of(sql);
+        std::vector<Value> row(parameters.begin(), parameters.end());
+        for (const std::string& counted : *tables.read)
+            row.push_back(Value::integer(static_cast<std::int64_t>(transaction_.read(counted).rows.size())));
+        if (tables.only_inserts) {
+            Handle(transaction_, *transaction_.read(tables.written).definition).insert(row);
             return 1;
         }
-        const std::size_t count = transaction_.read(std::string(sql.substr(sql.rfind(' ') + 1))).rows.size();
         rows->columns(std::vector<std::string>{"count"});
-        rows->row(std::vector{Value::integer(static_cast<std::int64_t>(count))});
+        rows->row(row);
         return 0;
+    }
+    [[nodiscard]] rh::StatementTables tables_of(std::string_view sql) const override {
+        const bool inserts = sql.starts_with("INSERT INTO counted");
+        std::vector<std::string> read;
+        if (!sql.ends_with(')')) read.emplace_back(sql.substr(sql.rfind(' ') + 1));
+        return {
+            .is_plain = true, .written = inserts ? "counted" : "", .read = std::move(read), .only_inserts = inserts};
     }
 
     void widen_column(const std::string& /*table*/, const rh::Column& /*column*/) override { unexpected(); }

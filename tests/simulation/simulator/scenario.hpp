@@ -13,8 +13,10 @@ namespace sim {
 using Image = std::map<std::string, std::string>;
 constexpr const char* null = "NULL";
 
-/// A change to a source table with the columns id, grp, n, note and perhaps extra. Its sequence is its index plus one.
+/// A change to a source table with the columns id, grp, n, note and perhaps extra.
 struct Record {
+    enum class Delivery { Stream, Snapshot, Load };
+
     char op = 'c';  ///< As Debezium has it: c, u, d or t.
     std::string table;
     Image before;
@@ -25,6 +27,10 @@ struct Record {
     bool is_unreadable = false;
     bool is_resent = false;
     std::string position;
+    std::size_t sequence = 0;
+    Delivery delivery = Delivery::Stream;
+    bool begins_snapshot = false;
+    bool ends_snapshot = false;
 };
 
 enum class Policy { Stop, Skip, Hold };
@@ -34,10 +40,16 @@ struct ExitPlan {
     bool after = false;
     bool emits = false;
     bool counts_rows = false;
+    bool executes = false;
+    bool adds = false;
+    bool reads_totals = false;
+    bool looks_up = false;  ///< In the entry's own table.
+    bool looks_ahead = false;
     bool puts = false;
     bool runs_map = false;
     bool signs = false;
     bool is_isolated = false;
+    bool is_classic = false;
     std::optional<Policy> policy;
 };
 
@@ -78,6 +90,12 @@ struct TargetPlan {
     bool is_server = false;
 };
 
+/// A refresh from CSV files, which the operator runs between two runs.
+struct Load {
+    std::size_t after_delivery = 0;
+    std::vector<std::size_t> entries;  ///< Of one target, in the order in which they are filled.
+};
+
 /// All that a seed decides beforehand.
 struct Scenario {
     /// A queue is a file that is acknowledged with each burst, and lets go of what has been.
@@ -87,6 +105,7 @@ struct Scenario {
 
     [[nodiscard]] bool ends_transaction(std::size_t index) const;
     [[nodiscard]] std::string file_of(std::size_t delivery) const;
+    [[nodiscard]] std::size_t stream_length() const { return deliveries.back(); }
 
     Source source = Source::File;
     bool deletes_files = false;
@@ -96,13 +115,18 @@ struct Scenario {
     bool whole_transactions = false;
     bool is_sealed = false;
     bool exits_see_transactions = false;  ///< Those that publish. It stands in for `error_unit: transaction`.
+    bool exits_tally = false;             ///< The same exits have `before_commit`.
+    bool exits_hear_of_set_aside = false;
     bool maps_publish = false;
+    bool falls_idle = false;  ///< The source is followed, as by a daemon, and runs dry now and then.
     std::string fetch_unit;
     std::vector<TargetPlan> targets;
     /// Exits run the first map, which hands each row on to the second, if there is one.
     std::vector<TargetPlan> nested;
     std::vector<Entry> entries;
+    /// The stream, and after it the clear and the rows of each table for the load.
     std::vector<Record> records;
+    std::optional<Load> load;
     /// How many records have arrived after each delivery.
     std::vector<std::size_t> deliveries;
     bool is_mended = false;  ///< Exits no longer fail.
@@ -110,5 +134,7 @@ struct Scenario {
 
 std::string configuration(const Scenario& scenario);
 std::string line_of(const Record& record);
+/// The rows that a table is loaded from.
+std::string csv_of(const Scenario& scenario, const std::string& table);
 
 }  // namespace sim

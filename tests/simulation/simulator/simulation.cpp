@@ -35,8 +35,12 @@ public:
         count_scenario();
         for (std::size_t delivery = 0; delivery < scenario_.deliveries.size(); ++delivery) {
             deliver(delivery);
-            const bool is_last = arrived_ == scenario_.records.size();
+            const bool is_last = arrived_ == scenario_.stream_length();
             while (!run() && (is_last || dice_.percent(70))) intervene(15);
+            if (scenario_.load && scenario_.load->after_delivery == delivery) {
+                while (!load()) {
+                }
+            }
             intervene(30);
         }
         insist(!scenario_.deletes_files || !site_.has_input(), "a file that has been applied is still in the spool");
@@ -52,7 +56,10 @@ private:
         if (scenario_.is_on_sqlite) tally_.add(Tally::seed_on_sqlite);
         const std::optional<ExitPlan>& exit = scenario_.entries.front().exit;
         if (exit && exit->is_isolated) tally_.add(Tally::seed_isolated);
+        if (exit && exit->is_classic) tally_.add(Tally::seed_classic);
+        if (exit && exit->looks_ahead) tally_.add(Tally::seed_looking_ahead);
         for (const Record& record : scenario_.records) {
+            if (record.begins_snapshot) tally_.add(Tally::snapshot);
             tally_.add(record.is_resent ? Tally::resent_change : Tally::change);
             if (record.order.starts_with("fail") || record.order == "throw" || record.order == "crash")
                 tally_.add(Tally::failing_order);
@@ -99,23 +106,31 @@ private:
             if (!std::exchange(is_first, false)) audit(scenario_, site_, model_, arrived_);
         };
         FaultyDrivers drivers(site_, faults, on_connect, [&] { before.applied += edit_errors_beside_run(); });
-        rh::Subscription subscription(site_.config(), site_.pipeline(), drivers, options(faults));
+        rh::RunOptions following = options(faults);
+        following.follow = scenario_.falls_idle;
+        following.on_read = [&](const rh::Batch* batch) {
+            if (batch != nullptr && scenario_.falls_idle) audit_pause(drivers.pauses().take_read());
+        };
+        rh::Subscription subscription(site_.config(), site_.pipeline(), drivers, following);
         const rh::Outcome outcome = subscription.stream();
         if (outcome.failure) rh::log::error(rh::describe(*outcome.failure));
         const bool would_stop = audit(scenario_, site_, model_, arrived_);
         audit_publishing(faults);
 
-        if (!faults.has_crashed() && (!faults.has_lost_reply() || (!outcome.failure && all_are_servers()))) {
+        // To a daemon a request to stop is no failure.
+        const bool has_ended = !outcome.failure && !(scenario_.falls_idle && faults.stop_request());
+        if (!faults.has_crashed() && (!faults.has_lost_reply() || (has_ended && all_are_servers()))) {
             const rh::Counts counts = subscription.report().own.total();
             insist(before.applied + counts.applied == totals().applied &&
                        before.set_aside + counts.failed + counts.held + counts.waiting == totals().set_aside,
                    "the summary does not count what was committed");
         }
-        if (!outcome.failure) {
+        if (has_ended) {
             for (std::size_t index = 0; index < scenario_.targets.size(); ++index)
                 insist(model_.target(index).bookmark == arrived_, "a run ended well before the end of its input");
             return true;
         }
+        if (!outcome.failure) return false;
         if (outcome.failure->fault == rh::Fault::Row) {
             insist(would_stop, "a change stopped the run that should not have");
             if (!faults.has_crashed()) get_past_stop();
@@ -123,6 +138,52 @@ private:
             throw Violation("a run failed for no reason: " + outcome.failure->cause);
         }
         return false;
+    }
+
+    /// While the source is idle after a transaction, the targets must not keep any of what it has given uncommitted.
+    void audit_pause(std::uint64_t idle_at) {
+        const auto commits_each_burst = [](const TargetPlan& target) { return target.scope == "burst"; };
+        if (idle_at == 0 || !std::ranges::all_of(scenario_.targets, commits_each_burst)) return;
+        tally_.add(Tally::pause);
+        for (const rh::TargetConfig& target : site_.pipeline().targets)
+            insist(site_.read(target).second >= idle_at, "the source is idle, and a burst has not committed");
+    }
+
+    /// True where another try would end in the same way.
+    bool load() {
+        Faults faults = next_faults("refresh");
+        const std::vector<std::size_t>& entries = scenario_.load->entries;
+        const std::size_t into = scenario_.entries[entries.front()].into;
+
+        // Each connection has loaded the tables wholly or not at all.
+        const auto follow = [&](bool has_ended) {
+            const bool has_committed =
+                has_ended || difference(site_.read(site_.pipeline().targets[into]).first, model_.tables(into));
+            const Model::LoadEnd end = model_.load(has_committed);
+            audit(scenario_, site_, model_, arrived_);
+            return end;
+        };
+        bool is_first = true;
+        FaultyDrivers drivers(site_, faults, [&] {
+            if (!std::exchange(is_first, false)) follow(false);
+        });
+        const auto is_chosen = [&](const rh::TableRule& rule, const rh::Table& /*table*/) {
+            return std::ranges::count(entries, static_cast<std::size_t>(&rule - site_.pipeline().tables.data())) > 0;
+        };
+        const rh::Outcome outcome = rh::Subscription(site_.config(), site_.pipeline(), drivers, options(faults))
+                                        .refresh({.is_chosen = is_chosen, .timestamp = 1});
+        if (outcome.failure) rh::log::error(rh::describe(*outcome.failure));
+        const Model::LoadEnd end = follow(!outcome.failure);
+        audit_publishing(faults);
+
+        const bool should_end_well = end == Model::LoadEnd::Done;
+        insist(should_end_well || outcome.failure, "a refresh ended well that should have been refused or stopped");
+        if (outcome.failure && should_end_well && !faults.any_struck())
+            throw Violation("a refresh failed for no reason: " + outcome.failure->cause);
+        tally_.add(!outcome.failure                 ? Tally::load
+                   : end == Model::LoadEnd::Refused ? Tally::refused_load
+                                                    : Tally::broken_load);
+        return !outcome.failure || !should_end_well;
     }
 
     /// Returns how many changes it has applied.

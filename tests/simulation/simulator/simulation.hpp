@@ -3,7 +3,8 @@
 #include <cstdint>
 #include <string>
 
-#include "faults/faults.hpp"
+#include "faults/flaw.hpp"
+#include "tally.hpp"
 
 namespace sim {
 

@@ -3,44 +3,18 @@
 #include <filesystem>
 #include <fstream>
 
+#include "committed.hpp"
 #include "drivers/list.hpp"
-#include "exit_host/loader/load.hpp"
+#include "exits/linked.hpp"
+#include "exits/publisher.hpp"
+#include "faults/faulty_rows.hpp"
 #include "faults/faulty_source.hpp"
 #include "faults/faulty_target.hpp"
-#include "model/types/conform.hpp"
-#include "publisher.hpp"
 #include "violation.hpp"
 
-extern "C" const rh_exit* rowhook_exit();
-
 namespace sim {
-namespace {
 
 namespace fs = std::filesystem;
-
-/// Times, messages and hashes are left out.
-bool is_compared(const std::string& table, const std::string& column) {
-    if (!table.starts_with("rowhook_")) return !column.starts_with("changed_");
-    if (table == "rowhook_errors") return column == "position" || column == "target_table" || column == "state";
-    return column == "winner" || column == "sequence";
-}
-
-Rows rows_of(rh::Target& target, const std::string& name) {
-    const rh::Table table = target.describe(name)->table;
-    Rows rows;
-    target.open_table(table)->scan(std::vector<rh::Value>(table.columns.size()), {}, [&](rh::Row values) {
-        Image row;
-        if (name == "rowhook_errors") row["id"] = std::to_string(rows.size());
-        for (std::size_t index = 0; index < values.size(); ++index) {
-            const std::string& column = table.columns[index].name;
-            if (values[index].has_value() && is_compared(name, column)) row[column] = rh::text_of(values[index]);
-        }
-        rows.push_back(std::move(row));
-    });
-    return rows;
-}
-
-}  // namespace
 
 Site::Site(const Scenario& scenario, std::string folder, Flaw flaw)
     : scenario_(scenario), folder_(std::move(folder)), flaw_(flaw) {
@@ -48,7 +22,10 @@ Site::Site(const Scenario& scenario, std::string folder, Flaw flaw)
     fs::create_directories(folder_ + "/inbox");
     published().clear();
     configure();
-    create_strict_tables();
+    create_tables();
+    for (const std::string table : {"a", "b"}) {
+        if (scenario.load) std::ofstream(folder_ + "/" + table + ".csv") << csv_of(scenario, table);
+    }
 }
 
 void Site::configure() {
@@ -60,23 +37,32 @@ void Site::configure() {
     rh::PipelineConfig& pipeline = config_.subscriptions.front();
     if (scenario_.source == Scenario::Source::Queue)
         pipeline.source->scope = flaw_ == Flaw::EarlyAcknowledgement ? rh::Scope::Card : rh::Scope::Burst;
+    if (flaw_ == Flaw::NoCommitWhenIdle) pipeline.burst.latency = std::chrono::hours(1);
     // The flawed merge takes the place of the runtime's own.
     for (rh::TableRule& entry : pipeline.tables) {
         if (flaw_ == Flaw::LossyMerge && entry.apply == rh::ApplyMode::Net) entry.apply = rh::ApplyMode::Batch;
     }
 }
 
-void Site::create_strict_tables() {
+/// Those that refuse NULL, and those that a classic exit writes to, which cannot declare them.
+void Site::create_tables() {
     for (std::size_t index = 0; index < scenario_.entries.size(); ++index) {
         const Entry& entry = scenario_.entries[index];
-        if (!entry.refuses_null) continue;
-        rh::Table table = *pipeline().tables[index].schema;
-        table.schema.clear();
-        table.name = entry.target;
-        table.columns.back().nullable = false;
+        const rh::Table& rows = *pipeline().tables[index].schema;
+        std::vector<rh::Table> tables;
+        if (entry.refuses_null) {
+            tables.push_back({.name = entry.target, .columns = rows.columns, .key = rows.key});
+            tables.back().columns.back().nullable = false;
+        }
+        if (entry.exit && entry.exit->is_classic) {
+            const rh::Column call{.name = "call", .type = rows.columns.back().type};
+            tables.push_back({.name = "emitted", .columns = {call}});
+            tables.push_back({.name = "counted", .columns = {call, rows.columns[rows.find("n").value()]}});
+        }
+        if (tables.empty()) continue;
         const std::unique_ptr<rh::Target> target = open(pipeline().targets[entry.into]);
         target->begin();
-        target->create_table(table);
+        for (const rh::Table& table : tables) target->create_table(table);
         target->commit();
     }
 }
@@ -104,12 +90,8 @@ std::unique_ptr<rh::Target> Site::open(const rh::TargetConfig& config) {
 }
 
 std::pair<Tables, std::size_t> Site::read(const rh::TargetConfig& config) {
-    const std::unique_ptr<rh::Target> target = open(config);
-    Tables tables;
-    for (const std::string& name : target->table_names()) {
-        if (name != "rowhook_state" && name != "rowhook_stops" && name != "rowhook_columns")
-            tables[name] = rows_of(*target, name);
-    }
+    Tables tables =
+        scenario_.is_on_sqlite ? committed_in_sqlite(folder_ + "/" + config.name + ".db") : committed_in(*open(config));
     std::size_t bookmark = 0;
     for (const Image& row : tables["rowhook_bookmarks"]) bookmark = std::max(bookmark, std::stoul(row.at("sequence")));
     tables.erase("rowhook_bookmarks");
@@ -123,16 +105,24 @@ std::unique_ptr<rh::Target> FaultyDrivers::open_target(const rh::TargetConfig& c
 
 std::unique_ptr<rh::Source> FaultyDrivers::open_source(const rh::PipelineConfig& pipeline, const rh::Limits& limits,
                                                        rh::Catalog& catalog, bool follow) {
-    return with_faults(BuiltInDrivers::open_source(pipeline, limits, catalog, follow), faults_,
-                       [this](std::uint64_t sequence) {
+    pauses_.reset();
+    // The input itself is not followed, so that the run ends with it and no clock decides when it is idle.
+    return with_faults(BuiltInDrivers::open_source(pipeline, limits, catalog, false), faults_, site_.flaw(),
+                       follow ? &pauses_ : nullptr, [this](std::uint64_t sequence) {
                            site_.acknowledged = std::max(site_.acknowledged, sequence);
                            between_bursts_();
                        });
 }
 
+rh::RefreshTables FaultyDrivers::open_refresh(const rh::PipelineConfig& pipeline, const rh::TableChoice& is_chosen,
+                                              const rh::Limits& limits, rh::Catalog& catalog) {
+    rh::RefreshTables tables = BuiltInDrivers::open_refresh(pipeline, is_chosen, limits, catalog);
+    for (std::unique_ptr<rh::RefreshRows>& rows : tables) rows = with_faults(std::move(rows), faults_, site_.flaw());
+    return tables;
+}
+
 std::unique_ptr<rh::ExitLibrary> FaultyDrivers::load_exit(const rh::ExitConfig& config) {
-    if (const rh_exit* publisher = publisher_named(config.name)) return rh::link_exit(config, *publisher);
-    return config.isolation.process ? rh::load_exit(config) : rh::link_exit(config, *rowhook_exit());
+    return linked_exit(config, site_.scenario(), site_.flaw());
 }
 
 }  // namespace sim

@@ -7,6 +7,8 @@
 #include "config/config.hpp"
 #include "drivers/drivers.hpp"
 #include "faults/faults.hpp"
+#include "faults/flaw.hpp"
+#include "faults/pauses.hpp"
 #include "memory_target.hpp"
 #include "model/model.hpp"
 
@@ -22,6 +24,7 @@ public:
     void configure();
     [[nodiscard]] const rh::Config& config() const { return config_; }
     [[nodiscard]] const rh::PipelineConfig& pipeline() const { return config_.subscriptions.front(); }
+    [[nodiscard]] const Scenario& scenario() const { return scenario_; }
     [[nodiscard]] Flaw flaw() const { return flaw_; }
 
     void append(const std::string& file, const std::string& text) const;
@@ -37,7 +40,7 @@ public:
     std::uint64_t acknowledged = 0;
 
 private:
-    void create_strict_tables();
+    void create_tables();
 
     const Scenario& scenario_;
     std::string folder_;
@@ -61,13 +64,18 @@ public:
     std::unique_ptr<rh::Target> open_target(const rh::TargetConfig& config) override;
     std::unique_ptr<rh::Source> open_source(const rh::PipelineConfig& pipeline, const rh::Limits& limits,
                                             rh::Catalog& catalog, bool follow) override;
+    rh::RefreshTables open_refresh(const rh::PipelineConfig& pipeline, const rh::TableChoice& is_chosen,
+                                   const rh::Limits& limits, rh::Catalog& catalog) override;
     std::unique_ptr<rh::ExitLibrary> load_exit(const rh::ExitConfig& config) override;
+
+    Pauses& pauses() { return pauses_; }
 
 private:
     Site& site_;
     Faults& faults_;
     std::function<void()> on_connect_;
     std::function<void()> between_bursts_;
+    Pauses pauses_;
 };
 
 }  // namespace sim

@@ -9,9 +9,6 @@
 
 namespace sim {
 
-/// A mistake that is planted on purpose, to show that the simulation finds it.
-enum class Flaw { None, LateBookmark, EarlyAcknowledgement, LossyMerge };
-
 /// Where a fault can strike.
 enum class Moment { Read, Write, Bookmark, BeforeCommit, AfterCommit, Acknowledgement };
 

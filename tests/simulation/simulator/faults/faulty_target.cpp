@@ -1,6 +1,7 @@
 #include "faults/faulty_target.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -15,7 +16,7 @@ using rh::Row;
 /// The way to a target, and what a fault leaves of it.
 class Line {
 public:
-    Line(rh::Target& target, Faults& faults) : target_(target), faults_(faults) {}
+    Line(rh::Target& target, Faults& faults, Flaw its_flaw) : flaw(its_flaw), target_(target), faults_(faults) {}
 
     void pass(Moment moment) {
         if (broken_) throw rh::Error(*broken_);
@@ -35,6 +36,7 @@ public:
         late_writes.clear();
     }
 
+    const Flaw flaw;
     /// Under `Flaw::LateBookmark`, what waits for a transaction of its own.
     std::vector<std::function<void()>> late_writes;
 
@@ -58,6 +60,23 @@ private:
     Line& line_;
 };
 
+/// Never forgets an answer.
+class StaleReader final : public rh::KeyedReader {
+public:
+    explicit StaleReader(std::unique_ptr<rh::KeyedReader> reader) : reader_(std::move(reader)) {}
+
+    void read(Row keys, const rh::TakeKeyedRow& take) override {
+        reader_->read(keys, [&](std::size_t key, Row values) {
+            take(key, answers_.try_emplace(keys[key].as_integer(), kept_row(values, arena_)).first->second);
+        });
+    }
+
+private:
+    std::unique_ptr<rh::KeyedReader> reader_;
+    rh::Arena arena_;
+    std::map<std::int64_t, Row> answers_;
+};
+
 class FaultyTable : public rh::TargetTable {
 public:
     FaultyTable(std::unique_ptr<rh::TargetTable> table, Line& line, Moment writing)
@@ -79,7 +98,10 @@ public:
         past(Moment::Read).scan(match, page, take);
     }
     std::unique_ptr<rh::KeyedReader> open_reader(const rh::KeyedRead& read) override {
-        return std::make_unique<FaultyReader>(table_->open_reader(read), line_);
+        std::unique_ptr<rh::KeyedReader> reader = table_->open_reader(read);
+        if (line_.flaw == Flaw::StaleLookup && read.is_for_exit)
+            reader = std::make_unique<StaleReader>(std::move(reader));
+        return std::make_unique<FaultyReader>(std::move(reader), line_);
     }
     [[nodiscard]] bool surely_takes(std::size_t column, rh::Value value) const override {
         return table_->surely_takes(column, value);
@@ -114,6 +136,14 @@ private:
     rh::Arena arena_;
 };
 
+/// Drops the additions that come one at a time.
+class ForgetfulTotals final : public FaultyTable {
+public:
+    using FaultyTable::FaultyTable;
+
+    std::uint64_t update(Row match, Row /*values*/, rh::Reach /*reach*/) override { return count(match); }
+};
+
 /// Lets the later of two updates of a row stand for both, also where it leaves a column absent that the earlier set.
 void merge_lossily(std::vector<QueuedWrite>& writes) {
     const auto is_overtaken_by = [](const QueuedWrite& earlier, const QueuedWrite& later) {
@@ -136,7 +166,7 @@ void merge_lossily(std::vector<QueuedWrite>& writes) {
 class FaultyTarget final : public rh::Target {
 public:
     FaultyTarget(std::unique_ptr<rh::Target> target, Faults& faults, Flaw flaw)
-        : target_(std::move(target)), line_(*target_, faults), flaw_(flaw) {}
+        : target_(std::move(target)), line_(*target_, faults, flaw) {}
 
     [[nodiscard]] rh::TargetTraits traits() const override { return target_->traits(); }
     [[nodiscard]] const rh::SqlDialect& dialect() const override { return target_->dialect(); }
@@ -159,6 +189,7 @@ public:
 
     std::vector<std::string> table_names() override { return reading().table_names(); }
     std::optional<rh::TableFacts> describe(const std::string& name) override { return reading().describe(name); }
+    bool has_table(const std::string& name) override { return reading().has_table(name); }
     void create_table(const rh::Table& table) override { writing().create_table(table); }
     void create_index(const std::string& table, const std::vector<std::string>& columns) override {
         writing().create_index(table, columns);
@@ -179,7 +210,9 @@ public:
     std::unique_ptr<rh::TargetTable> open_table(const rh::Table& definition) override {
         const bool is_bookmarks = definition.name == "rowhook_bookmarks";
         std::unique_ptr<rh::TargetTable> table = reading().open_table(definition);
-        if (is_bookmarks && flaw_ == Flaw::LateBookmark)
+        if (definition.name == "totals" && line_.flaw == Flaw::LostAddition)
+            return std::make_unique<ForgetfulTotals>(std::move(table), line_, Moment::Write);
+        if (is_bookmarks && line_.flaw == Flaw::LateBookmark)
             return std::make_unique<LateBookmarks>(std::move(table), line_);
         return std::make_unique<FaultyTable>(std::move(table), line_, is_bookmarks ? Moment::Bookmark : Moment::Write);
     }
@@ -217,13 +250,14 @@ private:
         for (QueuedWrite& write : real) {
             if (write.table != nullptr) write.table = &static_cast<FaultyTable*>(write.table)->real();
         }
-        if (flaw_ == Flaw::LossyMerge) merge_lossily(real);
+        if (line_.flaw == Flaw::LossyMerge) merge_lossily(real);
+        if (line_.flaw == Flaw::LateStatement)
+            std::ranges::stable_partition(real, [](const QueuedWrite& write) { return write.statement == nullptr; });
         return real;
     }
 
     std::unique_ptr<rh::Target> target_;
     Line line_;
-    Flaw flaw_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "faults/faults.hpp"
+#include "faults/flaw.hpp"
 #include "ports/target.hpp"
 
 namespace sim {

@@ -15,6 +15,12 @@ struct Model::Pass {
     std::vector<bool> is_stopped;
 };
 
+/// What an exit finds in its entry's table.
+struct Model::View {
+    std::size_t rows = 0;
+    std::string looked_up = "-1";
+};
+
 bool Model::advance(const std::vector<std::size_t>& bookmarks, std::size_t arrived) {
     Pass pass{targets_, std::vector<bool>(targets_.size())};
     for (std::size_t first = 0, end = 1; end <= arrived; ++end) {
@@ -37,55 +43,106 @@ bool Model::advance(const std::vector<std::size_t>& bookmarks, std::size_t arriv
 
 void Model::take_transaction(Pass& pass, std::size_t first, std::size_t end) const {
     std::vector<Step> steps;
-    for (std::size_t record = first; record < end; ++record) {
-        if (scenario_.records[record].is_resent && scenario_.drops_resent) continue;
+    const auto add = [&](std::size_t record, Step::Mark mark) {
         for (std::size_t entry = 0; entry < scenario_.entries.size(); ++entry) {
             const Entry& own = scenario_.entries[entry];
             if (own.source == scenario_.records[record].table && pass.targets[own.into].bookmark < end &&
                 !pass.is_stopped[own.into])
-                steps.push_back({record, entry});
+                steps.push_back({record, entry, mark});
         }
+    };
+    for (std::size_t record = first; record < end; ++record) {
+        if (scenario_.records[record].is_resent && scenario_.drops_resent) continue;
+        if (scenario_.records[record].begins_snapshot) add(record, Step::Mark::Begin);
+        add(record, Step::Mark::None);
+        if (scenario_.records[record].ends_snapshot) add(record, Step::Mark::End);
     }
-    const bool is_whole = scenario_.whole_transactions && !steps.empty();
-    const std::vector<Expected> before = is_whole ? pass.targets : std::vector<Expected>();
+    if (!steps.empty()) take_steps(pass, steps, end);
+}
+
+/// The steps of one source transaction.
+void Model::take_steps(Pass& pass, const std::vector<Step>& steps, std::size_t unit) const {
+    const std::vector<Expected> before = scenario_.whole_transactions ? pass.targets : std::vector<Expected>();
+    const auto into = [&](Step step) { return scenario_.entries[step.entry].into; };
+    const auto set_all_aside = [&](std::optional<Policy> policy) {
+        pass.targets = before;
+        for (const Step part : steps) set_aside(pass.targets[into(part)], part, policy, unit);
+    };
     for (const Step step : steps) {
-        const Entry& entry = scenario_.entries[step.entry];
-        if (pass.is_stopped[entry.into]) continue;
-        Expected& target = pass.targets[entry.into];
-        const bool waits = is_blocked(target, step, target.errors.size());
+        if (pass.is_stopped[into(step)]) continue;
+        Expected& target = pass.targets[into(step)];
+        const bool waits = must_wait(target, step);
         std::optional<Policy> policy = waits ? std::nullopt : attempt(target, step);
         if (!waits && !policy) continue;
-        if (policy && holds_.contains({scenario_.records[step.record].position, entry.target})) policy = Policy::Hold;
+        if (policy) policy = unless_held(*policy, step);
 
         if (policy == Policy::Stop) {
-            for (std::size_t index = 0; index < targets_.size(); ++index) {
-                // After a fault in a later target such a card goes on alone, and meets no stop but its own.
-                const bool can_go_on = scenario_.targets[index].scope == "card" && index + 1 < targets_.size();
-                if (index == entry.into || !can_go_on) pass.is_stopped[index] = true;
-            }
-        } else if (is_whole) {
-            pass.targets = before;
-            for (const Step part : steps)
-                set_aside(pass.targets[scenario_.entries[part.entry].into], part, policy, end);
-            return;
+            stop(pass, into(step));
+        } else if (scenario_.whole_transactions) {
+            return set_all_aside(policy);
         } else {
             set_aside(target, step, policy, 0);
         }
     }
+    if (pass.is_stopped[into(steps.front())]) return;
+    const auto refused = end_transaction([&](Step step) -> Expected& { return pass.targets[into(step)]; }, steps);
+    if (!refused) return;
+    const Policy policy = unless_held(scenario_.entries[refused->entry].policy, *refused);
+    if (policy == Policy::Stop) return stop(pass, into(*refused));
+    set_all_aside(policy);
+}
+
+void Model::stop(Pass& pass, std::size_t target) const {
+    for (std::size_t index = 0; index < targets_.size(); ++index) {
+        // After a fault in a later target such a card goes on alone, and meets no stop but its own.
+        const bool can_go_on = scenario_.targets[index].scope == "card" && index + 1 < targets_.size();
+        if (index == target || !can_go_on) pass.is_stopped[index] = true;
+    }
+}
+
+std::optional<Step> Model::end_transaction(const std::function<Expected&(Step)>& target_of,
+                                           const std::vector<Step>& steps) const {
+    if (!scenario_.exits_see_transactions) return std::nullopt;
+    std::set<std::size_t> ended;
+    for (const Step first : steps) {
+        if (scenario_.entries[first.entry].publishes == Entry::Publishes::Nothing || !ended.insert(first.entry).second)
+            continue;
+        Expected& target = target_of(first);
+        const std::vector<Step> heard = std::exchange(target.heard[first.entry], {});
+        const auto refuses = [&](Step step) { return scenario_.records[step.record].order == "refuse"; };
+        if (!scenario_.is_mended && std::ranges::any_of(heard, refuses)) return first;
+        target.tables["judged"].push_back({{"call", fmt::format("{} of {}", name_of(first), heard.size())}});
+    }
+    return std::nullopt;
+}
+
+Policy Model::unless_held(Policy policy, Step step) const {
+    const bool is_held =
+        holds_.contains({scenario_.records[step.record].position, scenario_.entries[step.entry].target});
+    return is_held ? Policy::Hold : policy;
 }
 
 /// With no policy the change waits.
 void Model::set_aside(Expected& target, Step step, std::optional<Policy> policy, std::size_t unit) const {
     ++target.set_aside;
+    if (scenario_.exits_hear_of_set_aside && scenario_.entries[step.entry].publishes != Entry::Publishes::Nothing) {
+        const char* const fate = !policy ? " waiting" : policy == Policy::Skip ? " skipped" : " held";
+        target.tables["set_aside"].push_back({{"call", name_of(step) + fate}});
+    }
     if (policy != Policy::Skip) target.errors.push_back({step, policy ? "held" : "waiting", unit});
 }
 
 std::optional<Policy> Model::attempt(Expected& target, Step step) const {
     const Record& record = scenario_.records[step.record];
     const Entry& entry = scenario_.entries[step.entry];
+    const ExitPlan exit = entry.exit.value_or(ExitPlan{});
+    if (step.mark != Step::Mark::None) {
+        const bool begins = step.mark == Step::Mark::Begin;
+        if (begins ? exit.before : exit.after) use_services(target, step, begins ? "begin" : "end", view(target, step));
+        return std::nullopt;
+    }
     if (record.is_unreadable) return entry.policy;
 
-    const ExitPlan exit = entry.exit.value_or(ExitPlan{});
     const std::string& order = record.order;
     const bool fails = !scenario_.is_mended && (order.starts_with("fail") || order == "throw" || order == "crash");
     const Policy exit_policy = exit.policy.value_or(entry.policy);
@@ -94,32 +151,72 @@ std::optional<Policy> Model::attempt(Expected& target, Step step) const {
     const bool is_skipped = exit.before && order == "skip";
     const bool is_handled = (exit.before && order == "handled") || (entry.suppresses_deletes && record.op == 'd');
     Rows& rows = target.tables[entry.target];
-    const std::size_t rows_before = rows.size();
+    const View before = view(target, step);
     Rows doomed = exit.after && fails ? rows : Rows();
     Written written;
-    if (!is_skipped && !is_handled)
-        written = write(entry, record, step.record + 1, exit.after && fails ? doomed : rows);
+    if (!is_skipped && !is_handled) written = write(entry, record, exit.after && fails ? doomed : rows);
     if (written.is_refused) return entry.policy;
     const bool calls_after = exit.after && !is_skipped && written.winner != "target";
     if (calls_after && fails) return exit_policy;
 
     if (!written.winner.empty()) target.tables["rowhook_conflicts"].push_back({{"winner", written.winner}});
-    if (exit.before) use_services(target, step, "before", rows_before);
-    if (calls_after) use_services(target, step, "after", rows.size());
+    if (exit.before) use_services(target, step, "before", before);
+    if (calls_after) use_services(target, step, "after", view(target, step));
     const bool reaches_after = !is_skipped && written.winner != "target";
     if (entry.publishes == Entry::Publishes::Before || (entry.publishes == Entry::Publishes::After && reaches_after))
-        target.published.push_back(fmt::format("{} {}", step.entry, step.record + 1));
+        publish(target, step);
     if (!is_skipped && !is_handled && written.winner != "target") ++target.applied;
     return std::nullopt;
 }
 
-void Model::use_services(Expected& target, Step step, const char* point, std::size_t rows) const {
+void Model::publish(Expected& target, Step step) const {
+    target.published.push_back(name_of(step));
+    if (scenario_.exits_tally) target.tables["tallied"].push_back({{"call", name_of(step)}});
+    if (scenario_.exits_see_transactions) target.heard[step.entry].push_back(step);
+}
+
+Model::View Model::view(Expected& target, Step step) const {
+    const Entry& entry = scenario_.entries[step.entry];
+    const Rows& rows = target.tables[entry.target];
+    View seen{rows.size()};
+    if (!entry.exit || !entry.exit->looks_up) return seen;
+    const std::string id = std::to_string(scenario_.records[step.record].sequence % 4 + 1);
+    for (const Image& row : rows) {
+        if (row.at("id") == id) seen.looked_up = row.contains(entry.column("n")) ? row.at(entry.column("n")) : "0";
+    }
+    return seen;
+}
+
+void Model::use_services(Expected& target, Step step, const char* point, const View& seen) const {
     const ExitPlan& exit = *scenario_.entries[step.entry].exit;
-    const std::string call = fmt::format("{} {} {}", step.entry, step.record + 1, point);
+    const std::string call = name_of(step) + " " + point;
+    const auto note = [&](const char* what, const std::string& value) {
+        target.tables["counted"].push_back({{"call", call + what}, {"n", value}});
+    };
     if (exit.emits) target.tables["emitted"].push_back({{"call", call}});
-    if (exit.counts_rows) target.tables["counted"].push_back({{"call", call}, {"n", std::to_string(rows)}});
+    if (exit.counts_rows) note("", std::to_string(seen.rows));
+    if (exit.executes) note(" executed", std::to_string(seen.rows));
+    if (exit.adds || exit.reads_totals) {
+        Rows& totals = target.tables["totals"];
+        const std::string bucket = std::to_string(scenario_.records[step.record].sequence % 3);
+        auto total = std::ranges::find_if(totals, [&](const Image& row) { return row.at("bucket") == bucket; });
+        if (exit.adds && total == totals.end()) total = totals.insert(total, {{"bucket", bucket}, {"calls", "0"}});
+        if (exit.adds) total->at("calls") = std::to_string(std::stol(total->at("calls")) + 1);
+        if (exit.reads_totals) note(" total", total == totals.end() ? "-1" : total->at("calls"));
+    }
+    if (exit.looks_up) note(" row", seen.looked_up);
     if (exit.puts) target.puts.push_back(call);
     if (exit.runs_map) target.calls.push_back(call);
+}
+
+std::string Model::name_of(Step step) const {
+    const Record& record = scenario_.records[step.record];
+    return fmt::format("{} {}{}", step.entry, record.delivery == Record::Delivery::Load ? "load " : "",
+                       record.sequence);
+}
+
+bool Model::is_about_table(Step step) const {
+    return step.mark != Step::Mark::None || scenario_.records[step.record].op == 't';
 }
 
 bool Model::collide(Step a, Step b) const {
@@ -131,13 +228,21 @@ bool Model::collide(Step a, Step b) const {
             if (!own->empty() && !theirs->empty() && own->at("id") == theirs->at("id")) return true;
         }
     }
-    return one.op == 't' || other.op == 't';
+    return is_about_table(a) || is_about_table(b);
 }
 
 /// By one of the first `errors` rows of the error table.
 bool Model::is_blocked(const Expected& target, Step step, std::size_t errors) const {
     return std::any_of(target.errors.begin(), target.errors.begin() + static_cast<std::ptrdiff_t>(errors),
                        [&](const Expected::Error& error) { return error.is_open() && collide(error.step, step); });
+}
+
+/// A begin or an end passes held rows, unless the whole table is held.
+bool Model::must_wait(const Expected& target, Step step) const {
+    if (step.mark == Step::Mark::None) return is_blocked(target, step, target.errors.size());
+    return std::ranges::any_of(target.errors, [&](const Expected::Error& error) {
+        return error.is_open() && error.step.entry == step.entry && is_about_table(error.step);
+    });
 }
 
 /// Gives `settle` the range of each unit in turn, and whether an earlier row blocks it.
@@ -163,6 +268,32 @@ void Model::edit(std::size_t target, bool replays, const Choice& is_chosen, bool
     if (!has_committed) targets_[target] = std::move(before);
 }
 
+Model::LoadEnd Model::load(bool has_committed) {
+    const std::vector<std::size_t>& entries = scenario_.load->entries;
+    const std::size_t into = scenario_.entries[entries.front()].into;
+    for (const Expected::Error& error : targets_[into].errors) {
+        if (error.is_open() && std::ranges::count(entries, error.step.entry) > 0) return LoadEnd::Refused;
+    }
+    std::vector<Step> steps;
+    for (const std::size_t entry : entries) {
+        std::vector<Step> own;
+        for (std::size_t record = scenario_.stream_length(); record < scenario_.records.size(); ++record) {
+            if (scenario_.records[record].table == scenario_.entries[entry].source) own.push_back({record, entry});
+        }
+        // All clears come first, and that of the last table before the others.
+        const Step clear = own.front();
+        steps.insert(steps.begin(), {{clear.record, entry, Step::Mark::Begin}, clear});
+        steps.insert(steps.end(), own.begin() + 1, own.end());
+        steps.push_back({clear.record, entry, Step::Mark::End});
+    }
+    Pass pass{targets_, std::vector<bool>(targets_.size())};
+    take_steps(pass, steps, scenario_.records.size());
+    note_committable(pass.targets[into]);
+    if (pass.is_stopped[into]) return LoadEnd::Stopped;
+    if (has_committed) targets_[into] = std::move(pass.targets[into]);
+    return LoadEnd::Done;
+}
+
 void Model::replay(std::size_t index, const Choice& is_chosen) {
     Expected& target = targets_[index];
     walk_errors(index, [&](std::size_t first, std::size_t end, bool blocked) {
@@ -176,12 +307,17 @@ void Model::replay(std::size_t index, const Choice& is_chosen) {
             unit.push_back(&error);
         }
         if (blocked || !is_due) return;
-        // One change that fails leaves nothing behind, but several need a trial.
-        Expected trial = unit.size() > 1 ? target : Expected();
+        std::vector<Step> steps;
+        steps.reserve(unit.size());
+        for (const Expected::Error* error : unit) steps.push_back(error->step);
         const auto all_succeed = [&](Expected& in) {
-            return std::none_of(unit.begin(), unit.end(), [&](const auto* error) { return attempt(in, error->step); });
+            return std::ranges::none_of(steps, [&](Step step) { return attempt(in, step).has_value(); }) &&
+                   !end_transaction([&](Step /*step*/) -> Expected& { return in; }, steps);
         };
-        const bool succeeds = (unit.size() == 1 || all_succeed(trial)) && all_succeed(target);
+        // One change that fails leaves nothing behind, but a transaction needs a trial.
+        const bool needs_trial = unit.size() > 1 || scenario_.exits_see_transactions;
+        Expected trial = needs_trial ? target : Expected();
+        const bool succeeds = (!needs_trial || all_succeed(trial)) && all_succeed(target);
         for (Expected::Error* error : unit) error->state = succeeds ? "replayed" : "held";
     });
 }

@@ -15,10 +15,12 @@ using Tables = std::map<std::string, Rows>;
 
 /// A record on its way through one entry.
 struct Step {
+    /// The begin and the end of a snapshot or a load have the position of one of its records.
+    enum class Mark { None, Begin, End };
+
     std::size_t record = 0;
     std::size_t entry = 0;
-
-    auto operator<=>(const Step&) const = default;
+    Mark mark = Mark::None;
 };
 
 /// What one target should hold.
@@ -37,6 +39,7 @@ struct Expected {
     std::vector<std::string> calls;  ///< Of the nested map.
     std::vector<std::string> puts;
     std::vector<std::string> published;
+    std::map<std::size_t, std::vector<Step>> heard;  ///< By the publisher of each entry, in the open transaction.
     std::size_t applied = 0;
     std::size_t set_aside = 0;
 };
@@ -46,6 +49,7 @@ struct Expected {
 class Model {
 public:
     using Choice = std::function<bool(const Record&)>;
+    enum class LoadEnd { Done, Refused, Stopped };
 
     explicit Model(const Scenario& scenario) : scenario_(scenario), targets_(scenario.targets.size()) {}
 
@@ -54,6 +58,8 @@ public:
     bool advance(const std::vector<std::size_t>& bookmarks, std::size_t arrived);
     /// A replay or a discard. One that did not commit changes only what `could_commit` says.
     void edit(std::size_t target, bool replays, const Choice& is_chosen, bool has_committed);
+    /// The scenario's load, with the same meaning of `has_committed`. Only one that is done can have committed.
+    LoadEnd load(bool has_committed);
     /// As `errors hold stopped` does.
     void let_hold(const std::string& position, const std::string& target_table);
 
@@ -65,14 +71,26 @@ public:
 
 private:
     struct Pass;
+    struct View;
 
     void take_transaction(Pass& pass, std::size_t first, std::size_t end) const;
+    void take_steps(Pass& pass, const std::vector<Step>& steps, std::size_t unit) const;
+    void stop(Pass& pass, std::size_t target) const;
+    /// Calls the exits at the end of a transaction. Returns the first step of the entry whose exit refuses it.
+    std::optional<Step> end_transaction(const std::function<Expected&(Step)>& target_of,
+                                        const std::vector<Step>& steps) const;
+    [[nodiscard]] Policy unless_held(Policy policy, Step step) const;
     void set_aside(Expected& target, Step step, std::optional<Policy> policy, std::size_t unit) const;
     /// Nothing on success; else the policy for the failure, with the target unchanged.
     std::optional<Policy> attempt(Expected& target, Step step) const;
-    void use_services(Expected& target, Step step, const char* point, std::size_t rows) const;
+    void publish(Expected& target, Step step) const;
+    View view(Expected& target, Step step) const;
+    void use_services(Expected& target, Step step, const char* point, const View& seen) const;
+    [[nodiscard]] std::string name_of(Step step) const;
+    [[nodiscard]] bool is_about_table(Step step) const;
     [[nodiscard]] bool collide(Step a, Step b) const;
     [[nodiscard]] bool is_blocked(const Expected& target, Step step, std::size_t errors) const;
+    [[nodiscard]] bool must_wait(const Expected& target, Step step) const;
     void walk_errors(std::size_t target, const std::function<void(std::size_t, std::size_t, bool)>& settle) const;
     void replay(std::size_t target, const Choice& is_chosen);
     void discard(std::size_t target, const Choice& is_chosen);

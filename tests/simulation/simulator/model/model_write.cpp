@@ -50,7 +50,7 @@ public:
             std::erase_if(rows_, [&](const Image& row) { return fits(row, mapped({})); });
         } else if (record_.op == 'd') {
             require(remove() || entry_.kind == Kind::Adaptive);
-        } else if (entry_.kind == Kind::Adaptive) {
+        } else if (entry_.kind == Kind::Adaptive || (is_snapshot() && entry_.kind != Kind::Keyless)) {
             upsert();
         } else if (record_.op == 'c') {
             create();
@@ -64,7 +64,7 @@ public:
         const auto row = record_.op == 't' ? rows_.end() : find(old_);
         const bool is_there = row != rows_.end();
         const bool is_expected = record_.op == 'c' ? !is_there : record_.op == 't' || (is_there && fits(*row, old_));
-        if (is_expected) {
+        if (is_expected || is_snapshot()) {
             copy();
             return "";
         }
@@ -82,13 +82,16 @@ public:
         return "source";
     }
 
-    void audit(std::size_t sequence) {
+    void audit() {
         const auto append = [&](const Image& image, const char* type) {
-            overlay(rows_.emplace_back(Image{{"entry_type", type}, {"sequence", std::to_string(sequence)}}), image);
+            overlay(rows_.emplace_back(Image{{"entry_type", type}, {"sequence", std::to_string(record_.sequence)}}),
+                    image);
         };
         require_whole();
         if (record_.op == 'u') append(old_, "UB");
-        const std::map<char, const char*> types = {{'c', "PT"}, {'u', "UP"}, {'d', "DL"}, {'t', "CR"}};
+        const bool is_streamed = record_.delivery == Record::Delivery::Stream;
+        const std::map<char, const char*> types = {
+            {'c', is_streamed ? "PT" : "RR"}, {'u', "UP"}, {'d', "DL"}, {'t', is_streamed ? "CR" : "RS"}};
         append(new_, types.at(record_.op));
     }
 
@@ -113,6 +116,8 @@ public:
     }
 
 private:
+    [[nodiscard]] bool is_snapshot() const { return record_.delivery == Record::Delivery::Snapshot; }
+
     [[nodiscard]] Image mapped(const Image& image) const {
         const bool is_signed = entry_.exit && entry_.exit->before && entry_.exit->signs;
         Image row;
@@ -197,14 +202,14 @@ private:
 
 }  // namespace
 
-Written write(const Entry& entry, const Record& record, std::size_t sequence, Rows& rows) {
+Written write(const Entry& entry, const Record& record, Rows& rows) {
     Write write(entry, record, rows);
     try {
         if (entry.conflict != Conflict::None) return {.winner = write.settle()};
         if (entry.consolidates()) {
             write.consolidate();
         } else if (entry.kind == Kind::Audit) {
-            write.audit(sequence);
+            write.audit();
         } else if (entry.kind == Kind::Summarize) {
             write.summarize();
         } else {

@@ -16,6 +16,6 @@ struct Written {
 };
 
 /// What docs/mappings.md says that a change does to a table. A change that is refused leaves `rows` as they were.
-Written write(const Entry& entry, const Record& record, std::size_t sequence, Rows& rows);
+Written write(const Entry& entry, const Record& record, Rows& rows);
 
 }  // namespace sim

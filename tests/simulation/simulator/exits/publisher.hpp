@@ -17,7 +17,7 @@ struct Published {
 /// By the name of the exit's target. A process plays one seed at a time.
 std::map<std::string, Published>& published();
 
-/// The exit `publisher`, or `whole_publisher`, which sends its messages at the end of a source transaction; else null.
-const rh_exit* publisher_named(const std::string& name);
+/// With every callback that it can have.
+rh_exit describe_publisher();
 
 }  // namespace sim
