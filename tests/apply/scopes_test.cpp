@@ -147,6 +147,16 @@ TEST_CASE_FIXTURE(ApplyProject, "a map below one that has taken the call is run 
     CHECK(ids("t", "middle") + "/" + ids("t", "inner") == "1 2/1 2");
 }
 
+TEST_CASE_FIXTURE(ApplyProject, "the rows of a refresh whose reading breaks off have change ids of that refresh") {
+    set(table(after("run inner"), "refresh: {csv: rows.csv}"), "", nested(*this, "inner", "", ""));
+    changes("");
+    write("rows.csv", "id,n,note\n1,1,a\n2,2,\"never closed\n");
+    CHECK_STATUS(rowhook("refresh CONFIG"), 12);
+    CHECK_STATUS(rowhook("refresh CONFIG"), 12);
+    // The second refresh's call is no repeat of the first's.
+    CHECK(ids() + "/" + ids("t", "inner") == "/1 1");
+}
+
 TEST_CASE("a replay repeats no call, wherever the change was held") {
     for (const bool in_middle : {false, true}) {
         ApplyProject site;

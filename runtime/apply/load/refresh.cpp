@@ -146,8 +146,23 @@ public:
         : loader_(std::move(loader)), timestamp_(timestamp), fetch_unit_(fetch_unit) {}
 
     Source::State read(Batch& batch) {
+        bool has_more = false;
+        try {
+            has_more = loader_.read(batch);
+        } catch (const Error&) {
+            // What it has read until then is still applied.
+            prepare(batch);
+            throw;
+        }
+        prepare(batch);
+        if (has_more) return Source::State::More;
+        batch.boundaries.push_back({.end = static_cast<std::uint32_t>(batch.changes.size())});
+        return Source::State::End;
+    }
+
+private:
+    void prepare(Batch& batch) {
         constexpr std::uint64_t odd_multiplier = 0x9E3779B97F4A7C15;
-        const bool has_more = loader_.read(batch);
         for (std::uint32_t index = 0; index < batch.changes.size(); ++index) {
             Origin& origin = batch.changes[index].origin;
             origin.digest += (static_cast<std::uint64_t>(timestamp_) + loader_.current()) * odd_multiplier;
@@ -157,12 +172,8 @@ public:
                 batch.boundaries.push_back({.end = index, .chunk = Chunk::Uncommitted});
             ++rows_;
         }
-        if (has_more) return Source::State::More;
-        batch.boundaries.push_back({.end = static_cast<std::uint32_t>(batch.changes.size())});
-        return Source::State::End;
     }
 
-private:
     Loader loader_;
     std::int64_t timestamp_;
     std::uint64_t fetch_unit_;
