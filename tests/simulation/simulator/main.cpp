@@ -4,7 +4,6 @@
 // files.
 
 #include <fmt/core.h>
-#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,6 +18,7 @@
 #include <vector>
 
 #include "simulation.hpp"
+#include "support/log_setup.hpp"
 
 namespace {
 
@@ -26,7 +26,7 @@ namespace fs = std::filesystem;
 using sim::Flaw;
 
 /// Far more than the cores, since a seed spends most of its time in the runtime's pause after a passing fault.
-constexpr std::size_t workers = 24;
+constexpr std::size_t workers = 48;
 constexpr unsigned seconds_for_a_seed = 600;
 constexpr std::uint64_t most_failures = 20;
 
@@ -68,7 +68,11 @@ void report(Board& board, std::uint64_t seed, const std::string& what) {
 
 void work(const Request& request, Board& board, std::size_t worker, const std::string& folder) {
     // The runtime's log goes by this stream, and a sanitizer's report by the descriptor, which stays.
-    if (request.first != request.last) stderr = std::fopen("/dev/null", "we");
+    std::optional<rh::log::Muted> muted;
+    if (request.first != request.last) {
+        stderr = std::fopen("/dev/null", "we");
+        muted.emplace();
+    }
     const std::uint64_t enough = request.flaw == Flaw::None ? most_failures : 1;
     for (std::uint64_t seed = 0; board.failures < enough && (seed = board.next_seed++) <= request.last;) {
         board.playing[worker] = seed;
@@ -90,9 +94,6 @@ int main(int count, char** arguments) {
         for (const auto& flaw : sim::flaw_names) fmt::print(stderr, "  {}\n", flaw.first);
         return 2;
     }
-    // Each command would otherwise give its memory back to the kernel, and the next fault it in again.
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
     std::string folder = fs::temp_directory_path() / "rowhook-simulation-XXXXXX";
     void* const shared = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED || mkdtemp(folder.data()) == nullptr) {

@@ -105,7 +105,7 @@ private:
         const auto on_connect = [&] {
             if (!std::exchange(is_first, false)) audit(scenario_, site_, model_, arrived_);
         };
-        FaultyDrivers drivers(site_, faults, on_connect, [&] { before.applied += edit_errors_beside_run(); });
+        FaultyDrivers drivers(site_, faults, on_connect, [&] { before.applied += edit_errors_beside_run(faults); });
         rh::RunOptions following = options(faults);
         following.follow = scenario_.falls_idle;
         following.on_read = [&](const rh::Batch* batch) {
@@ -187,11 +187,13 @@ private:
     }
 
     /// Returns how many changes it has applied.
-    std::size_t edit_errors_beside_run() {
+    std::size_t edit_errors_beside_run(const Faults& of_run) {
         if (!dice_.percent(5)) return 0;
         audit(scenario_, site_, model_, arrived_);
         if (!has_open_errors()) return 0;
         tally_.add(Tally::edit_beside_run);
+        // The edit's audit covers what the run has published so far.
+        if (may_lose_messages(of_run)) publishing_.excuse_losses();
         const std::size_t before = totals().applied;
         const Action action = dice_.pick({Action::Replay, Action::Discard});
         edit_errors(action, dice_.between(1, 2));
@@ -213,13 +215,16 @@ private:
                                                       [](const TargetPlan& target) { return target.is_server; });
     }
 
-    /// An edit beside a run comes between two of its bursts, when that has told its exits of all that it has committed.
-    void audit_publishing(const Faults& faults) {
+    [[nodiscard]] bool may_lose_messages(const Faults& faults) const {
         const bool maps_are_servers = std::all_of(scenario_.nested.begin(), scenario_.nested.end(),
                                                   [](const TargetPlan& target) { return target.is_server; });
-        const bool may_lose =
-            faults.has_crashed() ||
-            (faults.has_lost_reply() && !(all_are_servers() && (maps_are_servers || !scenario_.maps_publish)));
+        return faults.has_crashed() ||
+               (faults.has_lost_reply() && !(all_are_servers() && (maps_are_servers || !scenario_.maps_publish)));
+    }
+
+    /// An edit beside a run comes between two of its bursts, when that has told its exits of all that it has committed.
+    void audit_publishing(const Faults& faults) {
+        const bool may_lose = may_lose_messages(faults);
         if (may_lose) publishing_.excuse_losses();
         const std::size_t count = publishing_.run(scenario_, site_, model_);
         tally_.counts[Tally::published] += count;
