@@ -55,7 +55,16 @@ BookmarkView StreamPosition::bookmark(Lsn needed, Arena& arena) const {
 }
 
 Lsn needed_position(const Bookmark& stream) {
-    return stream.state.size() > version.size() ? std::stoull(stream.state.substr(version.size())) : stream.offset;
+    if (stream.state.size() <= version.size()) return stream.offset;
+    Lsn needed = 0;
+    if (!(std::istringstream(stream.state.substr(version.size())) >> needed)) fail_damaged(stream);
+    return needed;
+}
+
+void fail_damaged(const Bookmark& bookmark) {
+    fail(Fault::Fatal, code::source,
+         "the bookmark of " + (bookmark.part.empty() ? "the stream" : bookmark.part) + " is damaged",
+         "put `rowhook_bookmarks` back from a backup, or forget it with `rowhook reset`");
 }
 
 SnapshotVisibility SnapshotVisibility::of_snapshot(Lsn position, std::string_view snapshot) {

@@ -54,6 +54,8 @@ private:
 /// How far the slot may be confirmed once the stream's bookmark has been committed.
 Lsn needed_position(const Bookmark& stream);
 
+[[noreturn]] void fail_damaged(const Bookmark& bookmark);
+
 /// The start of the `state` of a table that is not simply loaded.
 constexpr std::string_view long_version = "2 ";
 

@@ -28,6 +28,7 @@ TableState TableState::of(const Bookmark& bookmark) {
         words >> load >> resume.sequence >> resume.position >> table.salt >> table.progress.rows >> fraction >>
             seconds >> table.last_key >> std::ws;
         std::getline(words, short_form.state);
+        if (load < 0 || load > static_cast<int>(Load::Done)) fail_damaged(bookmark);
         table.load = static_cast<Load>(load);
         table.last_key.erase(0, 1);
         table.progress.fraction = known(fraction);

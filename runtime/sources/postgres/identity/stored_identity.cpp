@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "formats/json/json.hpp"
-#include "support/error.hpp"
+#include "sources/postgres/bookmarks.hpp"
 #include "support/json_writer.hpp"
 
 namespace rh::postgres {
@@ -124,10 +124,7 @@ std::optional<TableIdentity> identity_in(const Bookmark& bookmark) {
     constexpr std::size_t most_nesting = 16;
     thread_local JsonParser parser(most_nesting);
     const Json* const json = parser.parse_copy(std::string_view(bookmark.state).substr(line + 1));
-    if (json == nullptr) {
-        fail(Fault::Fatal, code::source, "the bookmark of " + bookmark.part + " is damaged",
-             "put `rowhook_bookmarks` back from a backup, or forget it with `rowhook reset`");
-    }
+    if (json == nullptr) fail_damaged(bookmark);
     TableIdentity identity{.part = bookmark.part};
     read_into(identity, *json);
     return identity;
