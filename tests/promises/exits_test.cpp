@@ -23,6 +23,11 @@ std::string tour(const std::string& version, const std::string& headers, const s
     CHECK_STATUS(project.rowhook("errors discard exits.yaml --all"), 0);
     CHECK_STATUS(project.rowhook("refresh exits.yaml"), 0);
     for (const char* table : {"native", "native_calls"}) add(table, "target.db");
+    if (project.exists("later.yaml")) {
+        CHECK_STATUS(project.rowhook("run later.yaml"), 4);
+        for (const char* table : {"even", "odd", "totals", "calls"}) add(table, "later.db");
+        text += project.read("later.txt");
+    }
     for (std::size_t at = 0; (at = text.find("; ", at)) != std::string::npos;) text.replace(at, 2, "\n");
     return text;
 }
