@@ -39,11 +39,12 @@ public:
         call.add("totals", {{"name", "n"}, {"n", id_}});
         call.emit("totals", {{"name", "last"}, {"n", id_}}, rowhook::Write::upsert);
         call.after_commit("row " + std::to_string(id_));
-        note(call,
-             "insert " + std::to_string(++shared_.inserts) + " in " + region_ + " to '" + std::string(call.route()) +
-                 "' total " + std::to_string(*call.lookup(totals_, "n")->get<std::int64_t>("n")) + " hash " +
-                 std::string(call.hash_text(key_, "text", 8)) + " matches " +
-                 std::to_string(call.json(path_, R"({"a":[1,2]})").size()) + " shown " + std::to_string(last_shown_));
+        std::string what = "insert " + std::to_string(++shared_.inserts) + " in " + region_;
+        what += " to '" + std::string(call.route()) + "'";
+        what += " total " + std::to_string(*call.lookup(totals_, "n")->get<std::int64_t>("n"));
+        what += " hash " + std::string(call.hash_text(key_, "text", 8));
+        what += " matches " + std::to_string(call.json(path_, R"({"a":[1,2]})").size());
+        call.execute("INSERT INTO calls VALUES (?)", what + " shown " + std::to_string(last_shown_));
         return id_ == 5 ? rowhook::stop() : rowhook::ok();
     }
 
