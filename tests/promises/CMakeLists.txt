@@ -27,7 +27,7 @@ function(add_frozen version headers)
     endforeach()
 endfunction()
 
-rowhook_test(promises LINK rowhook_servers rowhook_drivers fmt::fmt NEEDS rowhook)
+rowhook_test(promises LINK rowhook_servers rowhook_drivers fmt::fmt NEEDS rowhook rowhook_exits rowhook-exit-host)
 if(ROWHOOK_WITH_KAFKA)
     target_sources(test_promises PRIVATE ../sources/kafka/cluster.cpp)
     target_link_libraries(test_promises PRIVATE PkgConfig::rdkafka)
