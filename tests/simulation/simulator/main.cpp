@@ -1,4 +1,4 @@
-// simulate FIRST [LAST] [--flaw late-bookmark|early-acknowledgement|lossy-merge]
+// simulate FIRST [LAST] [--flaw NAME]
 //
 // Plays a range of seeds and prints each that fails. A single seed also shows its log and, if it fails, leaves its
 // files.
@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "simulation.hpp"
+#include "support/log_setup.hpp"
 
 namespace {
 
@@ -25,7 +26,7 @@ namespace fs = std::filesystem;
 using sim::Flaw;
 
 /// Far more than the cores, since a seed spends most of its time in the runtime's pause after a passing fault.
-constexpr std::size_t workers = 24;
+constexpr std::size_t workers = 48;
 constexpr unsigned seconds_for_a_seed = 600;
 constexpr std::uint64_t most_failures = 20;
 
@@ -44,9 +45,7 @@ struct Board {
 };
 
 std::optional<Request> read_request(std::vector<std::string> words) {
-    const std::map<std::string, Flaw> flaws = {{"late-bookmark", Flaw::LateBookmark},
-                                               {"early-acknowledgement", Flaw::EarlyAcknowledgement},
-                                               {"lossy-merge", Flaw::LossyMerge}};
+    const std::map<std::string_view, Flaw> flaws(sim::flaw_names.begin(), sim::flaw_names.end());
     Flaw flaw = Flaw::None;
     if (words.size() > 2 && words.end()[-2] == "--flaw" && flaws.contains(words.back())) {
         flaw = flaws.at(words.back());
@@ -69,7 +68,11 @@ void report(Board& board, std::uint64_t seed, const std::string& what) {
 
 void work(const Request& request, Board& board, std::size_t worker, const std::string& folder) {
     // The runtime's log goes by this stream, and a sanitizer's report by the descriptor, which stays.
-    if (request.first != request.last) stderr = std::fopen("/dev/null", "we");
+    std::optional<rh::log::Muted> muted;
+    if (request.first != request.last) {
+        stderr = std::fopen("/dev/null", "we");
+        muted.emplace();
+    }
     const std::uint64_t enough = request.flaw == Flaw::None ? most_failures : 1;
     for (std::uint64_t seed = 0; board.failures < enough && (seed = board.next_seed++) <= request.last;) {
         board.playing[worker] = seed;
@@ -87,7 +90,8 @@ void work(const Request& request, Board& board, std::size_t worker, const std::s
 int main(int count, char** arguments) {
     const std::optional<Request> request = read_request({arguments + 1, arguments + count});
     if (!request) {
-        std::fputs("usage: simulate FIRST [LAST] [--flaw late-bookmark|early-acknowledgement|lossy-merge]\n", stderr);
+        std::fputs("usage: simulate FIRST [LAST] [--flaw NAME]\nflaws:\n", stderr);
+        for (const auto& flaw : sim::flaw_names) fmt::print(stderr, "  {}\n", flaw.first);
         return 2;
     }
     std::string folder = fs::temp_directory_path() / "rowhook-simulation-XXXXXX";
