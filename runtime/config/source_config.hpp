@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <optional>
 #include <string>
 
 #include "config/target_config.hpp"
@@ -20,7 +21,7 @@ struct SourceConfig {
     bool has_schemas = false;        ///< Its tables are in schemas for sure, and not in databases or with owners.
 
     Format format = Format::Auto;
-    bool drop_resent = false;
+    std::optional<bool> drop_resent;  ///< Where it is not set, resent changes are dropped if they tell a position.
     std::string unavailable_value = "__debezium_unavailable_value";
     std::string date_order;  ///< For wal2json under another date style: `dmy` or `mdy`.
 };

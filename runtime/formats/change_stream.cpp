@@ -19,13 +19,19 @@ std::uint64_t digest_of(std::string_view record, std::uint64_t seed) {
     return XXH3_64bits_withSeed(plain.data(), plain.size(), seed);
 }
 
+/// A row of a snapshot that is taken at one moment, unlike an incremental one or a bootstrap.
+bool is_of_whole_snapshot(const Event& event) {
+    return event.snapshot >= SnapshotMark::Row && event.snapshot <= SnapshotMark::Last && !event.change.table.empty();
+}
+
 }  // namespace
 
 ChangeStream::ChangeStream(const SourceConfig& config, const Limits& limits, Catalog& catalog, Input& input)
     : catalog_(catalog),
       input_(input),
       decoder_(config, limits, catalog.wire_types()),
-      drops_resent_(config.drop_resent) {}
+      asks_to_drop_resent_(config.drop_resent.value_or(false)),
+      resends_(config.drop_resent.value_or(true)) {}
 
 void ChangeStream::resume(std::uint64_t sequence, std::string_view state) {
     constexpr std::size_t state_nesting = 8;
@@ -36,7 +42,7 @@ void ChangeStream::resume(std::uint64_t sequence, std::string_view state) {
     const Json* saved = parser.parse_copy(state);
     if (!saved) fail(Fault::Fatal, code::source, "the stored bookmark is damaged", "forget it with `rowhook reset`");
     snapshots_.load((*saved)["snapshots"], sequence);
-    resends_.load((*saved)["logs"]);
+    resends_.load(*saved, sequence != 0);
     rows_mark_commits_ = (*saved)["rows_mark_commits"].is_true();
     for (const Json& table : (*saved)["tables"]) catalog_.meet(table.at(0).text, table.at(1).text);
 }
@@ -45,6 +51,7 @@ void ChangeStream::set_names(Names names) {
     names_ = std::move(names);
     // Equal records can have one sequence in two parts, and must not share a change id.
     if (names_.has_own_sequence) digest_seed_ = XXH3_64bits(names_.part.data(), names_.part.size());
+    if (names_.has_own_sequence) resends_.set_partitioned();
     if (!batch_) return;
     origin_.part = batch_->arena.copy(names_.part).data();
     origin_.journal = batch_->arena.copy(names_.journal).data();
@@ -57,6 +64,7 @@ void ChangeStream::set_state_lead(std::string lead) {
 
 void ChangeStream::fill(Batch& batch) {
     batch_ = &batch;
+    resends_.start_batch();
     state_in_batch_ = {};
     origin_ = {origin_.sequence, origin_.digest, 0, origin_.timestamp};
     origin_.part = batch.arena.copy(names_.part).data();
@@ -118,14 +126,17 @@ void ChangeStream::finish() {
     close(false, true);
 }
 
-void ChangeStream::begin(std::string_view commit_id) {
+void ChangeStream::begin(std::string_view commit_id, std::uint64_t commit_lsn) {
+    if (retraction_) return;
     // A begin mark from a topic of its own can come after the first rows.
     if (open_records_ != 0 && (has_begin_mark_ || commit_id.empty() || commit_id != commit_id_)) close(false);
+    resends_.begin(commit_lsn);
     has_begin_mark_ = true;
     commit_id_ = commit_id;
 }
 
 void ChangeStream::commit(std::string_view commit_id) {
+    if (retraction_) return;
     has_commit_mark_ = commit_id.empty() || commit_id_.empty() || commit_id == commit_id_;
 }
 
@@ -141,6 +152,13 @@ void ChangeStream::join_transaction(const Event& event) {
 }
 
 void ChangeStream::change(const Event& event) {
+    if (retraction_) return retract(event);
+    const std::optional<resends::OpenSnapshot> restarted =
+        is_of_whole_snapshot(event) ? resends_.restarted_by(event, catalog_.has_key(event.change)) : std::nullopt;
+    if (restarted && names_.has_own_sequence && !has_retracted_all_) {
+        retraction_ = {resends::ResendFilter::table_of(event), restarted->first_record, restarted->rows};
+        return;
+    }
     if (is_first_of_record_) join_transaction(event);
     describe(event);
     ++open_records_;
@@ -149,20 +167,19 @@ void ChangeStream::change(const Event& event) {
         if (!std::exchange(rows_mark_commits_, true)) is_state_stale_ = true;
     }
 
-    if (drops_resent_ && event.change.dialect == Dialect::Canal) return refuse_drop_resent(event.change);
-    const bool is_dropped = drops_resent_ && is_resent(event);
-    if (is_dropped) catalog_.omit_resent(*batch_, event.change);
-    if (event.snapshot == SnapshotMark::None && snapshots_.empty()) {
-        if (!is_dropped) catalog_.add(*batch_, event.change, origin_, decoder_);
-        return;
-    }
+    if (asks_to_drop_resent_ && event.change.dialect == Dialect::Canal) return refuse_drop_resent(event.change);
+    const resends::Verdict verdict = judge(event);
+    const bool is_dropped = verdict == resends::Verdict::Resent;
+    if (event.snapshot == SnapshotMark::None && snapshots_.empty()) return add(event.change, origin_, verdict);
+    if (is_dropped) add(event.change, origin_, verdict);
     const Snapshots::Step step = snapshots_.follow(event, is_dropped);
     add_ends(step.end_before);
+    const Recurrence recurrence = follow_snapshot(event, step.begins, restarted.has_value());
     if (step.begins) add_mark(event.change, Operation::RefreshBegin);
     if (!is_dropped && (event.change.operation <= Operation::Clear || event.change.table.empty())) {
         Origin origin = origin_;
         origin.record_number = step.record_number;
-        catalog_.add(*batch_, event.change, origin, decoder_);
+        recurrence == Recurrence::None ? add(event.change, origin, verdict) : add_as(recurrence, event.change, origin);
     }
     add_ends(step.end_after);
 }
@@ -175,17 +192,80 @@ void ChangeStream::refuse_drop_resent(RawChange change) {
     catalog_.add(*batch_, change, origin_, decoder_);
 }
 
-bool ChangeStream::is_resent(const Event& event) {
-    if (event.snapshot != SnapshotMark::None || event.change.table.empty()) return false;
-    if (event.log_position != LogPosition{}) {
-        is_state_stale_ = true;
-        return resends_.is_resent(event, catalog_.has_key(event.change));
-    }
-    if (!std::exchange(has_warned_, true)) {
+resends::Verdict ChangeStream::judge(const Event& event) {
+    if (event.snapshot != SnapshotMark::None || event.change.table.empty() || !catalog_.is_listed(event.change))
+        return resends::Verdict::New;
+    const bool has_position = event.log_position.kind != LogPosition::Kind::None;
+    if (asks_to_drop_resent_ && !has_position && !std::exchange(has_warned_, true)) {
         log::warning(fmt::format("{}: `drop_resent` cannot drop changes such as this, which tell no source position",
                                  origin_.position));
     }
-    return false;
+    return resends_.take(event, has_position && catalog_.has_key(event.change));
+}
+
+void ChangeStream::add(const RawChange& change, const Origin& origin, resends::Verdict verdict) {
+    if (verdict == resends::Verdict::New) [[likely]]
+        return catalog_.add(*batch_, change, origin, decoder_);
+    if (verdict == resends::Verdict::Resent) return catalog_.omit_resent(*batch_, change);
+    if (verdict != resends::Verdict::Twin) return add_as(Recurrence::Possible, change, origin);
+    const Failure failure{Fault::Row, code::duplicate,
+                          "this change equals the one before it at the same position, and its table has no key, so it "
+                          "can be an equal row or the same one sent again",
+                          "give the table's key in its `schema`; or set the change aside with `rowhook errors hold`, "
+                          "and replay or discard it"};
+    RawChange refused = change;
+    refused.failure = &failure;
+    catalog_.add(*batch_, refused, origin, decoder_);
+}
+
+void ChangeStream::add_as(Recurrence recurrence, const RawChange& change, const Origin& origin) {
+    const std::size_t first = batch_->changes.size();
+    catalog_.add(*batch_, change, origin, decoder_);
+    for (std::size_t index = first; index < batch_->changes.size(); ++index)
+        batch_->changes[index].recurrence = recurrence;
+}
+
+/// A file has all of a table's rows, so there a clear takes back a snapshot that starts again.
+Recurrence ChangeStream::follow_snapshot(const Event& event, bool begins, bool restarts) {
+    const RawChange& change = event.change;
+    if (event.snapshot == SnapshotMark::None || change.operation != Operation::Insert || change.table.empty() ||
+        !catalog_.is_listed(change))
+        return Recurrence::None;
+    const bool has_lost_rows = !std::exchange(has_retracted_all_, std::nullopt).value_or(true);
+    const bool overlaps =
+        names_.has_own_sequence && (restarts ? has_lost_rows : begins && resends_.may_have_had(event));
+    if (restarts) resends_.end_snapshot(event);
+    if (restarts && !names_.has_own_sequence) add_mark(change, Operation::Clear);
+    if (is_of_whole_snapshot(event)) {
+        resends_.take_snapshot_row(event, record_number_);
+    } else if (begins && names_.has_own_sequence) {
+        resends_.end_snapshot(event);
+    }
+    return overlaps ? Recurrence::Overlap : Recurrence::None;
+}
+
+void ChangeStream::retract(const Event& event) {
+    if (!is_of_whole_snapshot(event) || resends::ResendFilter::table_of(event) != retraction_->table) return;
+    --retraction_->rows_left;
+    // A row that could not be read was not applied.
+    if (event.change.failure != nullptr) return;
+    RawChange row = event.change;
+    row.operation = Operation::Delete;
+    row.before = std::exchange(row.after, std::nullopt);
+    row.before_names = std::exchange(row.after_names, 0);
+    row.may_have_fillers = false;
+    describe(event);
+    ++open_records_;
+    const auto first = static_cast<std::ptrdiff_t>(batch_->changes.size());
+    add_as(Recurrence::Retraction, row, origin_);
+    batch_->changes.erase(std::remove_if(batch_->changes.begin() + first, batch_->changes.end(),
+                                         [](const Change& change) { return change.rejection != nullptr; }),
+                          batch_->changes.end());
+}
+
+void ChangeStream::end_retraction() {
+    has_retracted_all_ = retraction_->rows_left == 0;
+    retraction_.reset();
 }
 
 void ChangeStream::keep(const char*& kept, std::string_view text) {
@@ -225,7 +305,7 @@ void ChangeStream::add_mark(RawChange mark, Operation operation) {
     const std::string name = fmt::format("{} {}.{}", name_of(operation), mark.schema, mark.table);
     Origin origin = origin_;
     origin.digest = XXH3_64bits_withSeed(name.data(), name.size(), origin.digest);
-    catalog_.add(*batch_, mark, origin, decoder_);
+    add_as(operation == Operation::Clear ? Recurrence::Retraction : Recurrence::None, mark, origin);
 }
 
 void ChangeStream::add_ends(const std::vector<Snapshots::Open>& ended) {
@@ -243,6 +323,7 @@ void ChangeStream::close(bool is_commit_mark, bool ends_input) {
          is_commit_mark,
          ends_input,
          {origin_.part, sequence_, place.offset, place.line, place.digest, place.epoch, state()}});
+    resends_.stamp(batch_->boundaries.back(), *batch_);
     closed_offset_ = place.offset;
     open_records_ = 0;
     has_begin_mark_ = false;
@@ -255,7 +336,6 @@ std::string_view ChangeStream::state() {
     if (snapshots_.take_changed() || is_state_stale_ || bare_matches_ != tables.size()) {
         JsonObject json;
         if (!snapshots_.empty()) json.add("snapshots", snapshots_.save(sequence_));
-        if (drops_resent_) json.add("logs", resends_.save());
         if (rows_mark_commits_) json.add("rows_mark_commits", true);
         std::vector<std::array<std::string, 2>> names;
         for (const auto& [schema, table] : tables) names.push_back({schema, table});

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "formats/record_decoder.hpp"
-#include "formats/resend_filter.hpp"
+#include "formats/resends/resend_filter.hpp"
 #include "formats/snapshots.hpp"
 #include "model/batch.hpp"
 #include "schema/catalog.hpp"
@@ -70,21 +71,42 @@ public:
     /// The input has ended. Adds the boundary that says so.
     void finish();
 
+    /// Records may have been removed from the input here, as by compaction.
+    void note_gap() { resends_.note_gap(); }
+
+    /// For a partition: the last record starts a snapshot again, and has not been taken. The input has to give the
+    /// records from this number on once more, so that their rows are taken back, then call `end_retraction` and give
+    /// that one.
+    [[nodiscard]] std::optional<std::uint64_t> retracts_from() const {
+        return retraction_ ? std::optional(retraction_->first_record) : std::nullopt;
+    }
+    void end_retraction();
+
     /// Whether a begin mark has come and its commit mark has not.
     [[nodiscard]] bool awaits_commit() const { return has_begin_mark_; }
     [[nodiscard]] bool has_open_changes() const { return open_records_ != 0; }
     [[nodiscard]] std::uint64_t sequence() const { return sequence_; }
 
 private:
+    struct Retraction {
+        std::uint64_t table = 0;
+        std::uint64_t first_record = 0;
+        std::uint64_t rows_left = 0;
+    };
+
     void change(const Event& event) override;
-    void begin(std::string_view commit_id) override;
+    void begin(std::string_view commit_id, std::uint64_t commit_lsn) override;
     void commit(std::string_view commit_id) override;
 
     void start_record(std::string_view record, std::uint64_t number);
     void require_no_judge_of_transactions() const;
     void join_transaction(const Event& event);
     void refuse_drop_resent(RawChange change);
-    bool is_resent(const Event& event);
+    resends::Verdict judge(const Event& event);
+    void add(const RawChange& change, const Origin& origin, resends::Verdict verdict);
+    void add_as(Recurrence recurrence, const RawChange& change, const Origin& origin);
+    void retract(const Event& event);
+    Recurrence follow_snapshot(const Event& event, bool begins, bool restarts);
     void describe(const Event& event);
     void keep(const char*& kept, std::string_view text);
     void add_mark(RawChange mark, Operation operation);
@@ -95,10 +117,13 @@ private:
     Catalog& catalog_;
     Input& input_;
     RecordDecoder decoder_;
-    bool drops_resent_;
+    bool asks_to_drop_resent_;
     std::uint64_t digest_seed_ = 0;
     bool has_warned_ = false;
-    ResendFilter resends_;
+    resends::ResendFilter resends_;
+    std::optional<Retraction> retraction_;
+    /// Between a retraction and the row that called for it: whether it has found all of its rows.
+    std::optional<bool> has_retracted_all_;
     Snapshots snapshots_;
     Names names_;
     Batch* batch_ = nullptr;

@@ -37,12 +37,6 @@ void deliver(Event& event, EventSink& sink, std::string_view complaint) {
     change.failure = nullptr;
 }
 
-std::uint64_t log_file_number(std::string_view name) {
-    std::uint64_t number = 0;
-    std::from_chars(name.data() + (name.rfind('.') + 1), name.data() + name.size(), number);
-    return number;
-}
-
 const WireType* TypeSpellings::find(std::string_view spelling) {
     if (spelling.empty()) return nullptr;
     auto found = known_.find(spelling);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "formats/json/json.hpp"
+#include "formats/resends/log_position.hpp"
 #include "formats/values/raw_change.hpp"
 #include "model/types/time.hpp"
 
@@ -28,14 +29,11 @@ enum class SnapshotMark : std::uint8_t {
     BootstrapEnd,
 };
 
-/// A place in the source's log, ordered as the stream is. All zeros where the record tells none.
-using LogPosition = std::array<std::uint64_t, 3>;
-
 /// One change of a record. It lasts for one call of the sink.
 struct Event {
     RawChange change;
     SnapshotMark snapshot = SnapshotMark::None;
-    LogPosition log_position{};
+    LogPosition log_position;
     std::int64_t timestamp = 0;
     std::string_view commit_id;
     std::string_view system;
@@ -50,7 +48,8 @@ class EventSink {
 public:
     virtual ~EventSink() = default;
     virtual void change(const Event& event) = 0;
-    virtual void begin(std::string_view /*commit_id*/) {}
+    /// `commit_lsn` is 0 unless the positions of the changes that follow need it.
+    virtual void begin(std::string_view /*commit_id*/, std::uint64_t /*commit_lsn*/) {}
     virtual void commit(std::string_view /*commit_id*/) {}
 };
 
@@ -92,9 +91,6 @@ Failure malformed(std::string cause);
 
 /// Gives the event to the sink, refused where it lacks its table or its new row, or where there is a `complaint`.
 void deliver(Event& event, EventSink& sink, std::string_view complaint = {});
-
-/// The number at the end of a binary log's name, such as 3 for `mysql-bin.000003`.
-std::uint64_t log_file_number(std::string_view name);
 
 /// A count of `per_second` ticks as microseconds; 0 where it is out of range.
 inline std::int64_t micros_of(const Json& ticks, std::int64_t per_second) {

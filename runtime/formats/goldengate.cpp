@@ -14,16 +14,6 @@ std::optional<Operation> operation_of_code(std::string_view type) {
     return std::nullopt;
 }
 
-/// `pos` has more digits than one number holds.
-LogPosition log_position(std::string_view digits) {
-    constexpr std::size_t low_digits = 18;
-    const char* end = digits.data() + digits.size();
-    const char* split = end - std::min(digits.size(), low_digits);
-    LogPosition position{};
-    std::from_chars(digits.data(), split, position[0]);
-    return std::from_chars(split, end, position[1]).ptr == end ? position : LogPosition{};
-}
-
 /// One variant writes every column, and beside each a flag that says whether it was sent.
 void apply_missing_flags(const Json& image, std::vector<RawField>& fields) {
     constexpr std::string_view suffix = "_isMissing";
@@ -56,7 +46,7 @@ public:
         Event event;
         event.timestamp = time::to_micros(root["op_ts"].scalar()).value_or(0);
         event.source_position = root["pos"].scalar();
-        event.log_position = log_position(event.source_position);
+        event.log_position = goldengate_position(root);
         event.commit_id = root["xid"].scalar();
         RawChange& change = event.change;
         change.operation = operation.value_or(Operation::Update);

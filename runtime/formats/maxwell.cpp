@@ -1,5 +1,3 @@
-#include <limits>
-
 #include "formats/decoder.hpp"
 #include "model/arena.hpp"
 
@@ -28,18 +26,6 @@ const RowType* row_type(std::string_view name) {
     return nullptr;
 }
 
-/// `position` is `file:offset`. The row that commits can lack its `xoffset`, and comes after all the others.
-LogPosition log_position(const Json& root, bool commits) {
-    const std::string_view position = root["position"].scalar();
-    const std::size_t colon = position.rfind(':');
-    if (colon == std::string_view::npos) return {};
-    std::uint64_t offset = 0;
-    std::from_chars(position.data() + colon + 1, position.data() + position.size(), offset);
-    const Json& row = root["xoffset"];
-    return {log_file_number(position.substr(0, colon)), offset,
-            commits && !row.exists() ? std::numeric_limits<std::uint64_t>::max() : row.number<std::uint64_t>()};
-}
-
 class MaxwellDecoder final : public Decoder {
 public:
     bool decode(const Json& root, EventSink& sink) override {
@@ -56,7 +42,7 @@ public:
         event.commits = root["commit"].is_true();
         event.commit_id = root["xid"].scalar();
         event.timestamp = micros_of(root["ts"], 1);
-        event.log_position = log_position(root, event.commits);
+        event.log_position = maxwell_position(root);
         event.source_position = root["gtid"].scalar();
         if (event.source_position.empty()) event.source_position = root["position"].scalar();
         event.system = root["server_id"].scalar();

@@ -29,7 +29,7 @@ public:
         if (keyed.change.key.empty()) keyed.change.key = key_;
         next_.change(keyed);
     }
-    void begin(std::string_view commit_id) override { next_.begin(commit_id); }
+    void begin(std::string_view commit_id, std::uint64_t commit_lsn) override { next_.begin(commit_id, commit_lsn); }
     void commit(std::string_view commit_id) override { next_.commit(commit_id); }
 
 private:
@@ -44,7 +44,7 @@ RecordDecoder::RecordDecoder(const SourceConfig& config, const Limits& limits, W
       most_nesting_(limits.nesting),
       parser_(limits.nesting),
       decoders_{nullptr,
-                std::make_unique<DebeziumDecoder>(types, config.unavailable_value, config.drop_resent),
+                std::make_unique<DebeziumDecoder>(types, config.unavailable_value),
                 make_wal2json_decoder(types),
                 make_maxwell_decoder(),
                 make_canal_decoder(types),

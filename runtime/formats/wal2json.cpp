@@ -12,18 +12,6 @@ WireType postgres_type(std::string_view spelling) {
     return {parse_standard_type(spelling).value_or(other_type(spelling))};
 }
 
-/// 0 for anything but `16/B374D848`.
-std::uint64_t lsn_of(const Json& lsn) {
-    const std::string_view text = lsn.scalar();
-    const std::size_t slash = text.find('/');
-    if (slash == std::string_view::npos) return 0;
-    std::uint32_t high = 0;
-    std::uint32_t low = 0;
-    std::from_chars(text.data(), text.data() + slash, high, 16);
-    std::from_chars(text.data() + slash + 1, text.data() + text.size(), low, 16);
-    return std::uint64_t{high} << 32 | low;
-}
-
 std::optional<Operation> operation_of_action(std::string_view name) {
     if (name == "I" || name == "insert") return Operation::Insert;
     if (name == "U" || name == "update") return Operation::Update;
@@ -59,7 +47,7 @@ private:
         const std::uint64_t commit_lsn = lsn_of(next_lsn);
         const std::int64_t timestamp = timestamp_of(root["timestamp"]);
         std::uint64_t index = 0;
-        sink.begin(xid);
+        sink.begin(xid, 0);
         for (const Json& item : changes) {
             const std::string_view kind = item["kind"].scalar();
             if (kind == "message") continue;
@@ -73,7 +61,7 @@ private:
             event.commit_id = xid;
             event.timestamp = timestamp;
             event.source_position = next_lsn.scalar();
-            if (commit_lsn != 0) event.log_position = {commit_lsn, 0, index++};
+            event.log_position = wal2json_position(commit_lsn, index++);
             finish(event, kind, item, has_new && has_old, sink);
         }
         sink.commit(xid);
@@ -87,8 +75,8 @@ private:
             const bool begins = action == "B";
             xid_ = begins ? xid : "";
             commit_time_ = begins ? timestamp_of(root["timestamp"]) : 0;
-            commit_lsn_ = begins ? lsn_of(root["nextlsn"].exists() ? root["nextlsn"] : root["lsn"]) : 0;
-            return begins ? sink.begin(xid) : sink.commit(xid);
+            if (!begins) return sink.commit(xid);
+            return sink.begin(xid, lsn_of(root["nextlsn"].exists() ? root["nextlsn"] : root["lsn"]));
         }
         const bool has_new = read_list(root["columns"], new_types_, after_);
         const bool has_old = read_list(root["identity"], old_types_, before_);
@@ -97,11 +85,9 @@ private:
         Event event;
         event.commit_id = xid.empty() ? xid_ : xid;
         event.timestamp = commit_time_ != 0 ? commit_time_ : timestamp_of(root["timestamp"]);
-        // With neither its commit's LSN nor its id, a late commit could not be told from a resend.
-        const Json& own_lsn = root["lsn"];
-        const std::uint64_t lsn = lsn_of(own_lsn);
-        event.source_position = own_lsn.scalar();
-        if (lsn != 0 && (commit_lsn_ != 0 || !event.commit_id.empty())) event.log_position = {commit_lsn_, lsn, 0};
+        const Json& lsn = root["lsn"];
+        event.source_position = lsn.scalar();
+        event.log_position = wal2json_position(lsn, event.commit_id);
         finish(event, action, root, has_new && has_old, sink);
     }
 
@@ -165,7 +151,6 @@ private:
     // What the begin mark said.
     std::string xid_;
     std::int64_t commit_time_ = 0;
-    std::uint64_t commit_lsn_ = 0;
 };
 
 }  // namespace

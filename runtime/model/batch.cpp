@@ -2,6 +2,14 @@
 
 namespace rh {
 
+Bookmark Boundary::whole_bookmark() const {
+    Bookmark whole{
+        std::string(bookmark.part), bookmark.sequence, bookmark.offset, bookmark.line, bookmark.digest, bookmark.epoch,
+        std::string(bookmark.state)};
+    if (state_tail != nullptr) state_tail->complete(whole.state, steps);
+    return whole;
+}
+
 std::size_t Batch::bytes() const {
     std::size_t total = arena.size() + changes.size() * sizeof(Change) + boundaries.size() * sizeof(Boundary) +
                         omissions.size() * sizeof(Omission);
@@ -15,6 +23,7 @@ void Batch::clear() {
     boundaries.clear();
     omissions.clear();
     rejections.clear();
+    state_tails.clear();
     claimed.clear();
     load.reset();
     stream_time = 0;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -45,6 +46,14 @@ enum class Chunk : std::uint8_t {
     Last,
 };
 
+/// The part of a bookmark's state that changes with every record, and so is written out only when it is wanted.
+class StateTail : public std::enable_shared_from_this<StateTail> {
+public:
+    virtual ~StateTail() = default;
+    /// Adds to `state` what it was after its first `steps`.
+    virtual void complete(std::string& state, std::uint32_t steps) const = 0;
+};
+
 /// The end of a source transaction: a place where a burst may commit.
 struct Boundary {
     std::uint32_t end = 0;        ///< How many of the batch's changes come before it.
@@ -54,6 +63,11 @@ struct Boundary {
     BookmarkView bookmark;        ///< Its strings last as long as the batch.
     bool has_sequel = false;  ///< The next boundary ends the same source transaction, so no burst ends between them.
     Chunk chunk = Chunk::None;
+    std::uint32_t steps = 0;                ///< For `state_tail`.
+    const StateTail* state_tail = nullptr;  ///< One of the batch's; null where the bookmark is whole.
+
+    /// As a source must be given it to resume.
+    [[nodiscard]] Bookmark whole_bookmark() const;
 };
 
 /// A record that is left out on purpose, for the summary.
@@ -76,6 +90,7 @@ struct Batch {
     std::vector<Boundary> boundaries;
     std::vector<Omission> omissions;
     std::deque<Rejection> rejections;
+    std::vector<std::shared_ptr<const StateTail>> state_tails;
     /// Parts of a shared source that this runtime took over before the batch, as the claim left their bookmarks.
     Bookmarks claimed;
     std::optional<LoadProgress> load;

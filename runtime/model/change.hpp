@@ -25,6 +25,14 @@ enum class Delivery : std::uint8_t {
     Refresh,   ///< Part of a reload: begin, clear, inserts, end.
 };
 
+/// How a change may repeat what its table has had.
+enum class Recurrence : std::uint8_t {
+    None,
+    Possible,    ///< It may have been applied before.
+    Overlap,     ///< The first row of a snapshot, in a partition that has had changes of the table.
+    Retraction,  ///< A delete or a clear that takes back what a snapshot has brought, because that starts again.
+};
+
 /// Where a change comes from. Strings are NUL-terminated, so that journal headers can point at them, and empty where
 /// the source does not tell.
 struct Origin {
@@ -77,6 +85,7 @@ struct Change {
     const Rejection* rejection = nullptr;
     Origin origin;
     const Occasion* occasion = nullptr;  ///< With one, nothing is mapped, written or counted.
+    Recurrence recurrence = Recurrence::None;
 };
 
 /// Whether it stands for a record of the source, and is not one of the steps around a refresh.

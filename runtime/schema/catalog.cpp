@@ -382,6 +382,10 @@ void Catalog::omit_resent(Batch& batch, const RawChange& change) {
                                state_->stream_table(change).qualified});
 }
 
+bool Catalog::is_listed(const RawChange& change) {
+    return !state_->stream_table(change).bindings.empty();
+}
+
 bool Catalog::has_key(const RawChange& change) {
     const std::vector<SourceTableState*>& bindings = state_->stream_table(change).bindings;
     return !change.key.empty() || std::any_of(bindings.begin(), bindings.end(), [](const SourceTableState* binding) {

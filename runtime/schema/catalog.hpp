@@ -60,6 +60,8 @@ public:
     /// Notes in the batch that a change is left out because it was sent before.
     void omit_resent(Batch& batch, const RawChange& change);
 
+    /// Whether some rule takes the table of `change`.
+    bool is_listed(const RawChange& change);
     /// Whether some rule knows a key for the table of `change`.
     bool has_key(const RawChange& change);
 

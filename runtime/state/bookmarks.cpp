@@ -1,7 +1,9 @@
 #include "state/bookmarks.hpp"
 
+#include <algorithm>
 #include <array>
 
+#include "model/types/time.hpp"
 #include "state/own_table.hpp"
 
 namespace rh::state {
@@ -59,6 +61,15 @@ void BookmarkTable::save(const Bookmark& bookmark, const Bookmark* former) {
         if (error.failure().code == code::duplicate) fail_overtaken();
         throw;
     }
+}
+
+std::int64_t BookmarkTable::last_saved_at() {
+    std::int64_t last = 0;
+    if (!table_) return last;
+    table_->scan(BookmarkRow{Value::text(subscription_)}, {.column = part}, [&](Row row) {
+        if (number_of(row[sequence]) != 0) last = std::max(last, time::to_micros(string_of(row[saved_at])).value_or(0));
+    });
+    return last;
 }
 
 void BookmarkTable::forget() {

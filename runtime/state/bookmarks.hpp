@@ -23,6 +23,9 @@ public:
     /// or claimed it: that throws the transient fault RHAGAIN, so that nothing is applied twice.
     void save(const Bookmark& bookmark, const Bookmark* former);
 
+    /// When a bookmark that covers a change was last saved, in microseconds from 1970; 0 where there is none.
+    std::int64_t last_saved_at();
+
     void forget();
 
 private:

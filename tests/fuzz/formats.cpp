@@ -76,6 +76,6 @@ FUZZ(input) {
     // Every change is in a transaction, and a later run can go on from its bookmark.
     EXPECT(batch.boundaries.back().end == batch.changes.size());
     for (const Boundary& boundary : batch.boundaries) {
-        stream.resume(boundary.bookmark.sequence, boundary.bookmark.state);
+        stream.resume(boundary.bookmark.sequence, boundary.whole_bookmark().state);
     }
 }

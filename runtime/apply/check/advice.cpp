@@ -69,10 +69,11 @@ void advise(const PipelineConfig& pipeline, const SourceTable& source, const Tab
     }
     const bool would_double =
         rule.mapping == MappingKind::Summarize || rule.mapping == MappingKind::Audit || final.key.empty();
-    if (would_double && source_traits(pipeline).decodes_records && pipeline.source->format != Format::Canal &&
-        !pipeline.source->drop_resent) {
+    if (!would_double || !source_traits(pipeline).decodes_records) return;
+    const bool is_canal = pipeline.source->format == Format::Canal;
+    if (is_canal || !pipeline.source->drop_resent.value_or(true)) {
         warn(fmt::format("a change that the capture tool sends twice would count twice in {}", final.name),
-             "set `drop_resent: true` on the source");
+             is_canal ? "use a capture tool that tells log positions" : "take `drop_resent: false` off the source");
     }
 }
 

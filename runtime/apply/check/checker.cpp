@@ -11,6 +11,7 @@
 
 #include "apply/batch/batch_policy.hpp"
 #include "apply/check/advice.hpp"
+#include "apply/check/earlier_sums.hpp"
 #include "apply/check/placement_guard.hpp"
 #include "apply/commit/targets.hpp"
 #include "apply/migrate/migrator.hpp"
@@ -104,6 +105,7 @@ public:
             attempt(pipeline_.tables[rule].place, [&] { check_versions(slot.second); });
             if (streams) attempt(pipeline_.tables[rule].place, [&] { look_for_rows(slot.second.found); });
         }
+        if (streams && !targets_.empty() && !pipeline_.is_nested && !source_traits(pipeline_).can_load) check_sums();
         if (privacy_) attempt(pipeline_.place, [&] { privacy_->finish(has_source); });
         if (!filled_slots_.empty()) attempt(pipeline_.source->place, [&] { refuse_rows_in_the_way(catalog); });
         return std::move(readings_);
@@ -292,6 +294,23 @@ private:
                                                                     std::move(coverage)});
         for (const ExitConfig& exit : rule.exits) reading.exits.push_back(exit.name);
         advise(pipeline_, source, plan, target, problems_);
+    }
+
+    /// A source that can load sees to this itself.
+    void check_sums() {
+        for (std::size_t index = 0; index < pipeline_.tables.size(); ++index) {
+            const TableRule& rule = pipeline_.tables[index];
+            if (rule.mapping != MappingKind::Summarize || !bookmarks_[rule.into].empty()) continue;
+            std::set<std::string> names;
+            if (has_fixed_target(rule) || !is_glob(rule.source)) names.insert(target_name(rule, named_by(rule)));
+            for (const auto& slot : tables_) {
+                if (slot.second.last->rule == index) names.insert(target_name(rule, *slot.second.last));
+            }
+            for (const std::string& name : names) {
+                attempt(rule.place,
+                        [&] { require_no_earlier_sums(runtime_.config, pipeline_, rule, name, *targets_[rule.into]); });
+            }
+        }
     }
 
     void look_for_rows(const CheckedTable& found) {

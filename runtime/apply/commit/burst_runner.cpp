@@ -42,6 +42,7 @@ bool BurstRunner::take(const Batch& batch) {
         if (!batch.claimed.empty()) {
             // What was read before a partition changed hands must be committed under the old epoch, or not at all.
             if (can_finish()) finish(false);
+            commits_.post_bookmarks();
             progress_.take_over(batch.claimed);
         }
         const bool took_all = take_transactions(batch);
@@ -67,7 +68,7 @@ bool BurstRunner::take_transactions(const Batch& batch) {
         dispatcher_.end_transaction();
         if (applier_.runtime().stop_request) [[unlikely]]
             heed_stop_request();
-        commits_.reach(boundary.bookmark);
+        commits_.reach(boundary);
         sizer_.add_transaction(boundary);
         for (const std::unique_ptr<TargetTransaction>& target : applier_.targets())
             sizer_.add_statements(target->queue().take_replacing_statements());

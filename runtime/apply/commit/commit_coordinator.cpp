@@ -28,16 +28,26 @@ CommitCoordinator::CommitCoordinator(const ApplyContext& context, Progress& prog
 
 void CommitCoordinator::keep_bookmark() {
     if (reached_ == nullptr) return;
-    progress_.reach(*reached_);
-    if (committed_) {
-        latest_ = kept_copy(*reached_);
-        unacknowledged_[latest_->part] = *latest_;
+    const Boundary& boundary = *std::exchange(reached_, nullptr);
+    last_part_ = boundary.bookmark.part;
+    unposted_[last_part_] = {kept_copy(boundary.bookmark),
+                             boundary.state_tail != nullptr ? boundary.state_tail->shared_from_this() : nullptr,
+                             boundary.steps};
+}
+
+void CommitCoordinator::post_bookmarks() {
+    keep_bookmark();
+    for (auto& [part, kept] : std::exchange(unposted_, {})) {
+        if (kept.state_tail) kept.state_tail->complete(kept.bookmark.state, kept.steps);
+        progress_.reach(kept.bookmark);
+        if (!committed_) continue;
+        if (part == last_part_) latest_ = kept.bookmark;
+        unacknowledged_[part] = std::move(kept.bookmark);
     }
-    reached_ = nullptr;
 }
 
 void CommitCoordinator::commit(bool ends_input) {
-    keep_bookmark();
+    post_bookmarks();
     if (burst_.has_work || ends_input) commit_targets(ends_input);
     if (failure_) throw Error(*failure_);
     acknowledge(ends_input);
@@ -127,7 +137,7 @@ void CommitCoordinator::close_targets(const Error& error, std::optional<std::siz
     const bool is_sound = leaves_target_sound(error.failure());
     if (!failure_) failure_ = error;
     context_.applier.drop_previews();
-    keep_bookmark();
+    post_bookmarks();
 
     std::vector<std::size_t> closing;
     bool any_goes_on = false;

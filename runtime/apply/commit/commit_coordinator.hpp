@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
+#include <string>
 
 #include "apply/commit/progress.hpp"
 #include "apply/errors/change_dispatcher.hpp"
@@ -46,12 +48,14 @@ public:
     CommitCoordinator(const ApplyContext& context, Progress& progress, ChangeDispatcher& dispatcher, OpenBurst& burst,
                       Committed committed);
 
-    /// `bookmark` must last until `keep_bookmark`, since a copy at every boundary would cost as much as a change.
-    void reach(const BookmarkView& bookmark) {
-        if (reached_ != nullptr && reached_->part != bookmark.part) keep_bookmark();
-        reached_ = &bookmark;
+    /// `boundary` must last until `keep_bookmark`, since a copy at every boundary would cost as much as a change.
+    void reach(const Boundary& boundary) {
+        if (reached_ != nullptr && reached_->bookmark.part != boundary.bookmark.part) keep_bookmark();
+        reached_ = &boundary;
     }
     void keep_bookmark();
+    /// Completes the bookmarks that have been reached, and tells `progress` of them.
+    void post_bookmarks();
     void commit(bool ends_input);
 
     [[nodiscard]] bool has_failed() const { return failure_.has_value(); }
@@ -61,6 +65,12 @@ public:
     [[noreturn]] void fail_with(const Error& error);
 
 private:
+    struct KeptBookmark {
+        Bookmark bookmark;
+        std::shared_ptr<const StateTail> state_tail;
+        std::uint32_t steps = 0;
+    };
+
     void commit_targets(bool ends_input);
     void commit_target(std::size_t index);
     void acknowledge(bool ends_input);
@@ -74,7 +84,9 @@ private:
     OpenBurst& burst_;
     Committed committed_;
 
-    const BookmarkView* reached_ = nullptr;
+    const Boundary* reached_ = nullptr;
+    std::map<std::string, KeptBookmark> unposted_;
+    std::string last_part_;
     std::map<std::string, Bookmark> unacknowledged_;
     std::optional<Bookmark> latest_;
     std::optional<Error> failure_;

@@ -46,8 +46,8 @@ bool BookmarkProgress::has_taken(std::size_t target, const Change& change) const
     return part != lead_.end() && part->second[target] != 0 && change.origin.sequence <= part->second[target];
 }
 
-void BookmarkProgress::reach(const BookmarkView& bookmark) {
-    for (Keeper& keeper : keepers_) keeper.unsaved[std::string(bookmark.part)] = kept_copy(bookmark);
+void BookmarkProgress::reach(const Bookmark& bookmark) {
+    for (Keeper& keeper : keepers_) keeper.unsaved[bookmark.part] = bookmark;
 }
 
 void BookmarkProgress::save(std::size_t target) {

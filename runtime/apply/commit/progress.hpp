@@ -33,7 +33,7 @@ public:
     [[nodiscard]] virtual bool has_taken(std::size_t /*target*/, const Change& /*change*/) const { return false; }
     /// This runtime has claimed parts of a shared source.
     virtual void take_over(const Bookmarks& /*claimed*/) {}
-    virtual void reach(const BookmarkView& /*bookmark*/) {}
+    virtual void reach(const Bookmark& /*bookmark*/) {}
     /// Writes how far it has come into the target's transaction.
     virtual void save(std::size_t /*target*/) {}
     [[nodiscard]] virtual const Bookmark* last_saved(std::size_t /*target*/) const { return nullptr; }
@@ -49,7 +49,7 @@ public:
     [[nodiscard]] bool is_uneven() const override { return !lead_.empty(); }
     [[nodiscard]] bool has_taken(std::size_t target, const Change& change) const override;
     void take_over(const Bookmarks& claimed) override;
-    void reach(const BookmarkView& bookmark) override;
+    void reach(const Bookmark& bookmark) override;
     void save(std::size_t target) override;
     [[nodiscard]] const Bookmark* last_saved(std::size_t target) const override { return keepers_[target].last_saved; }
 

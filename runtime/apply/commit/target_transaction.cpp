@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "ports/source_driver.hpp"
 #include "state/bookmarks.hpp"
 #include "state/columns.hpp"
 #include "state/refreshes.hpp"
@@ -35,8 +38,11 @@ void TargetTransaction::set_up() {
         if (connection_->has_marks()) state::TableMarks::create(*connection_);
     }
     quarantine_.emplace(*connection_, pipeline_.name);
+    // Any partition can add to any sum, so two runtimes would create one group twice, and deadlock on the others.
+    const bool shares_sums = source_traits(pipeline_).is_partitioned &&
+                             std::ranges::count(pipeline_.tables, MappingKind::Summarize, &TableRule::mapping) > 0;
     // Read before any bookmark is, so that a refresh in between is noticed.
-    write_lock_.emplace(*connection_, pipeline_.name);
+    write_lock_.emplace(*connection_, pipeline_.name, shares_sums);
 }
 
 void TargetTransaction::begin() {

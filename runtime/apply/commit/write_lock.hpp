@@ -16,11 +16,14 @@ public:
         bool bookmarks = false;
     };
 
-    WriteLock(Target& connection, const std::string& pipeline)
-        : row_(connection, pipeline), generation_(row_.lock(RowLock::None)) {}
+    WriteLock(Target& connection, const std::string& pipeline, bool streams_take_turns = false)
+        : row_(connection, pipeline),
+          generation_(row_.lock(RowLock::None)),
+          usual_mode_(streams_take_turns ? RowLock::Exclusive : RowLock::Shared),
+          mode_(usual_mode_) {}
 
     void make_exclusive() { mode_ = RowLock::Exclusive; }
-    void make_shared() { mode_ = RowLock::Shared; }
+    void make_shared() { mode_ = usual_mode_; }
     /// Locks until the transaction ends, and returns what others have edited since the last time.
     Edits take() {
         const std::uint64_t now = row_.lock(mode_);
@@ -39,7 +42,8 @@ private:
 
     state::State row_;
     std::uint64_t generation_;
-    RowLock mode_ = RowLock::Shared;
+    RowLock usual_mode_;
+    RowLock mode_;
 };
 
 }  // namespace rh

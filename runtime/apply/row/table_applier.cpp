@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "apply/row/recurrence.hpp"
 #include "apply/row/table_setup.hpp"
 #include "config/policy.hpp"
+#include "config/table_names.hpp"
 #include "config/words.hpp"
 #include "mapping/kinds.hpp"
 #include "model/types/conform.hpp"
+#include "state/bookmarks.hpp"
 #include "state/trail/conflicts.hpp"
 
 namespace rh {
@@ -35,6 +38,8 @@ bool is_suppressed(const Suppress& suppress, Operation operation) {
 }
 
 WriteKind mapped_kind(const TableRule& rule, const Change& change) {
+    if (change.recurrence != Recurrence::None) [[unlikely]]
+        return change.operation == Operation::Delete ? WriteKind::DeleteIfPresent : WriteKind::Upsert;
     if (change.operation == Operation::Update) return WriteKind::Update;
     if (change.operation == Operation::Delete) return WriteKind::Delete;
     const bool may_be_there =
@@ -118,15 +123,21 @@ void TableApplier::show_mode(ApplyMode mode, std::string_view reason) {
 void TableApplier::apply(const Change& change, Arena& arena, std::size_t safe_level,
                          std::vector<DeferredCall>* deferred) {
     has_written_ = had_conflict_ = false;
+    if (change.recurrence != Recurrence::None && change.occasion == nullptr && !takes_recurrence(change, rule_, plan()))
+        [[unlikely]]
+        return count(change, Verdict::Handled, {});
     const TableListeners::Pass pass(listeners.get(), safe_level);
     exits_.begin_change(target_);
     map_images(change, arena);
 
     const Point point = change.occasion != nullptr ? change.occasion->point : first_point(change.operation);
-    if (point == Point::BeforeRefresh && change.delivery == Delivery::Snapshot) writer_->begin_snapshot();
+    if (point == Point::BeforeRefresh && change.delivery == Delivery::Snapshot && !is_filled_by_topic(change))
+        writer_->begin_snapshot();
     Verdict verdict = exits_.call(point);
     if (point >= Point::BeforeRefresh) return end_change(verdict);
-    if (verdict == Verdict::Ok && is_suppressed(rule_.suppress, change.operation)) verdict = Verdict::Handled;
+    if (verdict == Verdict::Ok && is_suppressed(rule_.suppress, change.operation) &&
+        change.recurrence != Recurrence::Retraction)
+        verdict = Verdict::Handled;
 
     const Written written = verdict == Verdict::Ok ? write(change, safe_level) : Written();
     if (point == Point::BeforeClear && change.delivery == Delivery::Refresh && written.kind != Written::Kind::Cleared)
@@ -144,6 +155,37 @@ void TableApplier::apply(const Change& change, Arena& arena, std::size_t safe_le
         end_change(verdict);
     }
     count(change, verdict, written);
+}
+
+/// Each partition begins its share of a snapshot by itself, and sees to it that its own rows do not come twice.
+bool TableApplier::is_filled_by_topic(const Change& change) {
+    if (rule_.mapping != MappingKind::Summarize || !source_traits(pipeline_).is_partitioned) return false;
+    const std::string lead = fmt::format("{}/", change.origin.journal);
+    return has_streamed_ || std::ranges::any_of(state::BookmarkTable(target_.connection(), pipeline_.name).load(),
+                                                [&](const Bookmark& bookmark) {
+                                                    return bookmark.sequence != 0 && bookmark.part.starts_with(lead);
+                                                });
+}
+
+void TableApplier::require_own_rows(const Change& clear) {
+    if (clear.delivery == Delivery::Refresh || rule_.mapping == MappingKind::Audit || is_consolidation(rule_.mapping))
+        return;
+    Target& connection = target_.connection();
+    std::vector<const TableRule*> others =
+        rules_sharing(runtime_.config, pipeline_, rule_, target_name_, connection.namespaces());
+    // One that only adds columns has no rows, and another entry for the same source gets the same truncate.
+    std::erase_if(others, [&](const TableRule* other) {
+        const bool is_own =
+            std::ranges::any_of(pipeline_.tables, [&](const TableRule& each) { return &each == other; });
+        return other->mapping == MappingKind::ConsolidateMany || (is_own && other->source == rule_.source);
+    });
+    const bool merges = is_glob(rule_.source) && has_fixed_target(rule_);
+    if (!merges && sharing_with(rule_, others) != Sharing::Mixed) return;
+    fail(Fault::Fatal, code::config,
+         fmt::format("{} is cleared, and nothing tells its rows in {} from those of the other sources",
+                     source_->qualified_name(), target_name_),
+         "give each source an entry with a constant column of its own; or pass the truncate with `suppress: [clear]`, "
+         "and refresh all the sources together");
 }
 
 void TableApplier::finish(const DeferredCall& deferred) {
@@ -174,7 +216,9 @@ Written TableApplier::write(const Change& change, std::size_t safe_level) {
         target_.savepoints().ensure();
         has_written_ = true;
     }
+    has_streamed_ = has_streamed_ || change.delivery != Delivery::Refresh;
     if (change.operation == Operation::Clear) {
+        require_own_rows(change);
         if (is_protected(rule_)) target_.connection().erase_deleted_rows();
         for (Route& route : routes_) route.writer().clear(change, *call_.arena);
         return writer_->clear(change, *call_.arena);

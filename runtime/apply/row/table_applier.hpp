@@ -79,6 +79,9 @@ public:
 private:
     void map_images(const Change& change, Arena& arena);
     void choose();
+    bool is_filled_by_topic(const Change& change);
+    /// Stops a clear that would take the rows of other sources.
+    void require_own_rows(const Change& clear);
     Written write(const Change& change, std::size_t safe_level);
     Written write_to(std::string_view route, Write write);
     Written move(Write write);
@@ -110,6 +113,7 @@ private:
     std::optional<QueuedTable> conflicts_;
     ModeChoice choice_;
     bool has_chosen_in_step_ = false;
+    bool has_streamed_ = false;
 
     /// The change at hand.
     std::vector<Value> final_;

@@ -10,6 +10,7 @@
 
 #include "apply/triggers/hidden_columns.hpp"
 #include "apply/triggers/trigger_text.hpp"
+#include "config/table_names.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -97,11 +98,26 @@ private:
         return false;
     }
 
+    /// A glob's table is known only from its first change on.
+    [[nodiscard]] bool may_be_copy(const std::string& table) const {
+        return copies_.is_copy(table) || std::ranges::any_of(copies_.pipeline().tables, [&](const TableRule& rule) {
+                   return is_glob(rule.source) && !has_fixed_target(rule) && rule.mapping != MappingKind::Audit &&
+                          rule.mapping != MappingKind::Summarize && matches_glob(named_by(rule).name, bare_name(table));
+               });
+    }
+
+    /// Partitions bring a child before its parent, and a parent's delete before those of its children. A key that
+    /// cascades has work to do, and stays.
+    [[nodiscard]] bool is_broken_by_partitions(const Reaction& key) const {
+        return source_traits(copies_.pipeline()).is_partitioned && key.is_foreign_key() && !key.cascades() &&
+               may_be_copy(key.child()) && may_be_copy(key.parent());
+    }
+
     [[nodiscard]] Standing standing_of(const Reaction& reaction) const {
         if (reaction.when == Reaction::When::Quiet) return Standing::Own;
         if (skips_ && reaction.when == Reaction::When::Always && !is_fixed(reaction)) return Standing::Own;
         const Reaction* const original = skips_ ? &reaction : copies_.original_of(reaction);
-        if (original == nullptr) return Standing::Own;
+        if (original == nullptr) return is_broken_by_partitions(reaction) ? Standing::Harmless : Standing::Own;
         if (!reaction.is_foreign_key()) return Standing::Harmful;
         // The stream brings a parent's change before its cascade, which even a key that only checks would refuse.
         if (reaction.kind == Reaction::Kind::KeyFromChild && original->cascades()) {

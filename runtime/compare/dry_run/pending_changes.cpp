@@ -38,9 +38,9 @@ void PendingChanges::advance(const Batch& batch) {
             const auto known = std::find_if(of_target.rbegin(), of_target.rend(),
                                             [&](const Bookmark& bookmark) { return bookmark.part == reached.part; });
             if (known == of_target.rend()) {
-                of_target.push_back(kept_copy(reached));
+                of_target.push_back(batch.boundaries[index].whole_bookmark());
             } else if (known->sequence <= reached.sequence) {
-                *known = kept_copy(reached);
+                *known = batch.boundaries[index].whole_bookmark();
             }
         }
     }

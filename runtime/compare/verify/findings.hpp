@@ -40,6 +40,11 @@ public:
 
     void add(std::uint64_t key, const Finding& finding);
     [[nodiscard]] bool empty() const { return found_.size() == 0; }
+    /// Shows the first of each key.
+    void each_finding(const std::function<void(const PartitionedHashes::Entry&)>& take) const {
+        PartitionedHashes::pair_left(
+            found_, excuses_, [&](PartitionedHashes::Group own, PartitionedHashes::Group) { take(own.front()); });
+    }
     void rest() { found_.rest(); }
 
     /// `untouched` has a bit for each of the first 64 columns that the change leaves as it is, and so cannot excuse.

@@ -7,6 +7,7 @@
 #include "apply/check/placement_guard.hpp"
 #include "compare/verify/pairing.hpp"
 #include "compare/verify/repair.hpp"
+#include "compare/verify/stale_rows.hpp"
 #include "config/table_names.hpp"
 #include "config/words.hpp"
 #include "drivers/drivers.hpp"
@@ -77,6 +78,7 @@ public:
         }
         sources.clear();
 
+        if (request_.repairs) excuse_stale_rows(dry_run_, in_flight_.bookmarks(), tables_);
         in_flight_.catch_up(tables_);
         std::vector<PartitionedHashes> differences;
         for (Findings& table : tables_) differences.push_back(table.judge(request_.most_examples));

@@ -34,7 +34,7 @@ std::optional<Operation> operation_of(std::string_view op) {
 bool decode_other(const Json& payload, EventSink& sink) {
     const std::string_view status = payload["status"].scalar();
     if (status == "BEGIN" && payload["id"].exists()) {
-        sink.begin(transaction_id(payload));
+        sink.begin(transaction_id(payload), 0);
         return true;
     }
     if (status == "END" && payload["id"].exists()) {
@@ -54,8 +54,8 @@ std::size_t DebeziumDecoder::TextHash::operator()(std::string_view text) const {
     return XXH3_64bits(text.data(), text.size());
 }
 
-DebeziumDecoder::DebeziumDecoder(WireTypes& types, std::string placeholder, bool tells_positions)
-    : types_(types), placeholder_(std::move(placeholder)), tells_positions_(tells_positions) {}
+DebeziumDecoder::DebeziumDecoder(WireTypes& types, std::string placeholder)
+    : types_(types), placeholder_(std::move(placeholder)) {}
 
 std::string_view DebeziumDecoder::payload_after_known_schema(std::string_view record) {
     if (!record.starts_with(R"({"schema")") || !record.ends_with('}')) return {};
@@ -110,7 +110,7 @@ bool DebeziumDecoder::decode_payload(const Json& payload, EventSink& sink) {
     Event event;
     if (transaction.is_object()) event.commit_id = transaction_id(transaction);
     block.describe(event, op.text);
-    if (tells_positions_) event.log_position = block.log_position();
+    event.log_position = positions_.read(payload, source);
     if (event.timestamp == 0 && event.snapshot != SnapshotMark::None) {
         event.timestamp = micros_of(payload["ts_ms"], time::millis);
     }

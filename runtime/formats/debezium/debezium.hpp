@@ -15,8 +15,7 @@ namespace rh {
 
 class DebeziumDecoder final : public Decoder {
 public:
-    /// Positions in the log take time to read, and only `drop_resent` needs them.
-    DebeziumDecoder(WireTypes& types, std::string placeholder, bool tells_positions);
+    DebeziumDecoder(WireTypes& types, std::string placeholder);
 
     bool decode(const Json& root, EventSink& sink) override;
 
@@ -39,7 +38,7 @@ private:
 
     WireTypes& types_;
     Placeholder placeholder_;
-    bool tells_positions_;
+    DebeziumPositions positions_;
     Schemas schemas_;                              ///< By the bytes of a record up to its payload.
     const Schemas::value_type* schema_ = nullptr;  ///< Of the record at hand.
     PayloadFinder payload_members_{{"op", "before", "after", "source", "transaction"}};

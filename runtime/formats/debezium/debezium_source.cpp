@@ -1,6 +1,5 @@
 #include "formats/debezium/debezium_source.hpp"
 
-#include <charconv>
 #include "model/types/time.hpp"
 
 namespace rh {
@@ -54,17 +53,6 @@ void DebeziumSource::describe(Event& event, std::string_view op) const {
     change.is_in_schema = connector.empty() ? (*this)[Member::Lsn].exists() : connector == "postgresql";
     change.schema = text(Member::Schema, Member::Database);
     change.table = (*this)[Member::Table].scalar();
-}
-
-/// Changes come in the order of their commits, so an LSN alone can go back. `sequence` starts with the last commit.
-LogPosition DebeziumSource::log_position() const {
-    const auto number = [&](Member member) { return (*this)[member].number<std::uint64_t>(); };
-    if (const std::string_view file = text(Member::File); !file.empty())
-        return {log_file_number(file), number(Member::Pos), number(Member::Row)};
-    std::uint64_t last_commit = 0;
-    const std::string_view sequence = text(Member::Sequence);
-    if (sequence.starts_with("[\"")) std::from_chars(sequence.begin() + 2, sequence.end(), last_commit);
-    return {last_commit, (*this)[Member::Lsn].kind == Json::Kind::Number ? number(Member::Lsn) : 0, 0};
 }
 
 }  // namespace rh

@@ -22,7 +22,6 @@ public:
 
     /// Fills in all that this part tells, but for the position in the log. A `commit_id` that is there stays.
     void describe(Event& event, std::string_view op) const;
-    [[nodiscard]] LogPosition log_position() const;
 
 private:
     // clang-format off

@@ -25,6 +25,7 @@ void kafka::Driver::read(Section& section, const std::string& pipeline_name, Sou
     own.group = "rowhook_" + pipeline_name;
     section.read("group", own.group);
     section.read_switch("start", "earliest", "latest", own.start_at_latest);
+    section.read_switch("partitioned_by", "key", "table", own.is_partitioned_by_table);
     read_format(section, source);
     if (const Node* options = section.find("options")) {
         for (const Node& entry : reader.entries(*options)) {

@@ -14,6 +14,7 @@ struct SourceSettings {
     std::vector<std::string> topics;
     std::string group;
     bool start_at_latest = false;
+    bool is_partitioned_by_table = false;
     std::vector<std::pair<std::string, std::string>> options;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -34,7 +35,8 @@ public:
     }
 
     void start(const Bookmarks& bookmarks) override {
-        const std::vector<Extent> extents = consumer_.emplace(config_).client().fetch_extents();
+        consumer_.emplace(config_);
+        const std::vector<Extent> extents = fetch_extents();
         if (follows_) {
             log::info(fmt::format("subscription {}: joining the group {}", pipeline_.name, config_.group));
             return consumer_->join_group();
@@ -54,6 +56,7 @@ public:
 
     State read(Batch& batch, milliseconds wait) override {
         ++serial_;
+        if (rereading_) return reread(batch, wait);
         for (const Key& key : std::exchange(unmarked_, {})) {
             partitions_.at(key).fill(batch, serial_);
             partitions_.at(key).mark();
@@ -68,6 +71,7 @@ public:
             if (!follows_ && unfinished_ == 0) return State::End;
             const Message message = consumer_->poll(std::exchange(wait, {}));
             if (message) take(*message, batch);
+            if (rereading_) return State::More;
             if (!message || consumer_->rebalance()) return run_dry(batch);
         }
         note_progress();
@@ -97,13 +101,31 @@ private:
     /// A topic's name in the configuration, and a partition.
     using Key = std::pair<std::string_view, std::int32_t>;
 
+    /// A second consumer, which fetches earlier messages of one partition while all others wait.
+    struct Rereading {
+        Rereading(const SourceSettings& config, const Partition& its_partition)
+            : consumer(config), partition(its_partition) {}
+
+        Consumer consumer;
+        const Partition& partition;
+    };
+
+    std::vector<Extent> fetch_extents() {
+        std::vector<Extent> extents = consumer_->client().fetch_extents();
+        for (const Extent& extent : extents) {
+            if (extent.partition != 0 && !config_.is_partitioned_by_table) spread_topics_.insert(extent.topic);
+        }
+        return extents;
+    }
+
     void take_over(const std::vector<Extent>& extents, const Bookmarks& bookmarks) {
         const PartitionList offsets = new_partition_list();
         for (const Extent& extent : extents) {
             const Key key(*std::find(config_.topics.begin(), config_.topics.end(), extent.topic), extent.partition);
             const std::vector<Bookmark> places = places_in(extent, bookmarks, config_.start_at_latest);
-            const Partition& partition =
+            Partition& partition =
                 partitions_.try_emplace(key, limits_, catalog_, extent, places, follows_).first->second;
+            if (spread_topics_.contains(extent.topic)) partition.set_spread();
             {
                 const std::lock_guard lock(mutex_);
                 acknowledged_[partition.part()] = partition.next();
@@ -128,6 +150,35 @@ private:
             partition.take(message);
         }
         if (partition.has_ended()) --unfinished_;
+        if (partition.rereads_from() && !rereading_) begin_rereading(partition);
+    }
+
+    void begin_rereading(const Partition& partition) {
+        log::info(fmt::format("subscription {}: a snapshot starts again in {}, so the rows of the first are taken back",
+                              pipeline_.name, partition.part()));
+        const PartitionList offsets = new_partition_list();
+        const std::uint64_t first = std::max(partition.rereads_from().value_or(0), partition.extent().low);
+        add_offset(offsets, partition.extent(), static_cast<std::int64_t>(first));
+        rereading_ = std::make_unique<Rereading>(config_, partition);
+        rereading_->consumer.assign(offsets);
+        note_progress();
+    }
+
+    State reread(Batch& batch, milliseconds wait) {
+        rereading_->consumer.client().watch();
+        while (!batch.is_full() && rereading_->partition.rereads_from()) {
+            const Message message = rereading_->consumer.poll(std::exchange(wait, {}));
+            if (!message) break;
+            if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) take(*message, batch);
+        }
+        if (!batch.empty()) note_progress();
+        if (is_out_of_patience()) {
+            fail(Fault::Transient, code::connection,
+                 fmt::format("the brokers have not sent the earlier messages of {}", rereading_->partition.part()),
+                 "check that the partition has a leader that can be reached");
+        }
+        if (!rereading_->partition.rereads_from()) rereading_.reset();
+        return State::More;
     }
 
     State run_dry(const Batch& batch) {
@@ -168,7 +219,7 @@ private:
             throw;
         }
         // Measured anew, because the former owner may have committed past the ends that were found before fencing.
-        std::vector<Extent> extents = consumer_->client().fetch_extents();
+        std::vector<Extent> extents = fetch_extents();
         std::erase_if(extents, [&](const Extent& extent) { return !find_part(fenced.front(), extent.part()); });
         if (extents.size() != parts.size()) {
             fail(Fault::Transient, code::restart, "the group assigned a partition that the brokers do not list yet");
@@ -219,6 +270,8 @@ private:
     std::optional<Consumer> consumer_;
     std::unique_ptr<Client> onlooker_;  ///< Kept between looks at the lag, which a daemon takes often.
     std::map<Key, Partition> partitions_;
+    std::unique_ptr<Rereading> rereading_;
+    std::set<std::string> spread_topics_;  ///< Those in which a table can have rows in several partitions.
     std::vector<Key> unmarked_;  ///< Their start must be saved even if no message comes, since `latest` moves on.
     std::size_t unfinished_ = 0;
     std::uint64_t serial_ = 0;

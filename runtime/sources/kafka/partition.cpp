@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 #include <utility>
 
 namespace rh::kafka {
@@ -18,7 +19,8 @@ std::string_view bytes_of(const void* data, std::size_t size) {
 
 Partition::Partition(const Limits& limits, Catalog& catalog, Extent extent, const std::vector<Bookmark>& places,
                      bool follow)
-    : limits_(limits),
+    : pipeline_(catalog.pipeline()),
+      limits_(limits),
       extent_(std::move(extent)),
       part_(extent_.part()),
       end_(follow ? std::numeric_limits<std::uint64_t>::max() : extent_.high),
@@ -29,6 +31,7 @@ Partition::Partition(const Limits& limits, Catalog& catalog, Extent extent, cons
     place_ = {from.offset, from.line, from.digest, from.epoch};
     stream_.resume(from.sequence, from.state);
     stream_.set_names({part_, extent_.topic, part_ + ":", true});
+    if (from.state.empty() && from.offset != 0) stream_.note_gap();
     std::sort(ahead_.begin(), ahead_.end(), [](const Bookmark& a, const Bookmark& b) { return a.offset > b.offset; });
 }
 
@@ -44,6 +47,7 @@ void Partition::fill(Batch& batch, std::uint64_t serial) {
 
 void Partition::take(const rd_kafka_message_t& message) {
     const auto offset = static_cast<std::uint64_t>(message.offset);
+    if (rereads_from() && offset >= place_.offset) stream_.end_retraction();
     if (offset >= end_) return skip_to(end_);
     const std::string_view key = bytes_of(message.key, message.key_len);
     const std::string_view value = bytes_of(message.payload, message.len);
@@ -51,13 +55,16 @@ void Partition::take(const rd_kafka_message_t& message) {
     if (offset + 1 == place_.line && digest != place_.digest) {
         throw Error(replaced_topic(fmt::format("the message at {}:{} is not the one that was applied", part_, offset)));
     }
-    if (offset < place_.offset) return;
+    if (offset < place_.offset && !rereads_from()) return;
 
-    catch_up(offset);
+    if (offset > place_.offset) stream_.note_gap();
+    if (!rereads_from()) catch_up(offset);
     const std::size_t changes_before = batch_->changes.size();
     // A tombstone follows a delete, and is there for compaction alone.
     if (!value.empty()) decode(key, value, offset);
     refuse_if_overtaking(changes_before);
+    if (rereads_from()) return;
+    if (is_spread_) refuse_truncates(changes_before);
 
     place_ = {offset + 1, offset + 1, digest, place_.epoch};
     if (has_ended()) {
@@ -104,9 +111,27 @@ void Partition::refuse_if_overtaking(std::size_t changes_before) {
          "set `start: latest`, so that a new target begins where the others are");
 }
 
+/// Rows from after it may have been applied from other partitions, and rows from before it may be yet to come.
+void Partition::refuse_truncates(std::size_t changes_before) {
+    for (Change& change : std::span(batch_->changes).subspan(changes_before)) {
+        if (change.operation != Operation::Clear || change.table == nullptr) continue;
+        const TableRule& rule = pipeline_.tables[change.table->rule];
+        if (rule.mapping == MappingKind::Audit || rule.suppress.clear) continue;
+        change.rejection = &batch_->rejections.emplace_back(Rejection{
+            {Fault::Fatal, code::source,
+             fmt::format("{} is truncated, and the partitions of {} have no order to tell which of its rows came first",
+                         change.table->qualified_name(), extent_.topic),
+             "if all rows of a table go to one partition, set `partitioned_by: table`; else pass the truncate with "
+             "`suppress: [clear]` and `mapping: adaptive`, take them out again, and reload the table with `rowhook "
+             "refresh`"},
+            {}});
+    }
+}
+
 void Partition::skip_to(std::uint64_t offset) {
     offset = std::min(offset, end_);
     if (offset <= place_.offset) return;
+    stream_.note_gap();
     catch_up(offset);
     place_.offset = offset;
     mark();

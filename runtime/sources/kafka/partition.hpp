@@ -2,6 +2,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,11 @@ public:
     void take(const rd_kafka_message_t& message);
     /// There is no message before `offset`: only markers of transactions, or what compaction removed.
     void skip_to(std::uint64_t offset);
+    /// Its topic has other partitions with rows of the same tables.
+    void set_spread() { is_spread_ = true; }
+    /// After `take`: the messages from this offset on must be given again, and none of another partition, until it is
+    /// nothing. See `ChangeStream::retracts_from`.
+    [[nodiscard]] std::optional<std::uint64_t> rereads_from() const { return stream_.retracts_from(); }
     /// Adds a boundary that counts no record.
     void mark();
 
@@ -38,7 +44,9 @@ private:
     void decode(std::string_view key, std::string_view value, std::uint64_t offset);
     void catch_up(std::uint64_t offset);
     void refuse_if_overtaking(std::size_t changes_before);
+    void refuse_truncates(std::size_t changes_before);
 
+    const PipelineConfig& pipeline_;
     const Limits& limits_;
     Extent extent_;
     std::string part_;
@@ -50,6 +58,7 @@ private:
     std::string padded_;
     Batch* batch_ = nullptr;
     std::uint64_t serial_ = 0;
+    bool is_spread_ = false;
 };
 
 }  // namespace rh::kafka

@@ -113,7 +113,7 @@ std::uint64_t SqlTable::write(Row match, Row values) {
         if (breaks_key(failure, match, values)) {
             failure.cause = definition_.name + " has a row with this key already";
             failure.advice =
-                "set `drop_resent` if the source sends changes again, or have the row overwritten with "
+                "have the source send log positions if it sends changes again, or have the row overwritten with "
                 "`mapping: adaptive` or `conflict`";
         } else {
             failure.code = code::refused;

@@ -114,10 +114,7 @@ std::string Rig::drain() {
         for (const Boundary& boundary : batch.boundaries) {
             show_up_to(boundary.end);
             if (boundary.records != 0) text += boundary.is_commit_mark ? "!" : ";";
-            const BookmarkView& view = boundary.bookmark;
-            const Bookmark bookmark{
-                std::string(view.part), view.sequence, view.offset, view.line, view.digest, view.epoch,
-                std::string(view.state)};
+            const Bookmark bookmark = boundary.whole_bookmark();
             keep(bookmarks.front(), bookmark);
             if (acknowledges) source->acknowledge(bookmark, boundary.ends_input);
         }

@@ -80,7 +80,7 @@ struct Reading {
             state = source.read(batch, std::chrono::milliseconds(50));
             for (const rh::Boundary& boundary : batch.boundaries) {
                 REQUIRE(boundary.end <= batch.changes.size());
-                const rh::Bookmark bookmark = rh::kept_copy(boundary.bookmark);
+                const rh::Bookmark bookmark = boundary.whole_bookmark();
                 std::erase_if(pass.stored, [&](const rh::Bookmark& other) { return other.part == bookmark.part; });
                 pass.stored.push_back(bookmark);
                 pass.commits.push_back({pass.changes.size() + boundary.end, bookmark, pass.stored});

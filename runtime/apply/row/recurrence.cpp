@@ -1,0 +1,49 @@
+#include "apply/row/recurrence.hpp"
+
+#include <fmt/core.h>
+
+#include "mapping/plan.hpp"
+
+namespace rh {
+namespace {
+
+constexpr const char* start_over =
+    "empty that table, and fill it from a new snapshot in a new topic or file, after `rowhook reset`";
+
+bool takes_retraction(const Change& change, const TableRule& rule, const TablePlan& plan) {
+    if (rule.mapping == MappingKind::Audit || rule.suppress.insert) return false;
+    if (rule.mapping == MappingKind::Summarize) return true;
+    const bool is_clear = change.operation == Operation::Clear;
+    if (plan.shape.final.key.empty()) {
+        if (!is_clear) return true;
+        fail(Fault::Fatal, code::duplicate,
+             fmt::format("the snapshot starts again, and {} has no key to find the rows that it has had",
+                         plan.shape.final.name),
+             "set `key`; or empty that table, take the first snapshot out of the input, and run `rowhook reset`");
+    }
+    // The new snapshot overwrites these rows, so they only go in case the source has lost some meanwhile.
+    return !is_clear && !rule.suppress.remove && !is_consolidation(rule.mapping) &&
+           rule.conflict.kind == ConflictRule::Kind::None && !plan.facts().is_referenced;
+}
+
+}  // namespace
+
+bool takes_recurrence(const Change& change, const TableRule& rule, const TablePlan& plan) {
+    if (change.recurrence == Recurrence::Retraction) return takes_retraction(change, rule, plan);
+    const std::string& name = plan.shape.final.name;
+    const bool is_audit = rule.mapping == MappingKind::Audit;
+    const bool adds_up = rule.mapping == MappingKind::Summarize || (!is_audit && plan.shape.final.key.empty());
+    if (change.recurrence == Recurrence::Overlap) {
+        if (!adds_up) return true;
+        fail(Fault::Fatal, code::duplicate, fmt::format("a snapshot would add its rows a second time to {}", name),
+             start_over);
+    }
+    if (!adds_up && !is_audit) return true;
+    fail(Fault::Fatal, code::source,
+         fmt::format("this change may have been sent before, and would then count twice in {}: its original may have "
+                     "been compacted away, or its position does not tell",
+                     name),
+         fmt::format("if it is new, pass it with `drop_resent: false`; else {}", start_over));
+}
+
+}  // namespace rh

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "formats/decoder.hpp"
+#include "formats/resends/recent_changes.hpp"
+#include "formats/resends/stream_history.hpp"
+#include "model/batch.hpp"
+
+namespace rh::resends {
+
+/// Tells a change that a capture tool sends again from one that is new, as table_history.hpp lays out.
+///
+/// Any boundary can become a bookmark, but few do. So the history is not written out for each: a batch gets the history
+/// as it was at its start and the steps since, and the text is made from those at a commit.
+class ResendFilter {
+public:
+    /// Unless it `drops`, it only follows snapshots.
+    explicit ResendFilter(bool drops) : drops_(drops) {}
+
+    /// The stream is a partition of a topic: it is in the source's order, and other streams have the same tables.
+    void set_partitioned() { is_partitioned_ = true; }
+    void load(const Json& state, bool covers_changes);
+    /// What follows goes into another batch.
+    void start_batch();
+    /// Makes `boundary`, which is the last of `batch`, remember all that has been taken.
+    void stamp(Boundary& boundary, Batch& batch);
+
+    /// For any change but a snapshot's row. `has_key` rules out that the same row is inserted twice.
+    Verdict take(const Event& event, bool has_key);
+    /// A begin mark tells the LSN of its commit, or 0.
+    void begin(std::uint64_t commit_lsn);
+    /// Records may have been removed from the stream here.
+    void note_gap() { record({.kind = Step::Kind::Gap}); }
+
+    /// The snapshot that this row of another starts again, if any.
+    [[nodiscard]] std::optional<OpenSnapshot> restarted_by(const Event& row, bool has_key) const;
+    void end_snapshot(const Event& row) { record({.kind = Step::Kind::SnapshotEnd, .table = table_of(row)}); }
+    void take_snapshot_row(const Event& row, std::uint64_t record_number);
+    /// Whether the stream may have had changes of the table before.
+    [[nodiscard]] bool may_have_had(const Event& event) const;
+
+    /// The same for all events of one table.
+    static std::uint64_t table_of(const Event& event);
+
+private:
+    class Journal;
+
+    [[nodiscard]] LogPosition position_of(const Event& event) const;
+    Verdict consult_recent(const Step& step, Verdict verdict);
+    Verdict record(const Step& step);
+
+    bool drops_;
+    bool is_partitioned_ = false;
+    StreamHistory history_;
+    RecentChanges recent_;
+    std::shared_ptr<Journal> journal_;
+    bool is_journal_sealed_ = false;  ///< Another thread may be reading it.
+    bool is_journal_in_batch_ = false;
+};
+
+}  // namespace rh::resends

@@ -1,0 +1,361 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "rig.hpp"
+
+namespace resends_test {
+namespace {
+
+/// A Debezium change of `t` whose `source` has these members.
+std::string event(int id, const std::string& source, std::int64_t sent_at = 0, const char* table = "t") {
+    return fmt::format(R"({{"before":null,"after":{{"id":{}}},"source":{{"table":"{}",{}}},"op":"c"{}}})"
+                       "\n",
+                       id, table, source, sent_at == 0 ? "" : fmt::format(R"(,"ts_ms":{})", sent_at));
+}
+
+std::string binlog(int file, int pos, int row, int seconds, const std::string& more = "") {
+    return fmt::format(R"("connector":"mysql","file":"bin.{:06}","pos":{},"row":{},"ts_ms":{}000{})", file, pos, row,
+                       seconds, more);
+}
+
+std::string postgres(int lsn, int transaction, int millis) {
+    return fmt::format(R"("connector":"postgresql","lsn":{},"txId":{},"ts_ms":{})", lsn, transaction, millis);
+}
+
+/// The ids that a run after each piece lets through. One that may have come before has a `?`.
+std::string passed(rig::Rig& rig, const std::vector<std::string>& pieces) {
+    rig.run_fresh("");
+    std::string text;
+    for (const std::string& piece : pieces) {
+        rig.scratch.append("changes.jsonl", piece);
+        rig.run();
+        for (const rh::Change& change : rig.changes) {
+            text += change.rejection != nullptr ? change.rejection->failure.code : rig::cell(change, "id");
+            text += change.recurrence == rh::Recurrence::Possible ? "? " : " ";
+        }
+    }
+    return text;
+}
+
+/// The same in one run and with a run for each line.
+void check_passes(const std::vector<std::string>& lines, const std::string& expected,
+                  const char* columns = "id bigint key") {
+    rig::Rig rig(columns);
+    rig.rule().source = "t";
+    std::string whole;
+    for (const std::string& line : lines) whole += line;
+    CHECK(passed(rig, {whole}) == expected);
+    CHECK(passed(rig, lines) == expected);
+}
+
+/// One change of a random history.
+struct Logged {
+    int id = 0;
+    const char* table = "t";
+    int transaction = 0;
+    int lsn = 0;  ///< Several rows can share it.
+    int row = 0;  ///< Among those.
+    int index = 0;
+    int commit = 0;
+    int commit_before = 0;
+    int millis = 0;
+    bool is_last = false;
+};
+
+/// Transactions overlap, commit in any order, and take their time a moment before they commit.
+std::vector<Logged> random_history(std::mt19937& dice) {
+    std::vector<std::vector<Logged>> open(1 + dice() % 4);
+    std::vector<Logged> history;
+    int lsn = 100;
+    int id = 0;
+    int transactions = 0;
+    int commit_before = 0;
+    const int ticks_in_milli = dice() % 2 == 0 ? 1 : 12;
+    while (history.size() < 90) {
+        std::vector<Logged>& own = open[dice() % open.size()];
+        const int transaction = own.empty() ? ++transactions : own.front().transaction;
+        const char* table = dice() % 3 == 0 ? "u" : "t";
+        ++lsn;
+        for (int row = 0, rows = dice() % 5 == 0 ? 3 : 1; row < rows; ++row)
+            own.push_back({++id, table, transaction, lsn, row, static_cast<int>(own.size())});
+        if (dice() % 3 == 0) continue;
+        ++lsn;
+        const int millis = 1'000 + (lsn - static_cast<int>(dice() % 3)) / ticks_in_milli;
+        for (Logged& change : own) {
+            change.commit = lsn;
+            change.commit_before = commit_before;
+            change.millis = millis;
+            change.is_last = &change == &own.back();
+            history.push_back(change);
+        }
+        commit_before = lsn;
+        own.clear();
+    }
+    return history;
+}
+
+struct Sending {
+    const Logged& change;
+    std::int64_t sent_at;
+    std::string last_commit;  ///< As JSON inside a string.
+};
+
+struct Connector {
+    const char* name;
+    std::function<std::string(const Sending&)> write;
+    bool resends_whole_transactions = false;
+};
+
+Connector debezium(const char* name, const std::function<std::string(const Logged&, const Sending&)>& source) {
+    return {name, [source](const Sending& sending) {
+                const Logged& change = sending.change;
+                return event(change.id, source(change, sending), sending.sent_at, change.table);
+            }};
+}
+
+std::string in_binlog(const Logged& change, int pos, const std::string& gtid) {
+    return fmt::format(R"("connector":"mysql","server_id":1,"file":"bin.{:06}","pos":{},"row":{},"ts_ms":{},"gtid":{})",
+                       1 + change.commit / 20, pos, change.row, change.millis, gtid);
+}
+
+std::vector<Connector> connectors() {
+    const auto pos = [](const Logged& change) { return change.commit % 20 * 1'000 + 1 + change.index - change.row; };
+    return {
+        debezium("PostgreSQL",
+                 [](const Logged& change, const Sending& sending) {
+                     return postgres(change.lsn, change.transaction, change.millis) +
+                            fmt::format(R"(,"sequence":"[{},\"{}\"]")", sending.last_commit, change.lsn);
+                 }),
+        debezium("bare LSNs", [](const Logged& change,
+                                 const Sending&) { return postgres(change.lsn, change.transaction, change.millis); }),
+        debezium("MySQL", [=](const Logged& change, const Sending&) { return in_binlog(change, pos(change), "null"); }),
+        debezium("MySQL, compressed",
+                 [](const Logged& change, const Sending&) {
+                     return in_binlog(change, 1 + change.commit % 20, fmt::format(R"("3e11-47:{}")", change.commit));
+                 }),
+        debezium("MariaDB",
+                 [=](const Logged& change, const Sending&) {
+                     return in_binlog(change, pos(change), fmt::format(R"("0-1-{}")", change.commit));
+                 }),
+        debezium("Oracle",
+                 [](const Logged& change, const Sending&) {
+                     return fmt::format(R"("connector":"oracle","scn":"{}","commit_scn":"{}","txId":"0a00{:x}",)"
+                                        R"("redo_thread":1,"ts_ms":{})",
+                                        change.lsn, change.commit / 8, change.transaction, change.lsn * 10);
+                 }),
+        debezium("SQL Server",
+                 [](const Logged& change, const Sending&) {
+                     return fmt::format(R"("connector":"sqlserver","db":"d","commit_lsn":"00000031:{:08x}:0003",)"
+                                        R"("change_lsn":"00000031:00000001:{:04x}","ts_ms":{})",
+                                        change.commit, change.index ^ 1, change.millis);
+                 }),
+        debezium("Db2",
+                 [](const Logged& change, const Sending& sending) {
+                     return fmt::format(R"("connector":"db2","commit_lsn":"00000000:0000150f:{:016x}",)"
+                                        R"("change_lsn":"00000000:00000000:{:016x}","ts_ms":{})",
+                                        change.commit, change.index + 1, sending.sent_at);
+                 }),
+        debezium("IBM i",
+                 [](const Logged& change, const Sending& sending) {
+                     const int entry = change.commit * 100 + change.index;
+                     return fmt::format(R"("connector":"ibmi","receiver":"RCV{}","sequence":"{}","ts_us":{})",
+                                        change.commit / 50, entry - sending.sent_at % 2, entry);
+                 }),
+        {"Maxwell",
+         [=](const Sending& sending) {
+             const Logged& change = sending.change;
+             return fmt::format(R"({{"database":"d","table":"{}","type":"insert","ts":{},"xid":{},{},)"
+                                R"("position":"bin.{:06}:{}","data":{{"id":{}}}}})"
+                                "\n",
+                                change.table, change.millis / 100, change.transaction,
+                                change.is_last ? R"("commit":true)" : fmt::format(R"("xoffset":{})", change.index),
+                                1 + change.commit / 20, pos(change), change.id);
+         },
+         true},
+        {"GoldenGate",
+         [](const Sending& sending) {
+             const Logged& change = sending.change;
+             return fmt::format(R"({{"table":"d.{}","op_type":"I","pos":"{:020}","after":{{"id":{}}}}})"
+                                "\n",
+                                change.table, change.commit * 100 + change.index, change.id);
+         }},
+        {"wal2json 2",
+         [](const Sending& sending) {
+             const Logged& change = sending.change;
+             const std::string mark = fmt::format(R"(,"nextlsn":"0/{:X}"}})", change.commit) + "\n";
+             return (change.index == 0 ? R"({"action":"B")" + mark : "") +
+                    fmt::format(R"({{"action":"I","lsn":"0/{:X}","table":"{}","columns":[{{"name":"id","value":{}}}]}})"
+                                "\n",
+                                change.lsn, change.table, change.id) +
+                    (change.is_last ? R"({"action":"C")" + mark : "");
+         },
+         true},
+    };
+}
+
+/// What a connector writes that is killed at random, also while it resends, cut into the inputs of several runs.
+std::vector<std::string> send(const std::vector<Logged>& history, const Connector& connector, std::mt19937& dice) {
+    std::vector<std::string> pieces(1);
+    std::int64_t now = 1'000'000;
+    std::size_t saved = 0;
+    int restarted_in = 0;
+    std::string doubtful_commit;
+    for (std::size_t next = 0; next < history.size();) {
+        const Logged& change = history[next++];
+        const std::string true_commit = fmt::format(R"(\"{}\")", change.commit_before);
+        now += static_cast<std::int64_t>(dice() % 3);
+        pieces.back() +=
+            connector.write({change, now, change.transaction == restarted_in ? doubtful_commit : true_commit});
+        if (dice() % 10 == 0 && (change.is_last || !connector.resends_whole_transactions)) pieces.emplace_back();
+        if (dice() % 15 != 0) continue;
+        next = saved += dice() % (next - saved + 1);
+        if (next == history.size()) break;
+        if (connector.resends_whole_transactions) next = saved -= static_cast<std::size_t>(history[next].index);
+        now += 5'000;
+        restarted_in = history[next].transaction;
+        doubtful_commit = dice() % 2 == 0 ? "null" : fmt::format(R"(\"{}\")", history[next / 2].commit_before);
+    }
+    return pieces;
+}
+
+}  // namespace
+
+TEST_CASE("whatever is resent and wherever runs end, each change comes once") {
+    rig::Rig rig;
+    rig.rule().source = "*";
+    for (const Connector& connector : connectors()) {
+        for (unsigned seed = 1; seed <= 25; ++seed) {
+            INFO(std::string(connector.name), " with the seed ", seed);
+            std::mt19937 dice(seed);
+            const std::vector<Logged> history = random_history(dice);
+            std::string expected;
+            for (const Logged& change : history) expected += std::to_string(change.id) + " ";
+            REQUIRE(passed(rig, send(history, connector, dice)) == expected);
+        }
+    }
+}
+
+TEST_CASE("a bookmark in the middle of a batch remembers only what came before it") {
+    rig::Rig rig;
+    const std::string lines = event(1, binlog(1, 10, 0, 5)) + event(2, binlog(1, 20, 0, 5));
+    rig.run_fresh(lines + event(3, binlog(1, 30, 0, 5)) + lines);
+    rig.bookmarks.front() = {rig.boundaries.front().whole_bookmark()};
+    CHECK(rig.run() == "insert(2); insert(3);;;");
+}
+
+TEST_CASE("the rows of a compressed MySQL transaction are all new, and all known when they come again") {
+    std::vector<std::string> lines;
+    for (int copy = 0; copy < 2; ++copy) {
+        int id = 0;
+        for (const int row : {0, 1, 2, 0, 1}) lines.push_back(event(++id, binlog(3, 400, row, 60)));
+    }
+    check_passes(lines, "1 2 3 4 5 ");
+}
+
+TEST_CASE("a change that a compressed transaction can have made twice is applied by key") {
+    const auto update = [](int from, int to) {
+        return rig::debezium("u", fmt::format(R"({{"id":{}}})", from), fmt::format(R"({{"id":{}}})", to),
+                             binlog(3, 400, 0, 60));
+    };
+    check_passes({update(1, 2), update(2, 1), update(1, 2)}, "2 1 2? ");
+}
+
+TEST_CASE("a failover to a lower file drops nothing new") {
+    const std::vector<std::string> lines{event(1, binlog(50, 900, 0, 60)), event(2, binlog(3, 100, 0, 59)),
+                                         event(3, binlog(3, 200, 0, 60)),  event(4, binlog(3, 300, 0, 61)),
+                                         event(3, binlog(3, 200, 0, 60)),  event(4, binlog(3, 300, 0, 61))};
+    check_passes(lines, "1 2 3 4 ");
+}
+
+TEST_CASE("GTIDs tell what another server sends again") {
+    const auto change = [](int id, int file, int gtid) {
+        return event(id, binlog(file, 100 * id, 0, 60, fmt::format(R"(,"gtid":"3e11-47:{}")", gtid)));
+    };
+    for (const int file : {3, 70}) {
+        check_passes({change(1, 50, 7), change(2, 50, 8), change(3, 50, 8), change(1, file, 7), change(2, file, 8),
+                      change(3, file, 8), change(4, file, 8), change(5, file, 9)},
+                     "1 2 3 4 5 ");
+    }
+    // A replica can commit them out of their order.
+    check_passes({change(1, 50, 8), change(2, 50, 7)}, "1 2 ");
+}
+
+TEST_CASE("equal rows at one LSN are counted") {
+    const auto copy = [](int rows) {
+        std::string lines = "{\"action\":\"B\",\"nextlsn\":\"0/FF\"}\n";
+        for (int row = 0; row < rows; ++row) {
+            lines += fmt::format(R"({{"action":"I","lsn":"0/{:X}","table":"t","columns":[{{"name":"id","value":7}}]}})",
+                                 row < 3 ? 1 + row : 16) +
+                     "\n";
+        }
+        return lines;
+    };
+    const std::string commit = "{\"action\":\"C\"}\n";
+    rig::Rig rig("id bigint");
+    rig.source_config().drop_resent = true;
+    const std::string whole = copy(1'603) + commit;
+    CHECK(passed(rig, {whole, whole}).size() == 2 * 1'603);
+    CHECK(passed(rig, {copy(700) + whole}).size() == 2 * 1'603);
+}
+
+TEST_CASE("an equal row with no key that comes after a pause cannot be told from a resend") {
+    const std::string place = postgres(10, 1, 5);
+    check_passes({event(7, place, 1'000), event(7, place, 1'001)}, "7 7 ", "id bigint");
+    check_passes({event(7, place, 1'000), event(7, place, 9'000)}, "7 RHDUP ", "id bigint");
+    check_passes({event(7, place, 1'000), event(7, place, 9'000)}, "7 ");
+}
+
+TEST_CASE("a low LSN that neither an id nor a time explains is not dropped") {
+    std::string many;
+    std::string ids;
+    for (int id = 1; id <= 70; ++id) {
+        many += event(id, postgres(100 + id, id, 5));
+        ids += std::to_string(id) + " ";
+    }
+    rig::Rig rig;
+    CHECK(passed(rig, {many, event(99, postgres(50, 99, 5))}) == ids + "99? ");
+    CHECK(passed(rig, {many + event(99, postgres(50, 99, 5))}) == ids + "99 ");
+    CHECK(passed(rig, {many + many}) == ids);
+}
+
+TEST_CASE("a file that merges topics or partitions loses nothing") {
+    const auto change = [](int id, const char* table) { return event(id, binlog(1, 10 * id, 0, id), 100 + id, table); };
+    rig::Rig rig;
+    rig.rule().source = "*";
+    const std::string first = change(1, "t") + change(4, "t");
+    const std::string second = change(2, "u") + change(3, "u");
+    CHECK(passed(rig, {first, second, first + second}) == "1 4 2 3 ");
+    CHECK(passed(rig, {first + change(2, "t") + change(2, "t"), change(3, "t")}) == "1 4 2 3? ");
+}
+
+TEST_CASE("with drop_resent off, everything is new") {
+    rig::Rig rig;
+    rig.source_config().drop_resent = false;
+    const std::string line = event(1, binlog(1, 10, 0, 5));
+    CHECK(passed(rig, {line + line}) == "1 1 ");
+}
+
+TEST_CASE("the highest position in a bookmark of the first release still counts") {
+    rig::Rig rig;
+    rig.source_config().drop_resent = false;
+    const auto change = [](int id) { return event(id, binlog(1, 10 * id, 0, 5) + R"(,"name":"db")"); };
+    rig.run_fresh(change(1) + change(2));
+    std::string& state = rig.bookmarks.front().front().state;
+    state = state.substr(0, state.find('{')) +
+            R"({"logs":[{"system":"db","highest":[1,25,0],"last":[1,25,0],"latest":5000000,"resending":false,)"
+            R"("contents":[],"recent":[]}]})";
+    rig.source_config().drop_resent.reset();
+    for (const char* expected : {";; insert(3);", ";;;"}) {
+        rig.scratch.append("changes.jsonl", change(1) + change(2) + change(3));
+        CHECK(rig.run() == expected);
+    }
+}
+
+}  // namespace resends_test
