@@ -156,7 +156,8 @@ void ChangeStream::change(const Event& event) {
     const std::optional<resends::OpenSnapshot> restarted =
         is_of_whole_snapshot(event) ? resends_.restarted_by(event, catalog_.has_key(event.change)) : std::nullopt;
     if (restarted && names_.has_own_sequence && !has_retracted_all_) {
-        retraction_ = {resends::ResendFilter::table_of(event), restarted->first_record, restarted->rows};
+        retraction_ = Retraction{resends::ResendFilter::table_of(event), restarted->first_record, restarted->rows,
+                                 !restarted->last_rows.hashes.empty()};
         return;
     }
     if (is_first_of_record_) join_transaction(event);
@@ -168,13 +169,14 @@ void ChangeStream::change(const Event& event) {
     }
 
     if (asks_to_drop_resent_ && event.change.dialect == Dialect::Canal) return refuse_drop_resent(event.change);
-    const resends::Verdict verdict = judge(event);
+    const resends::Verdict verdict = restarted ? resends::Verdict::New : judge(event);
     const bool is_dropped = verdict == resends::Verdict::Resent;
     if (event.snapshot == SnapshotMark::None && snapshots_.empty()) return add(event.change, origin_, verdict);
     if (is_dropped) add(event.change, origin_, verdict);
     const Snapshots::Step step = snapshots_.follow(event, is_dropped);
     add_ends(step.end_before);
-    const Recurrence recurrence = follow_snapshot(event, step.begins, restarted.has_value());
+    const Recurrence recurrence =
+        is_dropped ? Recurrence::None : follow_snapshot(event, step.begins, restarted.has_value());
     if (step.begins) add_mark(event.change, Operation::RefreshBegin);
     if (!is_dropped && (event.change.operation <= Operation::Clear || event.change.table.empty())) {
         Origin origin = origin_;
@@ -193,6 +195,7 @@ void ChangeStream::refuse_drop_resent(RawChange change) {
 }
 
 resends::Verdict ChangeStream::judge(const Event& event) {
+    if (is_of_whole_snapshot(event) && resends_.repeats_snapshot_row(event)) return resends::Verdict::Resent;
     if (event.snapshot != SnapshotMark::None || event.change.table.empty() || !catalog_.is_listed(event.change))
         return resends::Verdict::New;
     const bool has_position = event.log_position.kind != LogPosition::Kind::None;
@@ -237,7 +240,7 @@ Recurrence ChangeStream::follow_snapshot(const Event& event, bool begins, bool r
     if (restarts) resends_.end_snapshot(event);
     if (restarts && !names_.has_own_sequence) add_mark(change, Operation::Clear);
     if (is_of_whole_snapshot(event)) {
-        resends_.take_snapshot_row(event, record_number_);
+        resends_.take_snapshot_row(event, record_number_, catalog_.has_key(change));
     } else if (begins && names_.has_own_sequence) {
         resends_.end_snapshot(event);
     }
@@ -246,6 +249,11 @@ Recurrence ChangeStream::follow_snapshot(const Event& event, bool begins, bool r
 
 void ChangeStream::retract(const Event& event) {
     if (!is_of_whole_snapshot(event) || resends::ResendFilter::table_of(event) != retraction_->table) return;
+    if (retraction_->skips_repeats) {
+        const std::uint64_t hash = resends::ResendFilter::hash_of_row(event);
+        if (retraction_->last_rows.has(hash)) return;
+        retraction_->last_rows.add(hash);
+    }
     --retraction_->rows_left;
     // A row that could not be read was not applied.
     if (event.change.failure != nullptr) return;

@@ -92,6 +92,8 @@ private:
         std::uint64_t table = 0;
         std::uint64_t first_record = 0;
         std::uint64_t rows_left = 0;
+        bool skips_repeats = false;
+        resends::LastRows last_rows;
     };
 
     void change(const Event& event) override;

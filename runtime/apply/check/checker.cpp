@@ -105,7 +105,8 @@ public:
             attempt(pipeline_.tables[rule].place, [&] { check_versions(slot.second); });
             if (streams) attempt(pipeline_.tables[rule].place, [&] { look_for_rows(slot.second.found); });
         }
-        if (streams && !targets_.empty() && !pipeline_.is_nested && !source_traits(pipeline_).can_load) check_sums();
+        if (streams && !targets_.empty() && !pipeline_.is_nested && source_traits(pipeline_).decodes_records)
+            check_sums();
         if (privacy_) attempt(pipeline_.place, [&] { privacy_->finish(has_source); });
         if (!filled_slots_.empty()) attempt(pipeline_.source->place, [&] { refuse_rows_in_the_way(catalog); });
         return std::move(readings_);

@@ -205,7 +205,7 @@ void save_bookmarks(ChangeApplier& applier, const Reloads& reloads) {
     bool has_any = false;
     for (const Reload& reload : reloads) {
         const std::optional<Bookmark> at = reload.rows->bookmark(progress.loaded()[reload.into]);
-        if (at) progress.reach({at->part, at->sequence, at->offset, at->line, at->digest, at->epoch, at->state});
+        if (at) progress.reach(*at);
         has_any = has_any || at;
     }
     for (std::size_t index = 0; has_any && index < applier.targets().size(); ++index) {

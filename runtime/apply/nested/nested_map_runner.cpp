@@ -100,7 +100,7 @@ public:
     [[nodiscard]] bool has_taken(std::size_t target, const Change& /*change*/) const override {
         return stored_[target].has_value();
     }
-    void reach(const BookmarkView& /*bookmark*/) override { is_whole_ = true; }
+    void reach(const Bookmark& /*bookmark*/) override { is_whole_ = true; }
 
     void save(std::size_t target) override {
         if (!is_whole_ || stored_[target]) return;

@@ -165,8 +165,19 @@ std::optional<OpenSnapshot> ResendFilter::restarted_by(const Event& row, bool ha
     return table->snapshot();
 }
 
-void ResendFilter::take_snapshot_row(const Event& row, std::uint64_t record_number) {
-    record({Step::Kind::SnapshotRow, table_of(row), 0, record_number, sighting_of(row, row.log_position, false)});
+bool ResendFilter::repeats_snapshot_row(const Event& row) const {
+    const TableHistory* const table = drops_ && is_partitioned_ ? history_.find(table_of(row)) : nullptr;
+    return table != nullptr && table->snapshot() && table->snapshot()->last_rows.has(content_of(row.change));
+}
+
+/// The bookmark of a file would have the last rows of every table that has not changed since its snapshot.
+void ResendFilter::take_snapshot_row(const Event& row, std::uint64_t record_number, bool has_key) {
+    record({Step::Kind::SnapshotRow, table_of(row), 0, record_number,
+            sighting_of(row, row.log_position, has_key && drops_ && is_partitioned_)});
+}
+
+std::uint64_t ResendFilter::hash_of_row(const Event& event) {
+    return content_of(event.change);
 }
 
 bool ResendFilter::may_have_had(const Event& event) const {

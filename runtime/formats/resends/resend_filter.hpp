@@ -38,12 +38,15 @@ public:
     /// The snapshot that this row of another starts again, if any.
     [[nodiscard]] std::optional<OpenSnapshot> restarted_by(const Event& row, bool has_key) const;
     void end_snapshot(const Event& row) { record({.kind = Step::Kind::SnapshotEnd, .table = table_of(row)}); }
-    void take_snapshot_row(const Event& row, std::uint64_t record_number);
+    /// Whether a row of a table with a key has just come in the same snapshot.
+    [[nodiscard]] bool repeats_snapshot_row(const Event& row) const;
+    void take_snapshot_row(const Event& row, std::uint64_t record_number, bool has_key);
     /// Whether the stream may have had changes of the table before.
     [[nodiscard]] bool may_have_had(const Event& event) const;
 
     /// The same for all events of one table.
     static std::uint64_t table_of(const Event& event);
+    static std::uint64_t hash_of_row(const Event& event);
 
 private:
     class Journal;

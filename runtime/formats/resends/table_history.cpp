@@ -20,11 +20,10 @@ constexpr std::size_t kept_of_group = 1'024;
 /// A capture tool takes longer than this to start again.
 constexpr std::int64_t shortest_restart_ms = 1'000;
 
-/// With the LSN of a commit, the last transactions only have to make up for one that is missing or old.
-std::size_t most_recent(const LogPosition& position) {
-    if (position.kind == Kind::Lsn) return position.place[0] != 0 ? 4 : 64;
-    return position.kind == Kind::Commit ? 64 : 4;
-}
+constexpr std::size_t fewest_recent = 4;
+constexpr std::size_t most_recent = 64;
+/// A transaction takes its time a moment before it commits, in microseconds.
+constexpr std::int64_t longest_commit = 10'000;
 
 /// Files are remembered where they have an order of their own, and else transactions.
 std::uint64_t id_of(const LogPosition& position) {
@@ -138,7 +137,9 @@ TableHistory::Standing TableHistory::standing_by_log(const Sighting& seen) const
         return seen.time > latest_ && !is_own ? Standing::Ahead : Standing::Behind;
     }
     if (seen.time > latest_) return Standing::Ahead;
-    const auto is_within = [&](const Past& past) { return position.place <= past.place && seen.time <= past.time; };
+    const auto is_within = [&](const Past& past) {
+        return seen.time <= past.time && (position.kind == Kind::Journal || position.place <= past.place);
+    };
     const Past* const past = find(position.log);
     if (past != nullptr && is_within(*past)) return Standing::Behind;
     if (position.place > head_.place) return Standing::Ahead;
@@ -261,7 +262,13 @@ void TableHistory::leave_head(const LogPosition& next) {
     // The changes of two servers can alternate in one file.
     if (next.kind == Kind::Binlog) std::erase_if(recent_, [&](const Past& past) { return past.id == head_.log; });
     recent_.push_back({id_of(head_), latest_, head_.place});
-    for (; recent_.size() > most_recent(next); recent_.erase(recent_.begin())) {
+    // Beside the LSN of a commit, the last transactions only have to make up for one that is missing or old.
+    const auto is_needed = [&](const Past& past) {
+        if (next.kind != Kind::Lsn) return next.kind == Kind::Commit;
+        return next.place[0] == 0 || latest_ - past.time <= longest_commit;
+    };
+    for (; recent_.size() > (is_needed(recent_.front()) ? most_recent : fewest_recent);
+         recent_.erase(recent_.begin())) {
         Place lost = recent_.front().place;
         if (next.kind == Kind::Lsn) lost[0] = 0;
         forgotten_ = Past{0, recent_.front().time, forgotten_ ? std::max(forgotten_->place, lost) : lost};
@@ -280,6 +287,7 @@ void TableHistory::take_snapshot_row(const Sighting& row, std::uint64_t record) 
     if (!snapshot_) snapshot_ = OpenSnapshot{record, 0, snapshot_place(row.position), row.content};
     if (snapshot_->place != snapshot_place(row.position)) snapshot_->place = 0;
     ++snapshot_->rows;
+    if (row.has_key) snapshot_->last_rows.add(row.content);
     last_sent_at_ = row.position.sent_at;
 }
 
@@ -287,7 +295,9 @@ void TableHistory::take_snapshot_row(const Sighting& row, std::uint64_t record) 
 template <class Self, class Visit>
 void TableHistory::each_number(Self& self, Visit visit) {
     const auto all = [&](auto&... numbers) { (visit(numbers), ...); };
-    const auto past = [&](auto& item) { all(item.id, item.time, item.place[0], item.place[1], item.place[2]); };
+    const auto past = [&](auto& item) {
+        all(item.id, item.time, item.place[0], item.place[1], item.place[2], item.place[3]);
+    };
     const auto list = [&](auto& items, auto each) {
         std::size_t count = items.size();
         visit(count);
@@ -312,7 +322,10 @@ void TableHistory::each_number(Self& self, Visit visit) {
     optional(self.replayed_, visit);
     optional(self.forgotten_, past);
     optional(self.after_gap_, past);
-    optional(self.snapshot_, [&](auto& open) { all(open.first_record, open.rows, open.place, open.first_content); });
+    optional(self.snapshot_, [&](auto& open) {
+        all(open.first_record, open.rows, open.place, open.first_content);
+        list(open.last_rows.hashes, visit);
+    });
 }
 
 TableHistory::TableHistory(const Json& saved) {

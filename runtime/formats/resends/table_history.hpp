@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/resends/last_rows.hpp"
 #include "formats/resends/log_position.hpp"
 
 /// A capture tool that restarts goes back to the last position that it saved, and sends all that follows once more, in
@@ -46,6 +47,7 @@ struct OpenSnapshot {
     std::uint64_t rows = 0;
     std::uint64_t place = 0;  ///< A hash; 0 once two rows have differed in it.
     std::uint64_t first_content = 0;
+    LastRows last_rows;  ///< Only of a table with a key.
 };
 
 /// What one stream has sent of one table.

@@ -56,7 +56,7 @@ public:
 
     State read(Batch& batch, milliseconds wait) override {
         ++serial_;
-        if (rereading_) return reread(batch, wait);
+        if (rereader_) return reread(batch, wait);
         for (const Key& key : std::exchange(unmarked_, {})) {
             partitions_.at(key).fill(batch, serial_);
             partitions_.at(key).mark();
@@ -71,7 +71,7 @@ public:
             if (!follows_ && unfinished_ == 0) return State::End;
             const Message message = consumer_->poll(std::exchange(wait, {}));
             if (message) take(*message, batch);
-            if (rereading_) return State::More;
+            if (rereader_) return State::More;
             if (!message || consumer_->rebalance()) return run_dry(batch);
         }
         note_progress();
@@ -102,8 +102,8 @@ private:
     using Key = std::pair<std::string_view, std::int32_t>;
 
     /// A second consumer, which fetches earlier messages of one partition while all others wait.
-    struct Rereading {
-        Rereading(const SourceSettings& config, const Partition& its_partition)
+    struct Rereader {
+        Rereader(const SourceSettings& config, const Partition& its_partition)
             : consumer(config), partition(its_partition) {}
 
         Consumer consumer;
@@ -150,7 +150,7 @@ private:
             partition.take(message);
         }
         if (partition.has_ended()) --unfinished_;
-        if (partition.rereads_from() && !rereading_) begin_rereading(partition);
+        if (partition.rereads_from() && !rereader_) begin_rereading(partition);
     }
 
     void begin_rereading(const Partition& partition) {
@@ -159,25 +159,25 @@ private:
         const PartitionList offsets = new_partition_list();
         const std::uint64_t first = std::max(partition.rereads_from().value_or(0), partition.extent().low);
         add_offset(offsets, partition.extent(), static_cast<std::int64_t>(first));
-        rereading_ = std::make_unique<Rereading>(config_, partition);
-        rereading_->consumer.assign(offsets);
+        rereader_ = std::make_unique<Rereader>(config_, partition);
+        rereader_->consumer.assign(offsets);
         note_progress();
     }
 
     State reread(Batch& batch, milliseconds wait) {
-        rereading_->consumer.client().watch();
-        while (!batch.is_full() && rereading_->partition.rereads_from()) {
-            const Message message = rereading_->consumer.poll(std::exchange(wait, {}));
+        rereader_->consumer.client().watch();
+        while (!batch.is_full() && rereader_->partition.rereads_from()) {
+            const Message message = rereader_->consumer.poll(std::exchange(wait, {}));
             if (!message) break;
             if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) take(*message, batch);
         }
         if (!batch.empty()) note_progress();
         if (is_out_of_patience()) {
             fail(Fault::Transient, code::connection,
-                 fmt::format("the brokers have not sent the earlier messages of {}", rereading_->partition.part()),
+                 fmt::format("the brokers have not sent the earlier messages of {}", rereader_->partition.part()),
                  "check that the partition has a leader that can be reached");
         }
-        if (!rereading_->partition.rereads_from()) rereading_.reset();
+        if (!rereader_->partition.rereads_from()) rereader_.reset();
         return State::More;
     }
 
@@ -270,7 +270,7 @@ private:
     std::optional<Consumer> consumer_;
     std::unique_ptr<Client> onlooker_;  ///< Kept between looks at the lag, which a daemon takes often.
     std::map<Key, Partition> partitions_;
-    std::unique_ptr<Rereading> rereading_;
+    std::unique_ptr<Rereader> rereader_;
     std::set<std::string> spread_topics_;  ///< Those in which a table can have rows in several partitions.
     std::vector<Key> unmarked_;  ///< Their start must be saved even if no message comes, since `latest` moves on.
     std::size_t unfinished_ = 0;

@@ -65,7 +65,8 @@ TEST_CASE("a resend whose original may have been compacted away is applied by ke
 TEST_CASE("a snapshot in several partitions fills sums, also when it starts again") {
     KafkaProject site(2);
     site.tables = copy + ", " + sums;
-    for (const int id : {1, 2, 3, 4}) site.cluster.send("orders", id % 2, snapshot_row(id, 50, 1));
+    // The producer sends its last batch twice.
+    for (const int id : {1, 2, 3, 4, 3, 4}) site.cluster.send("orders", id % 2, snapshot_row(id, 50, 1));
     SUBCASE("in a later run") {
         site.call("run");
         CHECK(site.query("SELECT total FROM sums") == "10");
