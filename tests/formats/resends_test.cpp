@@ -242,6 +242,26 @@ TEST_CASE("whatever is resent and wherever runs end, each change comes once") {
     }
 }
 
+TEST_CASE("the partitions of a topic, one after another in a file, lose nothing") {
+    rig::Rig rig;
+    rig.rule().source = "*";
+    for (const Connector& connector : connectors()) {
+        for (unsigned seed = 1; seed <= 5 && !connector.resends_whole_transactions; ++seed) {
+            INFO(std::string(connector.name), " with the seed ", seed);
+            std::mt19937 dice(seed);
+            std::array<std::string, 3> partitions;
+            std::array<std::string, 3> ids;
+            std::int64_t now = 1'000'000;
+            for (const Logged& change : random_history(dice)) {
+                const std::size_t partition = dice() % partitions.size();
+                partitions[partition] += connector.write({change, ++now, "null"});
+                ids[partition] += std::to_string(change.id) + " ";
+            }
+            REQUIRE(passed(rig, {partitions[0] + partitions[1] + partitions[2]}) == ids[0] + ids[1] + ids[2]);
+        }
+    }
+}
+
 TEST_CASE("a bookmark in the middle of a batch remembers only what came before it") {
     rig::Rig rig;
     const std::string lines = event(1, binlog(1, 10, 0, 5)) + event(2, binlog(1, 20, 0, 5));

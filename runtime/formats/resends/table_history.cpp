@@ -244,7 +244,9 @@ void TableHistory::adopt(const Sighting& seen) {
     }
     group_.push_back(entry_of(seen));
     in_transaction_ = position.transaction == head_.transaction ? in_transaction_ + 1 : 1;
+    const std::int64_t sent_at = std::max(head_.sent_at, position.sent_at);
     head_ = position;
+    head_.sent_at = sent_at;
     head_.place = place;
     head_time_ = seen.time;
     latest_ = std::max(latest_, seen.time);

@@ -71,7 +71,7 @@ public:
     void end_snapshot() { snapshot_.reset(); }
 
     [[nodiscard]] std::int64_t latest() const { return latest_; }
-    /// Whether the capture tool made this record after that of the head, as it would not in a merge of streams.
+    /// Whether the capture tool made this record after all the new ones, as it would not in a merge of streams.
     [[nodiscard]] bool is_sent_after_head(const Sighting& seen) const {
         return !is_disordered_ && seen.position.sent_at > head_.sent_at;
     }
@@ -114,7 +114,7 @@ private:
     template <class Self, class Visit>
     static void each_number(Self& self, Visit visit);
 
-    LogPosition head_;
+    LogPosition head_;  ///< With the highest `sent_at` of all new changes.
     std::int64_t head_time_ = 0;
     std::int64_t latest_ = 0;
     std::int64_t last_sent_at_ = 0;  ///< Of the last record, new or not.
