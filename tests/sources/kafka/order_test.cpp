@@ -36,6 +36,8 @@ TEST_CASE("a resend counts once in each partition") {
 
 TEST_CASE("a resend whose original may have been compacted away is applied by key, or stops sums") {
     KafkaProject site;
+    // The mock's marker has no checksum.
+    site.options += ", check.crcs: false";
     const auto send = [&](const char* op, int id, int n, int lsn) {
         site.cluster.send("orders", 0, change(op, id, n, at(lsn)));
     };
