@@ -87,6 +87,23 @@ TEST_CASE("a daemon stops at a bookmark beyond the end of its partition") {
 }
 
 #ifdef ROWHOOK_WITH_POSTGRES
+TEST_CASE("two runtimes add to the same sums") {
+    const servers::Database database = servers::shared_postgres().create_database();
+    KafkaProject site(2);
+    site.target = "target: {type: postgres, url: '" + database.url + "'}";
+    site.tables = "{source: orders, mapping: summarize, key: [n], count: times, schema: {key: [id], " + columns + "}}";
+    site.more = "burst: {fetch_unit: 20, rate: 400}";
+    site.call("run");
+    const auto first = site.launch("daemon");
+    const auto second = site.launch("daemon");
+    REQUIRE(eventually([&] { return share_of(*first) == 1 && share_of(*second) == 1; }));
+    for (int id = 0; id < 200; ++id) site.cluster.send("orders", id % 2, change("c", id, id / 2));
+    site.cluster.flush();
+    CHECK(eventually([&] { return database.query("SELECT count(*), min(times) FROM orders") == "100|2"; }));
+    stop(*first);
+    stop(*second);
+}
+
 TEST_CASE("a runtime with a full queue stays in the group, and hands over without starting again") {
     // On SQLite the write lock would make a claim wait for the open burst, and hide a handover that came too early.
     const servers::Database database = servers::shared_postgres().create_database();
