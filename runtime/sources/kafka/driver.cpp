@@ -78,6 +78,7 @@ void kafka::Driver::read(Section& section, const std::string& pipeline_name, Sou
     own.group = "rowhook_" + pipeline_name;
     section.read("group", own.group);
     section.read_switch("start", "earliest", "latest", own.start_at_latest);
+    section.read_switch("partitioned_by", "key", "table", own.is_partitioned_by_table);
     read_format(section, source);
     if (const Node* registry = section.find("registry")) own.registry = read_registry(reader, *registry);
     if (const Node* options = section.find("options")) {
