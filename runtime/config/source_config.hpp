@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <map>
 #include <string>
 
 #include "config/target_config.hpp"
@@ -9,7 +10,7 @@ namespace rh {
 
 class SourceDriver;
 
-enum class Format { Auto, Debezium, Wal2json, Maxwell, Canal, GoldenGate };
+enum class Format { Auto, Debezium, Wal2json, Maxwell, Canal, GoldenGate, Flattened };
 
 struct SourceConfig {
     std::string place;
@@ -22,7 +23,9 @@ struct SourceConfig {
     Format format = Format::Auto;
     bool drop_resent = false;
     std::string unavailable_value = "__debezium_unavailable_value";
-    std::string date_order;  ///< For wal2json under another date style: `dmy` or `mdy`.
+    std::string date_order;                           ///< For wal2json under another date style: `dmy` or `mdy`.
+    std::string table;                                ///< Of the changes that name none.
+    std::map<std::string, std::string> topic_tables;  ///< The same for single topics.
 };
 
 }  // namespace rh

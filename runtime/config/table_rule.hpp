@@ -16,6 +16,7 @@ enum class NewColumns { Stop, Ignore, Add };
 enum class SchemaChanges { Stop, Follow };
 enum class Existing { Refuse, Replace, Keep };
 enum class OnAbsent { Fail, Default, Fetch };
+enum class BeforeImages { Auto, Whole, Partial };
 
 enum class JournalField {
     Code,
@@ -116,6 +117,7 @@ struct TableRule {
     SchemaChanges schema_changes = SchemaChanges::Stop;
     bool keeps_dropped_partitions = false;  ///< `dropped_partitions: keep`; the default is `remove`.
     OnAbsent on_absent = OnAbsent::Fail;
+    BeforeImages before_images = BeforeImages::Auto;
     bool zero_dates_to_null = false;  ///< `zero_dates: null`; the default is `keep`.
     bool strip_nul = false;           ///< `nul_in_text: strip`; the default is `keep`.
     std::vector<std::string> round;   ///< Columns, by their name on either side, whose values may be rounded.

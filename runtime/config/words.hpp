@@ -34,6 +34,8 @@ inline constexpr std::string_view spellings<Existing>[] = {"refuse", "replace", 
 template <>
 inline constexpr std::string_view spellings<OnAbsent>[] = {"fail", "default", "fetch"};
 template <>
+inline constexpr std::string_view spellings<BeforeImages>[] = {"auto", "whole", "partial"};
+template <>
 inline constexpr std::string_view spellings<JournalField>[] = {
     "code",     "entry_type", "sequence", "record_number", "timestamp", "library",        "object",
     "member",   "commit_id",  "position", "journal",       "system",    "user",           "job",
@@ -48,8 +50,8 @@ inline constexpr std::string_view spellings<NameCase>[] = {"keep", "lower", "upp
 template <>
 inline constexpr std::string_view spellings<Triggers>[] = {"auto", "fire", "skip"};
 template <>
-inline constexpr std::string_view spellings<Format>[] = {"auto",    "debezium", "wal2json",
-                                                         "maxwell", "canal",    "goldengate"};
+inline constexpr std::string_view spellings<Format>[] = {"auto",  "debezium",   "wal2json", "maxwell",
+                                                         "canal", "goldengate", "flattened"};
 template <>
 inline constexpr std::string_view spellings<NotifyConfig::Method>[] = {"exit", "exit64", "exit_eon", "msg"};
 template <>

@@ -37,6 +37,7 @@ void ChangeStream::resume(std::uint64_t sequence, std::string_view state) {
     if (!saved) fail(Fault::Fatal, code::source, "the stored bookmark is damaged", "forget it with `rowhook reset`");
     snapshots_.load((*saved)["snapshots"], sequence);
     resends_.load((*saved)["logs"]);
+    decoder_.load(*saved, catalog_);
     rows_mark_commits_ = (*saved)["rows_mark_commits"].is_true();
     for (const Json& table : (*saved)["tables"]) catalog_.meet(table.at(0).text, table.at(1).text);
 }
@@ -251,12 +252,14 @@ void ChangeStream::close(bool is_commit_mark, bool ends_input) {
 }
 
 std::string_view ChangeStream::state() {
+    if (decoder_.take_changed()) is_state_stale_ = true;
     const auto& tables = catalog_.bare_matches();
     if (snapshots_.take_changed() || is_state_stale_ || bare_matches_ != tables.size()) {
         JsonObject json;
         if (!snapshots_.empty()) json.add("snapshots", snapshots_.save(sequence_));
         if (drops_resent_) json.add("logs", resends_.save());
         if (rows_mark_commits_) json.add("rows_mark_commits", true);
+        decoder_.save(json);
         std::vector<std::array<std::string, 2>> names;
         for (const auto& [schema, table] : tables) names.push_back({schema, table});
         if (!names.empty()) json.add("tables", names);

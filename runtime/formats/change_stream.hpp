@@ -51,6 +51,8 @@ public:
     void set_state_lead(std::string lead);
     /// See `RecordDecoder::set_key`.
     void set_key(std::span<const std::string_view> key) { decoder_.set_key(key); }
+    void set_message_key(std::string_view key) { decoder_.set_message_key(key); }
+    void set_topic(const std::string& topic) { decoder_.set_topic(topic); }
 
     /// Sends what follows to `batch`. Call it again after the batch was cleared.
     void fill(Batch& batch);

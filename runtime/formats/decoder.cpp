@@ -24,14 +24,17 @@ Failure malformed(std::string cause) {
 
 void deliver(Event& event, EventSink& sink, std::string_view complaint) {
     RawChange& change = event.change;
+    sink.complete(change);
     if (change.operation == Operation::Insert) change.before.reset();
     if (change.operation == Operation::Delete) change.after.reset();
-    if (complaint.empty() && change.table.empty()) complaint = "the change names no table";
+    const bool lacks_table = complaint.empty() && change.table.empty();
+    if (lacks_table) complaint = "the change names no table";
     if (complaint.empty() && change.operation <= Operation::Update && !change.after) {
         complaint = "the change has no new row";
     }
     if (complaint.empty()) return sink.change(event);
-    const Failure failure = malformed(std::string(complaint));
+    Failure failure = malformed(std::string(complaint));
+    if (lacks_table) failure.advice = "name it in the source's `table`";
     change.failure = &failure;
     sink.change(event);
     change.failure = nullptr;

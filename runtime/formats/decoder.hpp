@@ -49,6 +49,8 @@ struct Event {
 class EventSink {
 public:
     virtual ~EventSink() = default;
+    /// Comes before `change`, to add what is known from outside the record.
+    virtual void complete(RawChange& /*change*/) {}
     virtual void change(const Event& event) = 0;
     virtual void begin(std::string_view /*commit_id*/) {}
     virtual void commit(std::string_view /*commit_id*/) {}

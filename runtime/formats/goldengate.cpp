@@ -46,7 +46,9 @@ RawImage read_image(const Json& image, std::vector<RawField>& fields) {
 
 class GoldenGateDecoder final : public Decoder {
 public:
-    bool decode(const Json& root, EventSink& sink) override {
+    bool decode(const Json& record, EventSink& sink) override {
+        // Kafka Connect's converter puts the message inside `schema` and `payload`.
+        const Json& root = record["op_type"].exists() ? record : record["payload"];
         const Json& type = root["op_type"];
         if (!type.exists()) return false;
         const std::optional<Operation> operation = operation_of_code(type.text);

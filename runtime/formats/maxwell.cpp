@@ -87,7 +87,11 @@ private:
         if (change.operation != Operation::Update || !old.is_object()) return;
         old_row_ = row_;
         for (const Json& value : old) overlay(old_row_, read_field(value));
+        // Under `output_nulls=false`, `data` lacks a column that became NULL, and `old` one that was NULL.
+        if (old_row_.size() > row_.size() || old.span == 1) change.gaps = Gaps::NullsUnseen;
+        while (!row_.empty() && row_.size() < old_row_.size()) row_.push_back({old_row_[row_.size()].name, Cell::Null});
         change.before = image_of(old_row_);
+        change.after = image_of(row_);
     }
 
     /// A list of strings is a SET unless the column turns out to be JSON.

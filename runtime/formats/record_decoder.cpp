@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "config/words.hpp"
 #include "formats/debezium/debezium.hpp"
+#include "schema/catalog.hpp"
 #include "schema/stored_form.hpp"
 
 namespace rh {
@@ -20,24 +23,58 @@ struct NoSink final : EventSink {
     void change(const Event& /*event*/) override {}
 };
 
-class KeyingSink final : public EventSink {
+/// What a converter makes of a tombstone that it is asked to write.
+bool is_tombstone(const Json& root) {
+    return !root.has_value() ||
+           (root["payload"].kind == Json::Kind::Null && root["schema"].exists() && root.count() == 2);
+}
+
+}  // namespace
+
+/// Adds to each change what is known from outside its record, and remembers what the change shows.
+class RecordDecoder::Context final : public EventSink {
 public:
-    KeyingSink(EventSink& next, std::span<const std::string_view> key) : next_(next), key_(key) {}
+    Context(RecordDecoder& decoder, EventSink& next) : decoder_(decoder), next_(next) {}
+
+    void complete(RawChange& change) override {
+        if (change.key.empty()) change.key = decoder_.key_;
+        if (change.table.empty()) name(change);
+        if (change.table.empty()) return;
+        change.is_name_assumed = decoder_.is_name_assumed_;
+        if (change.is_name_assumed) return;
+        table_ = &decoder_.tables_.find(change);
+        change.images = &table_->images;
+        decoder_.known_images_ = table_->images;
+    }
 
     void change(const Event& event) override {
-        Event keyed = event;
-        if (keyed.change.key.empty()) keyed.change.key = key_;
-        next_.change(keyed);
+        next_.change(event);
+        // Only now, since the sink may have ended the transaction before this one, and saved the state as of then.
+        if (table_ != nullptr) decoder_.tables_.note(*std::exchange(table_, nullptr), !decoder_.topic_.empty());
+        if (!decoder_.message_key_.empty())
+            decoder_.tombstones_.note(decoder_.message_key_,
+                                      event.change.operation == Operation::Delete && !decoder_.is_tombstone_);
     }
+
     void begin(std::string_view commit_id) override { next_.begin(commit_id); }
     void commit(std::string_view commit_id) override { next_.commit(commit_id); }
 
 private:
-    EventSink& next_;
-    std::span<const std::string_view> key_;
-};
+    void name(RawChange& change) {
+        const bool has_schema_part = decoder_.at_work_ == decoder_.debezium_;
+        const TableName& given = decoder_.given_name_;
+        if (given.table.empty() && has_schema_part)
+            decoder_.schema_name_ = TableName::of_topic(decoder_.debezium_->schema_topic());
+        const TableName& name = given.table.empty() && has_schema_part ? decoder_.schema_name_ : given;
+        change.database = name.database;
+        change.schema = name.schema;
+        change.table = name.table;
+    }
 
-}  // namespace
+    RecordDecoder& decoder_;
+    EventSink& next_;
+    SeenTables::Entry* table_ = nullptr;
+};
 
 RecordDecoder::RecordDecoder(const SourceConfig& config, const Limits& limits, WireTypes& types)
     : format_(config.format),
@@ -49,24 +86,78 @@ RecordDecoder::RecordDecoder(const SourceConfig& config, const Limits& limits, W
                 make_maxwell_decoder(),
                 make_canal_decoder(types),
                 make_goldengate_decoder()},
-      debezium_(static_cast<DebeziumDecoder*>(decoders_[index_of(Format::Debezium)].get())) {}
+      debezium_(static_cast<DebeziumDecoder*>(decoders_[index_of(Format::Debezium)].get())),
+      config_table_(config.table),
+      topic_tables_(config.topic_tables),
+      given_name_(TableName::parse(config.table)) {
+    if (format_ != Format::Flattened) return;
+    format_ = Format::Debezium;
+    debezium_->expect_flattened();
+}
+
+void RecordDecoder::set_topic(const std::string& topic) {
+    topic_ = topic;
+    if (const auto found = topic_tables_.find(topic); found != topic_tables_.end()) config_table_ = found->second;
+    given_name_ = config_table_.empty() ? TableName::of_topic(topic) : TableName::parse(config_table_);
+}
 
 RecordDecoder::~RecordDecoder() = default;
 
 bool RecordDecoder::decode_if_json(std::string_view record, EventSink& sink) {
-    KeyingSink keying(sink, key_);
-    EventSink& taker = key_.empty() ? sink : keying;
+    Context taker(*this, sink);
     record_ = record;
     if (last_format_ == Format::Debezium) {
         const std::string_view rest = debezium_->payload_after_known_schema(record);
         const Json* payload = rest.empty() ? nullptr : parser_.parse(rest);
         at_work_ = debezium_;
-        if (payload && debezium_->decode_payload(*payload, taker)) return true;
+        if (payload && payload->has_value() && debezium_->decode_payload(*payload, taker)) return true;
     }
     const Json* root = parser_.parse(record);
-    // A tombstone changes nothing in any format.
-    if (root && root->has_value()) dispatch(*root, taker);
+    if (root && is_tombstone(*root)) {
+        decode_tombstone(taker);
+    } else if (root) {
+        dispatch(*root, taker);
+    }
     return root != nullptr;
+}
+
+/// Outside a queue a tombstone has no key, and so changes nothing.
+void RecordDecoder::decode_tombstone(EventSink& sink) {
+    if (message_key_.empty() || tombstones_.follows_delete(message_key_)) return;
+    const Tombstones::Delete made = tombstones_.make_delete(message_key_, tables_, given_name_, !config_table_.empty());
+    if (made.record.empty() && !made.failure) return;
+    is_tombstone_ = true;
+    is_name_assumed_ = made.is_name_assumed;
+    if (made.failure) {
+        refuse(message_key_, *made.failure, sink);
+    } else if (const Json* root = parser_.parse_copy(made.record)) {
+        record_ = made.record;
+        at_work_ = debezium_;
+        debezium_->decode(*root, sink);
+    }
+    is_tombstone_ = is_name_assumed_ = false;
+}
+
+bool RecordDecoder::take_changed() {
+    const bool have_tables_changed = tables_.take_changed();
+    return tombstones_.take_changed() || have_tables_changed;
+}
+
+void RecordDecoder::save(JsonObject& state) const {
+    if (!tables_.saved().empty()) state.add_json("seen", tables_.saved());
+    if (!tombstones_.awaited().empty()) state.add("deleted", tombstones_.awaited());
+}
+
+void RecordDecoder::load(const Json& state, Catalog& catalog) {
+    tables_.load(state["seen"]);
+    tombstones_.load(state["deleted"]);
+    for (const SeenTables::Entry* table : tables_.noted())
+        catalog.recall(table->name.database, table->name.schema, table->name.table);
+}
+
+void RecordDecoder::restore_context(const Json& stored) {
+    if (stored["topic"].exists()) set_topic(std::string(stored["topic"].scalar()));
+    tables_.assume(SeenTables::images_named(stored["images"].scalar()));
 }
 
 void RecordDecoder::decode(std::string_view record, EventSink& sink) {
@@ -110,7 +201,7 @@ Failure RecordDecoder::unrecognised(const Json& root) {
     if (format_ == Format::Auto) {
         return {Fault::Row, code::parse,
                 "the record is not a change of Debezium, wal2json, Maxwell, Canal or GoldenGate",
-                "mend or remove the record, and capture whole events, not flattened rows"};
+                "mend or remove the record; if it is a flattened row, set `format: flattened`"};
     }
     Failure failure = malformed(fmt::format("the record is not in the format {}", name_of(format_)));
     NoSink nowhere;
@@ -125,6 +216,9 @@ Failure RecordDecoder::unrecognised(const Json& root) {
 std::string RecordDecoder::store(const Change& rejected) const {
     JsonObject out = stored::head(rejected);
     if (!key_.empty()) out.add("key", key_);
+    if (!topic_.empty()) out.add("topic", topic_);
+    if (rejected.table != nullptr && known_images_ != Images::Unknown)
+        out.add("images", SeenTables::name_of(known_images_));
     stored::add_value(out, "record",
                       Value::text(at_work_ ? at_work_->record_of_change(record_) : std::string(record_)));
     return out.str();

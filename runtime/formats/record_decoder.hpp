@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,9 +10,13 @@
 
 #include "config/source_config.hpp"
 #include "formats/decoder.hpp"
+#include "formats/memory/seen_tables.hpp"
+#include "formats/memory/tombstones.hpp"
+#include "support/json_writer.hpp"
 
 namespace rh {
 
+class Catalog;
 class DebeziumDecoder;
 
 /// Decodes one record of the configured format, or under `auto` of whichever it is.
@@ -31,6 +36,18 @@ public:
     /// The key columns for changes that name none, as the key of a queue's message tells them. They must last
     /// through the calls that follow.
     void set_key(std::span<const std::string_view> key) { key_ = key; }
+    /// The key of a queue's message as text, which tells whose a tombstone is. It must last in the same way.
+    void set_message_key(std::string_view key) { message_key_ = key; }
+    /// The topic that the records come from, which names the table of those that name none.
+    void set_topic(const std::string& topic);
+
+    /// Whether `save` would add other text than when this was last asked.
+    bool take_changed();
+    /// Adds what earlier records have shown to the state of a bookmark.
+    void save(JsonObject& state) const;
+    void load(const Json& state, Catalog& catalog);
+    /// Takes up what `store` has kept beside a record.
+    void restore_context(const Json& stored);
 
     /// Of the last record that was decoded; `auto` before the first.
     [[nodiscard]] Format format() const { return last_format_; }
@@ -39,6 +56,9 @@ public:
     [[nodiscard]] std::string store(const Change& rejected) const override;
 
 private:
+    class Context;
+
+    void decode_tombstone(EventSink& sink);
     void dispatch(const Json& root, EventSink& sink);
     bool try_format(Format format, const Json& root, EventSink& sink);
     [[nodiscard]] Failure unrecognised(const Json& root);
@@ -52,6 +72,18 @@ private:
     std::span<const std::string_view> key_;
     std::string_view record_;
     const Decoder* at_work_ = nullptr;
+
+    std::string config_table_;
+    std::map<std::string, std::string> topic_tables_;
+    std::string topic_;
+    TableName given_name_;   ///< By the configuration, or else by the topic.
+    TableName schema_name_;  ///< By the schema part of the record at hand.
+    SeenTables tables_;
+    Tombstones tombstones_;
+    std::string_view message_key_;
+    Images known_images_ = Images::Unknown;  ///< Before the change at hand.
+    bool is_tombstone_ = false;
+    bool is_name_assumed_ = false;
 };
 
 }  // namespace rh

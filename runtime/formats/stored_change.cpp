@@ -92,6 +92,7 @@ void restore_record(const Json& root, Value bytes, const Origin& origin, const L
     read_names(root["key"], key);
     RecordDecoder decoder(catalog.pipeline().source.value_or(SourceConfig{}), limits, catalog.wire_types());
     decoder.set_key(key);
+    decoder.restore_context(root);
     RestoringSink sink(catalog, batch, origin, decoder);
     decoder.decode({padded.data(), bytes.as_string().size()}, sink);
 }
@@ -171,6 +172,8 @@ void restore_change(std::string_view stored_text, Catalog& catalog, Batch& batch
     change.schema = root["schema"].scalar();
     change.table = root["table"].scalar();
     change.key = key;
+    change.may_miss = root["may_miss"].is_true();
+    if (root["may_omit_nulls"].is_true()) change.gaps = Gaps::NullsLeftOut;
     if (root["before"].exists()) change.before = before;
     if (root["after"].exists() || !is_about_a_row(change.operation)) change.after = after;
     catalog.add(batch, change, origin, SameKeeper(stored_text));

@@ -74,6 +74,7 @@ private:
             event.timestamp = timestamp;
             event.source_position = next_lsn.scalar();
             if (commit_lsn != 0) event.log_position = {commit_lsn, 0, index++};
+            if (old["keynames"].is_array()) event.change.gaps = Gaps::NullsLeftOut;
             finish(event, kind, item, has_new && has_old, sink);
         }
         sink.commit(xid);
@@ -116,7 +117,7 @@ private:
         change.schema = item["schema"].scalar();
         change.table = item["table"].scalar();
         change.key = key_;
-        change.before = image_of(before_);
+        change.before = change.gaps == Gaps::NullsLeftOut ? RawImage(before_) : image_of(before_);
         change.after = image_of(after_);
         if (!operation) return deliver(event, sink, "the change is of no kind that wal2json writes");
         deliver(event, sink, is_whole ? "" : "the change does not have one value for each column name");

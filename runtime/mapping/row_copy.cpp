@@ -15,6 +15,7 @@ WantedWrite RowCopy::with_outlook(WantedWrite wanted, const Write& write) const 
 }
 
 WantedWrite RowCopy::first(Write& write) {
+    if (write.change.may_omit_nulls && write.kind != WriteKind::Insert) rows_.restore_nulls(write.old_row);
     if (deletes(write.kind)) return with_outlook(rows_.remove(write.old_row), write);
     has_tried_new_key_ = false;
     // With no key, nothing says that an inserted row is one that is there already.

@@ -37,9 +37,22 @@ Row Rows::match(Row image) {
     return match_;
 }
 
-Row Rows::match_whole_image(Row image) {
+Row Rows::match_all_of(Row image) {
     for (const ImageMapper::Copy& copy : images_.copies()) match_[copy.to] = image[copy.to];
     for (const ImageMapper::Constant& constant : images_.constants()) match_[constant.to] = image[constant.to];
+    return match_;
+}
+
+void Rows::restore_nulls(MutableRow image) {
+    if (has_key()) return;
+    if (copies_present(image) != 0 && (!is_ambiguous(image) || table_.count(match_all_of(image)) <= 1)) return;
+    for (const ImageMapper::Copy& copy : images_.copies()) {
+        if (image[copy.to].is_absent()) image[copy.to] = Value::null();
+    }
+}
+
+Row Rows::match_whole_image(Row image) {
+    match_all_of(image);
     if (copies_present(image) == 0)
         fail(Fault::Row, code::no_key, "the change names no row: it has no key and no before image", send_more);
     // Equal rows can stand in for each other, but rows that are equal only in part cannot.

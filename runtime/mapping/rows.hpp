@@ -13,6 +13,9 @@ public:
 
     /// The key of `image`, or with no key all that the source gave of it. It lasts until the next call.
     Row match(Row image);
+    /// For an image that is either the source's key or the whole row less its NULLs. A key is never empty and never
+    /// fits several rows, so one that is or does gets NULL in its absent columns.
+    void restore_nulls(MutableRow image);
     [[nodiscard]] bool same_key(Row a, Row b) const;
 
     /// Whether `match` must ask the table: there is no key, and the image has only some of its columns.
@@ -39,6 +42,7 @@ public:
 
 private:
     Row match_whole_image(Row image);
+    Row match_all_of(Row image);
     [[nodiscard]] std::size_t copies_present(Row image) const;
     [[nodiscard]] Reach reach() const;
     [[noreturn]] void fail_on_match(const char* code, std::string cause, std::string advice) const;

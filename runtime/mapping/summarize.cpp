@@ -77,7 +77,8 @@ private:
             fail(Fault::Row, code::absent,
                  fmt::format("the {} image lacks the value for {}, which the sums need", which,
                              final_.columns[index].name),
-                 "have the source send whole rows: a wider replica identity, such as REPLICA IDENTITY FULL");
+                 "have the source send whole rows, as under REPLICA IDENTITY FULL; if it does, set `before_images: "
+                 "whole`");
         }
     }
 

@@ -77,6 +77,10 @@ struct Change {
     const Rejection* rejection = nullptr;
     Origin origin;
     const Occasion* occasion = nullptr;  ///< With one, nothing is mapped, written or counted.
+    /// The source does not say that the row is there: a delete of no row does nothing, and an update of none inserts.
+    bool may_miss = false;
+    /// `before` is either the source's key, or the whole row less its NULLs.
+    bool may_omit_nulls = false;
 };
 
 /// Whether it stands for a record of the source, and is not one of the steps around a refresh.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <unordered_map>
 
 #include "config/policy.hpp"
@@ -18,6 +19,7 @@ namespace {
 
 /// A table of the stream, and the rules that take it.
 struct StreamTable {
+    std::string database;  ///< Empty where the stream tells none, or has it in `schema`.
     std::string schema;
     std::string name;
     std::string qualified;
@@ -26,8 +28,12 @@ struct StreamTable {
     bool is_in_schema = false;
     bool is_excepted = false;
 
+    /// With the database before it, where that is told.
+    [[nodiscard]] std::string full_schema() const { return database.empty() ? schema : database + "." + schema; }
+    [[nodiscard]] std::string full_name() const { return database.empty() ? qualified : database + "." + qualified; }
+
     [[nodiscard]] bool is_named_by(const std::string& source) const {
-        if (source == name || source == qualified) return true;
+        if (source == name || source == qualified || source == full_name()) return true;
         // A stream can give fewer parts of a name than the rule, or more.
         return schema.empty() ? !is_glob(source) && source.ends_with("." + name)
                               : source.ends_with("." + name) && qualified.ends_with("." + source);
@@ -63,6 +69,8 @@ struct Catalog::State {
     std::vector<SourceTableState*> sole_bindings;  ///< For each rule that names one table.
     std::unordered_map<std::string, StreamTable> stream_tables;
     std::vector<std::pair<std::string, std::string>> bare_matches;
+    std::multimap<std::string, std::string>
+        full_schemas;  ///< Those with a database in them, by the names of their tables.
     StreamTable* last = nullptr;
     std::string lookup_key;
     std::vector<RawField> before;
@@ -165,22 +173,99 @@ struct Catalog::State {
     }
 
     StreamTable& stream_table(const RawChange& change) {
-        return stream_table(change.schema, change.table, change.is_in_schema);
+        return stream_table(change.schema, change.table, change.is_in_schema, change.database, change.is_name_assumed);
     }
 
-    StreamTable& stream_table(std::string_view schema, std::string_view name, bool is_in_schema = false) {
-        if (last && last->name == name && last->schema == schema) return *last;
-        lookup_key.assign(schema).append(1, '\0').append(name);
+    StreamTable& stream_table(std::string_view schema, std::string_view name, bool is_in_schema = false,
+                              std::string_view database = {}, bool is_assumed = false) {
+        if (last && last->name == name && last->schema == schema && last->database == database && !is_assumed)
+            return *last;
+        lookup_key.assign(schema).append(1, '\0').append(name).append(1, is_assumed ? '\1' : '\0').append(database);
         const auto [place, is_new] = stream_tables.try_emplace(lookup_key);
-        last = &place->second;
-        if (is_new) {
-            last->schema = schema;
-            last->name = name;
-            last->qualified = schema.empty() ? last->name : last->schema + "." + last->name;
-            last->is_in_schema = is_in_schema || has_schemas(pipeline);
-            match(*last);
+        StreamTable& table = place->second;
+        if (!is_assumed) last = &table;
+        if (!is_new) return table;
+        table = named(database, schema, name);
+        table.is_in_schema = is_in_schema || has_schemas(pipeline);
+        const std::size_t known_matches = bare_matches.size();
+        match(table);
+        if (is_assumed) {
+            // A name that may be wrong must not stop the right one in later runs.
+            bare_matches.resize(known_matches);
+        } else {
+            if (!table.clash) require_one_database(table);
+            note_database(table);
         }
-        return *last;
+        return table;
+    }
+
+    static StreamTable named(std::string_view database, std::string_view schema, std::string_view name) {
+        StreamTable table{std::string(database), std::string(schema), std::string(name)};
+        table.qualified = schema.empty() ? table.name : table.schema + "." + table.name;
+        return table;
+    }
+
+    void note_database(const StreamTable& table) {
+        std::string schema = table.full_schema();
+        const auto [first, end] = full_schemas.equal_range(table.name);
+        const bool is_known = std::any_of(first, end, [&](const auto& entry) { return entry.second == schema; });
+        if (!is_known && schema.find('.') != std::string::npos) full_schemas.emplace(table.name, std::move(schema));
+    }
+
+    /// An entry that does not name the database must not take like-named tables of two.
+    void require_one_database(StreamTable& table) const {
+        const std::string schema = table.full_schema();
+        if (schema.find('.') == std::string::npos) return;
+        for (const SourceTableState* binding : table.bindings) {
+            const TableRule& rule = binding->rule();
+            const std::string& taken = binding->table().schema;
+            if (taken == schema || (is_glob(rule.source) && has_fixed_target(rule))) continue;
+            for (auto [other, end] = full_schemas.equal_range(table.name); other != end; ++other) {
+                const std::string rival = other->second + "." + table.name;
+                if (other->second == schema || !other->second.ends_with("." + taken)) continue;
+                if (is_glob(rule.source) &&
+                    (std::ranges::count(sources, rival) > 0 ||
+                     is_excepted_in_full(rule, named(other->second.substr(0, other->second.size() - taken.size() - 1),
+                                                     taken, table.name))))
+                    continue;
+                return refuse(
+                    table, rule,
+                    fmt::format("`source: {}` matches both {} and {}", rule.source, rival, table.full_name()),
+                    "list each as database.schema.table with a `target`, which is the same one to merge them");
+            }
+        }
+    }
+
+    /// Whether some rule that would take the table has met it, or finds it in its target.
+    [[nodiscard]] bool may_have_rows(const RawChange& change) const {
+        const StreamTable table = named(change.database, change.schema, change.table);
+        bool is_listed = false;
+        for (std::size_t rule = 0; rule < pipeline.tables.size(); ++rule) {
+            const TableRule& config = pipeline.tables[rule];
+            const bool is_named = table.is_named_by(sources[rule]);
+            if (!is_named && !(is_glob(config.source) && schema_for_glob(config, table))) continue;
+            is_listed = true;
+            const auto is_its = [&](const SourceTableState& binding) {
+                return binding.table().rule == rule && binding.table().name == table.name &&
+                       !binding.table().columns.empty();
+            };
+            Table source{is_named && table.schema.empty() ? named_by(config).schema : table.schema, table.name};
+            place_in_target(config, source, false, namespaces(rule));
+            if (std::ranges::any_of(bindings, is_its) || target_tables[config.into].find(target_name(config, source)))
+                return true;
+        }
+        // The summary is to tell of a table that no rule lists.
+        return !is_listed;
+    }
+
+    /// The schema under which a glob takes a table: with the database before it where the glob has three parts.
+    [[nodiscard]] std::optional<std::string> schema_for_glob(const TableRule& rule, const StreamTable& table) const {
+        const Table globbed = name_for_globs(table);
+        if (fits_glob(rule.source, globbed.schema, globbed.name)) return table.schema;
+        const bool has_three_parts = std::ranges::count(rule.source, '.') > 1;
+        if (has_three_parts && !table.database.empty() && fits_glob(rule.source, table.full_schema(), table.name))
+            return table.full_schema();
+        return std::nullopt;
     }
 
     void match(StreamTable& table) {
@@ -189,23 +274,36 @@ struct Catalog::State {
         }
         const bool is_named = !table.bindings.empty();
         const Table globbed = name_for_globs(table);
-        bool has_own_target = false;
+        std::optional<std::string> own_schema;  // Where the table has a target of its own.
         for (std::size_t rule = 0; !is_named && rule < pipeline.tables.size(); ++rule) {
             const TableRule& config = pipeline.tables[rule];
-            if (!is_glob(config.source) || !fits_glob(config.source, globbed.schema, globbed.name)) continue;
+            const std::optional<std::string> schema =
+                is_glob(config.source) ? schema_for_glob(config, table) : std::nullopt;
+            if (!schema) continue;
             if (rh::is_excepted(config, table.schema, table.name) ||
-                rh::is_excepted(config, globbed.schema, globbed.name)) {
+                rh::is_excepted(config, globbed.schema, globbed.name) || is_excepted_in_full(config, table)) {
                 table.is_excepted = true;
                 continue;
             }
-            table.bindings.push_back(&glob_binding(rule, table.schema, table.name, table.is_in_schema));
-            has_own_target = has_own_target || !has_fixed_target(config);
+            const bool names_database = *schema != table.schema;
+            table.bindings.push_back(&glob_binding(rule, *schema, table.name, table.is_in_schema && !names_database));
+            if (!has_fixed_target(config)) own_schema = schema;
         }
         for (const SourceTableState* binding : table.bindings) {
             if (!table.clash) table.clash = clash_of(*binding);
         }
         if (!is_named && !table.clash) table.clash = bare_glob_beside_protection(table);
-        if (has_own_target && !table.clash) bare_matches.emplace_back(table.schema, table.name);
+        if (own_schema && !table.clash) {
+            const std::pair match(*own_schema, table.name);
+            if (std::ranges::find(bare_matches, match) == bare_matches.end()) bare_matches.push_back(match);
+        }
+    }
+
+    /// `shop.*` means a schema, and must not leave out the database of that name.
+    static bool is_excepted_in_full(const TableRule& rule, const StreamTable& table) {
+        return !table.database.empty() && std::ranges::any_of(rule.except, [&](const std::string& glob) {
+            return std::ranges::count(glob, '.') > 1 && matches_glob(glob, table.full_name());
+        });
     }
 
     static std::optional<Failure> bare_glob_beside_protection(const StreamTable& table) {
@@ -281,7 +379,7 @@ struct Catalog::State {
     }
 
     [[nodiscard]] bool is_named_in_full(const StreamTable& table) const {
-        return std::ranges::count(sources, table.qualified) > 0;
+        return std::ranges::count(sources, table.qualified) + std::ranges::count(sources, table.full_name()) > 0;
     }
 
     static void refuse(StreamTable& table, const TableRule& rule, std::string cause, std::string advice) {
@@ -362,6 +460,8 @@ void Catalog::add(Batch& batch, const RawChange& change, const Origin& origin, c
     if (change.database_kind != nullptr && change.database_kind != database_kind())
         database_kind_ = change.database_kind;
     if (change.failure && change.table.empty()) return reject(*change.failure);
+    // A tombstone tells too little to set a table up by, and has nothing to delete from one that is not there.
+    if (change.is_name_assumed && !state_->may_have_rows(change)) return;
     const StreamTable& table = state_->stream_table(change);
     if (table.clash) return reject(*table.clash);
     for (SourceTableState* binding : table.bindings)
@@ -395,6 +495,10 @@ const std::vector<std::pair<std::string, std::string>>& Catalog::bare_matches() 
 
 void Catalog::meet(std::string_view schema, std::string_view table) {
     state_->stream_table(schema, table);
+}
+
+void Catalog::recall(std::string_view database, std::string_view schema, std::string_view table) {
+    state_->note_database(State::named(database, schema, table));
 }
 
 WireTypes& Catalog::wire_types() {

@@ -67,6 +67,8 @@ public:
     /// bookmark and gives them to `meet` when it resumes, so that a namesake is noticed in a later run too.
     [[nodiscard]] const std::vector<std::pair<std::string, std::string>>& bare_matches() const;
     void meet(std::string_view schema, std::string_view table);
+    /// Notes a table that a stream had in an earlier run, so that its namesake in another database is noticed.
+    void recall(std::string_view database, std::string_view schema, std::string_view table);
 
     /// The `type` of the target that is the same kind of database as the stream's, once a change has told; else empty.
     /// Any thread may ask.

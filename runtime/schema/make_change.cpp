@@ -7,52 +7,12 @@
 #include "formats/values/read_plain.hpp"
 #include "formats/values/read_value.hpp"
 #include "model/types/time.hpp"
+#include "schema/images/before_images.hpp"
+#include "schema/images/key_change.hpp"
 #include "support/log.hpp"
 
 namespace rh {
 namespace {
-
-/// Whether a field holds what Debezium puts in a column that a delete did not send: null, or the zero of its type.
-bool could_be_filler(const RawField& field) {
-    if (!field.value.is_string()) return true;
-    const std::string_view text = field.value.as_string();
-    if (field.cell == Cell::Boolean) return text == "false";
-    if (field.cell == Cell::Number) return text.find_first_not_of("0.") == std::string_view::npos;
-    if (text.empty() || text == "AA==" || text == "[]" || text == "{}") return true;
-    if (text.starts_with("1970-01-01") || text.starts_with("00:00:00") || text.starts_with("00000000-0000-")) {
-        return text.substr(text[0] == '1' ? 10 : 0).find_first_not_of("0:.-TZ") == std::string_view::npos;
-    }
-    return text[0] == '0' && text.find_first_not_of("0.") == std::string_view::npos;
-}
-
-bool is_in(const std::vector<std::string>& names, std::string_view name) {
-    return std::find(names.begin(), names.end(), name) != names.end();
-}
-
-/// Whether only the key of the before image is real. It also notes what the change shows of the replica identity.
-bool has_fillers(SourceTableState& binding, const RawChange& raw) {
-    const std::vector<std::string>& key = binding.row_key();
-    if (!raw.may_have_fillers || key.empty()) return false;
-    using Identity = SourceTableState::Identity;
-    if (!raw.before) {
-        if (raw.operation == Operation::Update) binding.identity = Identity::KeyOnly;
-        return false;
-    }
-    if (binding.identity == Identity::Full) return false;
-    std::size_t fillers = 0;
-    std::size_t others = 0;
-    for (const RawField& field : *raw.before) {
-        if (!is_in(key, field.name)) ++(could_be_filler(field) ? fillers : others);
-    }
-    // The filler of a NOT NULL column can be its default, which looks real, so a delete does not overrule an update.
-    if (raw.operation != Operation::Delete) {
-        if (others != 0) binding.identity = Identity::Full;
-        return false;
-    }
-    if (binding.identity == Identity::KeyOnly) return fillers != 0;
-    if (others != 0) binding.identity = Identity::Full;
-    return others == 0;
-}
 
 /// Reads images field by field, and goes on past a failure so that a rejected change still has its key.
 struct ImageReader {
@@ -62,15 +22,15 @@ struct ImageReader {
     Arena& arena;
     std::optional<Failure> failure;
 
-    Row read(std::span<const RawField> fields, const std::vector<std::uint32_t>& columns, bool only_key) {
+    Row read(std::span<const RawField> fields, const std::vector<std::uint32_t>& columns, Value unsent = {}) {
         const Column* const definitions = binding.table().columns.data();
         const std::size_t width = binding.table().columns.size();
         const bool keeps_nul = !binding.rule().strip_nul;
         Value* row = arena.make_array<Value>(width);
+        if (!unsent.is_absent()) std::fill_n(row, width, unsent);
         for (std::size_t i = 0; i < fields.size(); ++i) {
             const std::uint32_t column = columns[i];
-            if (column == SourceTableState::no_column || (only_key && !is_in(binding.row_key(), fields[i].name)))
-                continue;
+            if (column == SourceTableState::no_column) continue;
             if (keeps_nul && read_plain(fields[i], definitions[column].type, arena, row[column])) continue;
             try {
                 row[column] = read_field(fields[i], column);
@@ -136,7 +96,8 @@ void reject_last(Batch& batch, Failure failure, const RecordKeeper& keeper) {
 
 void make_change(Batch& batch, SourceTableState& binding, const RawChange& raw, const Origin& origin,
                  std::string_view date_order, const RecordKeeper& keeper) {
-    batch.changes.push_back({raw.operation, raw.delivery, false, nullptr, {}, {}, nullptr, origin});
+    batch.changes.push_back(
+        {raw.operation, raw.delivery, false, nullptr, {}, {}, nullptr, origin, nullptr, raw.may_miss});
     try {
         binding.admit(raw);
     } catch (const Error& error) {
@@ -151,17 +112,23 @@ void make_change(Batch& batch, SourceTableState& binding, const RawChange& raw, 
     change.table = &binding.table();
 
     ImageReader reader{binding, raw, date_order, batch.arena};
-    if (is_about_a_row(raw.operation)) {
-        const bool only_key = has_fillers(binding, raw);
-        if (raw.before) change.before = reader.read(*raw.before, binding.before_columns(), only_key);
-        if (raw.after) {
-            change.after = reader.read(*raw.after, binding.after_columns(), false);
-            change.has_placeholder = std::any_of(raw.after->begin(), raw.after->end(),
-                                                 [](const RawField& field) { return field.cell == Cell::Unavailable; });
-        }
+    if (raw.operation == Operation::Insert) {
+        if (raw.before) change.before = reader.read(*raw.before, binding.before_columns());
+        if (raw.after) change.after = reader.read(*raw.after, binding.after_columns());
+    } else if (is_about_a_row(raw.operation)) {
+        RealImages real(binding, raw, batch.arena);
+        reader.failure = std::move(real.doubt);
+        if (real.before) change.before = reader.read(*real.before, binding.before_columns(), real.absent_in_before);
+        if (real.after) change.after = reader.read(*real.after, binding.after_columns());
+        change.may_omit_nulls = real.may_omit_nulls;
     }
+    change.has_placeholder = !change.after.empty() && std::ranges::any_of(*raw.after, [](const RawField& field) {
+        return field.cell == Cell::Unavailable;
+    });
     if (raw.failure) return reject_last(batch, *raw.failure, keeper);
-    if (reader.failure) reject_last(batch, std::move(*reader.failure), keeper);
+    if (reader.failure) return reject_last(batch, std::move(*reader.failure), keeper);
+    if (change.has_placeholder && raw.operation == Operation::Insert && raw.gaps == Gaps::FilledInBefore)
+        join_key_change(batch, binding.rule());
 }
 
 }  // namespace rh

@@ -127,7 +127,8 @@ bool SourceTableState::can_wait(const RawField& field) const {
 
 bool SourceTableState::brings_key(const RawChange& change) const {
     return !change.key.empty() && table().key.empty() &&
-           std::all_of(change.key.begin(), change.key.end(), [&](std::string_view name) { return table().find(name); });
+           std::all_of(change.key.begin(), change.key.end(),
+                       [&](std::string_view name) { return find_column(table(), name) != nullptr; });
 }
 
 void SourceTableState::learn(const RawChange& change) {
@@ -143,9 +144,10 @@ void SourceTableState::learn(const RawChange& change) {
         }
     });
     if (is_first && target_ && !change.names_every_column) append_rest_of_target(next);
-    const auto is_column = [&](std::string_view name) { return next.find(name).has_value(); };
+    // Maxwell's message keys have the names in lower case.
+    const auto is_column = [&](std::string_view name) { return find_column(next, name) != nullptr; };
     if (next.key.empty() && std::all_of(change.key.begin(), change.key.end(), is_column)) {
-        next.key.assign(change.key.begin(), change.key.end());
+        for (const std::string_view name : change.key) next.key.push_back(find_column(next, name)->name);
         for (std::size_t i = 0; is_first && i < next.columns.size(); ++i) {
             next.columns[i].nullable = !has(next.key, next.columns[i].name);
         }

@@ -48,10 +48,6 @@ public:
     /// The source columns that find a row in the target; empty where there is no key.
     [[nodiscard]] const std::vector<std::string>& row_key() const { return row_key_; }
 
-    /// What the changes so far have shown of the source's replica identity.
-    enum class Identity : std::uint8_t { Unknown, KeyOnly, Full };
-    Identity identity = Identity::Unknown;
-
     /// A clear that came before anything told the table's columns, without which no exit can be set up.
     struct EarlyClear {
         Origin origin;  ///< Its numbers only.

@@ -14,6 +14,8 @@ JsonObject stored::head(const Change& change) {
         .add("operation", operations.at(static_cast<std::size_t>(change.operation)))
         .add("delivery", deliveries.at(static_cast<std::size_t>(change.delivery)));
     if (change.table) out.add("schema", change.table->schema).add("table", change.table->name);
+    if (change.may_miss) out.add("may_miss", true);
+    if (change.may_omit_nulls) out.add("may_omit_nulls", true);
     const Origin& from = change.origin;
     JsonObject origin;
     origin.add("sequence", from.sequence).add("digest", from.digest);

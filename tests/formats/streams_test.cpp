@@ -162,8 +162,9 @@ TEST_CASE("the fillers of a delete under default identity are absent") {
     Rig rig("id bigint key; n integer; s text");
     const std::string zeros = debezium("d", R"({"id":1,"n":0,"s":null})", "null");
     CHECK(rig.run_fresh(zeros) == "delete(1|~|~);");
-    CHECK(rig.run_fresh(debezium("d", R"({"id":2,"n":0,"s":"x"})", "null") + zeros) ==
-          "delete(2|0|x); delete(1|0|NULL);");
+    CHECK(rig.run_fresh(debezium("d", R"({"id":2,"n":0,"s":"x"})", "null") + zeros) == "delete(2|0|x); delete(1|~|~);");
+    CHECK(rig.run_fresh(debezium("u", R"({"id":1,"n":0,"s":"x"})", R"({"id":1,"n":0,"s":null})") + zeros) ==
+          "update(1|0|x)(1|0|NULL); delete(1|0|NULL);");
     CHECK(rig.run_fresh(debezium("d", R"({"id":1,"n":0,"s":null})", "null", R"("connector":"mysql")")) ==
           "delete(1|0|NULL);");
 }

@@ -92,6 +92,8 @@ std::string old_values(const Change& change, Format format) {
     for (std::size_t i = 0; i < change.before.size(); ++i) {
         if (change.before[i].value != change.after[i].value) changed.push_back(change.before[i]);
     }
+    // An empty `old` means that Maxwell has left NULLs out.
+    if (changed.empty() && !change.before.empty()) changed.push_back(change.before.front());
     return changed.empty() ? "{}" : object(changed, format);
 }
 

@@ -35,8 +35,8 @@ bool is_suppressed(const Suppress& suppress, Operation operation) {
 }
 
 WriteKind mapped_kind(const TableRule& rule, const Change& change) {
-    if (change.operation == Operation::Update) return WriteKind::Update;
-    if (change.operation == Operation::Delete) return WriteKind::Delete;
+    if (change.operation == Operation::Update) return change.may_miss ? WriteKind::Upsert : WriteKind::Update;
+    if (change.operation == Operation::Delete) return change.may_miss ? WriteKind::DeleteIfPresent : WriteKind::Delete;
     const bool may_be_there =
         change.delivery == Delivery::Snapshot || (change.delivery == Delivery::Refresh && rule.suppress.clear);
     return may_be_there ? WriteKind::Upsert : WriteKind::Insert;

@@ -57,7 +57,7 @@ struct Evidence {
     }
 
     [[nodiscard]] std::string_view doubt(Format format) const {
-        const bool is_debezium = format == Format::Debezium;
+        const bool is_debezium = format == Format::Debezium || format == Format::Flattened;
         if (wire) return {};
         if (!type) return "it had no value but NULL, so its type is not known";
         if (type->kind == TypeKind::BigInt && is_debezium) {
@@ -164,7 +164,7 @@ InferredSchema infer_schema(const std::string& path, Format format, const Limits
     }
     if (!reader.record().empty() || reader.file().is_cut())
         inferrer.note_unreadable(malformed("the input is cut short"));
-    return inferrer.finish(decoder.format());
+    return inferrer.finish(format == Format::Flattened ? format : decoder.format());
 }
 
 }  // namespace rh

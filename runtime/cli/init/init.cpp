@@ -153,7 +153,8 @@ Command init_command() {
             1,
             {{"dir", "DIR", "write into this folder instead of the present one"},
              {"target", "URL", "the database to write to; the default is the SQLite file target.db"},
-             {"format", "FORMAT", "of a file: auto (the default), debezium, wal2json, maxwell, canal or goldengate"},
+             {"format", "FORMAT",
+              "of a file: auto (the default), debezium, wal2json, maxwell, canal, goldengate or flattened"},
              {"subscription", "NAME", "what to call the subscription; the default is main"},
              json_option},
             init};

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "config/yaml/yaml.hpp"
 #include "ports/source_driver.hpp"
 #include "ports/target_driver.hpp"
 #include "support/text.hpp"
@@ -25,6 +28,22 @@ const Driver* read_type(Reader& reader, const Node& node, const std::string& wha
     return nullptr;
 }
 
+void read_table_names(Section& section, SourceConfig& source) {
+    const Node* const table = section.find("table");
+    if (table == nullptr) return;
+    Reader& reader = section.reader();
+    if (!table->is_map() || !source.driver->traits.is_partitioned) return section.read("table", source.table);
+    std::vector<std::string> topics;
+    section.read("topics", topics);
+    for (const Node& entry : reader.entries(*table)) {
+        if (std::ranges::find(topics, entry.key) == topics.end()) {
+            reader.error(entry, fmt::format("`table` names the topic {}, which `topics` lacks", shown(entry.key)),
+                         "write each entry as TOPIC: schema.table");
+        }
+        source.topic_tables[entry.key] = reader.text(entry).value_or("");
+    }
+}
+
 }  // namespace
 
 std::string read_path(Section& section, std::string_view example, std::string_view special) {
@@ -38,6 +57,7 @@ void read_format(Section& section, SourceConfig& source) {
     section.read("format", source.format);
     section.read("unavailable_value", source.unavailable_value);
     section.read_word("date_order", {"dmy", "mdy"}, source.date_order);
+    read_table_names(section, source);
 }
 
 std::optional<SourceConfig> read_source(Reader& reader, const Node& node, const std::string& pipeline_name) {

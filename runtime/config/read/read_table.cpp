@@ -192,6 +192,7 @@ void read_table_defaults(Section& section, TableRule& table) {
         table.new_columns = table.schema_changes == SchemaChanges::Follow ? NewColumns::Add : NewColumns::Stop;
     section.read_switch("dropped_partitions", "remove", "keep", table.keeps_dropped_partitions);
     section.read("on_absent", table.on_absent);
+    section.read("before_images", table.before_images);
     section.read_switch("zero_dates", "keep", "null", table.zero_dates_to_null);
     section.read_switch("nul_in_text", "keep", "strip", table.strip_nul);
 }

@@ -12,11 +12,12 @@ namespace {
 constexpr std::string_view payload_key = R"("payload":)";
 constexpr std::size_t most_schemas = 4096;
 
-/// PostgreSQL's id is `txid:lsn`, and the LSN differs within one transaction.
+/// PostgreSQL's id is `txid:lsn`, and the LSN differs within one transaction. Those of SQL Server and Db2 have two
+/// colons.
 std::string_view transaction_id(const Json& holder) {
     const std::string_view id = holder["id"].scalar();
     const std::size_t end = id.find_first_not_of("0123456789");
-    return end != std::string_view::npos && id[end] == ':' ? id.substr(0, end) : id;
+    return end != std::string_view::npos && end == id.rfind(':') ? id.substr(0, end) : id;
 }
 
 std::optional<Operation> operation_of(std::string_view op) {
@@ -26,7 +27,7 @@ std::optional<Operation> operation_of(std::string_view op) {
         case 'u': return Operation::Update;
         case 'd': return Operation::Delete;
         case 't': return Operation::Clear;
-        default: return std::nullopt;
+        default: return op == tombstone_op ? std::optional(Operation::Delete) : std::nullopt;
     }
 }
 
@@ -46,6 +47,13 @@ bool decode_other(const Json& payload, EventSink& sink) {
         if (!member.key.starts_with("ts_")) return false;
     }
     return payload.kind == Json::Kind::Null || payload["ts_ms"].exists();
+}
+
+/// A heartbeat or a transaction mark, which flattening leaves as they are.
+bool is_of_connector(const Json& payload) {
+    if (payload["status"].exists() && payload["event_count"].exists() && payload["data_collections"].exists())
+        return true;
+    return payload.span == 2 && payload["ts_ms"].exists();
 }
 
 }  // namespace
@@ -82,7 +90,10 @@ void DebeziumDecoder::use_schema(std::string_view bytes, const Json& schema) {
 bool DebeziumDecoder::decode(const Json& root, EventSink& sink) {
     schema_ = nullptr;
     const Json& payload = root["payload"];
-    if (!payload.exists()) return decode_payload(root, sink);
+    // A flattened row can have a column of that name.
+    const bool is_wrapped = payload.exists() && !root["__op"].exists() && !root["__deleted"].exists() &&
+                            (!expects_flattened_ || (root["schema"].exists() && root.count() == 2));
+    if (!is_wrapped) return decode_payload(root, sink);
     if (const Json& schema = root["schema"]; schema.is_object()) {
         std::string_view lead;
         if (&schema == &*root.begin() && &payload == &schema + schema.span && !payload.is_string()) {
@@ -95,26 +106,59 @@ bool DebeziumDecoder::decode(const Json& root, EventSink& sink) {
 }
 
 bool DebeziumDecoder::decode_payload(const Json& payload, EventSink& sink) {
-    const auto& [op_at, before_at, after_at, source_at, transaction_at] = payload_members_.find_in(payload);
+    const auto& [op_at, before_at, after_at, source_at, transaction_at, op_type_at, flat_op_at, deleted_at] =
+        payload_members_.find_in(payload);
     const Json& op = PayloadFinder::member_at(payload, op_at);
     const Json& before = PayloadFinder::member_at(payload, before_at);
     const Json& after = PayloadFinder::member_at(payload, after_at);
     const Json& source = PayloadFinder::member_at(payload, source_at);
     const Json& transaction = PayloadFinder::member_at(payload, transaction_at);
-    if (!op.exists() && !(source.is_object() && (before.exists() || after.exists()))) {
+    const bool has_envelope = source.is_object() && (before.exists() || after.exists());
+    const bool is_marked_flat = flat_op_at != 0 || deleted_at != 0 || (schema_ && schema_->second.is_of_row);
+    const bool is_goldengate =
+        op_type_at != 0 && (before.is_object() || after.is_object() || payload["op_ts"].exists());
+    if (!has_envelope && !is_goldengate && payload.is_object() &&
+        (is_marked_flat || (expects_flattened_ && !is_of_connector(payload)))) {
+        decode_flattened(payload, sink);
+    } else if (!op.exists() && !has_envelope) {
         return decode_other(payload, sink);
+    } else if (op.text != "m") {
+        Event event;
+        decode_change({op.text, before, after, source, transaction}, payload, event, sink);
     }
-    if (op.text == "m") return true;
+    return true;
+}
 
-    const DebeziumSource block(source, source_members_);
+void DebeziumDecoder::decode_flattened(const Json& payload, EventSink& sink) {
+    flattened_.read(payload);
     Event event;
+    event.change.is_flattened = true;
+    event.change.may_miss = !flattened_.tells_operation();
+    const bool deletes = flattened_.op() == "d";
+    decode_change({flattened_.op(), deletes ? flattened_.row() : Json::missing,
+                   deletes ? Json::missing : flattened_.row(), flattened_.source(), flattened_.transaction()},
+                  Json::missing, event, sink);
+}
+
+void DebeziumDecoder::decode_change(const Envelope& envelope, const Json& payload, Event& event, EventSink& sink) {
+    const auto& [op, before, after, source, transaction] = envelope;
+    const DebeziumSource block(source, source_members_);
     if (transaction.is_object()) event.commit_id = transaction_id(transaction);
-    block.describe(event, op.text);
-    if (tells_positions_) event.log_position = block.log_position();
+    block.describe(event, op);
+    // Only the connector's name rules PostgreSQL out, and flattening takes that away.
+    if (event.change.is_flattened && !source["connector"].exists()) event.change.gaps = Gaps::FilledInBefore;
+    if (op == tombstone_op) {
+        event.change.may_miss = true;
+        event.change.gaps = Gaps::None;
+    }
+    if (schema_) event.change.declared = schema_->second.fields;
+    // A tombstone has no position. If it were applied again and the insert after it dropped, the row would be lost.
+    const bool has_position = op != tombstone_op && (!event.change.is_flattened || flattened_.marks_deletes());
+    if (tells_positions_ && has_position) event.log_position = block.log_position();
     if (event.timestamp == 0 && event.snapshot != SnapshotMark::None) {
         event.timestamp = micros_of(payload["ts_ms"], time::millis);
     }
-    const std::optional<Operation> operation = operation_of(op.text);
+    const std::optional<Operation> operation = operation_of(op);
     scratch_.clear();
     read_image(before, before_);
     read_image(after, after_);
@@ -128,7 +172,6 @@ bool DebeziumDecoder::decode_payload(const Json& payload, EventSink& sink) {
     event.change.after = image_of(after_);
     event.change.names_every_column = !after_.empty();
     deliver(event, sink, operation ? "" : "the change has no `op` that Debezium writes");
-    return true;
 }
 
 void DebeziumDecoder::read_image(const Json& image, std::vector<RawField>& fields) {

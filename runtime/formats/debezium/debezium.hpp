@@ -9,14 +9,25 @@
 #include "formats/debezium/debezium_schema.hpp"
 #include "formats/debezium/debezium_source.hpp"
 #include "formats/debezium/debezium_values.hpp"
+#include "formats/debezium/flattened.hpp"
 #include "formats/decoder.hpp"
 
 namespace rh {
+
+/// The `op` of the record that stands for a tombstone whose delete is gone. No connector writes it.
+constexpr std::string_view tombstone_op = "tombstone";
 
 class DebeziumDecoder final : public Decoder {
 public:
     /// Positions in the log take time to read, and only `drop_resent` needs them.
     DebeziumDecoder(WireTypes& types, std::string placeholder, bool tells_positions);
+
+    /// Takes every object for a flattened row, also where nothing in it says so.
+    void expect_flattened() { expects_flattened_ = true; }
+    /// During a call of the sink: the topic that the record's schema is named after; else empty.
+    [[nodiscard]] std::string_view schema_topic() const {
+        return schema_ ? std::string_view(schema_->second.topic) : "";
+    }
 
     bool decode(const Json& root, EventSink& sink) override;
 
@@ -32,8 +43,19 @@ private:
     };
     using Schemas = std::unordered_map<std::string, DebeziumSchema, TextHash, std::equal_to<>>;
 
-    using PayloadFinder = MemberFinder<5>;
+    using PayloadFinder = MemberFinder<8>;
 
+    /// The parts of an event, each of which can be missing.
+    struct Envelope {
+        std::string_view op;
+        const Json& before;
+        const Json& after;
+        const Json& source;
+        const Json& transaction;
+    };
+
+    void decode_flattened(const Json& payload, EventSink& sink);
+    void decode_change(const Envelope& envelope, const Json& payload, Event& event, EventSink& sink);
     void use_schema(std::string_view bytes, const Json& schema);
     void read_image(const Json& image, std::vector<RawField>& fields);
 
@@ -42,11 +64,13 @@ private:
     bool tells_positions_;
     Schemas schemas_;                              ///< By the bytes of a record up to its payload.
     const Schemas::value_type* schema_ = nullptr;  ///< Of the record at hand.
-    PayloadFinder payload_members_{{"op", "before", "after", "source", "transaction"}};
+    PayloadFinder payload_members_{{"op", "before", "after", "source", "transaction", "op_type", "__op", "__deleted"}};
     DebeziumSource::Finder source_members_{DebeziumSource::names};
     std::vector<RawField> before_;
     std::vector<RawField> after_;
     Arena scratch_;
+    Flattened flattened_;
+    bool expects_flattened_ = false;
 };
 
 }  // namespace rh

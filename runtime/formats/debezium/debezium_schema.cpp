@@ -124,23 +124,49 @@ const WireType* wire_of(const Json& field, WireTypes& types) {
     return types.intern(std::move(wire));
 }
 
+/// The connector makes up NULL for an optional column, and else the default or the zero of the type. A converter can
+/// put the default in the place of that NULL too.
+DeclaredColumn::Filler filler_of(const Json& field) {
+    using Filler = DeclaredColumn::Filler;
+    const std::string_view type = field["type"].scalar();
+    const std::string_view name = field["name"].scalar();
+    const bool is_number = type.starts_with("int") || type == "boolean";
+    const bool is_text = type == "string" && name.empty();
+    if (!field["optional"].exists()) return Filler::Any;
+    if (field["default"].has_value()) return is_number || is_text ? Filler::DefaultValue : Filler::Any;
+    if (field["optional"].is_true()) return Filler::Null;
+    const bool has_plain_zero =
+        is_number || is_text || type == "double" || type.starts_with("float") || name.ends_with(".Decimal");
+    return has_plain_zero ? Filler::Zero : Filler::Any;
+}
+
 }  // namespace
 
 DebeziumSchema::DebeziumSchema(const Json& schema, WireTypes& types) {
+    const auto declare = [&](const Json& row) {
+        std::size_t position = 0;
+        for (const Json& field : row["fields"]) {
+            const std::string_view column = field["field"].scalar();
+            if (find(column, position++)) continue;
+            fields.push_back(
+                {std::string(column), wire_of(field, types), filler_of(field), std::string(field["default"].scalar())});
+        }
+    };
     for (const Json& part : schema["fields"]) {
         const std::string_view name = part["field"].scalar();
-        if (name != "before" && name != "after") continue;
-        std::size_t position = 0;
-        for (const Json& field : part["fields"]) {
-            const std::string_view column = field["field"].scalar();
-            if (!find(column, position++)) fields.push_back({std::string(column), wire_of(field, types)});
-        }
+        if (name == "before" || name == "after") declare(part);
     }
+    const std::string_view name = schema["name"].scalar();
+    if (name.ends_with(".Value") || name.ends_with(".Envelope")) topic = name.substr(0, name.rfind('.'));
+    if (!fields.empty()) return;
+    // The connector's own messages, such as its transaction marks, have names that start so.
+    is_of_row = name.ends_with(".Value") && !name.starts_with("io.debezium.");
+    declare(schema);
 }
 
 const WireType* DebeziumSchema::find(std::string_view name, std::size_t position) const {
     if (position < fields.size() && fields[position].name == name) return fields[position].wire;
-    for (const Field& field : fields) {
+    for (const DeclaredColumn& field : fields) {
         if (field.name == name) return field.wire;
     }
     return nullptr;

@@ -27,6 +27,8 @@ void DebeziumSource::describe(Event& event, std::string_view op) const {
     event.snapshot = mark(op);
     event.timestamp = timestamp();
     if (event.commit_id.empty()) event.commit_id = text(Member::Transaction, Member::Gtid);
+    // SQL Server and Db2 know a transaction by its commit. The rows of their snapshots all have one such LSN.
+    if (event.commit_id.empty() && event.snapshot == SnapshotMark::None) event.commit_id = text(Member::CommitLsn);
     event.system = text(Member::Name);
     event.user = text(Member::User);
     event.job_number = text(Member::Thread);
@@ -46,13 +48,15 @@ void DebeziumSource::describe(Event& event, std::string_view op) const {
     change.dialect = is_mysql                ? Dialect::DebeziumMysql
                      : connector == "oracle" ? Dialect::DebeziumOracle
                                              : Dialect::Debezium;
-    change.may_have_fillers =
+    const bool may_be_postgres =
         connector.empty() ? (*this)[Member::Lsn].exists() || !text(Member::Schema).empty() : connector == "postgresql";
+    change.gaps = may_be_postgres ? Gaps::FilledInBefore : connector == "oracle" ? Gaps::FilledInBoth : Gaps::None;
     change.database_kind = is_mysql                    ? database_kinds::mariadb
                            : connector == "postgresql" ? database_kinds::postgres
                                                        : nullptr;
     change.is_in_schema = connector.empty() ? (*this)[Member::Lsn].exists() : connector == "postgresql";
     change.schema = text(Member::Schema, Member::Database);
+    if (!text(Member::Schema).empty()) change.database = text(Member::Database);
     change.table = (*this)[Member::Table].scalar();
 }
 

@@ -15,7 +15,8 @@ public:
     static constexpr auto names = std::to_array<std::string_view>(
         {"connector", "name",      "db",       "schema", "table",   "snapshot", "last_snapshot_record",
          "txId",      "gtid",      "sequence", "file",   "pos",     "row",      "lsn",
-         "thread",    "user_name", "ts_ms",    "ts_us",  "ts_usec", "scn",      "change_lsn"});
+         "thread",    "user_name", "ts_ms",    "ts_us",  "ts_usec", "scn",      "change_lsn",
+         "commit_lsn"});
     using Finder = MemberFinder<names.size()>;
 
     DebeziumSource(const Json& source, Finder& finder) : source_(source), distances_(finder.find_in(source)) {}
@@ -28,7 +29,7 @@ private:
     // clang-format off
     enum class Member { Connector, Name, Database, Schema, Table, Snapshot, LastSnapshotRecord, Transaction, Gtid,
                         Sequence, File, Pos, Row, Lsn, Thread, User, Millis, Micros, OlderMicros, Scn,
-                        ChangeLsn };
+                        ChangeLsn, CommitLsn };
     // clang-format on
 
     /// A null counts as missing.

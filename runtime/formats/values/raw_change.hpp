@@ -96,13 +96,36 @@ inline constexpr char postgres[] = "postgres";
 inline constexpr char mariadb[] = "mariadb";
 }  // namespace database_kinds
 
+/// What a capture tool makes of values that the source's log lacks.
+enum class Gaps : std::uint8_t {
+    None,            ///< It leaves them out, if there are any.
+    FilledInBefore,  ///< Debezium on PostgreSQL: it makes up the columns of a before image that are not the identity.
+    FilledInBoth,    ///< Debezium on Oracle: it makes up the untouched columns of an update, alike in both images.
+    NullsLeftOut,    ///< wal2json 1: a before image has no NULLs, so a whole one can look like a key.
+    NullsUnseen,     ///< Maxwell: under `output_nulls=false` a column that was NULL looks unchanged.
+};
+
+/// What a stream has shown of the before images of a table.
+enum class Images : std::uint8_t { Unknown, Partial, Whole };
+
+/// A column as the schema part of a record declares it.
+struct DeclaredColumn {
+    /// What is made up for it where its value is not known. NULL always may be.
+    enum class Filler : std::uint8_t { Null, Zero, DefaultValue, Any };
+
+    std::string name;
+    const WireType* wire = nullptr;
+    Filler filler = Filler::Any;
+    std::string default_value;
+};
+
 struct RawChange {
     Operation operation = Operation::Insert;
     Delivery delivery = Delivery::Streamed;
     Dialect dialect = Dialect::Given;
     bool names_every_column = false;  ///< The images leave no column of the table out.
-    bool may_have_fillers = false;    ///< A delete can have made-up values beside its key.
-    bool is_in_schema = false;        ///< `schema` is one for sure, and no database or owner.
+    Gaps gaps = Gaps::None;
+    bool is_in_schema = false;  ///< `schema` is one for sure, and no database or owner.
     std::string_view schema;
     std::string_view table;
     std::span<const std::string_view> key;
@@ -113,6 +136,12 @@ struct RawChange {
     std::uint64_t before_names = 0;
     std::uint64_t after_names = 0;
     const char* database_kind = nullptr;  ///< One of `database_kinds`, where the record tells.
+    std::string_view database;            ///< That `schema` is in, where the record tells both.
+    std::span<const DeclaredColumn> declared;
+    Images* images = nullptr;      ///< What the stream remembers of the table, to read and to revise; can be null.
+    bool may_miss = false;         ///< As in `Change`.
+    bool is_flattened = false;     ///< Any before image of an update was taken away on the way.
+    bool is_name_assumed = false;  ///< A tombstone that came before any change, and is named after its topic.
 };
 
 /// Makes `Rejection::stored`, which is wanted only for the few changes that are refused.

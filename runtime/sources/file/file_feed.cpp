@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "schema/images/key_change.hpp"
+
 namespace rh {
 
 FileFeed::FileFeed(const SourceConfig& config, const Limits& limits, Catalog& catalog)
@@ -25,9 +27,13 @@ bool FileFeed::pump(Batch& batch, std::chrono::milliseconds wait) {
     // Records that add nothing to the batch must not keep the thread from stopping.
     constexpr int most_records = 1 << 16;
     stream_.fill(batch);
-    for (int records = 0; records < most_records && !batch.is_full(); ++records) {
+    for (int records = 0;; ++records) {
+        const bool is_over = records >= most_records || batch.is_full();
+        if (is_over && (records >= 2 * most_records || !may_await_key_change(batch))) return false;
         const RecordReader::Found found = reader_->next(records == 0 ? wait : std::chrono::milliseconds());
         if (found == RecordReader::Found::Nothing) return true;
+        // The record is found again by the next call.
+        if (is_over && reader_->record().find(R"("op":"d")") != std::string_view::npos) return false;
         if (found == RecordReader::Found::Record) {
             stream_.take(reader_->record(), reader_->line());
         } else if (!stream_.take_if_json(reader_->record(), reader_->line())) {
@@ -37,7 +43,6 @@ bool FileFeed::pump(Batch& batch, std::chrono::milliseconds wait) {
         reader_->settle();
         stream_.end_record();
     }
-    return false;
 }
 
 std::optional<Failure> FileFeed::shortfall() const {

@@ -9,6 +9,7 @@
 #include "sources/kafka/consumer.hpp"
 #include "sources/kafka/driver.hpp"
 #include "sources/kafka/fence_partitions.hpp"
+#include "sources/kafka/key_change_wait.hpp"
 #include "sources/kafka/partition.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -64,9 +65,10 @@ public:
             return State::Dry;
         }
         if (follows_ && Clock::now() >= next_commit_) tell_group();
-        while (!batch.is_full()) {
+        key_changes_.forget();
+        while (!batch.is_full() || key_changes_.keeps_open(batch)) {
             if (!follows_ && unfinished_ == 0) return State::End;
-            const Message message = consumer_->poll(std::exchange(wait, {}));
+            const Message message = consumer_->poll(std::max(std::exchange(wait, {}), key_changes_.time_left()));
             if (message) take(*message, batch);
             if (!message || consumer_->rebalance()) return run_dry(batch);
         }
@@ -126,6 +128,7 @@ private:
             partition.skip_to(static_cast<std::uint64_t>(message.offset));
         } else {
             partition.take(message);
+            key_changes_.note(message, batch);
         }
         if (partition.has_ended()) --unfinished_;
     }
@@ -220,6 +223,7 @@ private:
     std::unique_ptr<Client> onlooker_;  ///< Kept between looks at the lag, which a daemon takes often.
     std::map<Key, Partition> partitions_;
     std::vector<Key> unmarked_;  ///< Their start must be saved even if no message comes, since `latest` moves on.
+    KeyChangeWait key_changes_;
     std::size_t unfinished_ = 0;
     std::uint64_t serial_ = 0;
     Clock::time_point next_commit_;

@@ -27,6 +27,7 @@ Partition::Partition(const Limits& limits, Catalog& catalog, Extent extent, cons
     if (const std::optional<Failure> failure = out_of_reach(extent_, places)) throw Error(*failure);
     const Bookmark& from = furthest_behind(places);
     place_ = {from.offset, from.line, from.digest, from.epoch};
+    stream_.set_topic(extent_.topic);
     stream_.resume(from.sequence, from.state);
     stream_.set_names({part_, extent_.topic, part_ + ":", true});
     std::sort(ahead_.begin(), ahead_.end(), [](const Bookmark& a, const Bookmark& b) { return a.offset > b.offset; });
@@ -55,8 +56,8 @@ void Partition::take(const rd_kafka_message_t& message) {
 
     catch_up(offset);
     const std::size_t changes_before = batch_->changes.size();
-    // A tombstone follows a delete, and is there for compaction alone.
-    if (!value.empty()) decode(key, value, offset);
+    // The decoder knows a tombstone as JSON's null.
+    if (message.payload == nullptr || !value.empty()) decode(key, value.empty() ? "null" : value, offset);
     refuse_if_overtaking(changes_before);
 
     place_ = {offset + 1, offset + 1, digest, place_.epoch};
@@ -77,6 +78,7 @@ void Partition::decode(std::string_view key, std::string_view value, std::uint64
              "raise `limits: {record_size}`");
     }
     stream_.set_key(key_.columns_in(key));
+    stream_.set_message_key(key);
     if (value.front() == '\0') {
         return stream_.refuse(
             value, offset,

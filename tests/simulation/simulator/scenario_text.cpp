@@ -69,6 +69,7 @@ std::string entry_text(const Scenario& scenario, const Entry& entry) {
                                    entry.target, entry.into, mapping_text(entry));
     if (!entry.mode.empty()) text += ", apply: " + entry.mode;
     text += entry.adds_columns() ? ", new_columns: add" : ", new_columns: ignore";
+    text += ", before_images: whole";
     if (entry.fills_absent) text += ", on_absent: default";
     if (entry.suppresses_deletes) text += ", suppress: [delete]";
     text += fmt::format(", on_error: {}", entry.retries ? "retry" : word(entry.policy));

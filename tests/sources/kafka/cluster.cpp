@@ -86,6 +86,15 @@ void Cluster::send(const std::string& topic, int partition, const std::optional<
     REQUIRE(result == 0);
 }
 
+void Cluster::send_with_header(const std::string& topic, int partition, const std::string& value,
+                               const std::string& key, const char* header) {
+    const rd_kafka_resp_err_t error = rd_kafka_producev(
+        producer_, RD_KAFKA_VTYPE_TOPIC, topic.c_str(), RD_KAFKA_VTYPE_PARTITION, partition, RD_KAFKA_VTYPE_MSGFLAGS,
+        RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_VALUE, value.data(), value.size(), RD_KAFKA_VTYPE_KEY, key.data(),
+        key.size(), RD_KAFKA_VTYPE_HEADER, header, key.data(), std::ssize(key), RD_KAFKA_VTYPE_END);
+    REQUIRE(error == RD_KAFKA_RESP_ERR_NO_ERROR);
+}
+
 void Cluster::flush() {
     REQUIRE(rd_kafka_flush(producer_, wait_ms) == RD_KAFKA_RESP_ERR_NO_ERROR);
 }

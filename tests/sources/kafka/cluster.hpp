@@ -23,6 +23,8 @@ public:
     /// Queues a message, which is a tombstone where it has no value.
     void send(const std::string& topic, int partition, const std::optional<std::string>& value,
               const std::string& key = {});
+    void send_with_header(const std::string& topic, int partition, const std::string& value, const std::string& key,
+                          const char* header);
     void flush();
     /// Appends a transaction's commit marker, which takes an offset and is no message.
     void send_marker(const std::string& topic, int partition);

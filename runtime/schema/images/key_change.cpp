@@ -1,0 +1,59 @@
+#include "schema/images/key_change.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+namespace rh {
+namespace {
+
+/// In a partition the delete before an insert can be that of another key, so there only the LSN pairs them.
+bool are_one_statement(const Origin& deleted, const Origin& inserted) {
+    const std::string_view lsn = inserted.source_position;
+    const bool may_be_partitioned = *inserted.part != '\0';
+    return lsn == deleted.source_position && std::string_view(inserted.commit_id) == deleted.commit_id &&
+           (!lsn.empty() || !may_be_partitioned);
+}
+
+/// The change of the same rule and table for the record before the last one's in its part; else null.
+Change* find_previous(Batch& batch) {
+    const Change& last = batch.changes.back();
+    for (auto change = batch.changes.rbegin() + 1; change != batch.changes.rend(); ++change) {
+        if (std::string_view(change->origin.part) != last.origin.part) continue;
+        if (change->origin.sequence + 1 < last.origin.sequence) break;
+        if (change->origin.sequence + 1 == last.origin.sequence && change->table == last.table) return &*change;
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+void join_key_change(Batch& batch, const TableRule& rule) {
+    const Change& insert = batch.changes.back();
+    Change* const previous =
+        rule.suppress.insert || rule.suppress.update || rule.suppress.remove ? nullptr : find_previous(batch);
+    if (previous == nullptr || previous->operation != Operation::Delete || previous->rejection != nullptr ||
+        previous->before.empty() || !are_one_statement(previous->origin, insert.origin))
+        return;
+    const auto index = static_cast<std::size_t>(previous - batch.changes.data());
+    const auto first_between =
+        std::ranges::find_if(batch.boundaries, [&](const Boundary& boundary) { return boundary.end > index; });
+    if (std::any_of(first_between, batch.boundaries.end(),
+                    [](const Boundary& boundary) { return boundary.ends_input; }))
+        return;
+    // A commit between the two would leave the insert to be read again, alone.
+    std::for_each(first_between, batch.boundaries.end(), [](Boundary& boundary) { boundary.has_sequel = true; });
+    const Row before = previous->before;
+    *previous = insert;
+    previous->operation = Operation::Update;
+    previous->before = before;
+    batch.changes.pop_back();
+}
+
+bool may_await_key_change(const Batch& batch) {
+    // A single row can be larger than the usual batch.
+    constexpr std::size_t most_extra_bytes = std::size_t{8} << 20;
+    return !batch.changes.empty() && batch.changes.back().operation == Operation::Delete &&
+           batch.bytes() < batch.room + most_extra_bytes;
+}
+
+}  // namespace rh
