@@ -224,7 +224,8 @@ TEST_CASE("verify creates no target, and a repair does") {
 
 TEST_CASE("sums are compared, and a group that has emptied is no difference") {
     on_every_engine([](StreamProject& site) {
-        load(site, entry("mapping: summarize, key: [email], accumulate: {total: n}, count: members"),
+        load(site,
+             entry("mapping: summarize, key: [email], accumulate: {total: n}, count: members, before_images: whole"),
              "id,n,email\n1,1,a\n2,2,a\n3,4,b\n4,8,c\n");
         CHECK_STATUS(site.play(people, "D 4|8|c"), 0);
         site.write("t.csv", "id,n,email\n1,1,a\n2,2,a\n3,4,b\n");

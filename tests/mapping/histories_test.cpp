@@ -72,7 +72,8 @@ TEST_CASE("one history gives the same rows, images and journal fields in every f
                 fmt::format("{{source: t, schema: {0}}}, {{source: t, target: trail, mapping: audit, schema: {0}, "
                             "columns: {{c: {{journal: code}}, l: {{journal: library}}, o: {{journal: object}}, "
                             "x: {{journal: commit_id}}}}}}",
-                            schema));
+                            schema),
+                "before_images: whole");
             CHECK_STATUS(site.play(columns, changes, format), 0);
             CHECK(site.rows() == history.rows());
             const std::string trail = site.sql("SELECT * FROM trail ORDER BY rowid");

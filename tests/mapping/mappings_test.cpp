@@ -59,7 +59,7 @@ const std::vector<Cell> cells{
     {"suppress: [insert, update]", held_pair, "I 2|2; U 1|5 > 1|6", "1|5"},
     {"conflict: source_wins", held_pair, "I 1|6; U 1|0 > 1|7; U 2|0 > 2|2; D 3|3; U 1|7 > 1|8",
      "1|8; 2|2; insert|present|source; update|differs|source; update|missing|source; delete|missing|source", and_conflicts},
-    {"conflict: target_wins", held_pair, "I 1|6; D 1|1; U 2|0 > 2|2",
+    {"conflict: target_wins, before_images: whole", held_pair, "I 1|6; D 1|1; U 2|0 > 2|2",
      "1|5; insert|present|target; delete|differs|target; update|missing|target", and_conflicts},
     {"conflict: {largest: n}", held_pair, "I 1|5; I 1|NULL; I 1|10",
      "1|10; insert|present|target; insert|present|target; insert|present|source", and_conflicts},

@@ -114,9 +114,10 @@ std::string wal2json1(const Change& change) {
                            each(image, format, [](const Field& field) { return value_of(field, format); }));
     };
     return fmt::format(R"({{"xid":{0},"nextlsn":"0/{0:X}0","timestamp":"{1}+00","change":[{{"kind":"{2}",)"
-                       R"("schema":"shop","table":{3},{4},"oldkeys":{{{5}}}}}]}})",
+                       R"("schema":"shop","table":{3},{4}{5}}}]}})",
                        change.number, change.time(), change.word("insert update delete truncate"),
-                       json_string(change.table), arrays(change.after, "column"), arrays(change.before, "key"));
+                       json_string(change.table), arrays(change.after, "column"),
+                       change.before.empty() ? "" : R"(,"oldkeys":{)" + arrays(change.before, "key") + "}");
 }
 
 std::string wal2json2(const Change& change) {

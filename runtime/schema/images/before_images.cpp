@@ -192,7 +192,8 @@ private:
         if (raw_.before->empty()) return true;
         const std::size_t key_size = binding_.table().key.size();
         if (!raw_.after) return false;
-        if (key_size != 0 && raw_.before->size() > key_size && raw_.before->size() >= raw_.after->size()) return true;
+        if (key_size != 0 && raw_.before->size() > key_size && raw_.before->size() == binding_.table().columns.size())
+            return true;
         return std::ranges::any_of(*raw_.after, [&](const RawField& now) {
             return now.cell == Cell::Null && any_field([&](const RawField& old) { return old.name == now.name; });
         });
