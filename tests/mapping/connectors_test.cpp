@@ -4,6 +4,7 @@
 
 #include "project.hpp"
 
+namespace connectors_test {
 namespace {
 
 const std::string definition = "schema: {key: [id], columns: [{name: id, type: bigint}, {name: v, type: text}]}";
@@ -159,3 +160,5 @@ TEST_CASE("connectors: GoldenGate's messages apply inside `schema` and `payload`
     CHECK_STATUS(site.run(), 0);
     CHECK(site.rows() == "1|b");
 }
+
+}  // namespace connectors_test

@@ -8,6 +8,7 @@ using harness::deleted;
 using harness::inserted;
 using harness::updated;
 
+namespace images_test {
 namespace {
 
 const std::string columns = "columns: [{name: id, type: bigint}, {name: g, type: text}, {name: n, type: bigint}]";
@@ -201,3 +202,5 @@ TEST_CASE("images: wal2json 1 finds a row with no key by the NULLs that it leave
         CHECK(site.rows() == "1|a|1; 3|NULL|1");
     });
 }
+
+}  // namespace images_test

@@ -9,6 +9,7 @@
 
 using namespace kafka_test;
 
+namespace shapes_test {
 namespace {
 
 const std::string sums = "{source: orders, schema: {key: [id], " + columns +
@@ -178,3 +179,5 @@ TEST_CASE("shapes: a change of key keeps its large value, although its insert co
     site.cluster.flush();
     CHECK(harness::eventually([&] { return site.query("SELECT * FROM orders ORDER BY id") == "2|1; 5|1"; }));
 }
+
+}  // namespace shapes_test
