@@ -55,7 +55,8 @@ TEST_CASE("connectors: like-named tables of two databases do not merge, in one r
                 if (is_cut) CHECK_STATUS(site.run(), 0);
                 site.more_changes(insert("west", 2));
                 const harness::Finished stopped = site.run();
-                CHECK_STATUS(stopped, 12);
+                // The first run looks through the file for what a glob takes, and so stops before it starts.
+                CHECK_STATUS(stopped, source == "'*'" && !is_cut ? 8 : 12);
                 CHECK_CONTAINS(stopped.err, "east.dbo.t and west.dbo.t");
                 if (is_cut) CHECK(site.rows() == "1|a");
             }
@@ -100,7 +101,7 @@ TEST_CASE("connectors: an event of IBM i gets its table from the configuration, 
     site.run();
     CHECK(site.rows() == "2|a");
     site.tables(entry, "source: {type: file, path: changes.jsonl, table: LIB.ORDERS}");
-    CHECK_STATUS(site.rowhook("errors replay CONFIG"), 0);
+    CHECK_STATUS(site.rowhook("errors replay CONFIG --force"), 0);
     CHECK(site.rows() == "1|a; 2|a");
 }
 
