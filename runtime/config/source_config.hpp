@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -10,7 +11,7 @@ namespace rh {
 
 class SourceDriver;
 
-enum class Format { Auto, Debezium, Wal2json, Maxwell, Canal, GoldenGate };
+enum class Format { Auto, Debezium, Wal2json, Maxwell, Canal, GoldenGate, Flattened };
 
 struct SourceConfig {
     std::string place;
@@ -23,7 +24,9 @@ struct SourceConfig {
     Format format = Format::Auto;
     std::optional<bool> drop_resent;  ///< Where it is not set, resent changes are dropped if they tell a position.
     std::string unavailable_value = "__debezium_unavailable_value";
-    std::string date_order;  ///< For wal2json under another date style: `dmy` or `mdy`.
+    std::string date_order;                           ///< For wal2json under another date style: `dmy` or `mdy`.
+    std::string table;                                ///< Of the changes that name none.
+    std::map<std::string, std::string> topic_tables;  ///< The same for single topics.
 };
 
 }  // namespace rh

@@ -47,6 +47,8 @@ struct Event {
 class EventSink {
 public:
     virtual ~EventSink() = default;
+    /// Comes before `change`, to add what is known from outside the record.
+    virtual void complete(RawChange& /*change*/) {}
     virtual void change(const Event& event) = 0;
     /// `commit_lsn` is 0 unless the positions of the changes that follow need it.
     virtual void begin(std::string_view /*commit_id*/, std::uint64_t /*commit_lsn*/) {}

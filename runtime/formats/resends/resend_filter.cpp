@@ -31,7 +31,8 @@ std::uint64_t system_of(const Event& event) {
 }
 
 std::uint64_t table_in(std::uint64_t system, const RawChange& change, std::uint64_t thread) {
-    const std::uint64_t schema = XXH3_64bits_withSeed(change.schema.data(), change.schema.size(), system + thread);
+    const std::uint64_t database = XXH3_64bits_withSeed(change.database.data(), change.database.size(), system + thread);
+    const std::uint64_t schema = XXH3_64bits_withSeed(change.schema.data(), change.schema.size(), database);
     return XXH3_64bits_withSeed(change.table.data(), change.table.size(), schema);
 }
 

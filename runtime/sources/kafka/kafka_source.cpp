@@ -10,6 +10,7 @@
 #include "sources/kafka/consumer.hpp"
 #include "sources/kafka/driver.hpp"
 #include "sources/kafka/fence_partitions.hpp"
+#include "sources/kafka/key_change_wait.hpp"
 #include "sources/kafka/partition.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -67,9 +68,10 @@ public:
             return State::Dry;
         }
         if (follows_ && Clock::now() >= next_commit_) tell_group();
-        while (!batch.is_full()) {
+        key_changes_.forget();
+        while (!batch.is_full() || key_changes_.keeps_open(batch)) {
             if (!follows_ && unfinished_ == 0) return State::End;
-            const Message message = consumer_->poll(std::exchange(wait, {}));
+            const Message message = consumer_->poll(std::max(std::exchange(wait, {}), key_changes_.time_left()));
             if (message) take(*message, batch);
             if (rereader_) return State::More;
             if (!message || consumer_->rebalance()) return run_dry(batch);
@@ -148,6 +150,7 @@ private:
             partition.skip_to(static_cast<std::uint64_t>(message.offset));
         } else {
             partition.take(message, registry_);
+            key_changes_.note(message, batch);
         }
         if (partition.has_ended()) --unfinished_;
         if (partition.rereads_from() && !rereader_) begin_rereading(partition);
@@ -274,6 +277,7 @@ private:
     std::unique_ptr<Rereader> rereader_;
     std::set<std::string> spread_topics_;  ///< Those in which a table can have rows in several partitions.
     std::vector<Key> unmarked_;  ///< Their start must be saved even if no message comes, since `latest` moves on.
+    KeyChangeWait key_changes_;
     std::size_t unfinished_ = 0;
     std::uint64_t serial_ = 0;
     Clock::time_point next_commit_;

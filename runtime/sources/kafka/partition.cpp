@@ -29,6 +29,7 @@ Partition::Partition(const Limits& limits, Catalog& catalog, Extent extent, cons
     if (const std::optional<Failure> failure = out_of_reach(extent_, places)) throw Error(*failure);
     const Bookmark& from = furthest_behind(places);
     place_ = {from.offset, from.line, from.digest, from.epoch};
+    stream_.set_topic(extent_.topic);
     stream_.resume(from.sequence, from.state);
     stream_.set_names({part_, extent_.topic, part_ + ":", true});
     if (from.state.empty() && from.offset != 0) stream_.note_gap();
@@ -60,8 +61,9 @@ void Partition::take(const rd_kafka_message_t& message, Registry& registry) {
     if (offset > place_.offset) stream_.note_gap();
     if (!rereads_from()) catch_up(offset);
     const std::size_t changes_before = batch_->changes.size();
-    // A tombstone follows a delete, and is there for compaction alone.
-    if (!value.empty()) decode(registry.key_as_json(key, value), value, offset, registry);
+    // The decoder knows a tombstone as JSON's null.
+    if (message.payload == nullptr || !value.empty())
+        decode(registry.key_as_json(key, value), value.empty() ? "null" : value, offset, registry);
     refuse_if_overtaking(changes_before);
     if (rereads_from()) return;
     if (is_spread_) refuse_truncates(changes_before);
@@ -84,6 +86,7 @@ void Partition::decode(std::string_view key, std::string_view value, std::uint64
              "raise `limits: {record_size}`");
     }
     stream_.set_key(key_.columns_in(key));
+    stream_.set_message_key(key);
     if (Registry::is_framed(value)) return stream_.take(registry.datum_of(value), offset);
     padded_.assign(value).append(JsonParser::padding, ' ');
     stream_.take({padded_.data(), value.size()}, offset);

@@ -96,6 +96,7 @@ std::string entry_text(const Scenario& scenario, const Entry& entry) {
     if (!entry.mode.empty()) text += ", apply: " + entry.mode;
     text += entry.adds_columns() ? ", new_columns: add" : ", new_columns: ignore";
     if (scenario.load) text += fmt::format(", refresh: {{csv: {}.csv}}", entry.source);
+    text += ", before_images: whole";
     if (entry.fills_absent) text += ", on_absent: default";
     if (entry.suppresses_deletes) text += ", suppress: [delete]";
     text += fmt::format(", on_error: {}", entry.retries ? "retry" : word(entry.policy));
