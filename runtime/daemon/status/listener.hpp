@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <string>
 
+#include "daemon/http/http_server.hpp"
 #include "daemon/status/status_view.hpp"
 
 namespace rh::daemon {
@@ -11,17 +11,15 @@ namespace rh::daemon {
 /// Serves `/`, `/status`, `/metrics` and `/healthz`.
 class Listener {
 public:
-    /// Takes the address `HOST:PORT`, or throws a usage error. `look` is called on the listener's threads.
+    /// Takes the address `HOST:PORT`, or throws a usage error. `look` is called on the listener's thread.
     Listener(const std::string& address, std::function<Overview()> look);
-    ~Listener();
 
     /// Requests wait until this is called.
     void serve();
 
 private:
-    struct Server;
-
-    std::unique_ptr<Server> server_;
+    HttpServer server_;
+    std::string url_;
 };
 
 }  // namespace rh::daemon
