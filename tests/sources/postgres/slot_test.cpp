@@ -45,6 +45,30 @@ TEST_CASE("a slot that no longer holds the changes stops the run, and its advice
     start_afresh(link);
 }
 
+TEST_CASE("a slot that was made with two_phase is refused at the start, and its advice works") {
+    Link link(items);
+    link.source.query("SELECT pg_create_logical_replication_slot('" + link.slot + "', 'pgoutput', false, true)");
+    for (const char* command : {"check", "run"}) {
+        const std::string printed = link.expect(8, {command});
+        CHECK_CONTAINS(printed, "two_phase");
+        CHECK_CONTAINS(printed, "pg_copy_logical_replication_slot");
+    }
+    SUBCASE("copied") {
+        const std::string copy = link.slot + "_copy";
+        link.of_slot("pg_copy_logical_replication_slot(slot_name, '" + copy + "')");
+        link.of_slot("pg_drop_replication_slot(slot_name)");
+        link.slot = copy;
+        link.configure("{source: items}");
+        link.expect(0, {"reset", "--yes", "--take-slot"});
+        link.expect(0);
+        CHECK(link.of_slot("two_phase") == "f");
+        CHECK(link.target("SELECT id FROM items") == "1");
+    }
+    SUBCASE("dropped") {
+        start_afresh(link);
+    }
+}
+
 TEST_CASE("changes from a time with no publication are not passed over") {
     Link link(items);
     link.expect(0);

@@ -59,11 +59,13 @@ void require_in_log(Connection& connection, const Bookmarks& bookmarks) {
 std::optional<Slot> find_slot(Connection& connection, const SourceSettings& config) {
     const Result found = connection.run(
         "SELECT confirmed_flush_lsn, active_pid, wal_status = 'lost', plugin = 'pgoutput' AND database = "
-        "current_database(), to_jsonb(s) ->> 'failover' FROM pg_replication_slots s WHERE slot_name = $1",
+        "current_database(), to_jsonb(s) ->> 'failover', to_jsonb(s) ->> 'two_phase' "
+        "FROM pg_replication_slots s WHERE slot_name = $1",
         {config.slot});
     if (found.rows() == 0) return std::nullopt;
     Slot slot{parse_lsn(found.text(0, 0)), std::string(found.text(0, 1)), found.text(0, 4) == "false"};
-    if (found.text(0, 3) != "t") {
+    slot.is_foreign = found.text(0, 3) != "t";
+    if (slot.is_foreign) {
         slot.defect = {Fault::Usage, code::config,
                        fmt::format("the slot {} belongs to another database, or does not use pgoutput", config.slot),
                        "give the source a `slot` of its own", config.place};
@@ -72,6 +74,16 @@ std::optional<Slot> find_slot(Connection& connection, const SourceSettings& conf
             fmt::format("the slot {} is lost: the server has removed log that it needs, as max_slot_wal_keep_size or "
                         "idle_replication_slot_timeout allows",
                         config.slot));
+    } else if (found.text(0, 5) == "true") {
+        slot.defect = {
+            Fault::Usage, code::config,
+            fmt::format("the slot {} was made with two_phase, so it sends transactions that can still be "
+                        "rolled back",
+                        config.slot),
+            fmt::format("copy it with `SELECT pg_copy_logical_replication_slot('{}', 'NEW')`, which keeps "
+                        "its changes and leaves two_phase off; then set `slot` to the copy, and drop this one",
+                        config.slot),
+            config.place};
     }
     return slot;
 }
@@ -225,7 +237,7 @@ std::string Driver::drop(const PipelineConfig& pipeline) const {
     Connection connection = connect(config);
     const Clock::time_point deadline = Clock::now() + pipeline.stream_lock_timeout;
     while (const std::optional<Slot> slot = find_slot(connection, config)) {
-        if (slot->defect && slot->defect->fault == Fault::Usage) throw Error(*slot->defect);
+        if (slot->is_foreign) throw Error(*slot->defect);
         if (!is_free_in_time(*slot, config, deadline)) continue;
         connection.run("SELECT pg_drop_replication_slot($1)", {config.slot});
         return "dropped the slot " + config.slot;

@@ -13,6 +13,7 @@ struct Slot {
     Lsn confirmed = 0;
     std::string user;             ///< The ID of the process that has it; empty where it is free.
     bool lacks_failover = false;  ///< The server could keep it on its standbys, and has not been asked to.
+    bool is_foreign = false;      ///< It is of another database or plugin.
     /// Why this subscription can never stream from it.
     std::optional<Failure> defect;
 };
