@@ -43,7 +43,7 @@ public:
     virtual void before_commit() {}
     virtual void after_commit() {}
     /// Every target has committed all that was read, with a bookmark that keeps it from being read again.
-    virtual void after_checkpoint() {}
+    virtual void after_checkpoint(bool /*ends_input*/) {}
     /// The pipeline has failed, and its own targets have taken their `on_failure` action.
     virtual void after_failure(bool /*targets_are_sound*/) noexcept {}
 };

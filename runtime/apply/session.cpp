@@ -10,7 +10,7 @@ Session::Session(Runtime& runtime, const PipelineConfig& pipeline, Report& repor
     : runtime_(runtime),
       pipeline_(pipeline),
       targets_(open_targets(runtime, pipeline, savepoints_, report.own)),
-      nested_(runtime, pipeline, savepoints_, report),
+      nested_(runtime, pipeline, targets_, savepoints_, report),
       applier_(runtime, pipeline, targets_, savepoints_, nested_, report.own) {}
 
 // The exits are told of the rollback, so it comes while they are still there.

@@ -18,6 +18,7 @@ public:
 
     ChangeApplier& applier() { return applier_; }
     Targets& targets() { return targets_; }
+    NestedMapRunner& nested_maps() { return nested_; }
     CommitHooks& commit_hooks() { return nested_; }
 
     /// Commits one target outside any burst, with the nested maps that wait for it.

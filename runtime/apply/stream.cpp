@@ -157,6 +157,7 @@ bool stream(const ApplyContext& context, Source& source, const CommitCoordinator
                            if (scope == Scope::Burst || (scope == Scope::Map && ends_input))
                                acknowledge(bookmark, ends_input);
                            modes.post();
+                           bookmarks.prune(source);
                            if (while_settled) while_settled();
                        });
     ReadAhead reader(
@@ -168,6 +169,7 @@ bool stream(const ApplyContext& context, Source& source, const CommitCoordinator
 
     const auto on_batch = [&](const Batch* batch) {
         if (!bursts.has_work()) watch_tables(targets, std::chrono::seconds(1));
+        if (!bursts.has_work()) bookmarks.prune(source);
         if (while_settled && bursts.batches_kept() == 0) while_settled();
         if (batch == nullptr || scope != Scope::Card) return;
         for (const Boundary& boundary : batch->boundaries)

@@ -188,7 +188,7 @@ void Sandbox::restart() {
 
 bool Sandbox::leaves_out(std::string_view table) const {
     return !keeps_books_ && (table == "rowhook_state" || table == "rowhook_bookmarks" || table == "rowhook_errors" ||
-                             table == "rowhook_stops" || table == "rowhook_columns");
+                             table == "rowhook_stops" || table == "rowhook_columns" || table == "rowhook_verdicts");
 }
 
 void Sandbox::note_creation(const std::string& table) {

@@ -54,6 +54,13 @@ public:
     /// that all of its input has succeeded, which is when `on_success` acts.
     virtual void acknowledge(const Bookmark& bookmark, bool ends_input) = 0;
 
+    /// How long the bookmark of a finished part is kept. Nothing means for ever.
+    [[nodiscard]] virtual std::optional<std::chrono::days> retention() const { return std::nullopt; }
+    /// On the applying thread: forgets those of the `old` parts that it no longer needs, and returns them.
+    virtual std::vector<std::string> expire(const Bookmarks& /*committed*/, const std::set<std::string>& /*old*/) {
+        return {};
+    }
+
     /// For `on_absent: fetch`, on the applying thread: the change's after image with its absent columns read from the
     /// source, in `arena`. Nothing where the source cannot tell them.
     virtual std::optional<Row> fetch_absent(const Change& /*change*/, Arena& /*arena*/) { return std::nullopt; }

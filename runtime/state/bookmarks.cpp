@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "model/types/time.hpp"
 #include "state/own_table.hpp"
 
 namespace rh::state {
@@ -42,6 +43,26 @@ std::vector<Bookmark> BookmarkTable::load() {
     return bookmarks;
 }
 
+std::uint64_t BookmarkTable::sequence_of(std::string_view its_part) {
+    Arena arena;
+    BookmarkRow row;
+    const BookmarkRow match = {Value::text(subscription_), Value::text(its_part)};
+    return table_ && table_->find(match, row, arena, RowLock::None) ? number_of(row[sequence]) : 0;
+}
+
+std::set<std::string> BookmarkTable::parts_older_than(std::chrono::microseconds age) {
+    std::set<std::string> parts;
+    if (!table_) return parts;
+    Arena arena;
+    // Times in UTC sort as their text does.
+    const std::string_view limit =
+        time::timestamp_from_ticks(time::now_micros() - age.count(), time::micros, true, arena);
+    table_->scan(BookmarkRow{Value::text(subscription_)}, {.column = part}, [&](Row row) {
+        if (string_of(row[saved_at]) <= limit) parts.insert(string_of(row[part]));
+    });
+    return parts;
+}
+
 void BookmarkTable::save(const Bookmark& bookmark, const Bookmark* former) {
     Arena arena;
     const BookmarkRow row = {Value::text(subscription_), Value::text(bookmark.part),  number(bookmark.sequence),
@@ -59,6 +80,10 @@ void BookmarkTable::save(const Bookmark& bookmark, const Bookmark* former) {
         if (error.failure().code == code::duplicate) fail_overtaken();
         throw;
     }
+}
+
+void BookmarkTable::remove(const std::string& its_part) {
+    table_->remove(BookmarkRow{Value::text(subscription_), Value::text(its_part)}, Reach::Key);
 }
 
 void BookmarkTable::forget() {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,11 +20,15 @@ public:
 
     /// Empty where the table is missing.
     std::vector<Bookmark> load();
+    /// 0 where the part has no bookmark.
+    std::uint64_t sequence_of(std::string_view its_part);
+    std::set<std::string> parts_older_than(std::chrono::microseconds age);
 
     /// Replaces `former`, which is null for a new part. Where the stored row is not `former`, someone else has moved
     /// or claimed it: that throws the transient fault RHAGAIN, so that nothing is applied twice.
     void save(const Bookmark& bookmark, const Bookmark* former);
 
+    void remove(const std::string& its_part);
     void forget();
 
 private:

@@ -163,4 +163,25 @@ void ErrorTable::scan_held_keys(const std::function<void(const HeldKey&)>& take)
                                      [&](Row row) { take(claim_at(&row[table_hash - subscription])); });
 }
 
+std::unique_ptr<TargetTable> ErrorTable::open_up_to(std::size_t last_column) {
+    Table narrow = definition();
+    narrow.columns.resize(last_column + 1);
+    return target_.open_table(narrow);
+}
+
+void ErrorTable::scan_positions(const std::function<void(std::string_view)>& take) {
+    if (!table_) return;
+    const std::array<Value, position + 1> match = {Value(), Value::text(subscription_), number(1)};
+    open_up_to(position)->scan(match, {id}, [&](Row row) { take(string_of(row[position])); });
+}
+
+std::set<std::uint64_t> ErrorTable::open_units(std::uint64_t after) {
+    std::set<std::uint64_t> units;
+    if (!table_) return units;
+    const std::array<Value, unit + 1> match = {Value(), Value::text(subscription_), number(1)};
+    open_up_to(unit)->scan(match, {id, number(after)}, [&](Row row) { units.insert(number_of(row[unit])); });
+    units.erase(0);
+    return units;
+}
+
 }  // namespace rh::state

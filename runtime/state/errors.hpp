@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -57,8 +58,14 @@ public:
     std::uint64_t count(ErrorState state);
     /// The claims of the held and the waiting.
     void scan_held_keys(const std::function<void(const HeldKey&)>& take);
+    /// Their positions, and the units that they have.
+    void scan_positions(const std::function<void(std::string_view)>& take);
+    std::set<std::uint64_t> open_units(std::uint64_t after);
 
 private:
+    /// The table with its first columns alone, so that no payload is read.
+    std::unique_ptr<TargetTable> open_up_to(std::size_t last_column);
+
     Target& target_;
     std::unique_ptr<TargetTable> table_;
     std::string subscription_;

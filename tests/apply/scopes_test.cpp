@@ -162,17 +162,6 @@ TEST_CASE("a replay repeats no call, wherever the change was held") {
     }
 }
 
-TEST_CASE_FIXTURE(ApplyProject, "a nested target forgets the calls that cannot come again") {
-    set(table(after("run inner, judge bad")), "on_error: error_table\nburst: 2", nested(*this, "inner", "", ""));
-    changes(inserts(1, 4) + ins(5, "bad") + inserts(6, 9));
-    CHECK_STATUS(run(), 4);
-    // Those of the burst with the held change stay.
-    CHECK(sql("SELECT count(*) FROM rowhook_calls", "inner") == "2");
-    mend();
-    CHECK_STATUS(rowhook("errors replay CONFIG"), 0);
-    CHECK(ids("t", "inner") == "1 2 3 4 5 6 7 8 9");
-}
-
 TEST_CASE("a nested map's source is acknowledged after its outermost caller has committed") {
     for (const std::string scope : {"map", "burst"}) {
         CAPTURE(scope);

@@ -176,3 +176,26 @@ TEST_CASE_FIXTURE(Capped, "a map that runs itself stops at run_depth, also at th
     CHECK_STATUS(capped("run CONFIG", 512), 0);
     CHECK(query("SELECT count(*) FROM t", "inner.db") == "1000");
 }
+
+TEST_CASE_FIXTURE(Capped, "a source transaction that is taken whole can be larger than memory") {
+    const std::string note(100'000, 'x');
+    const auto add_transaction = [&](int first, int last) {
+        for (int id = first; id <= last; ++id)
+            more_changes(harness::inserted("t", "{\"id\":" + std::to_string(id) + ",\"note\":\"" + note + "\"}", last));
+    };
+    const std::string whole_rows = "SELECT count(*) FROM t WHERE length(note) = 100000";
+    set("read_ahead: 1MiB", "error_unit: transaction\non_error: error_table");
+    changes("");
+    add_transaction(1, 1'500);
+    CHECK_STATUS(capped("run CONFIG", 128), 0);
+    CHECK(query(whole_rows) == "1500");
+
+    // Its first changes are on disk by the time that its last one fails.
+    query("INSERT INTO t (id) VALUES (1580)");
+    add_transaction(1'501, 1'580);
+    CHECK_STATUS(run(), 4);
+    CHECK(query(whole_rows) == "1500");
+    query("DELETE FROM t WHERE id = 1580");
+    CHECK_STATUS(rowhook("errors replay CONFIG"), 0);
+    CHECK(query(whole_rows) == "1580");
+}

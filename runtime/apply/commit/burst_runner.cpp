@@ -32,7 +32,7 @@ BurstRunner::BurstRunner(const ApplyContext& context, const BurstConfig& config,
       is_partitioned_(source_traits(applier_.pipeline()).is_partitioned),
       rate_(config.rate),
       sizer_(config, any_keeps_dead_rows(applier_.targets())),
-      dispatcher_(context),
+      dispatcher_(context, progress),
       commits_(context, progress, dispatcher_, burst_, std::move(committed)) {}
 
 bool BurstRunner::take(const Batch& batch) {
@@ -107,7 +107,10 @@ void BurstRunner::apply_up_to(const Batch& batch, std::size_t end, std::size_t b
         burst_.is_in_transaction = true;
         count_record(change);
         if (change.operation == Operation::Update) sizer_.add_update();
-        if ((may_leave_out || commits_.has_failed()) && is_left_out(change)) continue;
+        if ((may_leave_out || commits_.has_failed()) && is_left_out(change)) {
+            dispatcher_.errors().leave_out(change);
+            continue;
+        }
         if (rate_ > 0) keep_pace();
         if (applier_.works_ahead() && previewed_ <= next_change_ + preview_window / 2) look_ahead(batch, boundary);
         try {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "config/policy.hpp"
+
 namespace rh {
 namespace {
 
@@ -105,11 +107,12 @@ void CommitCoordinator::acknowledge(bool ends_input) {
         });
     if (!committed_ || !all_have_committed) return;
     for (const auto& [part, bookmark] : std::exchange(unacknowledged_, {})) {
+        progress_.pass(bookmark);
         if (!ends_input || part != latest_->part) committed_(bookmark, false);
     }
     // The last burst may have been full, and so have committed before the input was known to end.
     if (ends_input && latest_) committed_(*std::exchange(latest_, std::nullopt), true);
-    if (progress_.last_saved(0) != nullptr) context_.commit_hooks.after_checkpoint();
+    if (progress_.last_saved(0) != nullptr) context_.commit_hooks.after_checkpoint(ends_input);
 }
 
 bool CommitCoordinator::survives(const Error& error, std::size_t at_target) {
@@ -122,20 +125,22 @@ void CommitCoordinator::fail_with(const Error& error) {
     throw Error(*failure_);
 }
 
-/// A target with `scope: card` that is listed before the one at fault goes on to the end of the burst.
+/// A target with `scope: card` that is listed before the one at fault goes on to the end of the burst, unless
+/// source transactions are taken whole: it would keep its part of the one that has failed.
 void CommitCoordinator::close_targets(const Error& error, std::optional<std::size_t> at_target) {
     const bool is_sound = leaves_target_sound(error.failure());
     if (!failure_) failure_ = error;
     context_.applier.drop_previews();
     keep_bookmark();
 
+    const std::size_t may_go_on = takes_whole_transactions(context_.applier.pipeline()) ? 0 : at_target.value_or(0);
     std::vector<std::size_t> closing;
     bool any_goes_on = false;
     for (std::size_t index = 0; index < targets_.size(); ++index) {
         TargetTransaction& target = *targets_[index];
         if (target.is_closed()) continue;
         if (!is_sound && at_target.value_or(index) == index) target.abort();
-        if (at_target && index < *at_target && target.config().scope == Scope::Card && !target.is_aborted()) {
+        if (index < may_go_on && target.config().scope == Scope::Card && !target.is_aborted()) {
             any_goes_on = true;
         } else {
             closing.push_back(index);

@@ -1,11 +1,13 @@
 #include "apply/commit/progress.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace rh {
 
-BookmarkProgress::BookmarkProgress(Targets& targets, const std::string& subscription) : targets_(targets) {
+BookmarkProgress::BookmarkProgress(Targets& targets, const std::string& subscription)
+    : targets_(targets), verdicts_(targets, subscription) {
     for (const std::unique_ptr<TargetTransaction>& target : targets) {
         loaded_.push_back(keepers_.emplace_back(Keeper{{target->connection(), subscription}}).table.load());
     }
@@ -32,7 +34,9 @@ void BookmarkProgress::start_from(const Bookmarks& bookmarks) {
             sequences.try_emplace(bookmark.part, targets_.size()).first->second[target] = bookmark.sequence;
         }
     }
+    verdicts_.load();
     for (auto& [part, reached] : sequences) {
+        if (is_all_committed()) verdicts_.pass(part, std::ranges::min(reached));
         if (std::equal(reached.begin() + 1, reached.end(), reached.begin())) {
             lead_.erase(part);
         } else {
@@ -52,6 +56,7 @@ void BookmarkProgress::reach(const BookmarkView& bookmark) {
 
 void BookmarkProgress::save(std::size_t target) {
     Keeper& keeper = keepers_[target];
+    verdicts_.delete_passed(target);
     for (auto& [part, bookmark] : std::exchange(keeper.unsaved, {})) {
         const auto stored = keeper.stored.find(part);
         const Bookmark* former = stored != keeper.stored.end() ? &stored->second : nullptr;
@@ -60,6 +65,38 @@ void BookmarkProgress::save(std::size_t target) {
         targets_[target]->savepoints().ensure();
         keeper.table.save(bookmark, former);
         keeper.last_saved = &(keeper.stored[part] = std::move(bookmark));
+    }
+}
+
+/// A nested map's target can be left open for its caller to commit.
+bool BookmarkProgress::is_all_committed() const {
+    return std::ranges::none_of(targets_, &TargetTransaction::is_open);
+}
+
+void BookmarkProgress::pass(const Bookmark& bookmark) {
+    if (is_all_committed()) verdicts_.pass(bookmark.part, bookmark.sequence);
+}
+
+void BookmarkProgress::prune(Source& source) {
+    const std::optional<std::chrono::days> retention = source.retention();
+    if (!retention || Clock::now() < next_pruning_ || !is_all_committed()) return;
+    next_pruning_ = Clock::now() + (retention->count() == 0 ? std::chrono::minutes(1) : std::chrono::minutes(60));
+    std::set<std::string> old;
+    Bookmarks stored;
+    for (Keeper& keeper : keepers_) {
+        old.merge(keeper.table.parts_older_than(*retention));
+        stored.push_back(keeper.table.load());
+    }
+    const std::vector<std::string> expired = source.expire(stored, old);
+    for (std::size_t target = 0; target < keepers_.size() && !expired.empty(); ++target) {
+        Keeper& keeper = keepers_[target];
+        targets_[target]->ensure_begun();
+        for (const std::string& part : expired) {
+            keeper.table.remove(part);
+            if (keeper.last_saved != nullptr && keeper.last_saved->part == part) keeper.last_saved = nullptr;
+            keeper.stored.erase(part);
+        }
+        targets_[target]->commit();
     }
 }
 

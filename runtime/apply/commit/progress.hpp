@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "apply/commit/targets.hpp"
+#include "apply/errors/verdicts.hpp"
+#include "ports/source.hpp"
 #include "state/bookmarks.hpp"
 
 namespace rh {
@@ -37,6 +39,13 @@ public:
     /// Writes how far it has come into the target's transaction.
     virtual void save(std::size_t /*target*/) {}
     [[nodiscard]] virtual const Bookmark* last_saved(std::size_t /*target*/) const { return nullptr; }
+    /// Every target has committed this bookmark.
+    virtual void pass(const Bookmark& /*bookmark*/) {}
+
+    /// How a target that is ahead has set the change's source transaction aside; else null.
+    [[nodiscard]] virtual const state::Verdict* verdict_on(const Change& /*change*/) const { return nullptr; }
+    /// Writes into the target's transaction.
+    virtual void add_verdict(std::size_t /*target*/, const state::Verdict& /*verdict*/) {}
 };
 
 class BookmarkProgress final : public Progress {
@@ -52,6 +61,14 @@ public:
     void reach(const BookmarkView& bookmark) override;
     void save(std::size_t target) override;
     [[nodiscard]] const Bookmark* last_saved(std::size_t target) const override { return keepers_[target].last_saved; }
+    void pass(const Bookmark& bookmark) override;
+    [[nodiscard]] const state::Verdict* verdict_on(const Change& change) const override {
+        return is_uneven() ? verdicts_.find(change.origin.part, change.origin.sequence) : nullptr;
+    }
+    void add_verdict(std::size_t target, const state::Verdict& verdict) override { verdicts_.add(target, verdict); }
+
+    /// Between bursts: deletes the bookmarks that have outlived the source's retention. It looks only now and then.
+    void prune(Source& source);
 
 private:
     using ByPart = std::map<std::string, Bookmark, std::less<>>;
@@ -64,10 +81,13 @@ private:
     };
 
     void start_from(const Bookmarks& bookmarks);
+    [[nodiscard]] bool is_all_committed() const;
 
     Targets& targets_;
     Bookmarks loaded_;
     std::vector<Keeper> keepers_;
+    Verdicts verdicts_;
+    Clock::time_point next_pruning_;
     /// For each part on which the targets differ, the sequence that each has reached.
     std::map<std::string, std::vector<std::uint64_t>, std::less<>> lead_;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "apply/errors/verdicts.hpp"
 #include "state/bookmarks.hpp"
 #include "state/columns.hpp"
 #include "state/refreshes.hpp"
@@ -28,6 +29,7 @@ void TargetTransaction::set_up() {
     state::BookmarkTable::create(*connection_);
     state::ErrorTable::create(*connection_);
     state::ColumnTable::create(*connection_);
+    if (shares_transactions(pipeline_)) state::VerdictTable::create(*connection_);
     if (pipeline_.is_nested) {
         state::CallTable::create(*connection_);
     } else {

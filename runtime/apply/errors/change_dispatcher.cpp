@@ -4,8 +4,8 @@
 
 namespace rh {
 
-ChangeDispatcher::ChangeDispatcher(const ApplyContext& context)
-    : applier_(context.applier), optimistic_(applier_), errors_(context) {
+ChangeDispatcher::ChangeDispatcher(const ApplyContext& context, Progress& progress)
+    : applier_(context.applier), optimistic_(applier_), errors_(context, progress) {
     applier_.batch_policy().begin_stream(applier_.savepoints().depth() > 0, !context.memory.holds.empty());
 }
 
@@ -51,6 +51,7 @@ bool ChangeDispatcher::try_optimistically(const Numbered& numbered) {
 void ChangeDispatcher::end_batch(const Batch& batch) {
     // While the source has nothing to give, the target may as well be busy.
     if (!optimistic_.empty() && (batch.empty() || optimistic_.is_full_with(batch.bytes()))) settle();
+    errors_.end_batch();
     ++batches_kept_;
     look_ahead_.start_afresh();
 }

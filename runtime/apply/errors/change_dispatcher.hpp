@@ -11,7 +11,7 @@ namespace rh {
 /// Sends each change of a stream into the optimistic batch, or else through the error policy alone.
 class ChangeDispatcher {
 public:
-    explicit ChangeDispatcher(const ApplyContext& context);
+    ChangeDispatcher(const ApplyContext& context, Progress& progress);
 
     /// Takes the first of `rest`, whose number in its import is `record`. A stop is thrown.
     void take(std::span<const Change> rest, std::uint64_t record);
@@ -28,7 +28,7 @@ public:
     [[nodiscard]] std::size_t batches_kept() const { return keeps_changes() ? batches_kept_ : 0; }
 
 private:
-    [[nodiscard]] bool keeps_changes() const { return errors_.keeps_changes() || !optimistic_.empty(); }
+    [[nodiscard]] bool keeps_changes() const { return !optimistic_.empty(); }
     bool try_optimistically(const Numbered& numbered);
     /// False where there was nothing to apply again.
     bool close_batch();

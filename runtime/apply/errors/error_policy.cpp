@@ -21,21 +21,23 @@ std::string table_name_of(const Change& change) {
 }
 
 /// What the other changes of a source transaction fail with.
-ChangeFailure shared_failure(const ChangeFailure& failed, const Change& first) {
+ChangeFailure shared_failure(const ChangeFailure& failed, std::string_view position) {
     return {.failure = {.fault = Fault::Row,
                         .code = failed.failure.code,
-                        .cause = fmt::format("its source transaction failed at {}", first.origin.position)},
+                        .cause = fmt::format("its source transaction failed at {}", position)},
             .action = failed.action};
 }
 
 }  // namespace
 
-ErrorPolicy::ErrorPolicy(const ApplyContext& context)
+ErrorPolicy::ErrorPolicy(const ApplyContext& context, Progress& progress)
     : applier_(context.applier),
       pipeline_(applier_.pipeline()),
       notify_events_(context.notify_events),
       memory_(context.memory),
+      progress_(progress),
       takes_whole_transactions_(takes_whole_transactions(pipeline_)),
+      shares_transactions_(shares_transactions(pipeline_)),
       guards_transactions_(takes_whole_transactions_ ||
                            any_target(pipeline_, [](const TargetConfig& target) { return target.commit_on_failure; })),
       // Such a target goes on after a later one has failed, and must not keep what that failure ran in nested maps.
@@ -46,6 +48,10 @@ void ErrorPolicy::apply(const Numbered& numbered, std::optional<Failure> first_t
     const std::uint64_t record = numbered.record;
     if (guards_transactions_ && !is_in_transaction_) open_transaction(change);
     TableApplier* const table = applier_.table_for(change);
+    if (shares_transactions_ && change.delivery != Delivery::Refresh) {
+        span_.targets.insert(applier_.target_index(change));
+        follow_verdict(change);
+    }
     if (is_set_aside_) return set_aside(change, record, failure_of_the_rest_);
     if (table != nullptr && must_wait(change, *table)) return set_aside_with_transaction(change, record, std::nullopt);
 
@@ -55,26 +61,73 @@ void ErrorPolicy::apply(const Numbered& numbered, std::optional<Failure> first_t
     if (!failed) failed = applier_.attempt(change, table, guards_changes_ || may_hold, std::move(first_try));
     if (!failed) {
         if (!takes_whole_transactions_ || is_too_large_to_keep_) return;
-        taken_.push_back({&change, record});
-        // More than the limit could be neither skipped nor held, so memory stays flat in a huge transaction.
+        taken_.add(numbered);
+        // More than the limit could be neither skipped nor held, so there is no use in keeping them.
         is_too_large_to_keep_ = taken_.size() > pipeline_.error_limit;
         if (is_too_large_to_keep_) taken_.clear();
         return;
     }
     if (may_hold) failed->action = OnError::ErrorTable;
     if (failed->action == OnError::Stop) stop(change, table, std::move(*failed));
+    if (!may_hold) note_own_failure(change, table, failed->failure);
     set_aside_with_transaction(change, record, failed);
+}
+
+void ErrorPolicy::leave_out(const Change& change) {
+    if (!shares_transactions_ || change.delivery == Delivery::Refresh) return;
+    if (!is_in_transaction_) open_transaction(change);
+    span_.ahead = applier_.target_index(change);
+    follow_verdict(change);
+    require_whole();
+}
+
+void ErrorPolicy::follow_verdict(const Change& change) {
+    span_.verdict.last = change.origin.sequence;
+    const state::Verdict* const verdict = progress_.verdict_on(change);
+    if (verdict == nullptr) return;
+    span_.late_failure.reset();
+    if (is_set_aside_) return;
+    if (verdict->fate == Fate::Waiting) return set_transaction_aside(change, std::nullopt);
+    const OnError action = verdict->fate == Fate::Held ? OnError::ErrorTable : OnError::Skip;
+    set_transaction_aside(change, shared_failure({{Fault::Row, verdict->code}, action}, verdict->position));
+}
+
+void ErrorPolicy::note_own_failure(const Change& change, const TableApplier* table, const Failure& failure) {
+    if (!shares_transactions_) return;
+    span_.late_failure.emplace(stop_at(change, table, failure), failure);
+    require_whole();
+}
+
+void ErrorPolicy::require_whole() {
+    if (!span_.ahead || !span_.late_failure) return;
+    if (!memory_.stop) memory_.stop = span_.late_failure->first;
+    Failure failure = span_.late_failure->second;
+    failure.advice =
+        fmt::format("the target {} has already applied its part of this source transaction, so {}",
+                    pipeline_.targets[*span_.ahead].name, failure.advice.empty() ? "mend the cause" : failure.advice);
+    throw Error(std::move(failure));
+}
+
+void ErrorPolicy::store_verdict() {
+    if (span_.targets.size() + (span_.ahead ? 1 : 0) < 2) return;
+    if (const std::optional<ChangeFailure>& failed = failure_of_the_rest_) {
+        span_.verdict.fate = failed->action == OnError::ErrorTable ? Fate::Held : Fate::Skipped;
+        span_.verdict.code = failed->failure.code;
+    }
+    for (const std::size_t target : span_.targets) progress_.add_verdict(target, span_.verdict);
 }
 
 void ErrorPolicy::open_transaction(const Change& first) {
     is_in_transaction_ = true;
     transaction_.emplace(applier_.savepoints());
+    if (shares_transactions_) span_ = {.verdict = {.part = first.origin.part, .first = first.origin.sequence}};
     unit_ = takes_whole_transactions_ ? (first.origin.digest + first.origin.sequence) | 1 : 0;
     for (const std::unique_ptr<TargetTransaction>& target : applier_.targets()) target->effects().remember_counts();
 }
 
 void ErrorPolicy::close_transaction() {
     if (std::optional<SourceTransaction::Refusal> refusal = exits_.end()) refuse_transaction(std::move(*refusal));
+    if (is_set_aside_) store_verdict();
     transaction_->keep();
     transaction_.reset();
     taken_.clear();
@@ -82,8 +135,10 @@ void ErrorPolicy::close_transaction() {
 }
 
 void ErrorPolicy::refuse_transaction(SourceTransaction::Refusal refusal) {
-    if (may_be_held(refusal.first, &refusal.table)) refusal.failed.action = OnError::ErrorTable;
+    const bool may_hold = may_be_held(refusal.first, &refusal.table);
+    if (may_hold) refusal.failed.action = OnError::ErrorTable;
     if (refusal.failed.action == OnError::Stop) stop(refusal.first, &refusal.table, std::move(refusal.failed));
+    if (!may_hold) note_own_failure(refusal.first, &refusal.table, refusal.failed.failure);
     set_transaction_aside(refusal.first, std::move(refusal.failed));
 }
 
@@ -123,7 +178,8 @@ bool ErrorPolicy::may_be_held(const Change& change, const TableApplier* table) c
 void ErrorPolicy::set_aside_with_transaction(const Change& change, std::uint64_t record,
                                              const std::optional<ChangeFailure>& failed) {
     if (takes_whole_transactions_)
-        set_transaction_aside(change, failed ? std::optional(shared_failure(*failed, change)) : std::nullopt);
+        set_transaction_aside(change,
+                              failed ? std::optional(shared_failure(*failed, change.origin.position)) : std::nullopt);
     set_aside(change, record, failed);
 }
 
@@ -133,9 +189,10 @@ void ErrorPolicy::set_transaction_aside(const Change& blamed, std::optional<Chan
     abandon_transaction();
     transaction_.emplace(applier_.savepoints());
     is_set_aside_ = true;
+    span_.verdict.position = blamed.origin.position;
     failure_of_the_rest_ = std::move(failure_of_all);
-    for (const Numbered& taken : std::exchange(taken_, {}))
-        set_aside(*taken.change, taken.record, failure_of_the_rest_);
+    taken_.for_each([&](const Numbered& taken) { set_aside(*taken.change, taken.record, failure_of_the_rest_); });
+    taken_.clear();
 }
 
 void ErrorPolicy::set_aside(const Change& change, std::uint64_t record, const std::optional<ChangeFailure>& failed) {
@@ -213,15 +270,17 @@ void ErrorPolicy::count_skip(const Change& change) {
     ++memory_.uncommitted_skips;
 }
 
+state::Stop ErrorPolicy::stop_at(const Change& change, const TableApplier* table, const Failure& failure) const {
+    return {change_id(pipeline_.source_id, change.origin),
+            table_name_of(change),
+            table != nullptr ? table->target_name() : "",
+            change.origin.position,
+            failure.code,
+            describe(failure)};
+}
+
 void ErrorPolicy::stop(const Change& change, const TableApplier* table, ChangeFailure failed) {
-    if (!memory_.stop) {
-        memory_.stop = {change_id(pipeline_.source_id, change.origin),
-                        table_name_of(change),
-                        table != nullptr ? table->target_name() : "",
-                        change.origin.position,
-                        failed.failure.code,
-                        describe(failed.failure)};
-    }
+    if (!memory_.stop) memory_.stop = stop_at(change, table, failed.failure);
     throw Error(std::move(failed.failure));
 }
 

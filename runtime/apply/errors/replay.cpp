@@ -1,9 +1,10 @@
 #include "apply/errors/replay.hpp"
 
 #include <algorithm>
-#include <span>
+#include <numeric>
 #include <utility>
 
+#include "apply/errors/error_cursor.hpp"
 #include "apply/transactions/source_transaction.hpp"
 #include "formats/stored_change.hpp"
 
@@ -12,14 +13,9 @@ namespace {
 
 using state::ErrorRow;
 using state::ErrorState;
-/// The rows of a source transaction that was held whole, or else one row.
-using Unit = std::span<ErrorRow>;
+using Entry = ErrorCursor::Entry;
 
 constexpr std::uint64_t rows_a_turn = 500;
-
-bool in_one_unit(const ErrorRow& a, const ErrorRow& b) {
-    return a.unit != 0 && a.unit == b.unit;
-}
 
 /// What a refresh claims the row's table as, where the rule has a bare name.
 state::HeldKey bare_table_of(const ErrorRow& row) {
@@ -29,172 +25,223 @@ state::HeldKey bare_table_of(const ErrorRow& row) {
     return HeldKeyMaker(source, row.target_table, {}).bare_table();
 }
 
-/// One walk through one target's error table. The keys of the rows that stay block the later ones, as in the stream.
+/// One target in a walk. The keys of the rows that stay block the later ones, as in the stream.
+struct WalkedTarget {
+    std::size_t index;
+    TargetTransaction& target;
+    ErrorCursor cursor{target};
+    HeldKeys staying;
+    std::vector<ErrorRow> turn;  ///< What has been dealt with since the last commit.
+    bool has_unsettled_part = false;
+};
+
+/// One target's rows of a unit.
+struct UnitPart {
+    WalkedTarget* of;
+    ErrorCursor::Unit rows;
+
+    [[nodiscard]] bool is_blocked() const {
+        return std::ranges::any_of(rows, [&](const ErrorRow& row) {
+            return of->staying.blocks(row.held_key) || of->staying.blocks(bare_table_of(row));
+        });
+    }
+};
+using UnitParts = std::vector<UnitPart>;
+
+/// One walk through the error tables of some targets. A source transaction that several of them hold is replayed in
+/// all or in none: each is walked up to its part, and the parts are then applied under one savepoint.
 class Walk {
 public:
-    Walk(Session& session, std::size_t target_index, const ErrorEdit& edit, EditedErrors& edited)
-        : session_(session),
-          applier_(session.applier()),
-          target_index_(target_index),
-          target_(*session.targets()[target_index]),
-          edit_(edit),
-          edited_(edited) {}
+    Walk(Session& session, const std::vector<std::size_t>& targets, const ErrorEdit& edit, EditedErrors& edited)
+        : session_(session), applier_(session.applier()), edit_(edit), edited_(edited) {
+        for (const std::size_t index : targets) walked_.push_back({index, *session.targets()[index]});
+    }
 
     void run() {
-        target_.write_lock().make_exclusive();
-        target_.quarantine().stop_tracking_keys();
-        settle_doubts();
-        for (std::uint64_t after = 0;;) {
+        for (WalkedTarget& each : walked_) {
+            each.target.write_lock().make_exclusive();
+            each.target.quarantine().stop_tracking_keys();
+            settle_doubts(each);
+        }
+        for (bool has_more = true; has_more;) {
             if (applier_.runtime().is_stopping())
                 fail(Fault::Fatal, {}, "interrupted before the last held change", "run it again to go on");
-            target_.ensure_begun();
-            std::vector<ErrorRow> rows = next_rows(after);
-            if (rows.empty()) break;
-            after = rows.back().id;
-            for (auto first = rows.begin(); first != rows.end();) {
-                const auto end = std::find_if_not(first + 1, rows.end(),
-                                                  [&](const ErrorRow& row) { return in_one_unit(*first, row); });
-                settle({first, end});
-                first = end;
+            for (WalkedTarget& each : walked_) {
+                each.target.ensure_begun();
+                each.cursor.begin_turn(walked_.size() > 1);
             }
+            rows_in_turn_ = 0;
+            for (WalkedTarget& each : walked_) {
+                while (rows_in_turn_ < rows_a_turn && each.cursor.peek() != nullptr) settle_next(each);
+            }
+            // If not, it has seen the end under the lock. A daemon can go on adding rows for ever.
+            has_more = rows_in_turn_ >= rows_a_turn;
             end_turn();
-            // It has seen the end under the lock. A daemon can go on adding rows for ever.
-            if (rows.size() < rows_a_turn) break;
         }
-        session_.roll_back();
     }
 
 private:
-    std::vector<ErrorRow> next_rows(std::uint64_t after) {
-        std::vector<ErrorRow> rows = target_.quarantine().table().page(after, rows_a_turn, true);
-        for (bool unit_may_go_on = !rows.empty() && rows.back().unit != 0; unit_may_go_on;) {
-            std::vector<ErrorRow> more = target_.quarantine().table().page(rows.back().id, rows_a_turn, true);
-            const auto end = std::find_if_not(more.begin(), more.end(),
-                                              [&](const ErrorRow& row) { return in_one_unit(rows.back(), row); });
-            unit_may_go_on = !more.empty() && end == more.end();
-            std::move(more.begin(), end, std::back_inserter(rows));
-        }
-        return rows;
-    }
-
     /// These stand if the commit is not answered.
-    void note_doubts() {
-        for (ErrorRow row : turn_) {
+    void note_doubts(const WalkedTarget& walked) {
+        for (ErrorRow row : walked.turn) {
             if (row.is_open()) continue;
             row.state = ErrorState::Held;
             row.message = "the target did not confirm the commit, so see the error table for its state";
-            edited_[{target_index_, row.id}] = std::move(row);
+            edited_[{walked.index, row.id}] = std::move(row);
         }
     }
 
-    void settle_doubts() {
+    void settle_doubts(WalkedTarget& walked) {
         for (auto& [place, row] : edited_) {
-            if (place.first != target_index_ || !row.is_open()) continue;
-            row = target_.quarantine().table().find(row.id).value_or(row);
+            if (place.first != walked.index || !row.is_open()) continue;
+            row = walked.target.quarantine().table().find(row.id).value_or(row);
             row.payload.clear();
         }
     }
 
     void end_turn() {
-        if (edit_.dry_run || turn_.empty()) {
-            session_.roll_back();
-        } else {
-            target_.write_lock().publish_error_edits();
-            for (const std::unique_ptr<TargetTransaction>& target : session_.targets()) {
-                if (target.get() != &target_ && target->is_open()) session_.commit(*target);
+        const auto has_edits = [&](const TargetTransaction& target) {
+            return !edit_.dry_run && std::ranges::any_of(walked_, [&](const WalkedTarget& each) {
+                return &each.target == &target && !each.turn.empty();
+            });
+        };
+        Targets& targets = session_.targets();
+        if (std::ranges::any_of(targets, [&](const auto& target) { return has_edits(*target); })) {
+            for (const std::unique_ptr<TargetTransaction>& target : targets) {
+                if (has_edits(*target)) target->write_lock().publish_error_edits();
+                if (target->is_open()) target->prepare_commit();
             }
-            note_doubts();
-            session_.commit(target_);
+            for (const std::unique_ptr<TargetTransaction>& target : targets) {
+                if (target->is_open() && !has_edits(*target)) session_.commit(*target);
+            }
         }
-        for (ErrorRow& row : std::exchange(turn_, {})) edited_[{target_index_, row.id}] = std::move(row);
+        // The first target holds the records whose table could not be told, which can have gone to any other.
+        for (auto each = walked_.rbegin(); each != walked_.rend(); ++each) {
+            if (has_edits(each->target)) {
+                note_doubts(*each);
+                session_.commit(each->target);
+            }
+            for (ErrorRow& row : std::exchange(each->turn, {})) edited_[{each->index, row.id}] = std::move(row);
+        }
+        session_.roll_back();
     }
 
-    void settle(Unit unit) {
-        const bool is_blocked = std::any_of(unit.begin(), unit.end(), [&](const ErrorRow& row) {
-            return staying_.blocks(row.held_key) || staying_.blocks(bare_table_of(row));
-        });
+    void settle_next(WalkedTarget& first) {
+        UnitParts parts;
+        const auto take_part = [&](WalkedTarget& of) {
+            parts.push_back({&of, of.cursor.take()});
+            rows_in_turn_ += parts.back().rows.size();
+            of.has_unsettled_part = true;
+        };
+        const std::uint64_t unit = first.cursor.peek()->unit;
+        take_part(first);
+        for (WalkedTarget& other : walked_) {
+            while (!other.has_unsettled_part && other.cursor.has_ahead(unit) && other.cursor.peek() != nullptr) {
+                if (other.cursor.peek()->unit == unit) {
+                    take_part(other);
+                } else {
+                    settle_next(other);
+                }
+            }
+        }
         if (edit_.action == ErrorEdit::Action::Discard) {
-            discard(unit, is_blocked);
+            for (UnitPart& part : parts) discard(part);
         } else {
-            replay(unit, is_blocked);
+            replay(parts);
         }
-        for (const ErrorRow& row : unit) {
-            if (row.is_open()) staying_.add(row.held_key);
+        for (const UnitPart& part : parts) {
+            part.of->has_unsettled_part = false;
+            for (const ErrorRow& row : part.rows) {
+                if (row.is_open()) part.of->staying.add(row.held_key);
+            }
         }
     }
 
-    void discard(Unit unit, bool is_blocked) {
-        for (ErrorRow& row : unit) {
-            if (edit_.is_chosen(target_index_, row)) {
-                store(row, ErrorState::Discarded);
+    void discard(UnitPart& part) {
+        const bool is_blocked = part.is_blocked();
+        for (ErrorRow& row : part.rows) {
+            if (edit_.is_chosen(part.of->index, row)) {
+                store(*part.of, row, ErrorState::Discarded);
             } else if (row.state == ErrorState::Waiting && !is_blocked) {
                 row.message = "the change that it waited for has been discarded";
-                store(row, ErrorState::Held);
+                store(*part.of, row, ErrorState::Held);
             }
         }
     }
 
-    void replay(Unit unit, bool is_blocked) {
-        const bool is_chosen = std::any_of(unit.begin(), unit.end(),
-                                           [&](const ErrorRow& row) { return edit_.is_chosen(target_index_, row); });
-        const bool is_let_go = !is_blocked && unit.front().state == ErrorState::Waiting;
-        if (!is_chosen && !is_let_go) return;
-        if (const std::string_view reason = why_not(unit, is_blocked); !reason.empty()) {
-            for (ErrorRow& row : unit) {
-                row.message = reason;
-                note(row);
-            }
-            return;
+    void replay(UnitParts& parts) {
+        const bool is_blocked = std::ranges::any_of(parts, &UnitPart::is_blocked);
+        const bool is_due = std::ranges::any_of(parts, [&](const UnitPart& part) {
+            const auto is_chosen = [&](const ErrorRow& row) { return edit_.is_chosen(part.of->index, row); };
+            const bool is_let_go = !is_blocked && part.rows.front().state == ErrorState::Waiting;
+            return is_let_go || std::ranges::any_of(part.rows, is_chosen);
+        });
+        if (!is_due) return;
+        std::string_view obstacle = is_blocked ? "an earlier change of its key is still held" : "";
+        for (const UnitPart& part : parts) {
+            if (obstacle.empty()) obstacle = why_not(part);
         }
-        const bool succeeded = edit_.dry_run || apply(unit);
-        for (ErrorRow& row : unit) store(row, succeeded ? ErrorState::Replayed : ErrorState::Held);
+        const bool succeeded = obstacle.empty() && (edit_.dry_run || apply(parts));
+        for (UnitPart& part : parts) {
+            for (ErrorRow& row : part.rows) {
+                if (obstacle.empty()) {
+                    store(*part.of, row, succeeded ? ErrorState::Replayed : ErrorState::Held);
+                } else {
+                    part.of->turn.emplace_back(row).message = obstacle;
+                }
+            }
+        }
     }
 
-    /// Empty where the unit can be tried.
-    std::string_view why_not(Unit unit, bool is_blocked) {
-        if (is_blocked) return "an earlier change of its key is still held";
-        for (const ErrorRow& row : unit) {
+    /// Empty where it can be tried.
+    std::string_view why_not(const UnitPart& part) {
+        for (const Entry& row : part.rows) {
             if (row.held_key.table == 0 && !edit_.force)
                 return "its table could not be told, so later changes may have passed it; replay it with --force";
             // The others go on, or a table with changes under two keys could never be emptied.
-            if (!applier_.cipher().can_decrypt(row.payload))
+            if (!applier_.cipher().can_decrypt(part.of->cursor.payload_of(row)))
                 return "`error_key` does not open it; set that to the key that it was held under, and replay again";
-            if (!staying_.empty() && has_held_parent(row)) return "a change of its parent row is still held";
+            if (!part.of->staying.empty() && has_held_parent(*part.of, row))
+                return "a change of its parent row is still held";
         }
         return {};
     }
 
-    void restore(const ErrorRow& row) {
+    void restore(const WalkedTarget& from, const Entry& row) {
         batch_.clear();
-        restore_change(applier_.cipher().decrypt(row.payload), applier_.catalog(), batch_,
+        restore_change(applier_.cipher().decrypt(from.cursor.payload_of(row)), applier_.catalog(), batch_,
                        applier_.runtime().config.limits);
     }
 
-    bool has_held_parent(const ErrorRow& row) {
-        restore(row);
+    bool has_held_parent(const WalkedTarget& from, const Entry& row) {
+        restore(from, row);
         return std::any_of(batch_.changes.begin(), batch_.changes.end(), [&](const Change& change) {
-            if (change.table == nullptr || !is_the_held_one(change, row)) return false;
+            if (change.table == nullptr || !is_the_held_one(change, from, row)) return false;
             applier_.triggers().admit(*change.table);
-            return applier_.triggers().parents_of(*change.table).block(change, staying_, applier_.cipher());
+            return applier_.triggers().parents_of(*change.table).block(change, from.staying, applier_.cipher());
         });
     }
 
-    bool apply(Unit unit) {
+    bool apply(UnitParts& parts) {
         for (const std::unique_ptr<TargetTransaction>& target : session_.targets()) target->effects().remember_counts();
         Savepoint savepoint(applier_.savepoints());
-        for (ErrorRow& row : unit) {
-            std::optional<Failure> failure = apply(row);
-            const bool has_done_more = &row != &unit.front() || transaction_.has_begun();
-            if (!failure && &row == &unit.back()) failure = end_transaction();
-            if (!failure) continue;
-            transaction_.abandon();
-            if (has_done_more) target_.effects().tell_of_rollback();
-            savepoint.undo();
-            for (const std::unique_ptr<TargetTransaction>& target : session_.targets())
-                target->effects().restore_counts();
-            row.code = failure->code;
-            row.message = describe(*failure);
-            return false;
+        for (UnitPart& part : parts) {
+            for (Entry& row : part.rows) {
+                std::optional<Failure> failure = apply(*part.of, row);
+                const bool has_done_more = &row != &part.rows.front() || transaction_.has_begun();
+                if (!failure && &row == &parts.back().rows.back()) failure = end_transaction();
+                if (!failure) continue;
+                transaction_.abandon();
+                for (const UnitPart* done = parts.data(); done != &part; ++done)
+                    done->of->target.effects().tell_of_rollback();
+                if (has_done_more) part.of->target.effects().tell_of_rollback();
+                savepoint.undo();
+                for (const std::unique_ptr<TargetTransaction>& target : session_.targets())
+                    target->effects().restore_counts();
+                row.code = failure->code;
+                row.message = describe(*failure);
+                return false;
+            }
         }
         savepoint.keep();
         return true;
@@ -205,11 +252,11 @@ private:
         return refusal ? std::optional(std::move(refusal->failed.failure)) : std::nullopt;
     }
 
-    std::optional<Failure> apply(const ErrorRow& row) {
-        restore(row);
+    std::optional<Failure> apply(const WalkedTarget& from, const Entry& row) {
+        restore(from, row);
         bool has_an_entry = false;
         for (Change& change : batch_.changes) {
-            if (!is_the_held_one(change, row)) continue;
+            if (!is_the_held_one(change, from, row)) continue;
             has_an_entry = true;
             change.origin.is_partial = change.origin.is_partial || row.unit == 0;
             TableApplier* const table = applier_.table_for(change);
@@ -224,39 +271,47 @@ private:
     }
 
     /// A source table that is listed several times was held for one of its rules.
-    [[nodiscard]] bool is_the_held_one(const Change& change, const ErrorRow& row) const {
+    [[nodiscard]] bool is_the_held_one(const Change& change, const WalkedTarget& from, const ErrorRow& row) const {
         if (row.held_key.table == 0 || change.table == nullptr) return true;
         const TableRule& rule = applier_.pipeline().tables[change.table->rule];
-        return rule.into == target_index_ && target_name(rule, *change.table) == row.target_table;
+        return rule.into == from.index && target_name(rule, *change.table) == row.target_table;
     }
 
-    void store(ErrorRow& row, ErrorState state) {
+    void store(WalkedTarget& in, ErrorRow& row, ErrorState state) const {
         row.state = state;
-        if (!edit_.dry_run) target_.quarantine().table().update(row);
-        note(row);
-    }
-
-    void note(ErrorRow& row) {
-        row.payload.clear();
-        turn_.push_back(row);
+        if (!edit_.dry_run) in.target.quarantine().table().update(row);
+        in.turn.push_back(row);
     }
 
     Session& session_;
     ChangeApplier& applier_;
-    std::size_t target_index_;
-    TargetTransaction& target_;
     const ErrorEdit& edit_;
     EditedErrors& edited_;
+    std::vector<WalkedTarget> walked_;
+    std::uint64_t rows_in_turn_ = 0;
     SourceTransaction transaction_{applier_};
-    HeldKeys staying_;
     Batch batch_;
-    std::vector<ErrorRow> turn_;
 };
+
+bool may_hold_transactions(Session& session) {
+    return session.applier().pipeline().whole_transactions ||
+           std::ranges::any_of(session.targets(),
+                               [](const auto& target) { return !target->quarantine().table().open_units(0).empty(); });
+}
 
 }  // namespace
 
 void edit_errors(Session& session, const ErrorEdit& edit, EditedErrors& edited) {
-    for (std::size_t target = 0; target < session.targets().size(); ++target) Walk(session, target, edit, edited).run();
+    session.nested_maps().begin_replay();
+    std::vector<std::size_t> targets(session.targets().size());
+    std::iota(targets.begin(), targets.end(), 0);
+    // Otherwise one target is locked at a time, and a daemon can go on with the others.
+    if (edit.action == ErrorEdit::Action::Replay && targets.size() > 1 && may_hold_transactions(session)) {
+        Walk(session, targets, edit, edited).run();
+    } else {
+        for (const std::size_t target : targets) Walk(session, {target}, edit, edited).run();
+    }
+    if (!edit.dry_run) session.nested_maps().prune_calls();
 }
 
 }  // namespace rh

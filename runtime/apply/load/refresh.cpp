@@ -81,7 +81,7 @@ private:
     /// A rule with a bare name learns its schema from the stream, whose held changes then claim another name.
     static bool holds_under_a_schema(TargetTransaction& target, const TableApplier& table, const Table& source) {
         if (!source.schema.empty() || target.held_keys().empty()) return false;
-        constexpr std::uint64_t page_rows = 500;
+        constexpr std::uint64_t page_rows = 64;
         const auto is_its = [&](const state::ErrorRow& row) {
             return row.target_table == table.target_name() && row.table_name.ends_with("." + source.name);
         };
@@ -284,6 +284,7 @@ bool refresh(const ApplyContext& context, const RefreshRequest& request) {
     }
     applier.privacy().announce_new_rules();
     bursts.finish(true);
+    context.commit_hooks.after_checkpoint(true);
     return true;
 }
 

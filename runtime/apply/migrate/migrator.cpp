@@ -165,7 +165,7 @@ void Migrator::stop_for_held_changes(TableDecision& decision) const {
     const auto is_rename = [](const SchemaChange& change) { return !change.former.empty(); };
     if (decision.revision != Revision::Reload && std::ranges::none_of(decision.notices, is_rename)) return;
     state::ErrorTable errors(decision.target, pipeline_.name);
-    constexpr std::uint64_t page_rows = 500;
+    constexpr std::uint64_t page_rows = 64;
     for (auto rows = errors.page(0, page_rows, true); !rows.empty();
          rows = errors.page(rows.back().id, page_rows, true)) {
         if (std::ranges::count(rows, decision.before.target, &state::ErrorRow::target_table) == 0) continue;

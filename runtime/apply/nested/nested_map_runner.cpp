@@ -15,14 +15,6 @@
 namespace rh {
 namespace {
 
-/// Of a longer burst the later calls stay in the target, so that memory stays flat.
-constexpr std::size_t most_passing_calls = 200'000;
-
-std::uint64_t held_or_waiting(const Summary& summary) {
-    const Counts total = summary.total();
-    return total.held + total.waiting;
-}
-
 bool defers_anything(const PipelineConfig& pipeline) {
     return pipeline.source || std::any_of(pipeline.targets.begin(), pipeline.targets.end(),
                                           [](const TargetConfig& target) { return target.scope == Scope::Map; });
@@ -53,8 +45,8 @@ struct NestedMapRunner::Map {
     FailureMemory memory;
     Targets targets;
     std::vector<state::CallTable> calls;
-    /// The ids of the calls that the outermost map has made since its last passing.
-    std::vector<std::string> passing_calls;
+    std::optional<Verdicts> verdicts;              ///< On its calls, each of which is a part.
+    std::vector<std::string> calls_with_verdicts;  ///< Since the last checkpoint.
     /// One for each run of this map that is in progress, since a map can run itself.
     std::deque<ChangeApplier> appliers;
     std::size_t running = 0;
@@ -90,9 +82,17 @@ private:
 /// above can still roll back, are stored with the call and made again from there.
 class NestedMapRunner::CallProgress final : public Progress {
 public:
-    CallProgress(NestedMapRunner& nest, Map& pipeline, std::string call_id)
-        : pipeline_(pipeline), call_id_(std::move(call_id)), run_(nest.runs_.back()) {
+    CallProgress(NestedMapRunner& nest, Map& pipeline, const Origin& origin)
+        : nested_(nest),
+          pipeline_(pipeline),
+          call_id_(change_id(pipeline.config.name, origin)),
+          run_(nest.runs_.back()),
+          cause_(nest.cause_of(origin)) {
+        if (cause_) nest.pruner_.note(*cause_);
         for (state::CallTable& calls : pipeline.calls) stored_.push_back(calls.find(call_id_));
+        const auto untaken = std::count(stored_.begin(), stored_.end(), std::nullopt);
+        is_partly_taken_ = untaken > 0 && untaken < std::ssize(stored_);
+        if (is_partly_taken_) pipeline.verdicts->load();
     }
 
     [[nodiscard]] const std::vector<std::optional<std::string>>& stored() const { return stored_; }
@@ -106,31 +106,50 @@ public:
         if (!is_whole_ || stored_[target]) return;
         pipeline_.targets[target]->ensure_begun();
         pipeline_.targets[target]->savepoints().ensure();
-        pipeline_.calls[target].add(call_id_, run_.reader->name, run_.follow_ups);
+        pipeline_.calls[target].add({call_id_, run_.reader->name, cause_, run_.follow_ups});
+        pipeline_.verdicts->delete_passed(target);
         stored_[target].emplace();
+        const bool is_from_partition = source_traits(*run_.reader).is_partitioned && cause_ && !cause_->is_of_load;
+        if (is_from_partition && cause_->sequence != 0) nested_.pruner_.fence(*cause_);
+    }
+
+    [[nodiscard]] const state::Verdict* verdict_on(const Change& /*change*/) const override {
+        return is_partly_taken_ ? pipeline_.verdicts->find(call_id_, 0) : nullptr;
+    }
+    void add_verdict(std::size_t target, const state::Verdict& verdict) override {
+        pipeline_.verdicts->add(target, {call_id_, 0, 0, verdict.fate, verdict.code, verdict.position});
+        pipeline_.calls_with_verdicts.push_back(call_id_);
     }
 
 private:
+    NestedMapRunner& nested_;
     Map& pipeline_;
     std::string call_id_;
     const Run& run_;
+    std::optional<state::CallCause> cause_;
     std::vector<std::optional<std::string>> stored_;
     bool is_whole_ = false;
+    bool is_partly_taken_ = false;
 };
 
-NestedMapRunner::NestedMapRunner(Runtime& runtime, const PipelineConfig& outermost, SavepointStack& savepoints,
-                                 Report& report)
+NestedMapRunner::NestedMapRunner(Runtime& runtime, const PipelineConfig& outermost, Targets& targets,
+                                 SavepointStack& savepoints, Report& report)
     : runtime_(runtime),
       outermost_(outermost),
       savepoints_(savepoints),
       report_(report),
       any_map_defers_(std::any_of(runtime.config.maps.begin(), runtime.config.maps.end(), defers_anything)),
-      held_before_(held_or_waiting(report.own)) {}
+      pruner_(runtime, outermost, [this, &targets](const PipelineConfig& pipeline) -> Targets* {
+          if (&pipeline == &outermost_) return &targets;
+          const auto known = maps_.find(pipeline.name);
+          return known != maps_.end() ? &known->second->targets : nullptr;
+      }) {}
 
 NestedMapRunner::~NestedMapRunner() = default;
 
 std::optional<Failure> NestedMapRunner::run(std::string_view name, std::optional<std::span<const NamedValue>> row,
-                                            const Origin& origin) {
+                                            const Origin& origin, Delivery delivery) {
+    if (runs_.empty()) is_in_load_ = delivery == Delivery::Refresh;
     Map& pipeline = open(name);
     if (!row) {
         note_follow_up(pipeline, nullptr);
@@ -164,6 +183,7 @@ NestedMapRunner::Map& NestedMapRunner::open(std::string_view name) {
             target->commit();
             pipeline->calls.emplace_back(target->connection(), config.name);
         }
+        pipeline->verdicts.emplace(pipeline->targets, config.name);
         return *maps_.emplace(name, std::move(pipeline)).first->second;
     }
     fail(Fault::Row, code::misuse, fmt::format("run: there is no map {}", name),
@@ -202,10 +222,7 @@ std::optional<Failure> NestedMapRunner::enter(Map& pipeline, Work work) {
 
 void NestedMapRunner::take_row(Map& pipeline, const ApplyContext& context, Batch& batch) {
     if (batch.changes.empty()) return;
-    const std::string call_id = change_id(pipeline.config.name, batch.changes.front().origin);
-    if (runs_.size() == 1 && pipeline.passing_calls.size() < most_passing_calls)
-        pipeline.passing_calls.push_back(call_id);
-    CallProgress progress(*this, pipeline, call_id);
+    CallProgress progress(*this, pipeline, batch.changes.front().origin);
     for (const std::optional<std::string>& follow_ups : progress.stored()) {
         if (follow_ups) repeat(*follow_ups);
     }
@@ -213,6 +230,15 @@ void NestedMapRunner::take_row(Map& pipeline, const ApplyContext& context, Batch
         {.end = static_cast<std::uint32_t>(batch.changes.size()), .records = 1, .ends_input = true});
     BurstRunner(context, pipeline.config.burst, progress).take(batch);
     note_follow_up(pipeline, &batch.changes.front());
+}
+
+std::optional<state::CallCause> NestedMapRunner::cause_of(const Origin& origin) const {
+    const bool is_outermost = runs_.back().reader == &outermost_;
+    const state::CallCause cause = CallPruner::cause_of(origin, is_outermost && is_in_load_);
+    if (!is_outermost || !is_replaying_) return cause;
+    // What a nested map holds can come from any subscription, which may yet repeat the calls that it led to.
+    if (outermost_.is_nested) return std::nullopt;
+    return state::CallCause{.position = cause.position};
 }
 
 void NestedMapRunner::take_source(Map& pipeline, const ApplyContext& context) {
@@ -301,21 +327,12 @@ void NestedMapRunner::after_commit() {
     }
 }
 
-/// Forgets the calls that cannot come again. A held change makes its calls again when it is replayed, and on Kafka a
-/// partition's former owner can still be at work on changes that have passed here.
-void NestedMapRunner::after_checkpoint() {
-    if (maps_.empty()) return;
-    const std::uint64_t held = held_or_waiting(report_.own);
-    const bool can_come_again = std::exchange(held_before_, held) != held || source_traits(outermost_).is_partitioned;
+void NestedMapRunner::after_checkpoint(bool ends_input) {
     for (const auto& [name, pipeline] : maps_) {
-        const std::vector<std::string> passed = std::exchange(pipeline->passing_calls, {});
-        if (can_come_again || passed.empty()) continue;
-        for (std::size_t target = 0; target < pipeline->targets.size(); ++target) {
-            pipeline->targets[target]->ensure_begun();
-            for (const std::string& call_id : passed) pipeline->calls[target].remove(call_id);
-            pipeline->targets[target]->commit();
-        }
+        for (const std::string& call_id : std::exchange(pipeline->calls_with_verdicts, {}))
+            pipeline->verdicts->pass(call_id, 0);
     }
+    pruner_.sweep_if_due(ends_input);
 }
 
 void NestedMapRunner::after_failure(bool targets_are_sound) noexcept {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "apply/commit/burst_runner.hpp"
+#include "apply/nested/call_pruner.hpp"
 
 namespace rh {
 
@@ -14,18 +15,24 @@ namespace rh {
 /// outermost map: their targets with `scope: map` commit just before its own, and their sources are acknowledged after.
 class NestedMapRunner final : public NestedMaps, public CommitHooks {
 public:
-    NestedMapRunner(Runtime& runtime, const PipelineConfig& outermost, SavepointStack& savepoints, Report& report);
+    NestedMapRunner(Runtime& runtime, const PipelineConfig& outermost, Targets& targets, SavepointStack& savepoints,
+                    Report& report);
     ~NestedMapRunner() override;
 
     std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row,
-                               const Origin& origin) override;
+                               const Origin& origin, Delivery delivery) override;
 
     void before_commit() override;
     void after_commit() override;
-    void after_checkpoint() override;
+    void after_checkpoint(bool ends_input) override;
     void after_failure(bool targets_are_sound) noexcept override;
 
     void roll_back() noexcept;
+
+    /// From now on the outermost map's changes come from its error table.
+    void begin_replay() { is_replaying_ = true; }
+    /// Comes when no transaction is open.
+    void prune_calls() { pruner_.sweep(); }
 
 private:
     struct Map;
@@ -48,6 +55,7 @@ private:
     template <class Work>
     std::optional<Failure> enter(Map& pipeline, Work work);
     void take_row(Map& pipeline, const ApplyContext& context, Batch& batch);
+    [[nodiscard]] std::optional<state::CallCause> cause_of(const Origin& origin) const;
     void take_source(Map& pipeline, const ApplyContext& context);
     void repeat(std::string_view follow_ups);
     void note_follow_up(const Map& pipeline, const Change* row);
@@ -60,7 +68,9 @@ private:
     std::map<std::string, std::unique_ptr<Map>, std::less<>> maps_;
     std::vector<Acknowledgement> acknowledgements_;
     std::deque<Run> runs_;
-    std::uint64_t held_before_;  ///< The changes that had gone to the error table at the last passing.
+    CallPruner pruner_;
+    bool is_in_load_ = false;  ///< The outermost map's change at hand is of a load or a refresh.
+    bool is_replaying_ = false;
 };
 
 }  // namespace rh

@@ -215,7 +215,7 @@ std::optional<Failure> CallServices::run(std::string_view pipeline, std::optiona
                                               name_of(call_.change->operation), ordinal);
         Origin origin = call_.change->origin;
         origin.digest = XXH3_64bits_withSeed(place.data(), place.size(), origin.digest);
-        return nested_.run(pipeline, row, origin);
+        return nested_.run(pipeline, row, origin, call_.change->delivery);
     });
 }
 

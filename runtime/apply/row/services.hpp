@@ -20,7 +20,7 @@ public:
     virtual ~NestedMaps() = default;
     /// `origin` is the calling change's, with a digest that is this call's alone.
     virtual std::optional<Failure> run(std::string_view pipeline, std::optional<std::span<const NamedValue>> row,
-                                       const Origin& origin) = 0;
+                                       const Origin& origin, Delivery delivery) = 0;
 };
 
 /// What the exits of one table ask of the runtime, kept together for each change so that it can be undone as one.

@@ -16,6 +16,7 @@
 #include "state/tables/modes.hpp"
 #include "state/tables/table_marks.hpp"
 #include "state/trail/calls.hpp"
+#include "state/trail/verdicts.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -94,6 +95,7 @@ void reset(const Config& config, const PipelineConfig& pipeline, bool drops_slot
             state::BookmarkTable(*target, pipeline.name).forget();
             state::ModeTable(*target, pipeline.name).forget();
             state::StopTable(*target, pipeline.name).forget();
+            state::VerdictTable(*target, pipeline.name).forget();
             state::TableMarks(*target, pipeline.name).forget_all();
         });
     }

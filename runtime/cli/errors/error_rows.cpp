@@ -12,7 +12,7 @@
 namespace rh::cli {
 namespace {
 
-constexpr std::uint64_t rows_a_page = 500;
+constexpr std::uint64_t rows_a_page = 64;
 
 bool lists_or_is_empty(const std::vector<std::string>& wanted, const std::string& name) {
     return wanted.empty() || std::count(wanted.begin(), wanted.end(), name) > 0;

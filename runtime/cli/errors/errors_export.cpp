@@ -24,7 +24,7 @@ std::string export_stopped(const ErrorsCall& call) {
 
 /// The open rows of the source transaction that was held with this one, as far as they are of its table.
 std::vector<state::ErrorRow> unit_of(const FoundError& found) {
-    constexpr std::uint64_t rows_a_page = 500;
+    constexpr std::uint64_t rows_a_page = 64;
     if (found.row.unit == 0) return {found.row};
     OpenTargets targets(*found.pipeline, Access::ReadOnly);
     state::ErrorTable errors(targets[found.target], found.pipeline->name);

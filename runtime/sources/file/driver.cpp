@@ -13,6 +13,13 @@ inline constexpr std::string_view spellings<OnSuccess>[] = {"keep", "delete", "m
 
 namespace {
 
+std::optional<std::chrono::days> read_retention(Section& section) {
+    constexpr std::uint64_t most_days = 36'500;
+    std::uint64_t days = most_days + 1;
+    section.read_number("retention_days", days, 0, most_days);
+    return days <= most_days ? std::optional(std::chrono::days(days)) : std::nullopt;
+}
+
 class FileDriver final : public SourceDriver {
 public:
     using SourceDriver::SourceDriver;
@@ -22,6 +29,7 @@ public:
         FileSettings& files = source.settings.emplace<FileSettings>();
         files.path = is_spool() ? read_path(section, "inbox", "") : read_path(section, "changes.jsonl", "-");
         if (is_spool()) section.read("pattern", files.pattern);
+        if (is_spool()) files.retention = read_retention(section);
         read_format(section, source);
         const bool action_is_known = section.read("on_success", files.on_success) || !section.has("on_success");
         source.disposes_of_input = files.on_success != OnSuccess::Keep;
@@ -64,6 +72,7 @@ public:
         if (!is_spool()) return open(pipeline, limits, catalog, false);
         SourceConfig keeping = *pipeline.source;
         keeping.disposes_of_input = false;
+        std::any_cast<FileSettings&>(keeping.settings).retention.reset();
         return open_spool_source(keeping, limits, catalog, false);
     }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <optional>
 #include <string>
 
 #include "ports/source_driver.hpp"
@@ -14,6 +16,7 @@ struct FileSettings {
     std::string pattern = "*";
     OnSuccess on_success = OnSuccess::Keep;
     std::string move_to;
+    std::optional<std::chrono::days> retention;  ///< Of the bookmarks of files that have left a spool.
 };
 
 FileSettings file_settings(const SourceConfig& config);

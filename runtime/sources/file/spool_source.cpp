@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <deque>
+#include <filesystem>
 #include <map>
+#include <mutex>
 #include <system_error>
 
 #include "model/types/time.hpp"
@@ -69,6 +71,7 @@ public:
 
     State read(Batch& batch, std::chrono::milliseconds wait) override {
         if (has_ended_) return State::End;
+        forget_expired();
         feed_.stream().fill(batch);
         if (!is_reading_ && !open_next()) {
             if (!follows_) return State::End;
@@ -89,6 +92,26 @@ public:
         if (ends_input && !bookmark.state.empty()) disposal_.acknowledge(bookmark);
     }
 
+    [[nodiscard]] std::optional<std::chrono::days> retention() const override { return files_.retention; }
+
+    /// The latest bookmark always stays, since the sequence goes on from it.
+    std::vector<std::string> expire(const Bookmarks& committed, const std::set<std::string>& old) override {
+        const std::vector<Progress> targets = progress_in_order(committed);
+        const std::optional<FileBookmark>& reached_by_all = targets.front().latest;
+        std::vector<std::string> expired;
+        if (!reached_by_all) return expired;
+        for (const std::string& name : old) {
+            const bool is_passed = std::ranges::all_of(targets, [&](const Progress& target) {
+                const auto file = target.files.find(name);
+                return file == target.files.end() || file->second.mark.serial < reached_by_all->mark.serial;
+            });
+            if (is_passed && is_gone(name)) expired.push_back(name);
+        }
+        const std::lock_guard lock(expiry_mutex_);
+        for (const std::string& name : expired) expired_[name] = reached_by_all->mark.serial;
+        return expired;
+    }
+
     std::optional<Lag> lag(const Bookmarks& bookmarks) override {
         const Progress behind = progress_in_order(bookmarks).front();
         Lag lag{0, "bytes"};
@@ -105,6 +128,22 @@ public:
 
 private:
     [[nodiscard]] std::string path_of(const std::string& name) const { return files_.path + "/" + name; }
+
+    /// False also where that cannot be told, or the folder itself is away.
+    [[nodiscard]] bool is_gone(const std::string& name) const {
+        std::error_code unknown;
+        return std::filesystem::symlink_status(path_of(name), unknown).type() ==
+                   std::filesystem::file_type::not_found &&
+               std::filesystem::is_directory(files_.path, unknown);
+    }
+
+    void forget_expired() {
+        const std::lock_guard lock(expiry_mutex_);
+        for (const auto& [name, serial] : std::exchange(expired_, {})) {
+            const auto known = taken_.find(name);
+            if (known != taken_.end() && known->second.mark.serial < serial) taken_.erase(known);
+        }
+    }
 
     [[nodiscard]] std::map<std::string, FileStamp> list() const {
         return list_files(files_.path, [&](const std::string& name) {
@@ -215,6 +254,9 @@ private:
     std::optional<FolderWatch> watch_;
     std::map<std::string, FileBookmark> taken_;
     std::deque<FileBookmark> unfinished_;  ///< As the furthest target has them.
+    std::mutex expiry_mutex_;
+    /// For the reading thread to forget, unless it has since taken the name with this serial or a later one.
+    std::map<std::string, std::uint64_t> expired_;
     std::deque<std::string> queue_;
     std::map<std::string, FileStamp> looked_at_;
     std::optional<FileStamp> listed_;

@@ -1,8 +1,12 @@
 #include "state/trail/calls.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
+#include <charconv>
 
 #include "state/own_table.hpp"
+#include "support/codec.hpp"
 
 namespace rh::state {
 namespace {
@@ -16,6 +20,32 @@ Table definition() {
                         name_column("call_id"),
                         {"follow_ups", {.kind = TypeKind::Binary}}},
             .key = {"map", "call_id"}};
+}
+
+/// The cause is the first line of the column `follow_ups`: `@SEQUENCE LOAD POSITION PART`, with the part in hex.
+std::string stored_text(const StoredCall& call) {
+    if (!call.cause) return call.follow_ups;
+    return fmt::format("@{} {} {} {}\n{}", call.cause->sequence, call.cause->is_of_load ? 1 : 0, call.cause->position,
+                       to_hex(call.cause->part), call.follow_ups);
+}
+
+StoredCall call_of(Row row) {
+    StoredCall call{string_of(row[2]), string_of(row[1]), std::nullopt, string_of(row[3])};
+    const std::size_t line_size = call.follow_ups.find('\n');
+    if (!call.follow_ups.starts_with('@') || line_size == std::string::npos) return call;
+    const std::string line = call.follow_ups.substr(0, line_size);
+    call.follow_ups.erase(0, line_size + 1);
+    std::array<std::uint64_t, 3> numbers{};
+    const char* next = line.data() + 1;
+    const char* const end = line.data() + line.size();
+    for (std::uint64_t& each : numbers) {
+        const auto read = std::from_chars(next, end, each);
+        if (read.ec != std::errc{} || read.ptr == end) return call;
+        next = read.ptr + 1;
+    }
+    if (std::optional<std::string> its_part = from_hex(std::string_view(next, end)))
+        call.cause = {std::move(*its_part), numbers[0], numbers[1] != 0, numbers[2]};
+    return call;
 }
 
 }  // namespace
@@ -32,12 +62,27 @@ std::optional<std::string> CallTable::find(const std::string& call_id) {
     CallRow row;
     const CallRow match = {Value::text(pipeline_), Value(), Value::text(call_id)};
     if (!table_->find(match, row, arena, RowLock::None)) return std::nullopt;
-    return string_of(row.back());
+    return call_of(row).follow_ups;
 }
 
-void CallTable::add(const std::string& call_id, const std::string& caller, const std::string& follow_ups) {
-    table_->insert(
-        CallRow{Value::text(pipeline_), Value::text(caller), Value::text(call_id), Value::bytes(follow_ups)});
+std::vector<StoredCall> CallTable::page(const std::string& caller, const std::string& after_id, std::uint64_t limit) {
+    std::vector<StoredCall> calls;
+    if (!table_) return calls;
+    table_->scan(CallRow{Value::text(pipeline_), Value::text(caller)},
+                 {2, after_id.empty() ? Value() : Value::text(after_id), limit},
+                 [&](Row row) { calls.push_back(call_of(row)); });
+    return calls;
+}
+
+void CallTable::add(const StoredCall& call) {
+    const std::string text = stored_text(call);
+    table_->insert(CallRow{Value::text(pipeline_), Value::text(call.caller), Value::text(call.id), Value::bytes(text)});
+}
+
+void CallTable::update(const StoredCall& call) {
+    const std::string text = stored_text(call);
+    table_->update(CallRow{Value::text(pipeline_), Value(), Value::text(call.id)},
+                   CallRow{Value(), Value(), Value(), Value::bytes(text)}, Reach::Key);
 }
 
 void CallTable::remove(const std::string& call_id) {

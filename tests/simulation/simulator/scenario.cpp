@@ -194,11 +194,7 @@ Scenario::Scenario(Dice dice)
       whole_transactions(dice.percent(15)),
       is_sealed(dice.percent(0.1)),
       fetch_unit(dice.pick({"1", "2", "5", "12", "30", "auto", "all"})) {
-    for (int count = dice.pick({1, 1, 1, 2, 2, 3}); count > 0; --count) {
-        TargetPlan& target = targets.emplace_back(draw_target(dice));
-        // Such a target goes on alone after a fault in a later one, at a moment that the model is not told.
-        if (whole_transactions && count > 1 && target.scope == "card") target.scope = "burst";
-    }
+    for (int count = dice.pick({1, 1, 1, 2, 2, 3}); count > 0; --count) targets.push_back(draw_target(dice));
     for (std::size_t count = dice.between(1, 2); count > 0; --count)
         nested.push_back({dice.pick({"map", "map", "burst"}), dice.percent(20), dice.percent(50)});
     const bool is_isolated = dice.percent(1);

@@ -230,11 +230,15 @@ private:
         // Each connection has edited a target wholly or not at all.
         bool is_first = true;
         const auto follow = [&](bool has_ended) {
+            std::vector<Tables> found;
+            std::vector<bool> has_committed;
             for (std::size_t index = 0; index < scenario_.targets.size(); ++index) {
-                const Tables found = site_.read(site_.pipeline().targets[index]).first;
-                const bool is_as_before = !difference(found, model_.tables(index));
-                model_.edit(index, replays, is_chosen, has_ended || !is_as_before);
-                if (const auto text = difference(found, model_.tables(index)))
+                found.push_back(site_.read(site_.pipeline().targets[index]).first);
+                has_committed.push_back(has_ended || difference(found[index], model_.tables(index)));
+            }
+            model_.edit(replays, is_chosen, has_committed);
+            for (std::size_t index = 0; index < scenario_.targets.size(); ++index) {
+                if (const auto text = difference(found[index], model_.tables(index)))
                     throw Violation(fmt::format("in d{} after an edit of the error table, {}", index, *text));
             }
             audit_side_effects(scenario_, site_, model_);

@@ -107,7 +107,8 @@ std::pair<Tables, std::size_t> Site::read(const rh::TargetConfig& config) {
     const std::unique_ptr<rh::Target> target = open(config);
     Tables tables;
     for (const std::string& name : target->table_names()) {
-        if (name != "rowhook_state" && name != "rowhook_stops" && name != "rowhook_columns")
+        if (name != "rowhook_state" && name != "rowhook_stops" && name != "rowhook_columns" &&
+            name != "rowhook_verdicts")
             tables[name] = rows_of(*target, name);
     }
     std::size_t bookmark = 0;

@@ -1,3 +1,3 @@
 if(ROWHOOK_WITH_KAFKA)
-    rowhook_test(sources_kafka LINK rowhook_servers PkgConfig::rdkafka NEEDS rowhook pipeline_auditor)
+    rowhook_test(sources_kafka LINK rowhook_servers PkgConfig::rdkafka NEEDS rowhook pipeline_auditor pipeline_script)
 endif()

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "violation.hpp"
@@ -37,17 +38,32 @@ bool Model::advance(const std::vector<std::size_t>& bookmarks, std::size_t arriv
 
 void Model::take_transaction(Pass& pass, std::size_t first, std::size_t end) const {
     std::vector<Step> steps;
+    std::set<std::size_t> ahead;
     for (std::size_t record = first; record < end; ++record) {
         if (scenario_.records[record].is_resent && scenario_.drops_resent) continue;
         for (std::size_t entry = 0; entry < scenario_.entries.size(); ++entry) {
             const Entry& own = scenario_.entries[entry];
-            if (own.source == scenario_.records[record].table && pass.targets[own.into].bookmark < end &&
-                !pass.is_stopped[own.into])
+            if (own.source != scenario_.records[record].table) continue;
+            if (pass.targets[own.into].bookmark >= end) {
+                ahead.insert(own.into);
+            } else if (!pass.is_stopped[own.into]) {
                 steps.push_back({record, entry});
+            }
         }
     }
     const bool is_whole = scenario_.whole_transactions && !steps.empty();
     const std::vector<Expected> before = is_whole ? pass.targets : std::vector<Expected>();
+    const auto set_all_aside = [&](std::optional<Policy> policy) {
+        pass.targets = before;
+        for (const Step part : steps) {
+            Expected& target = pass.targets[scenario_.entries[part.entry].into];
+            set_aside(target, part, policy, end);
+            target.verdicts[end] = policy;
+        }
+    };
+    for (const std::size_t index : ahead) {
+        if (is_whole && before[index].verdicts.contains(end)) return set_all_aside(before[index].verdicts.at(end));
+    }
     for (const Step step : steps) {
         const Entry& entry = scenario_.entries[step.entry];
         if (pass.is_stopped[entry.into]) continue;
@@ -55,19 +71,18 @@ void Model::take_transaction(Pass& pass, std::size_t first, std::size_t end) con
         const bool waits = is_blocked(target, step, target.errors.size());
         std::optional<Policy> policy = waits ? std::nullopt : attempt(target, step);
         if (!waits && !policy) continue;
+        if (policy && is_whole && !ahead.empty()) policy = Policy::Stop;
         if (policy && holds_.contains({scenario_.records[step.record].position, entry.target})) policy = Policy::Hold;
 
         if (policy == Policy::Stop) {
             for (std::size_t index = 0; index < targets_.size(); ++index) {
                 // After a fault in a later target such a card goes on alone, and meets no stop but its own.
-                const bool can_go_on = scenario_.targets[index].scope == "card" && index + 1 < targets_.size();
+                const bool can_go_on =
+                    !is_whole && scenario_.targets[index].scope == "card" && index + 1 < targets_.size();
                 if (index == entry.into || !can_go_on) pass.is_stopped[index] = true;
             }
         } else if (is_whole) {
-            pass.targets = before;
-            for (const Step part : steps)
-                set_aside(pass.targets[scenario_.entries[part.entry].into], part, policy, end);
-            return;
+            return set_all_aside(policy);
         } else {
             set_aside(target, step, policy, 0);
         }
@@ -152,38 +167,53 @@ void Model::walk_errors(std::size_t index, const std::function<void(std::size_t,
     }
 }
 
-void Model::edit(std::size_t target, bool replays, const Choice& is_chosen, bool has_committed) {
-    Expected before = targets_[target];
-    if (replays) {
-        replay(target, is_chosen);
-    } else {
-        discard(target, is_chosen);
+void Model::edit(bool replays, const Choice& is_chosen, const std::vector<bool>& has_committed) {
+    std::vector<Expected> before = targets_;
+    if (replays) replay(is_chosen);
+    for (std::size_t index = 0; index < targets_.size(); ++index) {
+        if (!replays) discard(index, is_chosen);
+        note_committable(targets_[index]);
+        if (!has_committed[index]) targets_[index] = std::move(before[index]);
     }
-    note_committable(targets_[target]);
-    if (!has_committed) targets_[target] = std::move(before);
 }
 
-void Model::replay(std::size_t index, const Choice& is_chosen) {
-    Expected& target = targets_[index];
-    walk_errors(index, [&](std::size_t first, std::size_t end, bool blocked) {
-        std::vector<Expected::Error*> unit;
-        bool is_due = false;
-        for (std::size_t row = first; row < end; ++row) {
-            Expected::Error& error = target.errors[row];
+void Model::replay(const Choice& is_chosen) {
+    struct Row {
+        std::size_t target;
+        std::size_t index;
+        std::size_t first;  ///< Of its unit's open rows in that target.
+    };
+    // A transaction that was held whole is one unit in all targets.
+    std::map<std::tuple<std::size_t, std::size_t, std::size_t>, std::vector<Row>> units;
+    for (std::size_t target = 0; target < targets_.size(); ++target) {
+        for (std::size_t index = 0; index < targets_[target].errors.size(); ++index) {
+            const Expected::Error& error = targets_[target].errors[index];
             if (!error.is_open()) continue;
-            is_due =
-                is_due || is_chosen(scenario_.records[error.step.record]) || (unit.empty() && error.state == "waiting");
-            unit.push_back(&error);
+            std::vector<Row>& rows = units[{error.unit, error.unit != 0 ? 0 : target, error.unit != 0 ? 0 : index}];
+            rows.push_back({target, index, !rows.empty() && rows.back().target == target ? rows.back().first : index});
         }
-        if (blocked || !is_due) return;
+    }
+    const auto error_of = [&](const Row& row) -> Expected::Error& { return targets_[row.target].errors[row.index]; };
+    for (const auto& unit : units) {
+        const std::vector<Row>& rows = unit.second;
+        bool blocked = false;
+        bool is_due = false;
+        for (const Row& row : rows) {
+            const Expected::Error& error = error_of(row);
+            blocked = blocked || is_blocked(targets_[row.target], error.step, row.first);
+            is_due = is_due || is_chosen(scenario_.records[error.step.record]) ||
+                     (row.index == row.first && error.state == "waiting");
+        }
+        if (blocked || !is_due) continue;
         // One change that fails leaves nothing behind, but several need a trial.
-        Expected trial = unit.size() > 1 ? target : Expected();
-        const auto all_succeed = [&](Expected& in) {
-            return std::none_of(unit.begin(), unit.end(), [&](const auto* error) { return attempt(in, error->step); });
+        std::vector<Expected> trial = rows.size() > 1 ? targets_ : std::vector<Expected>();
+        const auto all_succeed = [&](std::vector<Expected>& in) {
+            return std::none_of(rows.begin(), rows.end(),
+                                [&](const Row& row) { return attempt(in[row.target], error_of(row).step); });
         };
-        const bool succeeds = (unit.size() == 1 || all_succeed(trial)) && all_succeed(target);
-        for (Expected::Error* error : unit) error->state = succeeds ? "replayed" : "held";
-    });
+        const bool succeeds = (rows.size() == 1 || all_succeed(trial)) && all_succeed(targets_);
+        for (const Row& row : rows) error_of(row).state = succeeds ? "replayed" : "held";
+    }
 }
 
 void Model::discard(std::size_t index, const Choice& is_chosen) {

@@ -34,6 +34,8 @@ struct Expected {
     std::size_t bookmark = 0;
     Tables tables;
     std::vector<Error> errors;
+    /// The transactions that were set aside whole, by their ends. With no policy, one waited.
+    std::map<std::size_t, std::optional<Policy>> verdicts;
     std::vector<std::string> calls;  ///< Of the nested map.
     std::vector<std::string> puts;
     std::vector<std::string> published;
@@ -52,8 +54,8 @@ public:
     /// Takes each target to its bookmark, in one pass over the first `arrived` records. True where that pass would be
     /// stopped by a change.
     bool advance(const std::vector<std::size_t>& bookmarks, std::size_t arrived);
-    /// A replay or a discard. One that did not commit changes only what `could_commit` says.
-    void edit(std::size_t target, bool replays, const Choice& is_chosen, bool has_committed);
+    /// A replay or a discard. In a target that did not commit it, it changes only what `could_commit` says.
+    void edit(bool replays, const Choice& is_chosen, const std::vector<bool>& has_committed);
     /// As `errors hold stopped` does.
     void let_hold(const std::string& position, const std::string& target_table);
 
@@ -74,7 +76,7 @@ private:
     [[nodiscard]] bool collide(Step a, Step b) const;
     [[nodiscard]] bool is_blocked(const Expected& target, Step step, std::size_t errors) const;
     void walk_errors(std::size_t target, const std::function<void(std::size_t, std::size_t, bool)>& settle) const;
-    void replay(std::size_t target, const Choice& is_chosen);
+    void replay(const Choice& is_chosen);
     void discard(std::size_t target, const Choice& is_chosen);
     void note_committable(const Expected& target);
 
