@@ -228,6 +228,7 @@ void check_subscription(Stored& stored, const std::string& name) {
 void make_states(Stored& stored) {
     CHECK_STATUS(stored.on_state("marks", "refresh"), 0);
     for (const char* name : {"marks", "snapshot"}) CHECK_STATUS(stored.on_state(name, "run"), 0);
+    CHECK_STATUS(stored.on_state("verdicts", "run"), 4);
     CHECK_STATUS(stored.on_state("loading", "run", "small"), 0);
     CHECK_STATUS(stored.on_state("loading", "run", "big"), 12);
     const std::string states = stored.sql("SELECT state FROM rowhook_bookmarks");
@@ -246,6 +247,10 @@ void check_states(Stored& stored) {
     // The second row comes again, and is known for resent.
     CHECK_STATUS(stored.on_state("marks", "run"), 0);
     CHECK(stored.sql("SELECT id FROM from_marks ORDER BY id") == "1; 2; 3; 7");
+
+    // Row 2 would now go in, but the target that is ahead has skipped it.
+    CHECK_STATUS(stored.on_state("verdicts", "run"), 4);
+    CHECK(stored.query("SELECT id FROM t ORDER BY id", "second.db") == "1; 3");
 
     if (!stored.has_source()) return;
     CHECK_CONTAINS(stored.on_state("loading", "status").out, "loading public.big");

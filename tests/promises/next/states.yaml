@@ -28,6 +28,19 @@ subscriptions:
         exits:
           - {stock: filter, params: {where: "n <> 0"}}
           - {library: "${EXITS}/plain.so", params: {strict: "${STRICT}"}, protects: false}
+  # Transactions that two targets have skipped. The second target is not kept, and so has to catch up.
+  - name: verdicts
+    source: {type: file, path: changes.jsonl}
+    targets: {main: *target, second: {type: sqlite, path: second.db}}
+    burst: all
+    on_error: skip
+    error_unit: transaction
+    tables:
+      - {source: public.t, into: main, target: from_verdicts, schema: rows.yaml}
+      - source: public.t
+        into: second
+        schema: rows.yaml
+        exits: [{library: "${EXITS}/plain.so", params: {strict: "${STRICT}"}, protects: false}]
 maps:
   journal:
     target: {type: sqlite, path: loading.db}

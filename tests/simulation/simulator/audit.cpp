@@ -76,7 +76,7 @@ void audit_side_effects(const Scenario& scenario, Site& site, const Model& model
         const std::string what = fmt::format("call of m{}", level);
         std::set<std::string> calls;
         for (const Image& row : tables["calls"]) {
-            if (!calls.insert(row.at("call")).second)
+            if (!calls.insert(row.at("call")).second && !model.may_repeat(row.at("call")))
                 throw Violation(fmt::format("the {} by `{}` is doubled", what, row.at("call")));
         }
         for (std::size_t index = 0; index < scenario.targets.size(); ++index)

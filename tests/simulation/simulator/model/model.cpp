@@ -3,11 +3,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "violation.hpp"
 
 namespace sim {
+
+namespace {
+
+bool difference_shows(Expected one, Expected other) {
+    for (Tables* tables : {&one.tables, &other.tables}) {
+        std::erase_if(*tables, [](const auto& table) { return table.second.empty(); });
+        for (auto& table : *tables) std::ranges::sort(table.second);
+    }
+    return one.tables != other.tables || one.errors.size() != other.errors.size();
+}
+
+}  // namespace
 
 /// One reading of the source, as if no fault came.
 struct Model::Pass {
@@ -43,12 +56,16 @@ bool Model::advance(const std::vector<std::size_t>& bookmarks, std::size_t arriv
 
 void Model::take_transaction(Pass& pass, std::size_t first, std::size_t end) const {
     std::vector<Step> steps;
+    std::set<std::size_t> ahead;
     const auto add = [&](std::size_t record, Step::Mark mark) {
         for (std::size_t entry = 0; entry < scenario_.entries.size(); ++entry) {
             const Entry& own = scenario_.entries[entry];
-            if (own.source == scenario_.records[record].table && pass.targets[own.into].bookmark < end &&
-                !pass.is_stopped[own.into])
+            if (own.source != scenario_.records[record].table) continue;
+            if (pass.targets[own.into].bookmark >= end) {
+                ahead.insert(own.into);
+            } else if (!pass.is_stopped[own.into]) {
                 steps.push_back({record, entry, mark});
+            }
         }
     };
     for (std::size_t record = first; record < end; ++record) {
@@ -57,24 +74,36 @@ void Model::take_transaction(Pass& pass, std::size_t first, std::size_t end) con
         add(record, Step::Mark::None);
         if (scenario_.records[record].ends_snapshot) add(record, Step::Mark::End);
     }
-    if (!steps.empty()) take_steps(pass, steps, end);
+    if (!steps.empty()) take_steps(pass, steps, 2 * end, ahead);
 }
 
-/// The steps of one source transaction.
-void Model::take_steps(Pass& pass, const std::vector<Step>& steps, std::size_t unit) const {
+/// The steps of one source transaction, which the targets that are `ahead` have taken already. Units rise in the order
+/// of the error tables: those of the stream are even, and that of a load is odd.
+void Model::take_steps(Pass& pass, const std::vector<Step>& steps, std::size_t unit,
+                       const std::set<std::size_t>& ahead) const {
     const std::vector<Expected> before = scenario_.whole_transactions ? pass.targets : std::vector<Expected>();
     const auto into = [&](Step step) { return scenario_.entries[step.entry].into; };
     const auto set_all_aside = [&](std::optional<Policy> policy) {
         pass.targets = before;
-        for (const Step part : steps) set_aside(pass.targets[into(part)], part, policy, unit);
+        for (const Step part : steps) {
+            set_aside(pass.targets[into(part)], part, policy, unit);
+            pass.targets[into(part)].verdicts[unit] = policy;
+        }
     };
+    const auto decide = [&](Policy policy, Step step) {
+        return unless_held(scenario_.whole_transactions && !ahead.empty() ? Policy::Stop : policy, step);
+    };
+    for (const std::size_t index : ahead) {
+        if (scenario_.whole_transactions && before[index].verdicts.contains(unit))
+            return set_all_aside(before[index].verdicts.at(unit));
+    }
     for (const Step step : steps) {
         if (pass.is_stopped[into(step)]) continue;
         Expected& target = pass.targets[into(step)];
         const bool waits = must_wait(target, step);
         std::optional<Policy> policy = waits ? std::nullopt : attempt(target, step);
         if (!waits && !policy) continue;
-        if (policy) policy = unless_held(*policy, step);
+        if (policy) policy = decide(*policy, step);
 
         if (policy == Policy::Stop) {
             stop(pass, into(step));
@@ -87,7 +116,7 @@ void Model::take_steps(Pass& pass, const std::vector<Step>& steps, std::size_t u
     if (pass.is_stopped[into(steps.front())]) return;
     const auto refused = end_transaction([&](Step step) -> Expected& { return pass.targets[into(step)]; }, steps);
     if (!refused) return;
-    const Policy policy = unless_held(scenario_.entries[refused->entry].policy, *refused);
+    const Policy policy = decide(scenario_.entries[refused->entry].policy, *refused);
     if (policy == Policy::Stop) return stop(pass, into(*refused));
     set_all_aside(policy);
 }
@@ -95,7 +124,8 @@ void Model::take_steps(Pass& pass, const std::vector<Step>& steps, std::size_t u
 void Model::stop(Pass& pass, std::size_t target) const {
     for (std::size_t index = 0; index < targets_.size(); ++index) {
         // After a fault in a later target such a card goes on alone, and meets no stop but its own.
-        const bool can_go_on = scenario_.targets[index].scope == "card" && index + 1 < targets_.size();
+        const bool can_go_on =
+            !scenario_.whole_transactions && scenario_.targets[index].scope == "card" && index + 1 < targets_.size();
         if (index == target || !can_go_on) pass.is_stopped[index] = true;
     }
 }
@@ -257,18 +287,18 @@ void Model::walk_errors(std::size_t index, const std::function<void(std::size_t,
     }
 }
 
-void Model::edit(std::size_t target, bool replays, const Choice& is_chosen, bool has_committed) {
-    Expected before = targets_[target];
-    if (replays) {
-        replay(target, is_chosen);
-    } else {
-        discard(target, is_chosen);
+void Model::edit(bool replays, const Choice& is_chosen, const std::vector<bool>& has_committed) {
+    std::vector<Expected> before = targets_;
+    if (replays) replay(is_chosen);
+    for (std::size_t index = 0; index < targets_.size(); ++index) {
+        if (!replays) discard(index, is_chosen);
+        note_committable(targets_[index]);
+        if (!has_committed[index]) targets_[index] = std::move(before[index]);
     }
-    note_committable(targets_[target]);
-    if (!has_committed) targets_[target] = std::move(before);
 }
 
 Model::LoadEnd Model::load(bool has_committed) {
+    may_have_loaded_again_ = may_have_loaded_;
     const std::vector<std::size_t>& entries = scenario_.load->entries;
     const std::size_t into = scenario_.entries[entries.front()].into;
     for (const Expected::Error& error : targets_[into].errors) {
@@ -287,39 +317,56 @@ Model::LoadEnd Model::load(bool has_committed) {
         steps.push_back({clear.record, entry, Step::Mark::End});
     }
     Pass pass{targets_, std::vector<bool>(targets_.size())};
-    take_steps(pass, steps, scenario_.records.size());
+    take_steps(pass, steps, 2 * targets_[into].bookmark + 1, {});
     note_committable(pass.targets[into]);
     if (pass.is_stopped[into]) return LoadEnd::Stopped;
+    may_have_loaded_ = may_have_loaded_ || has_committed || !difference_shows(pass.targets[into], targets_[into]);
     if (has_committed) targets_[into] = std::move(pass.targets[into]);
     return LoadEnd::Done;
 }
 
-void Model::replay(std::size_t index, const Choice& is_chosen) {
-    Expected& target = targets_[index];
-    walk_errors(index, [&](std::size_t first, std::size_t end, bool blocked) {
-        std::vector<Expected::Error*> unit;
-        bool is_due = false;
-        for (std::size_t row = first; row < end; ++row) {
-            Expected::Error& error = target.errors[row];
+void Model::replay(const Choice& is_chosen) {
+    struct Row {
+        std::size_t target;
+        std::size_t index;
+        std::size_t first;  ///< Of its unit's open rows in that target.
+    };
+    // A transaction that was held whole is one unit in all targets.
+    std::map<std::tuple<std::size_t, std::size_t, std::size_t>, std::vector<Row>> units;
+    for (std::size_t target = 0; target < targets_.size(); ++target) {
+        for (std::size_t index = 0; index < targets_[target].errors.size(); ++index) {
+            const Expected::Error& error = targets_[target].errors[index];
             if (!error.is_open()) continue;
-            is_due =
-                is_due || is_chosen(scenario_.records[error.step.record]) || (unit.empty() && error.state == "waiting");
-            unit.push_back(&error);
+            std::vector<Row>& rows = units[{error.unit, error.unit != 0 ? 0 : target, error.unit != 0 ? 0 : index}];
+            rows.push_back({target, index, !rows.empty() && rows.back().target == target ? rows.back().first : index});
         }
-        if (blocked || !is_due) return;
+    }
+    const auto error_of = [&](const Row& row) -> Expected::Error& { return targets_[row.target].errors[row.index]; };
+    for (const auto& unit : units) {
+        const std::vector<Row>& rows = unit.second;
+        bool blocked = false;
+        bool is_due = false;
+        for (const Row& row : rows) {
+            const Expected::Error& error = error_of(row);
+            blocked = blocked || is_blocked(targets_[row.target], error.step, row.first);
+            is_due = is_due || is_chosen(scenario_.records[error.step.record]) ||
+                     (row.index == row.first && error.state == "waiting");
+        }
+        if (blocked || !is_due) continue;
         std::vector<Step> steps;
-        steps.reserve(unit.size());
-        for (const Expected::Error* error : unit) steps.push_back(error->step);
-        const auto all_succeed = [&](Expected& in) {
-            return std::ranges::none_of(steps, [&](Step step) { return attempt(in, step).has_value(); }) &&
-                   !end_transaction([&](Step /*step*/) -> Expected& { return in; }, steps);
+        steps.reserve(rows.size());
+        for (const Row& row : rows) steps.push_back(error_of(row).step);
+        const auto all_succeed = [&](std::vector<Expected>& in) {
+            const auto target_of = [&](Step step) -> Expected& { return in[scenario_.entries[step.entry].into]; };
+            return std::ranges::none_of(steps, [&](Step step) { return attempt(target_of(step), step).has_value(); }) &&
+                   !end_transaction(target_of, steps);
         };
         // One change that fails leaves nothing behind, but a transaction needs a trial.
-        const bool needs_trial = unit.size() > 1 || scenario_.exits_see_transactions;
-        Expected trial = needs_trial ? target : Expected();
-        const bool succeeds = (!needs_trial || all_succeed(trial)) && all_succeed(target);
-        for (Expected::Error* error : unit) error->state = succeeds ? "replayed" : "held";
-    });
+        const bool needs_trial = rows.size() > 1 || scenario_.exits_see_transactions;
+        std::vector<Expected> trial = needs_trial ? targets_ : std::vector<Expected>();
+        const bool succeeds = (!needs_trial || all_succeed(trial)) && all_succeed(targets_);
+        for (const Row& row : rows) error_of(row).state = succeeds ? "replayed" : "held";
+    }
 }
 
 void Model::discard(std::size_t index, const Choice& is_chosen) {

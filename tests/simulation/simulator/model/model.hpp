@@ -36,6 +36,8 @@ struct Expected {
     std::size_t bookmark = 0;
     Tables tables;
     std::vector<Error> errors;
+    /// The transactions that were set aside whole, by their units. With no policy, one waited.
+    std::map<std::size_t, std::optional<Policy>> verdicts;
     std::vector<std::string> calls;  ///< Of the nested map.
     std::vector<std::string> puts;
     std::vector<std::string> published;
@@ -56,8 +58,8 @@ public:
     /// Takes each target to its bookmark, in one pass over the first `arrived` records. True where that pass would be
     /// stopped by a change.
     bool advance(const std::vector<std::size_t>& bookmarks, std::size_t arrived);
-    /// A replay or a discard. One that did not commit changes only what `could_commit` says.
-    void edit(std::size_t target, bool replays, const Choice& is_chosen, bool has_committed);
+    /// A replay or a discard. In a target that did not commit it, it changes only what `could_commit` says.
+    void edit(bool replays, const Choice& is_chosen, const std::vector<bool>& has_committed);
     /// The scenario's load, with the same meaning of `has_committed`. Only one that is done can have committed.
     LoadEnd load(bool has_committed);
     /// As `errors hold stopped` does.
@@ -68,13 +70,18 @@ public:
     [[nodiscard]] Tables tables(std::size_t target) const;
     /// Whether a call belongs to a change that has succeeded, or would have in a pass that a fault cut short.
     [[nodiscard]] bool could_commit(const std::string& call) const { return committable_.contains(call); }
+    /// A load that is repeated after its commit is a second load, and makes its calls anew.
+    [[nodiscard]] bool may_repeat(const std::string& call) const {
+        return may_have_loaded_again_ && call.find(" load ") != std::string::npos;
+    }
 
 private:
     struct Pass;
     struct View;
 
     void take_transaction(Pass& pass, std::size_t first, std::size_t end) const;
-    void take_steps(Pass& pass, const std::vector<Step>& steps, std::size_t unit) const;
+    void take_steps(Pass& pass, const std::vector<Step>& steps, std::size_t unit,
+                    const std::set<std::size_t>& ahead) const;
     void stop(Pass& pass, std::size_t target) const;
     /// Calls the exits at the end of a transaction. Returns the first step of the entry whose exit refuses it.
     std::optional<Step> end_transaction(const std::function<Expected&(Step)>& target_of,
@@ -92,7 +99,7 @@ private:
     [[nodiscard]] bool is_blocked(const Expected& target, Step step, std::size_t errors) const;
     [[nodiscard]] bool must_wait(const Expected& target, Step step) const;
     void walk_errors(std::size_t target, const std::function<void(std::size_t, std::size_t, bool)>& settle) const;
-    void replay(std::size_t target, const Choice& is_chosen);
+    void replay(const Choice& is_chosen);
     void discard(std::size_t target, const Choice& is_chosen);
     void note_committable(const Expected& target);
 
@@ -100,6 +107,8 @@ private:
     std::vector<Expected> targets_;
     std::set<std::pair<std::string, std::string>> holds_;
     std::set<std::string> committable_;
+    bool may_have_loaded_ = false;
+    bool may_have_loaded_again_ = false;
 };
 
 }  // namespace sim
