@@ -74,6 +74,8 @@ public:
     std::map<const TargetConfig*, std::vector<state::TableRecord>> records_at_start;
     /// The pipelines that had applied nothing when this runtime started, until their source first runs dry.
     std::set<const PipelineConfig*> first_runs;
+    /// Whether the source has given a change or run dry in this process, which shows that its settings are right.
+    bool has_read_source = false;
     std::optional<StopRequest> stop_request;
     Doubts doubts;  ///< They hold exits, so none may be left when the libraries are unloaded.
 

@@ -68,7 +68,7 @@ void watch_tables(Targets& targets, std::chrono::milliseconds at_most_every) {
 
 /// A write can meet a lost table before a look does.
 void blame_lost_table(const Failure& failure, Targets& targets) {
-    if (failure.fault != Fault::Fatal || failure.code != code::target) return;
+    if (failure.fault != Fault::Fatal || failure.code != code::target || may_pass(failure)) return;
     for (const std::unique_ptr<TargetTransaction>& target : targets) {
         std::vector<LostTable> findings;
         try {
@@ -101,6 +101,7 @@ bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::f
         if (runtime.options.on_read) runtime.options.on_read(item ? item->batch.get() : nullptr);
         if (item) {
             const std::uint64_t bursts_before = bursts.finished();
+            if (item->state == Source::State::Dry || !item->batch->empty()) runtime.has_read_source = true;
             if (observer != nullptr && (!item->failure || !item->batch->empty())) observer->taking(*item->batch);
             if (!bursts.take(*in_use.emplace_back(std::move(item->batch)))) break;
             fail_if_reading_failed(bursts, *item);
@@ -124,7 +125,7 @@ bool feed(BurstRunner& bursts, ReadAhead& reader, Runtime& runtime, const std::f
         }
         if (observer != nullptr) {
             const bool is_dry = item && item->state == Source::State::Dry;
-            if (is_dry && !bursts.has_work()) observer->caught_up();
+            if (is_dry) observer->ran_dry(*in_use.back(), !bursts.has_work());
             if (is_dry || !bursts.has_work()) observer->pausing();
         }
         for (; in_use.size() > bursts.batches_kept(); in_use.pop_front()) reader.recycle(std::move(in_use.front()));

@@ -47,6 +47,8 @@ Subscription::~Subscription() {
 void Subscription::succeed(const Subscription& former) {
     report_ = former.report_;
     has_held_lock_ = former.has_held_lock_;
+    has_run_ = former.has_run_;
+    runtime_.has_read_source = former.runtime_.has_read_source;
 }
 
 void Subscription::check(Problems& problems) {
@@ -62,8 +64,13 @@ std::optional<Failure> Subscription::prepare() {
         connect(true);
     } catch (const Error& error) {
         disconnect();
-        if (error.failure().fault == Fault::Usage) return error.failure();
-        if (error.failure().fault != Fault::Transient) early_failure_ = error.failure();
+        if (waits_out(error.failure())) {
+            if (runtime_.options.follow) early_outage_ = error.failure();
+        } else if (error.failure().fault == Fault::Usage) {
+            return error.failure();
+        } else {
+            early_failure_ = error.failure();
+        }
     }
     return std::nullopt;
 }
@@ -194,7 +201,18 @@ void Subscription::announce_statistics() {
     if (rows > 0 || can_hold(pipeline_)) notify_events_->notifier().error_table(state::ErrorTable::name, rows);
 }
 
-/// Starts again after each transient fault: for ever where it follows, and else as long as `patience` says.
+/// An outage at the very start is more likely a wrong setting. A command that ends leaves those that take an operator
+/// to whoever ran it.
+bool Subscription::waits_out(const Failure& failure) const {
+    if (failure.fault == Fault::Transient) return true;
+    const bool has_committed = report_.own.reads.read > 0;
+    if (!runtime_.options.follow) return failure.outage == Outage::ReadOnly && has_committed;
+    // A server can keep a lost connection, and its slot, for minutes.
+    if (failure.code == code::locked || failure.outage == Outage::Login) return runtime_.has_read_source;
+    return failure.outage != Outage::None && (has_run_ || runtime_.has_read_source);
+}
+
+/// Starts again after each fault that can pass: for ever where it follows, and else as long as `patience` says.
 void Subscription::retry_transient(const std::function<void()>& work) {
     Duration pause = first_pause;
     Clock::time_point last_progress = Clock::now();
@@ -203,10 +221,11 @@ void Subscription::retry_transient(const std::function<void()>& work) {
         Failure failure;
         const Clock::time_point began = Clock::now();
         try {
+            if (early_outage_) throw Error(*std::exchange(early_outage_, std::nullopt));
             runtime_.doubts.settle(runtime_.drivers);
             return work();
         } catch (const Error& error) {
-            if (error.failure().fault != Fault::Transient || !can_read_again_) throw;
+            if (!waits_out(error.failure()) || !can_read_again_) throw;
             failure = error.failure();
         }
         disconnect();
@@ -222,15 +241,15 @@ void Subscription::retry_transient(const std::function<void()>& work) {
             if (failure.advice.empty()) failure.advice = "run it again";
             throw Error(std::move(failure));
         }
-        if (BurstObserver* const observer = runtime_.options.observer;
-            observer != nullptr && failure.code != code::restart)
-            observer->interrupted(failure);
+        if (BurstObserver* const observer = runtime_.options.observer)
+            failure.code == code::restart ? observer->repeating() : observer->interrupted(failure);
         if (failure.code != code::restart && std::exchange(last_told, failure.cause) != failure.cause) {
             log::warning(
                 fmt::format("subscription {}: {}: {}; trying again", pipeline_.name, failure.code, failure.cause));
             if (notify_events_ && failure.code == code::connection) notify_events_->notifier().database_restart();
         }
-        runtime_.sleep_until(Clock::now() + pause);
+        runtime_.sleep_until(Clock::now() + (failure.outage == Outage::Login ? pipeline_.login_retry : pause));
+        if (runtime_.is_stopping() && runtime_.options.follow) return;
         pause = std::min(pause * 2, longest_pause);
     }
 }
@@ -279,6 +298,8 @@ void Subscription::connect(bool streams) {
 
 void Subscription::note_records(Session& session) {
     for (std::size_t into = 0; into < pipeline_.targets.size(); ++into) {
+        has_run_ =
+            has_run_ || !state::BookmarkTable(session.targets()[into]->connection(), pipeline_.name).load().empty();
         if (runtime_.records_at_start.contains(&pipeline_.targets[into])) continue;
         runtime_.records_at_start[&pipeline_.targets[into]] =
             state::ColumnTable(session.targets()[into]->connection(), pipeline_.name).load_all();
@@ -341,7 +362,8 @@ void Subscription::explain_stop(Failure& failure) {
     try {
         source_->require_no_migration(nullptr, failure);
     } catch (const Error& error) {
-        if (error.failure().code == code::restart) throw;
+        // A daemon must not stop for what may be a migration, only because it could not ask.
+        if (error.failure().code == code::restart || (runtime_.options.follow && may_pass(error.failure()))) throw;
     }
     const TargetTables& known = session_->applier().catalog().target_tables();
     if (failure.code == code::data && std::ranges::any_of(known, has_retyped_column)) {
@@ -406,7 +428,7 @@ bool Subscription::stream_once() {
             });
     } catch (const Error& error) {
         Failure failure = error.failure();
-        if (failure.fault != Fault::Transient) explain_stop(failure);
+        if (!may_pass(failure)) explain_stop(failure);
         throw Error(std::move(failure));
     }
     session_->roll_back();

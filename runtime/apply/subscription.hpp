@@ -65,6 +65,7 @@ private:
     void announce_end(Outcome& outcome);
     void announce_statistics();
     void retry_transient(const std::function<void()>& work);
+    [[nodiscard]] bool waits_out(const Failure& failure) const;
 
     void connect(bool streams);
     /// True where it has changed anything, so that the session is outdated.
@@ -89,9 +90,11 @@ private:
     std::uint64_t stopped_at_ = 0;
     std::optional<NotifyEvents> notify_events_;
     std::optional<Failure> early_failure_;
+    std::optional<Failure> early_outage_;  ///< What `prepare` has met, and `stream` is to wait out.
     std::unique_ptr<Session> session_;
     std::unique_ptr<Source> source_;
     bool has_streamed_ = false;
+    bool has_run_ = false;  ///< In any process, as its bookmarks show.
     bool is_checked_ = false;
     bool has_held_lock_ = false;
     bool can_read_again_ = true;

@@ -8,6 +8,7 @@
 #include "compare/verify/verify.hpp"
 #include "model/row_json.hpp"
 #include "support/log.hpp"
+#include "support/process/ending.hpp"
 #include "support/process/signals.hpp"
 #include "support/text.hpp"
 
@@ -18,6 +19,7 @@ std::atomic<bool> stop_requested = false;
 
 void request_stop(int /*signal*/) {
     stop_requested = true;
+    process::note_request_to_end();
 }
 
 class Trace final : public ExitTracer {

@@ -7,6 +7,9 @@ namespace rh {
 
 using Duration = std::chrono::milliseconds;
 
+/// The time within which a dead connection to a server is noticed.
+constexpr Duration usual_peer_timeout(60'000);
+
 /// The top-level `limits:`.
 struct Limits {
     std::uint64_t record_size = std::uint64_t{64} << 20;

@@ -36,7 +36,11 @@ struct PipelineConfig {
     bool is_privacy_strict = false;        ///< `privacy: strict`.
     std::optional<NotifyConfig> notify;
     Duration stream_lock_timeout{30'000};  ///< How long a second runtime waits for the first.
-    Duration patience{20'000};  ///< How long a command that ends tries again after a lock or a lost connection.
+    Duration patience{20'000};       ///< How long a command that ends tries again after a lock or a lost connection.
+    Duration stall_timeout{60'000};  ///< How long it may have work and make no progress, and still be healthy.
+    Duration login_retry{60'000};    ///< The pause after a refused login.
+    /// Of its settings as they are written, whatever their lines and comments. It is only good within one process.
+    std::size_t digest = 0;
 };
 
 }  // namespace rh

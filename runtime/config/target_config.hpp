@@ -24,6 +24,7 @@ struct TargetConfig {
     Scope scope = Scope::Burst;
     bool commit_on_failure = false;
     Duration lock_timeout{5'000};  ///< How long one try waits for another writer.
+    Duration peer_timeout = usual_peer_timeout;
     NameCase name_case = NameCase::Keep;
     Triggers triggers = Triggers::Auto;
     /// What `triggers` came to when the pipeline last started, so that all of its connections write alike.

@@ -1,4 +1,4 @@
-rowhook_folder(daemon PUBLIC rowhook_drivers PRIVATE PkgConfig::systemd PkgConfig::httplib Threads::Threads)
+rowhook_folder(daemon PUBLIC rowhook_drivers PRIVATE rowhook_clients_common PkgConfig::systemd PkgConfig::httplib Threads::Threads)
 
 # The status page is part of the program.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS status/page.html)

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
+#include "daemon/fingerprint.hpp"
 #include "drivers/list.hpp"
 #include "support/log_setup.hpp"
 
@@ -40,9 +42,10 @@ void leave_as_it_is(ReloadPlan::Entry& entry, const std::string& why) {
 /// What is wrong with a subscription that is out of action anyway must not keep the others from a reload.
 void weigh(ReloadPlan::Entry& entry, const std::vector<Failure>& errors, Problems& problems) {
     const State state = entry.worker->metrics().state();
-    const bool is_out_of_action = state == State::Stopped || state == State::Waiting;
+    const bool is_out_of_action = state == State::Stopped || state == State::Waiting || state == State::Stalled;
     for (const Failure& error : errors) {
         if (error.fault == Fault::Transient && (entry.is_new || is_out_of_action)) continue;
+        if (may_pass(error) && state == State::Waiting) continue;
         if (is_out_of_action) {
             entry.worker->metrics().refused(error);
             leave_as_it_is(entry, describe(error));
@@ -72,11 +75,16 @@ ReloadPlan plan_reload(const DaemonOptions& daemon_options, Drivers& drivers, Wo
             entry.is_new = known == present.end();
             entry.worker =
                 entry.is_new ? std::make_shared<Worker>(pipeline->name, daemon_options.options, duties) : *known;
-            if (entry.worker->reads_pipe()) {
+            // It is taken before the libraries are loaded, so a file that changes in between counts the next time.
+            std::string fingerprint = fingerprint_of(*config, *pipeline);
+            if (!entry.is_new && entry.worker->runs(fingerprint)) {
+                entry.is_unchanged = true;
+            } else if (entry.worker->reads_pipe()) {
                 leave_as_it_is(entry, "it reads a pipe, and what it has read ahead would be lost");
             } else {
                 entry.loaded =
                     std::make_unique<LoadedSubscription>(config, *pipeline, number, drivers, entry.worker->options());
+                entry.loaded->fingerprint = std::move(fingerprint);
             }
             require_commits(*pipeline);
             if (entry.loaded) entry.loaded->subscription.load();
@@ -86,10 +94,21 @@ ReloadPlan plan_reload(const DaemonOptions& daemon_options, Drivers& drivers, Wo
 }
 
 void check_plan(ReloadPlan& plan) {
+    // Side by side, since each can wait for a server that does not answer. The first needs no thread of its own.
+    std::vector<std::pair<ReloadPlan::Entry*, std::future<Problems>>> checks;
     for (ReloadPlan::Entry& entry : plan.entries) {
         if (!entry.loaded) continue;
-        Problems found;
-        attempt(found, [&] { entry.loaded->subscription.check(found); });
+        const auto check = [&subscription = entry.loaded->subscription] {
+            Problems found;
+            attempt(found, [&] { subscription.check(found); });
+            return found;
+        };
+        const std::launch where = checks.empty() ? std::launch::deferred : std::launch::async | std::launch::deferred;
+        checks.emplace_back(&entry, std::async(where, check));
+    }
+    for (auto& [checked, result] : checks) {
+        ReloadPlan::Entry& entry = *checked;
+        const Problems found = result.get();
         plan.problems.warnings.insert(plan.problems.warnings.end(), found.warnings.begin(), found.warnings.end());
         weigh(entry, found.errors, plan.problems);
     }

@@ -15,6 +15,7 @@ struct ReloadPlan {
     struct Entry {
         std::shared_ptr<Worker> worker;
         bool is_new = false;
+        bool is_unchanged = false;
         std::unique_ptr<LoadedSubscription> loaded;  ///< Null where the worker is to stay as it is.
     };
 

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <ctime>
 
+#include "support/process/ending.hpp"
 #include "support/process/signals.hpp"
 
 namespace rh::daemon::signals {
@@ -20,6 +21,7 @@ sem_t bell;
 void on_signal(int number) {
     const int earlier_error = errno;
     (number == SIGHUP ? reload_asked : end_asked) = true;
+    if (number != SIGHUP) process::note_request_to_end();
     wake();
     errno = earlier_error;
 }

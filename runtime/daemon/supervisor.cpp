@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "apply/check/checker.hpp"
+#include "clients/common/peer_watch.hpp"
 #include "daemon/reload_plan.hpp"
 #include "daemon/service_manager.hpp"
 #include "daemon/signals.hpp"
@@ -19,6 +20,8 @@ namespace rh::daemon {
 namespace {
 
 constexpr Duration between_samples(1'000);
+/// One slow server must not hold up the other subscriptions for long, and systemd waits 90 s.
+constexpr std::chrono::seconds longest_set_up(30);
 
 bool log_and_pass(const Problems& problems) {
     log_briefly({.warnings = problems.warnings});
@@ -128,11 +131,13 @@ private:
             if (!entry.is_new && entry.loaded) entry.worker->hand_over(std::move(entry.loaded));
         }
         for (ReloadPlan::Entry& entry : plan.entries) {
-            if (!entry.is_new) continue;
-            entry.worker->start(std::move(entry.loaded));
-            // One at a time, since two could create the same tables.
-            while (!entry.worker->has_set_up() && !signals::is_end_asked()) attend();
+            if (entry.is_new) entry.worker->start(std::move(entry.loaded));
+            if (entry.is_unchanged)
+                log::milestone(fmt::format("subscription {}: it is unchanged, and runs on", entry.worker->name()));
         }
+        const Clock::time_point deadline = Clock::now() + longest_set_up;
+        const auto has_set_up = [](const auto& worker) { return worker->has_set_up(); };
+        while (!std::ranges::all_of(next, has_set_up) && !signals::is_end_asked() && Clock::now() < deadline) attend();
         const std::lock_guard lock(mutex_);
         workers_.swap(next);
     }
@@ -153,7 +158,8 @@ private:
 
         Clock::time_point pulse = Clock::now();
         for (const auto& worker : workers_) pulse = std::min(pulse, worker->metrics().pulse());
-        manager_.feed_watchdog(pulse);
+        // A restart would only begin a slow statement again.
+        manager_.feed_watchdog(std::max(pulse, clients::PeerWatch::last_seen_working()));
         see_off_leavers();
         if (Clock::now() < next_sample_) return;
         next_sample_ = Clock::now() + between_samples;

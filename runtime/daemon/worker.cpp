@@ -35,6 +35,7 @@ Worker::~Worker() {
 
 void Worker::start(std::unique_ptr<LoadedSubscription> first) {
     loaded_ = std::move(first);
+    fingerprint_ = loaded_->fingerprint;
     const PipelineConfig& pipeline = loaded_->subscription.pipeline();
     reads_pipe_ = is_pipe(*pipeline.source);
     metrics_.begin(pipeline, loaded_->subscription.report(), loaded_->number);
@@ -50,8 +51,15 @@ void Worker::release() {
 void Worker::hand_over(std::unique_ptr<LoadedSubscription> next) {
     const std::lock_guard lock(mutex_);
     successor_.swap(next);
+    fingerprint_ = successor_->fingerprint;
     has_successor_ = true;
     orders_.notify_one();
+}
+
+bool Worker::runs(const std::string& fingerprint) const {
+    const State state = metrics_.state();
+    const std::lock_guard lock(mutex_);
+    return state != State::Stopped && state != State::Ended && fingerprint == fingerprint_;
 }
 
 bool Worker::is_at_rest() const {
@@ -67,17 +75,18 @@ void Worker::ask_to_end() {
 
 void Worker::run() {
     log::set_subject(name_);
-    for (bool runs = set_up();;) {
-        if (runs) stream();
-        const bool was_called_off = runs && !outcome_.failure && !loaded_->subscription.runtime().is_stopped_by_exit();
-        if (runs && await_migration()) {
+    for (bool streams = set_up();;) {
+        if (streams) stream();
+        const bool was_called_off =
+            streams && !outcome_.failure && !loaded_->subscription.runtime().is_stopped_by_exit();
+        if (streams && await_migration()) {
             show_loaded();
             log::milestone(fmt::format("subscription {}: its tables have been migrated, and it goes on", name_));
             continue;
         }
         std::unique_ptr<LoadedSubscription> next = await_successor();
         if (!next) break;
-        runs = try_to_adopt(std::move(next)) || was_called_off;
+        streams = try_to_adopt(std::move(next)) || was_called_off;
         // Each loaded version has threads of its own, and what they freed would else stay with the process.
         malloc_trim(0);
     }
@@ -168,6 +177,7 @@ bool Worker::try_to_adopt(std::unique_ptr<LoadedSubscription> next) {
     std::optional<Failure> failure = subscription.prepare();
     if (!failure) failure = subscription.early_failure();
     if (failure) {
+        if (const std::lock_guard lock(mutex_); !successor_) fingerprint_ = loaded_->fingerprint;
         log::milestone(fmt::format("subscription {}: configuration {} is refused, and {} stays: {}", name_,
                                    next->number, loaded_->number, describe(*failure, options_.log_values)),
                        log::Level::Error);

@@ -21,6 +21,7 @@ struct LoadedSubscription {
     std::shared_ptr<const Config> config;
     std::uint64_t number;  ///< Counts the configurations that were accepted, from 1.
     Subscription subscription;
+    std::string fingerprint;
 };
 
 /// The thread of one subscription. It streams one loaded version after another, and outlasts a stop.
@@ -49,6 +50,8 @@ public:
 
     /// `next` takes over between two bursts, or at once after a stop.
     void hand_over(std::unique_ptr<LoadedSubscription> next);
+    /// Whether it runs a version with this fingerprint, or is about to.
+    [[nodiscard]] bool runs(const std::string& fingerprint) const;
     /// Whether it has stopped or its input has ended, and nothing is about to take over.
     [[nodiscard]] bool is_at_rest() const;
     /// Whether its source is a pipe, from which nothing that was read ahead could be read again.
@@ -90,6 +93,7 @@ private:
     mutable std::mutex mutex_;  ///< For what follows.
     std::condition_variable orders_;
     std::unique_ptr<LoadedSubscription> successor_;
+    std::string fingerprint_;  ///< Of the successor if there is one, and else of what is loaded.
     bool is_released_ = false;
     bool is_resting_ = false;
     bool must_end_ = false;

@@ -18,6 +18,7 @@ void Batch::clear() {
     claimed.clear();
     load.reset();
     stream_time = 0;
+    proved_at.reset();
 }
 
 }  // namespace rh

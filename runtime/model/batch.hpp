@@ -81,6 +81,8 @@ struct Batch {
     std::optional<LoadProgress> load;
     /// Beside a load, the moment up to which the stream had been read before this batch; else 0.
     std::int64_t stream_time = 0;
+    /// Where a source runs dry by hearing nothing: when its server last proved that this is all, or 0 for never.
+    std::optional<std::int64_t> proved_at;
     std::size_t room = usual_bytes;  ///< `clear` keeps it.
 
     [[nodiscard]] std::size_t bytes() const;

@@ -16,6 +16,15 @@ enum class Fault {
     Fatal,      ///< Not about the row, and waiting does not help: status 12.
 };
 
+/// Marks a usage or fatal fault that comes from the state of a server or a disk. To a subscription that has never run
+/// it means a wrong set-up. One that has run waits for it to pass.
+enum class Outage {
+    None,
+    ReadOnly,  ///< Also a source that is a standby.
+    Disk,
+    Login,  ///< Tried again seldom, since servers lock accounts.
+};
+
 /// Who wrote a statement: a wrong one is fatal if it is the runtime's, and the row failure RHSQL if it is a user's.
 enum class Author { Runtime, User };
 
@@ -57,7 +66,13 @@ struct Failure {
     std::string values;  ///< The offending values, shown only under `--log-values`.
     int driver_code = 0;
     std::size_t parameter = 0;  ///< That of a statement which a server has refused, from 1; 0 where it has not said.
+    Outage outage = Outage::None;
 };
+
+/// Whether the same work could succeed later. Code that passes over failures must not pass over these.
+inline bool may_pass(const Failure& failure) {
+    return failure.fault == Fault::Transient || failure.outage != Outage::None;
+}
 
 /// `place: CODE: cause; advice`, leaving out what is empty.
 std::string describe(const Failure& failure, bool with_values = false);

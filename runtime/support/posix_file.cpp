@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "support/error.hpp"
+#include "support/files/outage.hpp"
 
 namespace rh {
 namespace {
@@ -63,9 +64,11 @@ std::string folder_of(const std::string& path) {
 }
 
 void fail_on_file(std::string_view action, const std::string& path) {
-    const std::string reason = std::generic_category().message(errno);
-    fail(Fault::Fatal, code::source, fmt::format("cannot {} {}: {}", action, path, reason),
-         "check the path, its permissions and its disk, and run again");
+    const int cause = errno;
+    throw Error({.code = code::source,
+                 .cause = fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(cause)),
+                 .advice = "check the path, its permissions and its disk, and run again",
+                 .outage = outage_of_errno(cause)});
 }
 
 FolderWatch::FolderWatch(const std::string& folder) : events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {

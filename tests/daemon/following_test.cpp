@@ -10,6 +10,7 @@
 #include <sstream>
 #include <thread>
 
+#include "harness/touch.hpp"
 #include "project.hpp"
 #include "servers/servers.hpp"
 #include "support/descriptor.hpp"
@@ -79,6 +80,7 @@ TEST_CASE_FIXTURE(DaemonProject, "a file is awaited, and followed through rotati
     move(*this, "changes.jsonl", "changes.jsonl.1");
     append("changes.jsonl.1", row(2));
     changes("");
+    harness::touch_configuration(*this);
     reload();
     changes(row(3));
     REQUIRE(has_rows("1:1 2:1 3:1"));
@@ -226,6 +228,7 @@ TEST_CASE_FIXTURE(DaemonProject, "the service manager hears of readiness, reload
     launch("");
     CHECK(manager.hears("READY=1"));
     CHECK(manager.hears("WATCHDOG=1"));
+    harness::touch_configuration(*this);
     for (const std::string& configuration : {read("rowhook.yaml"), std::string("version: [")}) {
         write("rowhook.yaml", configuration);
         daemon->signal(SIGHUP);

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "harness/sanitizers.hpp"
+#include "harness/touch.hpp"
 #include "project.hpp"
 #include "servers/servers.hpp"
 
@@ -112,6 +113,45 @@ TEST_CASE_FIXTURE(DaemonProject,
     stop();
 }
 
+TEST_CASE_FIXTURE(DaemonProject,
+                  "a reload restarts only what is stopped, or has other settings, definitions or bytes") {
+    const std::string definition = "{key: [id], columns: [{name: id, type: bigint}, {name: note, type: text}]}";
+    write("t.yaml", definition);
+    const std::string defined = subscription("b", "tables: [{source: t, schema: t.yaml}]");
+    configure_all({subscription("a"), defined});
+    write("a.jsonl", row(1));
+    write("b.jsonl", row(1));
+    launch();
+    REQUIRE(has_rows("1:1", "a.db"));
+    int number = 1;
+    const auto restarts_only = [&](const std::string& restarted, const std::string& other) {
+        const std::string unchanged = fmt::format("subscription {}: it is unchanged", other);
+        const std::size_t before = occurrences(daemon->err_so_far(), unchanged);
+        reload(fmt::format("subscription {}: configuration {} has taken over", restarted, ++number));
+        CHECK(logs(unchanged, before + 1));
+    };
+    // The same bytes in a new file, and the same settings on other lines.
+    install(1);
+    write("rowhook.yaml", "# A comment.\n" + read("rowhook.yaml"));
+    reload("subscription b: it is unchanged");
+    ++number;
+    CHECK(logs("subscription a: it is unchanged"));
+
+    append("a.jsonl", row(2, "bad"));
+    REQUIRE(is_in_state("stopped", "a"));
+    restarts_only("a", "b");
+    install(2);
+    restarts_only("a", "b");
+    REQUIRE(has_rows("1:1 2:2", "a.db"));
+    install(1);
+    restarts_only("a", "b");
+    write("t.yaml", "{key: [id], columns: [{name: id, type: bigint}, {name: note, type: text, max_bytes: 99}]}");
+    restarts_only("b", "a");
+    configure_all({subscription("a", tables() + ", error_limit: 7"), defined});
+    restarts_only("a", "b");
+    CHECK(occurrences(stop().err, "has taken over") == 5);
+}
+
 TEST_CASE_FIXTURE(DaemonProject, "a mended exit takes over from one that is being retried") {
     configure(tables() + "\non_error: retry\nretry: {attempts: 100, delay: 1h}");
     changes(row(1, "bad"));
@@ -177,6 +217,7 @@ TEST_CASE_FIXTURE(DaemonProject, "hot swaps under pgbench handle each change onc
     };
     REQUIRE(last_build_is(1));
     // The first reload brings in the code that checks.
+    harness::touch_configuration(*this);
     reload();
     const std::string rows_then = target.query("SELECT count(*) FROM t");
     REQUIRE(eventually([&] { return target.query("SELECT count(*) FROM t") != rows_then; }));

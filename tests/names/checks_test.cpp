@@ -60,6 +60,7 @@ TEST_CASE("a published table with no key is a warning to check, a start and a re
     const auto daemon = link.start({"daemon"});
     REQUIRE(logs(*daemon, "following its source"));
     CHECK_CONTAINS(daemon->err_so_far(), "public.log has no key");
+    link.configure("{source: '*'}", "", ", patience: 30s");
     daemon->signal(SIGHUP);
     REQUIRE(logs(*daemon, "has taken over"));
 

@@ -30,11 +30,11 @@ std::string with_parameters(std::size_t count) {
 
 }  // namespace
 
-TEST_CASE("a connection is set to give up on a silent server after a minute") {
+TEST_CASE("an idle connection sends keepalives, and a server that is slow to read is not given up") {
     on_every_server([](Bench& b) {
         const int port = b.database.server->port();
         CHECK(tcp_option(port, TCP_KEEPIDLE) == 30);
-        CHECK(tcp_option(port, TCP_USER_TIMEOUT) == 60'000);
+        CHECK(tcp_option(port, TCP_USER_TIMEOUT) == 0);
         if (b.kind == TargetKind::Postgres) CHECK(b.select("SHOW tcp_keepalives_idle") == "30");
     });
 }

@@ -388,6 +388,9 @@ void check_start(ChangeApplier& applier, bool streams) {
     const Problems problems = problems_at_start(applier, streams);
     const std::vector<Failure>& errors = problems.errors;
     if (errors.empty()) return log_briefly(problems);
+    // What is found wrong with a standby says nothing about the primary.
+    const auto outage = std::ranges::find(errors, Outage::ReadOnly, &Failure::outage);
+    if (outage != errors.end() && applier.runtime().options.follow) throw Error(*outage);
     // Waiting for a server does not mend a configuration.
     const auto first =
         std::find_if(errors.begin(), errors.end(), [](const Failure& error) { return error.fault == Fault::Usage; });

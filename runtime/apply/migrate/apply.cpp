@@ -18,7 +18,7 @@ void make_step(Target& target, const Alteration& step) {
         target.alter(step);
     } catch (const Error& error) {
         // The target is no less right without the constraint.
-        if (step.kind != Alteration::Kind::RequireValue || error.failure().fault == Fault::Transient) throw;
+        if (step.kind != Alteration::Kind::RequireValue || may_pass(error.failure())) throw;
         log::warning(fmt::format("{}.{} still takes NULL: {}", step.table, step.column.name, error.failure().cause));
     }
 }

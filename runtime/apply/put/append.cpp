@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "support/error.hpp"
+#include "support/files/outage.hpp"
 #include "support/log.hpp"
 #include "support/posix_file.hpp"
 
@@ -44,9 +45,11 @@ private:
 };
 
 [[noreturn]] void fail_on_append(const std::string& path, int cause) {
-    fail(Fault::Fatal, cause == ENOSPC || cause == EDQUOT ? code::full : code::target,
-         fmt::format("an exit's put cannot append to {}: {}", path, std::generic_category().message(cause)),
-         "see that the folder exists, can be written and has room");
+    throw Error(
+        {.code = cause == ENOSPC || cause == EDQUOT ? code::full : code::target,
+         .cause = fmt::format("an exit's put cannot append to {}: {}", path, std::generic_category().message(cause)),
+         .advice = "see that the folder exists, can be written and has room",
+         .outage = outage_of_errno(cause)});
 }
 
 bool write_all(const Descriptor& file, std::string_view bytes) {

@@ -20,10 +20,12 @@ public:
     virtual void taking(const Batch& batch) = 0;
     /// `source_time` is the timestamp of the burst's last change, or 0.
     virtual void committed(std::chrono::nanoseconds took, std::int64_t source_time) = 0;
-    /// The source has run dry, and all that it gave is committed.
-    virtual void caught_up() = 0;
+    /// The source has run dry after `batch`. `is_committed` tells that all that it gave is committed.
+    virtual void ran_dry(const Batch& batch, bool is_committed) = 0;
     /// It is waiting: for the source, a lock or another try. A stop now throws little work away.
     virtual void pausing() = 0;
+    /// What it does next it has done before, so that is no progress.
+    virtual void repeating() = 0;
     /// A transient fault has ended the session.
     virtual void interrupted(const Failure& failure) = 0;
     virtual void set_aside(const Failure& failure, bool is_held) = 0;

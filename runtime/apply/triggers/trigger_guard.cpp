@@ -229,7 +229,7 @@ void advance_sequences(Runtime& runtime) {
                     if (is_surely_written) failures.push_back(std::move(failure));
                 }
             } catch (const Error& error) {
-                if (is_surely_written || error.failure().fault == Fault::Transient) throw;
+                if (is_surely_written || may_pass(error.failure())) throw;
             }
         }
     }

@@ -1,3 +1,3 @@
 if(ROWHOOK_WITH_MARIADB)
-    rowhook_folder(clients/mariadb PUBLIC rowhook_support PkgConfig::libmariadb)
+    rowhook_folder(clients/mariadb PUBLIC rowhook_clients_common PkgConfig::libmariadb)
 endif()

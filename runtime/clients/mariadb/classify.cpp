@@ -7,6 +7,8 @@
 namespace rh::mariadb {
 namespace {
 
+constexpr const char* free_space = "free some disk space on the server and run again";
+
 /// The end of a message from its last `mark` on, where the server names the key or the column after the value.
 std::string tail(const std::string& message, const char* mark) {
     const std::size_t at = message.rfind(mark);
@@ -47,6 +49,11 @@ Failure classify(Flavor flavor, unsigned number, std::string_view state, const s
     const auto as = [&](Fault fault, const char* id, const char* advice) {
         return Failure{
             fault, id, fmt::format("{}: {}", title_of(flavor), message), advice, "", "", static_cast<int>(number)};
+    };
+    const auto as_outage = [&](Outage outage, const char* id, const char* advice) {
+        Failure failure = as(Fault::Fatal, id, advice);
+        failure.outage = outage;
+        return failure;
     };
     const auto hiding_values = [&](const char* id, const std::string& cause, const char* advice) {
         Failure failure = as(Fault::Row, id, advice);
@@ -122,13 +129,22 @@ Failure classify(Flavor flavor, unsigned number, std::string_view state, const s
         case ER_SERVER_SHUTDOWN:
         case ER_CONNECTION_KILLED: return as(Fault::Transient, code::connection, "check that the server runs");
         case ER_DISK_FULL:
-        case ER_RECORD_FILE_FULL:
-            return as(Fault::Fatal, code::full, "free some disk space on the server and run again");
+        case ER_RECORD_FILE_FULL: return as_outage(Outage::Disk, code::full, free_space);
+        // These quote the system's error, and the engine's.
+        case ER_CANT_CREATE_FILE:
+        case ER_CANT_CREATE_TABLE:
+        case ER_ERROR_ON_WRITE:
+        case ER_GET_ERRNO:
+        case ER_ERROR_DURING_COMMIT:
+            if (message.find("No space left") == std::string::npos &&
+                message.find("quota exceeded") == std::string::npos)
+                break;
+            return as_outage(Outage::Disk, code::full, free_space);
         case ER_OPTION_PREVENTS_STATEMENT:
         case ER_READ_ONLY_MODE:
         case ER_OPEN_AS_READONLY:
         case ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION:
-            return as(Fault::Fatal, code::target, "connect to a server and as a user that can write");
+            return as_outage(Outage::ReadOnly, code::target, "connect to a server and as a user that can write");
         case ER_DBACCESS_DENIED_ERROR:
         case ER_TABLEACCESS_DENIED_ERROR:
         case ER_COLUMNACCESS_DENIED_ERROR:

@@ -8,11 +8,14 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <utility>
 
+#include "clients/common/abandonable.hpp"
 #include "clients/mariadb/url.hpp"
 #include "support/process/children.hpp"
+#include "support/text.hpp"
 
 namespace rh::mariadb {
 namespace {
@@ -45,7 +48,6 @@ void keep_alive(int socket) {
     set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
     set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
     set(IPPROTO_TCP, TCP_KEEPCNT, 3);
-    set(IPPROTO_TCP, TCP_USER_TIMEOUT, 60'000);
 }
 
 Handle new_handle() {
@@ -77,14 +79,66 @@ bool log_in_safely(Handle& handle, Address address) {
     return log_in(handle.get(), address);
 }
 
+bool is_tls_dropped(const std::string& message) {
+    const std::string text = lower(message);
+    const auto has = [&](const char* phrase) { return text.find(phrase) != std::string::npos; };
+    return std::ranges::any_of(std::array{"eof", "reset by peer", "broken pipe", "timed out", "temporarily unavailable",
+                                          "success", "(0)", "terminated", "pull function", "push function"},
+                               has);
+}
+
+std::string server_of(const Address& address) {
+    return address.socket.empty() ? fmt::format("{}:{}", address.host, address.port) : address.socket;
+}
+
+[[noreturn]] void fail_to_log_in(MYSQL* handle, const Address& address, const std::string& place) {
+    const unsigned number = mysql_errno(handle);
+    Failure failure = classify(Flavor::Mariadb, number, mysql_sqlstate(handle), "", Author::Runtime);
+    failure.cause = fmt::format("cannot connect to {}@{}/{}: {}", address.user, server_of(address), address.database,
+                                mysql_error(handle));
+    // A number says that the server has answered.
+    if (number >= CR_MIN_ERROR && number <= CR_MAX_ERROR) failure.driver_code = 0;
+    const bool is_mysql_offline = number == 3032;
+    const bool can_pass = number == CR_SSL_CONNECTION_ERROR ? is_tls_dropped(mysql_error(handle))
+                                                            : failure.fault == Fault::Transient || is_mysql_offline;
+    if (can_pass) {
+        failure.fault = Fault::Transient;
+        failure.code = code::connection;
+        throw Error(std::move(failure));
+    }
+    throw Error({.fault = Fault::Usage,
+                 .code = code::config,
+                 .cause = failure.cause,
+                 .advice = "correct the user, password, database or options in `url`",
+                 .place = place,
+                 .outage = Outage::Login});
+}
+
 /// The library logs in without TLS where a server offers none, unless it was told to verify the certificate. So a
 /// try that verifies comes first, and what the server offered is read whether that try passes or not.
-bool lacks_tls(Address address) {
+bool lacks_tls(Address address, const std::string& place) {
     address.tls = Address::Tls::Verified;
     const Handle trial = new_handle();
-    log_in(trial.get(), address);
-    return trial->server_capabilities != 0 && (trial->server_capabilities & CLIENT_SSL) == 0;
+    if (!log_in(trial.get(), address) && trial->server_capabilities == 0) fail_to_log_in(trial.get(), address, place);
+    return (trial->server_capabilities & CLIENT_SSL) == 0;
 }
+
+Handle open_handle(const Address& address, const std::string& place) {
+    // The library's start is not safe in two threads at once, and a static's is.
+    [[maybe_unused]] static const int started = mysql_library_init(0, nullptr, nullptr);
+    const auto refuse_plain = [&] {
+        fail_usage(place, server_of(address) + " offers no TLS",
+                   "turn TLS on in the server, or change ssl-mode in `url`");
+    };
+    if (address.tls == Address::Tls::Required && lacks_tls(address, place)) refuse_plain();
+    Handle handle = new_handle();
+    if (!log_in_safely(handle, address)) fail_to_log_in(handle.get(), address, place);
+    if (address.tls >= Address::Tls::Required && mysql_get_ssl_cipher(handle.get()) == nullptr) refuse_plain();
+    if (address.socket.empty()) keep_alive(mysql_get_socket(handle.get()));
+    return handle;
+}
+
+constexpr const char* server_name = "CONCAT_WS(' ', HEX(@@hostname), @@port, @@server_id)";
 
 }  // namespace
 
@@ -92,7 +146,10 @@ Connection::Connection(Login login) : login_(std::move(login)) {
     connect(login_);
     // Only MariaDB runs this comment. The version in the greeting can be a proxy's, or be set at will.
     const std::vector<std::string> server =
-        run("SELECT @@max_allowed_packet, /*M! 1 + */ 0, @@max_error_count < 64 LIMIT 1").at(0);
+        run(fmt::format(
+                "SELECT @@max_allowed_packet, /*M! 1 + */ 0, @@max_error_count < 64, {}, CONNECTION_ID() LIMIT 1",
+                server_name))
+            .at(0);
     packet_limit_ = std::stoull(server.at(0));
     flavor_ = server.at(1) == "1" ? Flavor::Mariadb : Flavor::Mysql;
     const auto seconds = std::chrono::ceil<std::chrono::seconds>(login_.lock_timeout).count();
@@ -108,33 +165,62 @@ Connection::Connection(Login login) : login_(std::move(login)) {
     if (server.at(2) == "1") run("SET SESSION max_error_count = 64");
     run(fmt::format("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED{}",
                     login_.is_read_only ? ", READ ONLY" : ""));
+    identify({.server = server.at(3), .number = server.at(4)});
 }
 
 void Connection::connect(const Login& login) {
-    // The library's start is not safe in two threads at once, and a static's is.
-    [[maybe_unused]] static const int started = mysql_library_init(0, nullptr, nullptr);
     const Address address = parse_url(login.url, login.place);
     database_ = address.database;
-    const std::string server =
-        address.socket.empty() ? fmt::format("{}:{}", address.host, address.port) : address.socket;
-    const auto refuse_plain = [&] {
-        fail_usage(login.place, server + " offers no TLS", "turn TLS on in the server, or change ssl-mode in `url`");
-    };
-    if (address.tls == Address::Tls::Required && lacks_tls(address)) refuse_plain();
-    connection_ = new_handle();
-    if (!log_in_safely(connection_, address)) {
-        Failure failure = classify(flavor_, mysql_errno(handle()), mysql_sqlstate(handle()), "", Author::Runtime);
-        failure.cause =
-            fmt::format("cannot connect to {}@{}/{}: {}", address.user, server, database_, mysql_error(handle()));
-        if (failure.fault == Fault::Transient && mysql_errno(handle()) != CR_SSL_CONNECTION_ERROR) throw Error(failure);
-        fail_usage(login.place, failure.cause, "correct the user, password, database or options in `url`");
+    std::optional<Handle> opened =
+        clients::call_abandonably([address, place = login.place] { return open_handle(address, place); },
+                                  login.only_asks ? std::optional(login.peer_timeout / 4) : std::nullopt);
+    if (!opened) fail(Fault::Transient, code::connection, server_of(address) + " has not answered");
+    connection_ = std::move(*opened);
+    watch_ = std::make_unique<clients::PeerWatch>(mysql_get_socket(handle()), login.url, login.peer_timeout);
+}
+
+void Connection::identify(clients::SessionId session) {
+    // A pooler makes up a number, and gives the session that we had to its next client.
+    if (session.number == std::to_string(mysql_thread_id(handle()))) {
+        clients::PeerWatch::end_lost_sessions(login_.url, [&](const clients::SessionId& lost) {
+            try {
+                if (verdict_on(lost) != clients::Verdict::Gone) run("KILL CONNECTION " + lost.number);
+            } catch (const Error&) {
+                // It has just ended, or the subscription waits until it does.
+                if (is_lost()) throw;
+            }
+        });
     }
-    if (address.tls >= Address::Tls::Required && mysql_get_ssl_cipher(handle()) == nullptr) refuse_plain();
-    if (address.socket.empty()) keep_alive(mysql_get_socket(handle()));
+    if (login_.only_asks) return;
+    Login asking = login_;
+    asking.only_asks = true;
+    watch_->identify(std::move(session),
+                     [asking](const clients::SessionId& silent) { return Connection(asking).verdict_on(silent); });
+}
+
+/// Each server numbers its sessions from 1 at every start.
+clients::Verdict Connection::verdict_on(const clients::SessionId& session) {
+    const auto age = std::chrono::floor<std::chrono::seconds>(clients::Clock::now() - session.began).count();
+    if (run(fmt::format("SELECT {}", server_name)).at(0).at(0) != session.server ||
+        std::stoll(run("SHOW GLOBAL STATUS LIKE 'Uptime'").at(0).at(1)) + 1 < age ||
+        session.number == std::to_string(mysql_thread_id(handle())))
+        return clients::Verdict::Gone;
+    for (const std::vector<std::string>& process : run("SHOW PROCESSLIST")) {
+        if (process.at(0) != session.number || process.at(3) != database_) continue;
+        const std::string& state = process.at(6);
+        const bool is_idle = process.at(4) == "Sleep" || state.ends_with(" net") || state.ends_with(" client");
+        return is_idle ? clients::Verdict::Idle : clients::Verdict::Working;
+    }
+    return clients::Verdict::Gone;
+}
+
+bool Connection::is_lost() const {
+    return mysql_get_socket(handle()) < 0;
 }
 
 std::vector<std::vector<std::string>> Connection::run(const std::string& sql, Author author) {
     check_transaction();
+    const auto call = waiting();
     const bool failed = mysql_real_query(handle(), sql.data(), sql.size()) != 0;
     const std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> result(failed ? nullptr : mysql_store_result(handle()),
                                                                   mysql_free_result);
@@ -150,6 +236,7 @@ std::vector<std::vector<std::string>> Connection::run(const std::string& sql, Au
 
 std::uint64_t Connection::run_lists(const std::vector<std::string>& lists) {
     check_transaction();
+    const auto call = waiting();
     // Lists are allowed only for this while, so that no other text can hold a second statement.
     const auto allow = [&](enum_mysql_set_option option) {
         if (mysql_set_server_option(handle(), option) != 0) raise_last(Author::Runtime);
@@ -196,6 +283,7 @@ void Connection::check_transaction() {
     unsigned status = 0;
     mariadb_get_infov(handle(), MARIADB_CONNECTION_SERVER_STATUS, &status);
     if (!in_transaction_ || (status & SERVER_STATUS_IN_TRANS) != 0) return;
+    if (is_lost()) raise(CR_SERVER_LOST, "", "the connection is lost", Author::Runtime);
     fail(Fault::Fatal, code::target, "a procedure ended the transaction, so a part of the burst may be committed",
          "take COMMIT, ROLLBACK and DDL out of the procedure, then reload the tables with `rowhook refresh`");
 }
@@ -220,6 +308,11 @@ void Connection::raise_last(Author author) {
 
 void Connection::raise(unsigned number, const char* state, const char* message, Author author) {
     Failure failure = classify(flavor_, number, state, message, author);
+    // The library has many names for a connection that it has closed.
+    if (is_lost() && failure.code != code::connection && failure.code != code::limit)
+        failure = classify(flavor_, CR_SERVER_LOST, "", message, author);
+    if (failure.code == code::connection) watch_->explain_loss(failure);
+    if (login_.is_read_only && failure.outage == Outage::ReadOnly) failure.outage = Outage::None;
     if (in_transaction_ && failure.fault != Fault::Row) lost_ = failure;
     throw Error(std::move(failure));
 }

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "clients/common/peer_watch.hpp"
 #include "clients/mariadb/flavor.hpp"
 #include "support/error.hpp"
 
@@ -20,6 +21,8 @@ struct Login {
     std::string place;  ///< Of the URL, for messages.
     std::chrono::milliseconds lock_timeout;
     bool is_read_only = false;
+    std::chrono::milliseconds peer_timeout = std::chrono::minutes(1);
+    bool only_asks = false;  ///< About another session, within a quarter of `peer_timeout`.
 };
 
 class Connection {
@@ -27,6 +30,8 @@ public:
     explicit Connection(Login login);
 
     [[nodiscard]] MYSQL* handle() const { return connection_.get(); }
+    /// Whoever blocks on `handle` holds one of these meanwhile.
+    [[nodiscard]] clients::PeerWatch::Waiting waiting() const { return clients::PeerWatch::Waiting(*watch_); }
     [[nodiscard]] const Login& login() const { return login_; }
     [[nodiscard]] Flavor flavor() const { return flavor_; }
     [[nodiscard]] const std::string& database() const { return database_; }
@@ -52,11 +57,15 @@ public:
 
 private:
     void connect(const Login& login);
+    void identify(clients::SessionId session);
+    clients::Verdict verdict_on(const clients::SessionId& session);
+    [[nodiscard]] bool is_lost() const;
     [[noreturn]] void raise_last(Author author);
 
     Login login_;
     Flavor flavor_ = Flavor::Mariadb;
     std::unique_ptr<MYSQL, void (*)(MYSQL*)> connection_{nullptr, mysql_close};
+    std::unique_ptr<clients::PeerWatch> watch_;
     std::string database_;
     std::size_t packet_limit_ = 0;
     bool in_transaction_ = false;

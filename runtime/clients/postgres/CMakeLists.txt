@@ -1,3 +1,3 @@
 if(ROWHOOK_WITH_POSTGRES)
-    rowhook_folder(clients/postgres PUBLIC rowhook_model PkgConfig::libpq)
+    rowhook_folder(clients/postgres PUBLIC rowhook_clients_common rowhook_model PkgConfig::libpq)
 endif()

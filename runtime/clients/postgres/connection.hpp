@@ -2,11 +2,13 @@
 
 #include <libpq-fe.h>
 
+#include <chrono>
 #include <initializer_list>
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include "clients/common/peer_watch.hpp"
 #include "clients/postgres/errors.hpp"
 
 namespace rh::postgres {
@@ -38,6 +40,9 @@ struct ConnectOptions {
     std::string place;         ///< Where the URL is written, for messages.
     bool replication = false;  ///< A logical replication connection, which takes no parameters in `run`.
     const char* fatal_code = code::target;
+    std::chrono::milliseconds peer_timeout = std::chrono::minutes(1);
+    bool is_read_only = false;  ///< By our own choice, so a refused write is no outage.
+    bool only_asks = false;     ///< About another session, within a quarter of `peer_timeout`.
 };
 
 /// A session that prints values the same way whatever the server's settings are: UTF-8, ISO dates, UTC, floats with
@@ -48,6 +53,11 @@ public:
     explicit Connection(const ConnectOptions& options);
 
     [[nodiscard]] PGconn* handle() const { return connection_.get(); }
+    /// Such as 15. libpq forgets it when the connection is lost.
+    [[nodiscard]] int version() const { return version_; }
+    /// Whoever blocks on `handle` holds one of these meanwhile.
+    [[nodiscard]] clients::PeerWatch::Waiting waiting() const { return clients::PeerWatch::Waiting(*watch_); }
+    void set_polling(bool is_polling) const { watch_->set_polling(is_polling); }
 
     /// Runs one or more statements of the runtime's own, and returns the last result.
     Result run(const std::string& sql);
@@ -63,10 +73,15 @@ public:
     [[nodiscard]] bool has_lacked_publication() const { return *has_lacked_publication_; }
 
 private:
+    void start_session(const ConnectOptions& options);
+
     /// libpq keeps its address, also when this object moves.
     std::unique_ptr<bool> has_lacked_publication_ = std::make_unique<bool>();
     std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};
+    std::unique_ptr<clients::PeerWatch> watch_;
     const char* fatal_code_;
+    bool is_read_only_;
+    int version_ = 0;
 };
 
 /// `user@host:port/database`, for messages: it never holds the password.

@@ -63,6 +63,15 @@ bool covers(std::string_view states, std::string_view state) {
     return false;
 }
 
+/// What only a primary can do fails on a standby with one of two general states.
+Outage outage_of(const PGconn* connection, std::string_view state, std::string_view message) {
+    if (state == "53100") return Outage::Disk;
+    const char* const standby = PQparameterStatus(connection, "in_hot_standby");
+    const bool is_standby =
+        standby != nullptr ? std::string_view(standby) == "on" : message.find("recovery") != std::string_view::npos;
+    return state == "25006" || (is_standby && covers("55000 0A000 ", state)) ? Outage::ReadOnly : Outage::None;
+}
+
 }  // namespace
 
 int state_number(std::string_view sqlstate) {
@@ -92,6 +101,7 @@ Failure classify(const PGconn* connection, const PGresult* result, Author author
         Failure failure{fault, id == nullptr ? fatal_code : id, "PostgreSQL: " + message, advice};
         failure.values = one_line(field(PG_DIAG_MESSAGE_DETAIL));
         failure.driver_code = state_number(state);
+        if (fault == Fault::Fatal) failure.outage = outage_of(connection, state, message);
         if (cause != nullptr) {
             failure.cause = fmt::format("PostgreSQL: {} (SQLSTATE {})", cause, state);
             failure.values = trim(message + " " + failure.values);

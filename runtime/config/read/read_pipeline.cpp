@@ -7,6 +7,7 @@
 #include "config/read/read_exit.hpp"
 #include "config/read/read_source.hpp"
 #include "config/read/read_table.hpp"
+#include "config/read/timeouts.hpp"
 #include "ports/source_driver.hpp"
 
 namespace rh {
@@ -93,10 +94,18 @@ void read_tables(Section& section, PipelineConfig& pipeline) {
     }
 }
 
+std::size_t digest_of(const Node& node) {
+    std::string text =
+        fmt::format("{} {} {} {}{}", static_cast<int>(node.kind), node.quoted, node.key.size(), node.key, node.text);
+    for (const Node& item : node.items()) text += fmt::format(" {}", digest_of(item));
+    return std::hash<std::string>()(text);
+}
+
 /// The keys that subscriptions and nested maps share.
 void read_pipeline(Section& section, PipelineConfig& pipeline) {
     Reader& reader = section.reader();
     pipeline.place = section.place();
+    pipeline.digest = digest_of(section.node());
     pipeline.source_id = pipeline.name;
     section.read("source_id", pipeline.source_id);
     if (const Node* source = section.find("source")) pipeline.source = read_source(reader, *source, pipeline.name);
@@ -124,6 +133,8 @@ PipelineConfig read_subscription(Reader& reader, const Node& node) {
     if (const Node* notify = section.find("notify")) pipeline.notify = read_notify(reader, *notify);
     section.read("lock_timeout", pipeline.stream_lock_timeout);
     section.read("patience", pipeline.patience);
+    read_timeout(section, "stall_timeout", pipeline.stall_timeout);
+    read_timeout(section, "login_retry", pipeline.login_retry);
     section.finish();
     return pipeline;
 }

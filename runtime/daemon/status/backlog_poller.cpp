@@ -39,6 +39,11 @@ public:
 
     /// Returns how long to rest.
     Clock::duration look(SubscriptionMetrics& metrics) {
+        // Servers lock an account whose logins keep failing.
+        if (metrics.waits_for_login() || (is_refused_ && Clock::now() - refused_at_ < pipeline_.login_retry)) {
+            metrics.set_backlog({.left_out = left_out_});
+            return shortest_rest;
+        }
         Backlog backlog;
         Clock::duration rest = rest_after_failure;
         try {
@@ -53,9 +58,12 @@ public:
             rest = std::max((thread_time() - used_before) * rest_per_cpu_time,
                             (Clock::now() - began) * rest_per_wall_time);
             look_for_left_out();
-        } catch (const std::exception&) {
+        } catch (const std::exception& error) {
             // The subscription meets the same fault, and reports it.
             inspector_.reset();
+            const auto* const known = dynamic_cast<const Error*>(&error);
+            is_refused_ = known != nullptr && known->failure().outage == Outage::Login;
+            refused_at_ = Clock::now();
         }
         backlog.left_out = left_out_;
         metrics.set_backlog(std::move(backlog));
@@ -83,6 +91,8 @@ private:
     Clock::time_point connected_;
     std::vector<std::string> left_out_;
     Clock::time_point catalog_due_;
+    bool is_refused_ = false;
+    Clock::time_point refused_at_;
 };
 
 }  // namespace

@@ -39,13 +39,6 @@ Address parse_address(const std::string& text) {
     return address;
 }
 
-std::string health_in_words(const Overview& overview) {
-    std::string text = overview.is_healthy() ? "ok\n" : "failing\n";
-    for (const StatusView& subscription : overview.subscriptions)
-        text += fmt::format("{}: {}\n", printable(subscription.name), name_of(subscription.state));
-    return text;
-}
-
 void answer(const httplib::Request& request, httplib::Response& response, const std::function<Overview()>& look) {
     if (request.method != "GET" && request.method != "HEAD") {
         response.status = 405;
@@ -60,7 +53,7 @@ void answer(const httplib::Request& request, httplib::Response& response, const 
     if (request.path == "/healthz") {
         const Overview overview = look();
         response.status = overview.is_healthy() ? 200 : 503;
-        return response.set_content(health_in_words(overview), plain_text);
+        return response.set_content(as_health(overview), plain_text);
     }
     response.status = 404;
     response.set_content("there are /, /status, /metrics and /healthz\n", plain_text);

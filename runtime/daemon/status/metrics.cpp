@@ -40,6 +40,9 @@ constexpr Family started{"start_time_seconds", "gauge", "When the daemon started
 constexpr Family reloads{"reloads_total", "counter", "Reloads, by result."};
 constexpr Family reload_refused{"last_reload_refused", "gauge", "1 where the last reload was refused."};
 constexpr Family state{"subscription_state", "gauge", "1 for the state that a subscription is in."};
+constexpr Family healthy{"healthy", "gauge", "0 where the subscription makes /healthz fail."};
+constexpr Family no_progress{"no_progress_seconds", "gauge",
+                             "Time since it last applied changes or proved to be idle."};
 constexpr Family configuration{"configuration", "gauge", "The number of the configuration that it runs."};
 constexpr Family interruptions{"interruptions_total", "counter", "Times that it began to wait for a server or a lock."};
 constexpr Family lag_seconds{"lag_seconds", "gauge", "How far the targets are behind the source's time."};
@@ -105,6 +108,8 @@ void add_subscription(Exposition& out, const StatusView& subscription) {
     const Labels labels = Labels().with("subscription", subscription.name);
     for (const std::string_view name : state_names)
         out.add(state, labels.with("state", name), name == name_of(subscription.state) ? 1 : 0);
+    out.add(healthy, labels, subscription.is_healthy() ? 1 : 0);
+    out.add(no_progress, labels, subscription.seconds_without_progress);
     out.add(configuration, labels, subscription.configuration);
     out.add(interruptions, labels, subscription.interruptions);
     out.add(lag_seconds, labels, subscription.lag_seconds);

@@ -66,6 +66,8 @@ JsonObject subscription_as_json(const StatusView& subscription) {
         .add("targets", subscription.targets)
         .add("configuration", subscription.configuration)
         .add("state", name_of(subscription.state))
+        .add("healthy", subscription.is_healthy())
+        .add_json("seconds_without_progress", number(subscription.seconds_without_progress))
         .add_json("since", seconds(subscription.since));
     if (subscription.reason) json.add("reason", notice_as_json(*subscription.reason));
 

@@ -1,8 +1,11 @@
 #include "daemon/status/status_view.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "model/types/time.hpp"
+#include "support/text.hpp"
 
 namespace rh::daemon {
 namespace {
@@ -10,6 +13,7 @@ namespace {
 /// An exit can write anything into its text, under any code, and a complaint about a configuration can quote it.
 bool has_own_text(const Failure& failure) {
     if (failure.code == code::crash || failure.code == code::timeout) return true;
+    if (failure.outage != Outage::None) return true;
     if (failure.fault == Fault::Usage) return false;
     if (failure.fault != Fault::Transient && failure.place.find(", exit ") != std::string::npos) return false;
     const std::string_view plain[] = {code::parse,   code::data,       code::absent,     code::no_key, code::duplicate,
@@ -34,8 +38,18 @@ void BurstTimes::add(double took) {
 }
 
 bool Overview::is_healthy() const {
-    return std::none_of(subscriptions.begin(), subscriptions.end(),
-                        [](const StatusView& subscription) { return subscription.state == State::Stopped; });
+    return std::ranges::all_of(subscriptions, &StatusView::is_healthy);
+}
+
+std::string as_health(const Overview& overview) {
+    std::string text = overview.is_healthy() ? "ok\n" : "failing\n";
+    for (const StatusView& subscription : overview.subscriptions) {
+        text += fmt::format("{}: {}", printable(subscription.name), name_of(subscription.state));
+        if (subscription.is_stuck)
+            text += fmt::format(", no progress for {:.0f} s", subscription.seconds_without_progress);
+        text += '\n';
+    }
+    return text;
 }
 
 }  // namespace rh::daemon

@@ -77,6 +77,8 @@ struct StatusView {
     std::int64_t since = 0;
     std::optional<Notice> reason;  ///< Why it waits or has stopped.
     double lag_seconds = 0;
+    double seconds_without_progress = 0;  ///< To be idle, and able to prove it, counts as progress.
+    bool is_stuck = false;                ///< That has lasted for its `stall_timeout`.
     Backlog backlog;
 
     Report report;
@@ -85,6 +87,8 @@ struct StatusView {
     std::uint64_t interruptions = 0;
     std::deque<Notice> failures;  ///< The latest first.
     std::deque<Sample> history;
+
+    [[nodiscard]] bool is_healthy() const { return state != State::Stopped && !is_stuck; }
 };
 
 struct Reloads {
@@ -104,5 +108,7 @@ struct Overview {
 /// Prometheus's text format.
 std::string as_metrics(const Overview& overview);
 std::string as_json(const Overview& overview);
+/// The body of `/healthz`.
+std::string as_health(const Overview& overview);
 
 }  // namespace rh::daemon

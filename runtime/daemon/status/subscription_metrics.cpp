@@ -14,7 +14,9 @@ namespace {
 
 /// Copying the counts of many tables after each of a thousand small bursts a second would be felt.
 constexpr std::chrono::milliseconds between_publications(50);
-constexpr std::chrono::minutes silence_of_a_stall(1);
+/// For so long, in microseconds, a source's word that it has no more is taken to hold.
+constexpr std::int64_t life_of_a_proof = 5 * time::micros;
+constexpr double least_lag = 0.001;
 constexpr std::size_t failures_kept = 20;
 constexpr std::size_t samples_kept = 300;
 
@@ -26,12 +28,14 @@ bool is_meant_to_run(State state) {
 
 SubscriptionMetrics::SubscriptionMetrics(bool measures_exits, std::function<void()> between_bursts)
     : measures_exits_(measures_exits), between_bursts_(std::move(between_bursts)) {
-    shared_.since = time::now_micros();
+    complete_until_ = shared_.since = time::now_micros();
 }
 
 void SubscriptionMetrics::begin(const PipelineConfig& pipeline, const Report& report, std::uint64_t configuration) {
     beat();
     report_ = &report;
+    stall_timeout_ = pipeline.stall_timeout;
+    latency_ = pipeline.burst.latency.value_or(Duration::zero());
     publish();
     const std::lock_guard lock(mutex_);
     shared_.name = pipeline.name;
@@ -39,7 +43,11 @@ void SubscriptionMetrics::begin(const PipelineConfig& pipeline, const Report& re
     shared_.targets.clear();
     for (const TargetConfig& target : pipeline.targets) shared_.targets.push_back(target.driver->name);
     shared_.configuration = configuration;
-    if (!is_meant_to_run(state_)) enter(State::Starting);
+    if (is_meant_to_run(state_)) return;
+    progressed_ = Clock::now();
+    is_repeating_ = false;
+    taken_ = most_taken_ = 0;
+    enter(State::Starting);
 }
 
 void SubscriptionMetrics::stopped(const Failure& failure) {
@@ -50,7 +58,6 @@ void SubscriptionMetrics::stopped(const Failure& failure) {
 
 void SubscriptionMetrics::ended() {
     publish();
-    complete_until_ = 0;
     const std::lock_guard lock(mutex_);
     enter(State::Ended);
 }
@@ -59,15 +66,27 @@ void SubscriptionMetrics::taking(const Batch& batch) {
     beat();
     if (!batch.changes.empty()) has_met_a_change_ = has_news_ = true;
     // Even a bookmark alone can wait for the target's lock, and changes then queue up behind it unseen.
-    if (!batch.empty() && complete_until_ == 0) {
+    if (!batch.empty() && (is_level_ || (!knows_position_ && !batch.changes.empty()))) {
         const std::int64_t stamp = batch.stream_time != 0 || batch.changes.empty()
                                        ? batch.stream_time
                                        : batch.changes.front().origin.timestamp;
         complete_until_ = stamp != 0 ? stamp : time::now_micros();
+        is_level_ = false;
+        knows_position_ = true;
     }
+    taken_ += batch.changes.size();
+    if (!batch.empty() && (!is_repeating_ || (most_taken_ > 0 && taken_ > most_taken_))) progress();
     publish_if_due();
-    if (state_ == State::Streaming) return;
-    if (state_ == State::Waiting) log::milestone(fmt::format("subscription {}: streaming again", shared_.name));
+    if (state_ != State::Starting) return;
+    const std::lock_guard lock(mutex_);
+    enter(State::Streaming);
+}
+
+void SubscriptionMetrics::progress() {
+    progressed_ = Clock::now();
+    is_repeating_ = false;
+    if (state_ != State::Waiting) return;
+    log::milestone(fmt::format("subscription {}: streaming again", shared_.name));
     const std::lock_guard lock(mutex_);
     enter(State::Streaming);
 }
@@ -77,12 +96,28 @@ void SubscriptionMetrics::committed(std::chrono::nanoseconds took, std::int64_t 
     bursts_.add(std::chrono::duration<double>(took).count());
     if (source_time != 0) complete_until_ = source_time;
     has_news_ = true;
+    taken_ = most_taken_ = 0;
+    progress();
     publish_if_due();
     between_bursts_();
 }
 
-void SubscriptionMetrics::caught_up() {
-    complete_until_ = 0;
+void SubscriptionMetrics::ran_dry(const Batch& batch, bool is_committed) {
+    const std::int64_t now = time::now_micros();
+    const std::int64_t proved_at = batch.proved_at.value_or(now);
+    if (now - proved_at > life_of_a_proof) return;
+    // What is not committed yet waits for its `latency`, or for the rest of its transaction.
+    if (is_committed || !is_repeating_) progress();
+    if (!is_committed) return;
+    complete_until_ = proved_at;
+    is_level_ = knows_position_ = true;
+    taken_ = most_taken_ = 0;
+}
+
+void SubscriptionMetrics::repeating() {
+    if (!is_repeating_) progressed_ = std::max(progressed_.load(), exit_pulse_.load());
+    is_repeating_ = true;
+    most_taken_ = std::max(most_taken_, taken_);
 }
 
 void SubscriptionMetrics::pausing() {
@@ -92,6 +127,9 @@ void SubscriptionMetrics::pausing() {
 }
 
 void SubscriptionMetrics::interrupted(const Failure& failure) {
+    repeating();
+    taken_ = 0;
+    is_login_refused_ = failure.outage == Outage::Login;
     Notice notice("waiting", failure);
     const std::lock_guard lock(mutex_);
     if (state_ == State::Waiting) {
@@ -110,7 +148,7 @@ void SubscriptionMetrics::set_aside(const Failure& failure, bool is_held) {
 ExitMeter* SubscriptionMetrics::meter(const PipelineConfig& pipeline, const std::string& table,
                                       const ExitConfig& exit) {
     if (!measures_exits_) return nullptr;
-    return &meters_.try_emplace({pipeline.name, table, exit.name}, pulse_).first->second;
+    return &meters_.try_emplace({pipeline.name, table, exit.name}, exit_pulse_).first->second;
 }
 
 void SubscriptionMetrics::refused(const Failure& failure) {
@@ -134,15 +172,30 @@ StatusView SubscriptionMetrics::view() const {
     StatusView view = shared_;
     view.state = state();
     view.lag_seconds = lag_seconds();
+    const Clock::duration still = time_without_progress();
+    view.seconds_without_progress = std::chrono::duration<double>(still).count();
+    // After a fault, the same changes wait out their `latency` once more.
+    view.is_stuck =
+        view.state == State::Stalled || std::chrono::floor<Duration>(still) - latency_.load() > stall_timeout_.load();
     return view;
 }
 
 State SubscriptionMetrics::state() const {
-    return Clock::now() - pulse() > silence_of_a_stall ? State::Stalled : state_.load();
+    const State state = state_;
+    const bool is_still = std::chrono::floor<Duration>(time_without_progress()) > stall_timeout_.load();
+    return is_still && state != State::Waiting ? State::Stalled : state;
+}
+
+Clock::duration SubscriptionMetrics::time_without_progress() const {
+    const State state = state_;
+    if (!is_meant_to_run(state)) return {};
+    // To wait for another runtime's lock is a standby's whole work.
+    if (state == State::Starting && !is_repeating_) return Clock::now() - pulse();
+    return Clock::now() - (is_repeating_ ? progressed_.load() : std::max(progressed_.load(), exit_pulse_.load()));
 }
 
 Clock::time_point SubscriptionMetrics::pulse() const {
-    return is_meant_to_run(state_) ? pulse_.load() : Clock::now();
+    return is_meant_to_run(state_) ? std::max(pulse_.load(), exit_pulse_.load()) : Clock::now();
 }
 
 void SubscriptionMetrics::beat() {
@@ -164,7 +217,8 @@ void SubscriptionMetrics::publish_if_due() {
 
 void SubscriptionMetrics::enter(State state, std::optional<Notice> reason) {
     shared_.since = time::now_micros();
-    if (reason && complete_until_ == 0) complete_until_ = shared_.since;
+    if (reason) is_level_ = false;
+    if (state_ == State::Starting) progressed_ = Clock::now();
     if (reason) list(*reason);
     shared_.reason = std::move(reason);
     state_ = state;
@@ -177,10 +231,11 @@ void SubscriptionMetrics::list(Notice notice) {
 }
 
 double SubscriptionMetrics::lag_seconds() const {
-    const std::int64_t until = complete_until_;
-    if (until == 0) return 0;
-    // The source's clock can be ahead of this one.
-    return std::max(0.0, (static_cast<double>(time::now_micros()) - static_cast<double>(until)) / time::micros);
+    if (state_ == State::Ended) return 0;
+    const double behind = static_cast<double>(time::now_micros()) - static_cast<double>(complete_until_);
+    if (is_level_ && behind <= life_of_a_proof) return 0;
+    // The source's clock can be ahead of this one, and 0 would claim that nothing is left.
+    return std::max(least_lag, behind / time::micros);
 }
 
 }  // namespace rh::daemon

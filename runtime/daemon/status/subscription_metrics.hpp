@@ -10,6 +10,9 @@
 namespace rh::daemon {
 
 /// Keeps one subscription's figures across its configurations, and hands them to other threads.
+///
+/// Health rests on progress: a commit, a change that has not been tried before, or the source's word that it has no
+/// more. After a fault the same changes come again, and count only once they get further than they have been.
 class SubscriptionMetrics final : public BurstObserver {
 public:
     /// `between_bursts` is called on the applying thread wherever a stop would throw little work away.
@@ -23,8 +26,9 @@ public:
 
     void taking(const Batch& batch) override;
     void committed(std::chrono::nanoseconds took, std::int64_t source_time) override;
-    void caught_up() override;
+    void ran_dry(const Batch& batch, bool is_committed) override;
     void pausing() override;
+    void repeating() override;
     void interrupted(const Failure& failure) override;
     void set_aside(const Failure& failure, bool is_held) override;
     ExitMeter* meter(const PipelineConfig& pipeline, const std::string& table, const ExitConfig& exit) override;
@@ -39,15 +43,19 @@ public:
     /// When it last showed that it does not hang; the present where it is not meant to run.
     [[nodiscard]] Clock::time_point pulse() const;
     [[nodiscard]] bool has_met_a_change() const { return has_met_a_change_; }
+    [[nodiscard]] bool waits_for_login() const { return state_ == State::Waiting && is_login_refused_; }
 
 private:
     void beat();
+    void progress();
     void publish();
     void publish_if_due();
     /// These need the lock.
     void enter(State state, std::optional<Notice> reason = {});
     void list(Notice notice);
     [[nodiscard]] double lag_seconds() const;
+
+    [[nodiscard]] Clock::duration time_without_progress() const;
 
     const bool measures_exits_;
     const std::function<void()> between_bursts_;
@@ -57,12 +65,22 @@ private:
     BurstTimes bursts_;
     bool has_news_ = false;
     Clock::time_point published_;
+    std::uint64_t taken_ = 0;       ///< Changes since the last commit or fault.
+    std::uint64_t most_taken_ = 0;  ///< The most that any try has taken since the last commit.
 
     std::atomic<State> state_ = State::Starting;
     std::atomic<Clock::time_point> pulse_ = Clock::now();
     std::atomic<bool> has_met_a_change_ = false;
-    /// The targets have every change up to this moment of the source; 0 where they have all that there are.
+    std::atomic<Clock::time_point> exit_pulse_ = Clock::now();
+    std::atomic<Clock::time_point> progressed_ = Clock::now();
+    std::atomic<bool> is_login_refused_ = false;
+    std::atomic<bool> is_repeating_ = false;
+    std::atomic<Duration> stall_timeout_ = Duration::max();
+    std::atomic<Duration> latency_ = Duration::zero();
+    /// The targets have every change up to this moment of the source, which had no more then if `is_level_`.
     std::atomic<std::int64_t> complete_until_ = 0;
+    std::atomic<bool> is_level_ = false;
+    bool knows_position_ = false;  ///< Until then, that moment is only the daemon's start.
 
     mutable std::mutex mutex_;
     StatusView shared_;

@@ -80,9 +80,12 @@ void set_support_folder(std::string folder) {
     exits::chosen_support_folder() = std::move(folder);
 }
 
+std::string library_path(const ExitConfig& config) {
+    return config.stock.empty() ? config.library : exits::stock_path(config);
+}
+
 std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config) {
-    exits::LibraryFile file =
-        exits::read_library(config.place, config.stock.empty() ? config.library : exits::stock_path(config));
+    exits::LibraryFile file = exits::read_library(config.place, library_path(config));
     return config.isolation.process ? exits::load_isolated(config, file) : exits::load_here(config, std::move(file));
 }
 

@@ -17,7 +17,11 @@ namespace rh {
 /// version, is a usage error. `config` must outlive the result.
 std::unique_ptr<ExitLibrary> load_exit(const ExitConfig& config);
 
-/// The same for an exit that is linked into this program, and so cannot be isolated. The descriptor is copied.
+/// The file that it would load.
+std::string library_path(const ExitConfig& config);
+
+/// The same as `load_exit` for an exit that is linked into this program, and so cannot be isolated. The descriptor is
+/// copied.
 std::unique_ptr<ExitLibrary> link_exit(const ExitConfig& config, const rh_exit& descriptor);
 std::unique_ptr<ExitLibrary> link_exit(const ExitConfig& config, rh_classic_exit* function);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,7 @@ public:
 
     /// Without `on_rebalance` it knows of no group, and can only look at the cluster.
     explicit Client(const SourceSettings& config, OnRebalance on_rebalance = {});
+    ~Client();
     Client(const Client&) = delete;
     Client& operator=(const Client&) = delete;
 
@@ -32,6 +34,10 @@ public:
 
     /// Every partition of the source's topics, in the order of their bookmarks' names.
     std::vector<Extent> fetch_extents();
+    /// Asks each partition's leader for its `high` anew.
+    void fetch_ends(std::vector<Extent>& extents);
+    /// Leaves the group, but does not wait long for brokers that are silent. `on_rebalance` is not called again.
+    void close();
     /// Throws where the brokers have become unreachable or have refused the login.
     void watch();
 
@@ -41,20 +47,18 @@ public:
 private:
     using Metadata = Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
 
+    struct Callbacks;
+
     Metadata metadata();
+    [[nodiscard]] int longest_wait_ms() const;
     std::vector<Extent> partitions();
     void measure(std::vector<Extent>& extents, std::int64_t edge, std::uint64_t Extent::*member);
     void take_errors();
-    void note_error(rd_kafka_resp_err_t error, const char* reason);
 
     const SourceSettings& config_;
-    Secrets secrets_;
-    OnRebalance on_rebalance_;
-    std::string last_trouble_;
-    std::optional<rd_kafka_resp_err_t> refusal_;
-    bool are_all_down_ = false;
-    /// Last, because its threads log through the members above until it ends.
-    Owned<rd_kafka_t, rd_kafka_destroy> handle_;
+    std::shared_ptr<Callbacks> callbacks_;
+    /// It keeps the callbacks alive, and a call that was abandoned keeps both.
+    std::shared_ptr<rd_kafka_t> handle_;
 };
 
 }  // namespace rh::kafka

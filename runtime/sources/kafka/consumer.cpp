@@ -27,11 +27,10 @@ void Consumer::join_group() {
 void Consumer::leave_group() {
     if (std::exchange(has_left_, true)) return;
     if (rebalance_) release();
-    rd_kafka_consumer_close(client_.handle());
+    client_.close();
 }
 
 void Consumer::note_rebalance(bool assigns, const rd_kafka_topic_partition_list_t& list) {
-    if (has_left_) return release();
     rebalance_ = Rebalance{assigns};
     for (const rd_kafka_topic_partition_t& item : std::span(list.elems, list.cnt)) {
         rebalance_->parts.insert(part_name(item.topic, item.partition));

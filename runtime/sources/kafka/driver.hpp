@@ -15,6 +15,7 @@ struct SourceSettings {
     std::string group;
     bool start_at_latest = false;
     std::vector<std::pair<std::string, std::string>> options;
+    Duration peer_timeout = usual_peer_timeout;
 };
 
 inline const SourceSettings& settings_of(const PipelineConfig& pipeline) {

@@ -9,6 +9,7 @@
 #include "sources/kafka/consumer.hpp"
 #include "sources/kafka/driver.hpp"
 #include "sources/kafka/fence_partitions.hpp"
+#include "sources/kafka/level_proof.hpp"
 #include "sources/kafka/partition.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -61,6 +62,7 @@ public:
         consumer_->client().watch();
         if (consumer_->rebalance()) {
             answer_rebalance(batch);
+            batch.proved_at = proof_.proved_at();
             return State::Dry;
         }
         if (follows_ && Clock::now() >= next_commit_) tell_group();
@@ -121,6 +123,7 @@ private:
         const auto found = partitions_.find({rd_kafka_topic_name(message.rkt), message.partition});
         if (found == partitions_.end() || found->second.has_ended()) return;
         Partition& partition = found->second;
+        proof_.hear();
         partition.fill(batch, serial_);
         if (message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
             partition.skip_to(static_cast<std::uint64_t>(message.offset));
@@ -130,9 +133,20 @@ private:
         if (partition.has_ended()) --unfinished_;
     }
 
-    State run_dry(const Batch& batch) {
+    [[nodiscard]] std::vector<Extent> read_so_far() const {
+        std::vector<Extent> extents;
+        for (const auto& [key, partition] : partitions_)
+            extents.emplace_back(partition.extent()).high = partition.next();
+        return extents;
+    }
+
+    State run_dry(Batch& batch) {
         if (follows_ || !batch.empty()) note_progress();
-        if (follows_) return State::Dry;
+        if (follows_) {
+            if (!consumer_->rebalance()) proof_.renew(consumer_->client(), [this] { return read_so_far(); });
+            batch.proved_at = proof_.proved_at();
+            return State::Dry;
+        }
         if (is_out_of_patience()) {
             fail(Fault::Transient, code::connection,
                  fmt::format("the brokers have sent nothing for {} s, though messages remain", patience.count()),
@@ -147,6 +161,7 @@ private:
         if (is_all_acknowledged()) {
             partitions_.clear();
             unfinished_ = 0;
+            proof_.end();
             return consumer_->release();
         }
         if (is_out_of_patience()) {
@@ -175,6 +190,7 @@ private:
         }
         take_over(extents, fenced);
         batch.claimed = std::move(fenced);
+        proof_.begin();
         log::info(fmt::format("subscription {}: the group {} assigns {}", pipeline_.name, config_.group,
                               parts.empty() ? "no partition" : join(std::vector(parts.begin(), parts.end()))));
     }
@@ -217,6 +233,7 @@ private:
     bool follows_;
 
     std::optional<Consumer> consumer_;
+    LevelProof proof_{config_};
     std::unique_ptr<Client> onlooker_;  ///< Kept between looks at the lag, which a daemon takes often.
     std::map<Key, Partition> partitions_;
     std::vector<Key> unmarked_;  ///< Their start must be saved even if no message comes, since `latest` moves on.

@@ -14,6 +14,7 @@ struct SourceSettings {
     std::string slot;
     bool initial_refresh = true;
     Existing existing = Existing::Refuse;
+    Duration peer_timeout = usual_peer_timeout;
 };
 
 inline const SourceSettings& settings_of(const PipelineConfig& pipeline) {

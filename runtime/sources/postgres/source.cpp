@@ -11,6 +11,7 @@
 #include "sources/postgres/load/first_load.hpp"
 #include "sources/postgres/server/readiness.hpp"
 #include "sources/postgres/stream/catch_up.hpp"
+#include "sources/postgres/stream/level_proof.hpp"
 #include "sources/postgres/stream/replication.hpp"
 #include "sources/postgres/stream/transactions.hpp"
 
@@ -68,25 +69,9 @@ public:
     }
 
     State read(Batch& batch, Duration wait) override {
-        if (!transport_) {
-            if (open_stream(wait)) add_first_marks(batch);
-            return State::More;
-        }
-        look_at_refresh();
-        if (rewound_at_ && tables_->is_at_front()) {
-            next_rewind_ = Clock::now() + (Clock::now() - *rewound_at_) * rest_per_rewind_time;
-            rewound_at_.reset();
-        }
-        if (transactions_->is_inside_one()) return read_stream(batch, wait);
-        if (follow_) watch_->look_if_due();
-        if (is_time_to_prepare_load()) {
-            load_.prepare(*transactions_, batch);
-        } else if (is_time_to_rewind()) {
-            rewind();
-        } else {
-            return load_.phase() == Phase::Copying ? read_beside_load(batch, wait) : read_stream(batch, wait);
-        }
-        return State::More;
+        const State state = read_next(batch, wait);
+        if (follow_ && state == State::Dry) batch.proved_at = proof_.renew(*connection_);
+        return state;
     }
 
     void acknowledge(const Bookmark& bookmark, bool /*ends_input*/) override {
@@ -124,6 +109,28 @@ public:
     }
 
 private:
+    State read_next(Batch& batch, Duration wait) {
+        if (!transport_) {
+            if (open_stream(wait)) add_first_marks(batch);
+            return State::More;
+        }
+        look_at_refresh();
+        if (rewound_at_ && tables_->is_at_front()) {
+            next_rewind_ = Clock::now() + (Clock::now() - *rewound_at_) * rest_per_rewind_time;
+            rewound_at_.reset();
+        }
+        if (transactions_->is_inside_one()) return read_stream(batch, wait);
+        if (follow_) watch_->look_if_due();
+        if (is_time_to_prepare_load()) {
+            load_.prepare(*transactions_, batch);
+        } else if (is_time_to_rewind()) {
+            rewind();
+        } else {
+            return load_.phase() == Phase::Copying ? read_beside_load(batch, wait) : read_stream(batch, wait);
+        }
+        return State::More;
+    }
+
     /// A restored server's tables can differ from their identities too, and no migration follows that.
     std::vector<RoutedTable*> start_watch() {
         try {
@@ -293,6 +300,7 @@ private:
             if (const std::optional<Frame> frame = transport_->next()) {
                 if (ends_run(*frame)) return end(batch);
                 is_awaited = is_awaited || frame->wants_confirmation;
+                if (frame->message.empty()) proof_.hear(frame->position);
                 transactions.take(*frame, batch);
             } else if (batch.empty() && !is_awaited && wait > Duration::zero() && !std::exchange(has_waited, true)) {
                 transport_->wait(wait);
@@ -344,6 +352,7 @@ private:
     bool must_restart_ = false;
     FirstLoad load_;
     std::optional<TablePositions> tables_;
+    LevelProof proof_;
     bool is_streams_turn_ = true;
     std::int64_t stream_time_ = 0;
     std::optional<Clock::time_point> rewound_at_;  ///< Until the stream is back at its front.

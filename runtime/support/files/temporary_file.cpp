@@ -14,16 +14,18 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/files/outage.hpp"
 
 namespace rh {
 namespace {
 
 [[noreturn]] void fail_on_temporary_file() {
     const int cause = errno;
-    fail(Fault::Fatal, code::full,
-         fmt::format("cannot keep a temporary file in {}: {}", temporary_folder(),
-                     std::generic_category().message(cause)),
-         "set TMPDIR to a folder that has room");
+    throw Error({.code = code::full,
+                 .cause = fmt::format("cannot keep a temporary file in {}: {}", temporary_folder(),
+                                      std::generic_category().message(cause)),
+                 .advice = "set TMPDIR to a folder that has room",
+                 .outage = outage_of_errno(cause)});
 }
 
 int open_nameless() {

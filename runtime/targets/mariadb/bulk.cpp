@@ -55,6 +55,7 @@ public:
     Bulk(Connection& connection, const std::string& sql)
         : connection_(connection), statement_(mysql_stmt_init(connection.handle()), mysql_stmt_close) {
         if (!statement_) throw std::bad_alloc();
+        const auto call = connection_.waiting();
         check(mysql_stmt_prepare(handle(), sql.data(), sql.size()));
     }
 
@@ -67,6 +68,7 @@ public:
         }
         const auto rows = static_cast<unsigned>(parameters.size() / width);
         connection_.check_transaction();
+        const auto call = connection_.waiting();
         check(mysql_stmt_attr_set(handle(), STMT_ATTR_ARRAY_SIZE, &rows));
         check(mysql_stmt_bind_param(handle(), inputs.data()));
         check(mysql_stmt_execute(handle()));

@@ -231,7 +231,7 @@ private:
             loose.run("SET SESSION innodb_strict_mode = 0");
             loose.run(sql);
         } catch (const Error& error) {
-            if (error.failure().fault == Fault::Transient) throw;
+            if (may_pass(error.failure())) throw;
             return false;
         }
         return true;
@@ -471,7 +471,8 @@ private:
 namespace rh {
 
 std::unique_ptr<Target> open_mariadb(const TargetConfig& config, Access access) {
-    mariadb::Connection connection({config.url, config.place, config.lock_timeout, access == Access::ReadOnly});
+    mariadb::Connection connection(
+        {config.url, config.place, config.lock_timeout, access == Access::ReadOnly, config.peer_timeout});
     return std::make_unique<mariadb::MariadbTarget>(config, std::move(connection));
 }
 

@@ -36,7 +36,14 @@ public:
         : connection_(connection), author_(author), statement_(mysql_stmt_init(connection.handle()), mysql_stmt_close) {
         if (!statement_) throw std::bad_alloc();
         connection.require_one_packet(sql.size() + 16, "statement");
+        const auto call = connection_.waiting();
         check(mysql_stmt_prepare(handle(), sql.data(), sql.size()));
+    }
+
+    /// Closing reads whatever is unread.
+    ~Statement() override {
+        const auto call = connection_.waiting();
+        statement_.reset();
     }
 
     std::uint64_t run(Row parameters, RowSink* rows) override {
@@ -44,7 +51,10 @@ public:
         const bool has_rows = !columns_.empty();
         const std::uint64_t changed = has_rows ? 0 : mysql_stmt_affected_rows(handle());
         // The library reads the count of warnings after the last row only when it stores the rows.
-        if (has_rows && author_ == Author::User) check(mysql_stmt_store_result(handle()));
+        if (has_rows && author_ == Author::User) {
+            const auto call = connection_.waiting();
+            check(mysql_stmt_store_result(handle()));
+        }
         std::uint64_t returned = 0;
         try {
             if (rows != nullptr && author_ == Author::User) rows->columns(Table{.columns = columns_}.column_names());
@@ -81,6 +91,7 @@ public:
     }
 
     void start(Row parameters) {
+        const auto call = connection_.waiting();
         connection_.check_transaction();
         bind_parameters(parameters);
         check(mysql_stmt_execute(handle()));
@@ -88,6 +99,7 @@ public:
     }
 
     bool fetch() {
+        const auto call = connection_.waiting();
         const int status = mysql_stmt_fetch(handle());
         check(status == 1);
         return status != MYSQL_NO_DATA;
@@ -114,8 +126,10 @@ private:
     /// Drops what is unread, also the further results of a procedure. True on an error.
     bool finish() {
         if (columns_.empty() && mysql_stmt_more_results(handle()) == 0) return false;
+        const auto call = connection_.waiting();
         for (int status = columns_.empty() ? MYSQL_NO_DATA : 0; status == 0 || status == MYSQL_DATA_TRUNCATED;) {
             status = mysql_stmt_fetch(handle());
+            if (status == 1 && mysql_get_socket(connection_.handle()) < 0) return true;
         }
         while (mysql_stmt_more_results(handle()) != 0) {
             if (mysql_stmt_next_result(handle()) > 0) return true;

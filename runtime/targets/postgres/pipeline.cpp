@@ -35,6 +35,7 @@ void Session::set_replica_role(bool is_replica) {
         is_replica ? "SET session_replication_role = replica" : "RESET session_replication_role";
     PGconn* const handle = connection_.handle();
     if (PQpipelineStatus(handle) == PQ_PIPELINE_OFF) return defer(command);
+    const auto call = connection_.waiting();
     if (PQsendQueryParams(handle, command, 0, nullptr, nullptr, nullptr, nullptr, 0) != 1) connection_.raise();
     unread_writes_.emplace_back();
 }
@@ -60,6 +61,7 @@ void Session::read_queued() {
 void Session::drain() {
     PGconn* const handle = connection_.handle();
     if (PQpipelineStatus(handle) == PQ_PIPELINE_OFF) return;
+    const auto call = connection_.waiting();
     if (PQpipelineSync(handle) != 1) connection_.raise();
     while (unread_commands_ > 0 || !unread_writes_.empty()) read_queued();
     end_pipeline();

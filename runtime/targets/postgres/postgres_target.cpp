@@ -231,7 +231,7 @@ private:
         try {
             action();
         } catch (const Error& error) {
-            if (error.failure().fault == Fault::Transient) throw;
+            if (may_pass(error.failure())) throw;
             if (guarded) undo();
             return error.failure();
         }

@@ -10,7 +10,11 @@
 
 namespace rh::postgres {
 
-Session::Session(const TargetConfig& config, Access access) : connection_({config.url, config.place}) {
+Session::Session(const TargetConfig& config, Access access)
+    : connection_({.url = config.url,
+                   .place = config.place,
+                   .peer_timeout = config.peer_timeout,
+                   .is_read_only = access == Access::ReadOnly}) {
     const auto timeout = std::chrono::duration_cast<std::chrono::milliseconds>(config.lock_timeout);
     // The source is acknowledged after a commit, so that must be durable. A stronger setting is kept.
     // JIT would compile for longer than the statements of a burst run.
@@ -24,6 +28,7 @@ Session::Session(const TargetConfig& config, Access access) : connection_({confi
 }
 
 Connection& Session::send_after_waiting(const std::string& sql) {
+    const auto call = connection_.waiting();
     drain();
     defer(sql);
     if (PQsendQuery(connection_.handle(), join(std::exchange(waiting_, {}), "; ").c_str()) != 1) connection_.raise();
@@ -84,6 +89,7 @@ void Session::rollback() {
 }
 
 std::string Session::prepare(const std::string& sql, Author author) {
+    const auto call = connection_.waiting();
     settled();
     if (!discarded_.empty() && PQtransactionStatus(connection_.handle()) != PQTRANS_INERROR) {
         connection_.run(join(std::exchange(discarded_, {}), "; "));
@@ -96,6 +102,7 @@ std::string Session::prepare(const std::string& sql, Author author) {
 
 /// Reads the results of one statement to their end, whatever `take` throws, so that the connection stays usable.
 Result Session::receive(const std::function<void(const Result&)>& take, std::exception_ptr& thrown) {
+    const auto call = connection_.waiting();
     Result last;
     while (Result result{PQgetResult(connection_.handle())}) {
         try {
@@ -114,6 +121,7 @@ Result Session::receive() {
 }
 
 std::size_t Session::start_pipeline() {
+    const auto call = connection_.waiting();
     PGconn* const handle = connection_.handle();
     const std::vector<std::string> commands = std::exchange(waiting_, {});
     bool sent = PQenterPipelineMode(handle) == 1;
@@ -125,11 +133,13 @@ std::size_t Session::start_pipeline() {
 }
 
 void Session::end_pipeline() {
+    const auto call = connection_.waiting();
     const Result sync(PQgetResult(connection_.handle()));
     PQexitPipelineMode(connection_.handle());
 }
 
 void Session::send(const std::string& name, const Arguments& arguments) {
+    const auto call = connection_.waiting();
     const std::vector<int> formats(arguments.binary_lengths.size(), 1);
     if (PQsendQueryPrepared(connection_.handle(), name.c_str(), static_cast<int>(arguments.values.size()),
                             arguments.values.data(), arguments.binary_lengths.data(),
@@ -143,6 +153,7 @@ Result Session::run(const std::string& name, const Arguments& arguments, Author 
     drain();
     PGconn* const handle = connection_.handle();
     const bool piped = !waiting_.empty();
+    const auto call = connection_.waiting();
     const std::size_t commands = piped ? start_pipeline() : 0;
     send(name, arguments);
     if (piped && PQpipelineSync(handle) != 1) connection_.raise();

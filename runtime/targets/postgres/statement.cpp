@@ -122,6 +122,7 @@ private:
 
     Result run(const std::string& sql) {
         Connection& connection = session_.settled();
+        const auto call = connection.waiting();
         return connection.checked(Result(PQexec(connection.handle(), sql.c_str())), Author::User);
     }
 

@@ -34,7 +34,7 @@ constexpr const char* secured_sql = R"(
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE relrowsecurity AND row_security_active(c.oid))";
 
 std::string missing_right_of(Connection& connection) {
-    const bool can_grant = PQserverVersion(connection.handle()) >= 150'000;
+    const bool can_grant = connection.version() >= 15;
     const Result found = connection.run(fmt::format(
         "SELECT {}, quote_ident(current_user)", can_grant ? "has_parameter_privilege('session_replication_role', 'SET')"
                                                           : "current_setting('is_superuser') = 'on'"));

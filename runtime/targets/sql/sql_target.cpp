@@ -209,7 +209,7 @@ void SqlTarget::change_schema(const std::string& sql, Ddl kind) {
         run_ddl(sql, kind);
     } catch (const Error& error) {
         Failure failure = error.failure();
-        if (failure.fault == Fault::Transient || failure.code == code::full) throw;
+        if (may_pass(failure)) throw;
         failure.fault = Fault::Fatal;
         failure.code = code::target;
         failure.advice = "make this change yourself, mended as need be: " + sql;

@@ -1,10 +1,26 @@
 #include "targets/sqlite/connection.hpp"
 
 namespace rh::sqlite {
+namespace {
+
+/// A quota, a limit on file size and a lack of inodes are reported as failures to write or to open.
+Outage outage_of(int status) {
+    switch (status) {
+        case SQLITE_FULL:
+        case SQLITE_CANTOPEN:
+        case SQLITE_IOERR_WRITE:
+        case SQLITE_IOERR_TRUNCATE:
+        case SQLITE_IOERR_SHMOPEN:
+        case SQLITE_IOERR_SHMSIZE: return Outage::Disk;
+        default: return (status & 0xff) == SQLITE_READONLY ? Outage::ReadOnly : Outage::None;
+    }
+}
+
+}  // namespace
 
 Failure classify(int status, const std::string& message, Author author) {
     const auto as = [&](Fault fault, const char* id, const char* advice) {
-        return Failure{fault, id, "SQLite: " + message, advice, "", "", status};
+        return Failure{fault, id, "SQLite: " + message, advice, "", "", status, 0, outage_of(status)};
     };
     switch (status) {
         case SQLITE_CONSTRAINT_PRIMARYKEY:

@@ -120,8 +120,12 @@ Connection::Connection(const TargetConfig& config, Access access) : read_only_(a
     } catch (const Error& error) {
         const int primary = error.failure().driver_code & 0xff;
         if (primary != SQLITE_CANTOPEN && primary != SQLITE_NOTADB && primary != SQLITE_READONLY) throw;
-        fail_usage(config.place, fmt::format("cannot open {}: {}", config.path, sqlite3_errstr(primary)),
-                   "check that `path` names a SQLite file, and that it and its folder can be written");
+        throw Error({.fault = Fault::Usage,
+                     .code = code::config,
+                     .cause = fmt::format("cannot open {}: {}", config.path, sqlite3_errstr(primary)),
+                     .advice = "check that `path` names a SQLite file, and that it and its folder can be written",
+                     .place = config.place,
+                     .outage = error.failure().outage});
     }
 }
 

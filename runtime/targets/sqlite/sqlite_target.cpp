@@ -282,7 +282,7 @@ private:
                             quote_table(table), name, type, converted(name, wanted.type)));
         } catch (const Error& error) {
             connection_.run("ROLLBACK TO rowhook_widen; RELEASE rowhook_widen");
-            if (error.failure().fault == Fault::Transient || error.failure().code == code::full) throw;
+            if (may_pass(error.failure())) throw;
             fail(Fault::Fatal, code::target,
                  fmt::format("cannot widen column {} of {}: {}", present.name, table, error.failure().cause),
                  "declare it TEXT");

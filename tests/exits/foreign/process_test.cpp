@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "harness/touch.hpp"
 #include "reloads.hpp"
 #include "servers/servers.hpp"
 
@@ -53,6 +54,7 @@ TEST_CASE_FIXTURE(Unruly, "the stock exits are unloaded at a reload") {
     };
     const int before = mappings();
     CHECK(before > 0);
+    harness::touch_configuration(*this);
     daemon->signal(SIGHUP);
     REQUIRE(harness::eventually([&] { return harness::contains(daemon->err_so_far(), "has taken over"); }));
     CHECK(mappings() == before);

@@ -7,6 +7,7 @@
 #include "harness/check.hpp"
 #include "harness/project.hpp"
 #include "harness/sanitizers.hpp"
+#include "harness/touch.hpp"
 
 /// Reloads a daemon while `feed` keeps adding changes, and stops it once `is_applied` holds.
 inline void reload_often(const harness::Project& project, std::size_t subscriptions, const std::function<void()>& feed,
@@ -24,6 +25,7 @@ inline void reload_often(const harness::Project& project, std::size_t subscripti
     };
     REQUIRE_MESSAGE(has_logged("following its source", subscriptions), daemon->err_so_far());
     for (int round = 1; round <= harness::rounds(50); ++round) {
+        harness::touch_configuration(project);
         daemon->signal(SIGHUP);
         REQUIRE_MESSAGE(has_logged("has taken over", round * subscriptions), daemon->err_so_far());
     }

@@ -12,7 +12,7 @@ namespace rh::postgres {
 namespace {
 
 bool has_schema_publications(Connection& connection) {
-    return PQserverVersion(connection.handle()) / 10'000 >= 15;
+    return connection.version() >= 15;
 }
 
 template <class Ids>
@@ -114,8 +114,8 @@ SourceCatalog SourceCatalog::read(Connection& connection, const SourceSettings& 
             catalog.position_ = present_position(connection);
             if (catalog.is_current(connection) || tries == most_tries) return catalog;
         } catch (const Error& error) {
-            connection.run("ROLLBACK");
-            if (error.failure().fault == Fault::Transient || tries == most_tries) throw;
+            if (error.failure().code != code::connection) connection.run("ROLLBACK");
+            if (may_pass(error.failure()) || tries == most_tries) throw;
         }
     }
 }

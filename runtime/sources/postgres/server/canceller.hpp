@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <memory>
 
+#include "clients/common/abandonable.hpp"
 #include "clients/postgres/connection.hpp"
 
 namespace rh::postgres {
@@ -14,12 +16,18 @@ public:
 
     /// It can fail or come too late, and tells of neither.
     void cancel() const {
-        std::array<char, 256> complaint{};
-        if (request_) PQcancel(request_.get(), complaint.data(), complaint.size());
+        if (!request_) return;
+        // The library waits for the server without a limit.
+        clients::call_abandonably(
+            [request = request_] {
+                std::array<char, 256> complaint{};
+                return PQcancel(request.get(), complaint.data(), complaint.size());
+            },
+            std::chrono::seconds(2));
     }
 
 private:
-    std::unique_ptr<PGcancel, void (*)(PGcancel*)> request_;
+    std::shared_ptr<PGcancel> request_;
 };
 
 }  // namespace rh::postgres

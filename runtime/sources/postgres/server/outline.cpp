@@ -79,7 +79,7 @@ std::vector<PublishedTable> tables_to_publish(Connection& connection, const Sour
     }
     add_own_columns(connection, tables);
     // From this version, the source refuses to update a row whose full identity is not all published.
-    needs_generated = needs_generated && PQserverVersion(connection.handle()) / 10'000 >= 18;
+    needs_generated = needs_generated && connection.version() >= 18;
     sql = fmt::format("CREATE PUBLICATION {} FOR TABLE {}{};", sql_name(connection, config.publication), join(roots),
                       needs_generated ? " WITH (publish_generated_columns = stored)" : "");
     return tables;

@@ -81,7 +81,7 @@ void add_keys(Connection& connection, const Tables& tables) {
 }
 
 Result query_published_columns(Connection& connection, const SourceSettings& config) {
-    const int version = PQserverVersion(connection.handle()) / 10'000;
+    const int version = connection.version();
     return connection.run(
         fmt::format("SELECT c.oid, schemaname, tablename, relkind, relreplident, {}, greatest(reltuples::int8, "
                     "pg_stat_get_live_tuples(c.oid)),"

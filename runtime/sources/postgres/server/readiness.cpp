@@ -28,7 +28,8 @@ void add_settings(Connection& connection, std::vector<Need>& needs) {
                          "ALTER SYSTEM SET wal_level = logical;", true});
     }
     if (facts.text(0, 1) == "t")
-        needs.push_back({.cause = "the source is a standby", .advice = "name the primary in `url`"});
+        needs.push_back(
+            {.cause = "the source is a standby", .advice = "name the primary in `url`", .outage = Outage::ReadOnly});
     if (facts.text(0, 3) != "t") {
         needs.push_back({fmt::format("the user {} may not replicate", facts.text(0, 2)),
                          fmt::format("ALTER ROLE {} REPLICATION;", facts.text(0, 2))});
@@ -99,7 +100,11 @@ std::vector<std::string> tables_named(Connection& connection, const std::string&
 }
 
 Failure Need::as_failure(const std::string& place) const {
-    if (sql.empty()) return finding(place, cause, advice);
+    if (sql.empty()) {
+        Failure failure = finding(place, cause, advice);
+        failure.outage = outage;
+        return failure;
+    }
     return finding(place, cause,
                    fmt::format("{}run `{}` on the source{}", advice, sql, needs_restart ? " and restart it" : ""));
 }
@@ -109,7 +114,7 @@ bool has_publication(Connection& connection, const SourceSettings& config) {
 }
 
 std::vector<Need> needs_of_server(Connection& connection, const SourceSettings& config) {
-    if (PQserverVersion(connection.handle()) / 10'000 < oldest_version) {
+    if (connection.version() < oldest_version) {
         fail_usage(config.place, fmt::format("the source is older than PostgreSQL {}", oldest_version),
                    "upgrade it, or capture its changes with wal2json");
     }

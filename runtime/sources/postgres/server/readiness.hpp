@@ -13,6 +13,7 @@ struct Need {
     std::string sql;  ///< What mends it; empty where only `advice` can.
     bool needs_restart = false;
     std::string advice;  ///< Comes before the SQL.
+    Outage outage = Outage::None;
 
     [[nodiscard]] Failure as_failure(const std::string& place) const;
 };

@@ -7,7 +7,7 @@ namespace rh::postgres {
 namespace {
 
 Connection open(const SourceSettings& config, bool replication) {
-    Connection connection({config.url, config.place, replication, code::source});
+    Connection connection({config.url, config.place, replication, code::source, config.peer_timeout});
     connection.run(
         "SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN ('statement_timeout', 'lock_timeout', "
         "'idle_session_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout', 'row_security', 'jit')");
@@ -80,8 +80,9 @@ CopyReader::Got CopyReader::next() {
     PGconn* const handle = connection_.handle();
     if (is_starting_) {
         if (PQconsumeInput(handle) == 0) connection_.raise();
-        if (PQisBusy(handle) != 0) return Got::Nothing;
-        is_starting_ = false;
+        is_starting_ = PQisBusy(handle) != 0;
+        connection_.set_polling(is_starting_);
+        if (is_starting_) return Got::Nothing;
         if (const Result begun{PQgetResult(handle)}; begun.failed()) connection_.raise(begun);
     }
     char* bytes = nullptr;
@@ -91,6 +92,7 @@ CopyReader::Got CopyReader::next() {
         size = PQgetCopyData(handle, &bytes, 1);
     }
     buffer_.reset(bytes);
+    connection_.set_polling(size == 0);
     if (connection_.has_lacked_publication()) fail_for_gap();
     if (size == 0) return Got::Nothing;
     if (size > 0) {
@@ -99,6 +101,7 @@ CopyReader::Got CopyReader::next() {
     }
     if (size != -1) connection_.raise();
     // A server that ends its half of a two-way COPY leaves ours open, and results would never run out.
+    const auto call = connection_.waiting();
     while (const Result result{PQgetResult(handle)}) {
         if (tells_of_missing_publication(result.handle())) fail_for_gap();
         if (result.failed()) connection_.raise(result);

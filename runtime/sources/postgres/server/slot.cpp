@@ -78,7 +78,7 @@ std::optional<Slot> find_slot(Connection& connection, const SourceSettings& conf
 
 SlotCreation::SlotCreation(Connection& replication, const SourceSettings& config)
     : connection_(replication), config_(config), tell_at_(Clock::now() + std::chrono::seconds(2)) {
-    const bool has_failover = PQserverVersion(replication.handle()) / 10'000 >= 17;
+    const bool has_failover = replication.version() >= 17;
     const std::string command = fmt::format("CREATE_REPLICATION_SLOT {} LOGICAL pgoutput {}", quote_name(config.slot),
                                             has_failover ? "(SNAPSHOT 'export', FAILOVER true)" : "EXPORT_SNAPSHOT");
     if (PQsendQuery(connection_.handle(), command.c_str()) != 1) connection_.raise();
@@ -94,7 +94,9 @@ std::optional<SlotCreation::Created> SlotCreation::await(Duration wait) {
     PGconn* const handle = connection_.handle();
     await_input(PQsocket(handle), wait);
     if (PQconsumeInput(handle) == 0) connection_.raise();
-    if (PQisBusy(handle) != 0) {
+    const bool is_busy = PQisBusy(handle) != 0;
+    connection_.set_polling(is_busy);
+    if (is_busy) {
         if (tell_at_ && Clock::now() >= *tell_at_) {
             log::info(fmt::format("creating the slot {}: waiting for the server's open transactions", config_.slot));
             tell_at_.reset();
@@ -102,6 +104,7 @@ std::optional<SlotCreation::Created> SlotCreation::await(Duration wait) {
         return std::nullopt;
     }
     is_done_ = true;
+    const auto call = connection_.waiting();
     const Result created = connection_.checked(Result(PQgetResult(handle)));
     while (Result(PQgetResult(handle))) continue;
     return Created{parse_lsn(created.text(0, 1)), std::string(created.text(0, 2))};
@@ -109,7 +112,7 @@ std::optional<SlotCreation::Created> SlotCreation::await(Duration wait) {
 
 /// A crash resets the statistics, so they count only while they date from `initdb`, whose time is in the identifier.
 bool is_unread(Connection& connection, const SourceSettings& config) {
-    if (PQserverVersion(connection.handle()) / 10'000 < 15) return false;
+    if (connection.version() < 15) return false;
     return connection
                .run(
                    "SELECT FROM pg_stat_replication_slots s, pg_stat_archiver a, pg_control_system() WHERE slot_name = "
@@ -160,7 +163,7 @@ std::optional<Failure> break_in_history(Connection& connection, const SourceSett
             require_in_log(connection, bookmarks);
         }
     } catch (const Error& error) {
-        if (error.failure().fault != Fault::Fatal) throw;
+        if (error.failure().fault != Fault::Fatal || may_pass(error.failure())) throw;
         return error.failure();
     }
     return std::nullopt;

@@ -38,7 +38,7 @@ TableAccess::TableAccess(Connection& connection, const std::vector<PublishedTabl
                                                           std::string(found.text(row, 3)), found.text(row, 4) != "f",
                                                           found.text(row, 5) == "t"};
     }
-    const bool counts_generated = PQserverVersion(connection.handle()) / 10'000 >= 18;
+    const bool counts_generated = connection.version() >= 18;
     const Result columns = connection.run(
         "SELECT attrelid, attname, attgenerated = '', has_column_privilege(attrelid, attnum, 'SELECT')"
         " FROM pg_attribute WHERE attrelid = ANY($1::oid[]) AND attnum > 0 AND NOT attisdropped ORDER BY attnum",

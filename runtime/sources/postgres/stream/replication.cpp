@@ -68,7 +68,8 @@ public:
             fail(Fault::Transient, code::connection, "the source has ended the stream", "check that the server runs");
         }
         is_open_ = true;
-        if (got == CopyReader::Got::Nothing) return std::nullopt;
+        is_dry_ = got == CopyReader::Got::Nothing;
+        if (is_dry_) return std::nullopt;
         WireReader in({copy_.message().data(), copy_.message().size()});
         return in.byte() == 'w' ? read_data(in) : read_keepalive(in);
     }
@@ -115,18 +116,18 @@ private:
 
     void keep_alive() {
         std::unique_lock lock(mutex_);
-        while (!closing_.wait_for(lock, interval_, [&] { return is_closing_; })) send_status();
+        while (!closing_.wait_for(lock, interval_, [&] { return is_closing_; })) send_status(is_dry_);
     }
 
-    /// A failure is left for the next read to find.
-    void send_status() {
+    /// A failure is left for the next read to find. Only a reply tells an idle stream from a dead one.
+    void send_status(bool wants_reply = false) {
         if (!is_open_) return;
         std::string status = "r";
         for (int written_flushed_applied = 0; written_flushed_applied < 3; ++written_flushed_applied) {
             append_number(status, confirmed_);
         }
         append_number(status, static_cast<std::uint64_t>(time::now_micros() - WireReader::micros_to_2000));
-        status += '\0';
+        status += static_cast<char>(wants_reply);
         PQputCopyData(connection_.handle(), status.data(), static_cast<int>(status.size()));
         PQflush(connection_.handle());
         last_status_ = Clock::now();
@@ -159,6 +160,7 @@ private:
     std::condition_variable closing_;
     bool is_closing_ = false;
     bool is_open_ = true;
+    bool is_dry_ = false;
     Lsn confirmed_ = 0;
     Clock::time_point last_status_;
     std::thread pacemaker_;

@@ -123,8 +123,8 @@ std::optional<std::uint64_t> SlotDrain::read_chunk(std::uint64_t messages) {
             "'publication_names', {})) TO STDOUT (FORMAT binary)",
             quote_text(copy_name_), messages, quote_text(quote_name(publication_))));
         read_rows(count);
-    } catch (const Error&) {
-        if (count > 0) throw;
+    } catch (const Error& error) {
+        if (count > 0 || error.failure().code == code::connection) throw;
         return std::nullopt;
     }
     return count;

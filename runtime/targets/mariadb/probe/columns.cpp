@@ -14,6 +14,7 @@ public:
     Probe(Connection& connection, const std::string& quoted_table) {
         MYSQL* const handle = connection.handle();
         const std::string sql = "SELECT * FROM " + quoted_table + " LIMIT 0";
+        const auto call = connection.waiting();
         if (mysql_real_query(handle, sql.data(), sql.size()) == 0) result_.reset(mysql_store_result(handle));
         if (result_) return;
         const unsigned error = mysql_errno(handle);

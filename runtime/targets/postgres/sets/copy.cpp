@@ -115,6 +115,7 @@ private:
     void start(const std::string& sql) {
         wire_.cut_to(0);
         connection_ = &session_.send_after_waiting(sql);
+        const auto call = connection_->waiting();
         Result refusal;
         while (Result result{PQgetResult(connection_->handle())}) {
             const ExecStatusType status = PQresultStatus(result.handle());
@@ -133,6 +134,7 @@ private:
     }
 
     void send() {
+        const auto call = connection_->waiting();
         if (PQputCopyData(connection_->handle(), wire_.data(), static_cast<int>(wire_.size())) != 1) {
             connection_->raise();
         }
@@ -140,6 +142,7 @@ private:
     }
 
     std::uint64_t end() {
+        const auto call = connection_->waiting();
         send();
         if (PQputCopyEnd(connection_->handle(), nullptr) != 1) connection_->raise();
         return std::strtoull(PQcmdTuples(connection_->checked(session_.receive()).handle()), nullptr, 10);

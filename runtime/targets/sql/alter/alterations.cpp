@@ -81,7 +81,7 @@ void SqlTarget::alter(const Alteration& step) {
     try {
         for (const std::string& statement : planned.statements) change_schema(statement, Ddl::Migrate);
     } catch (const Error& error) {
-        if (!planned.is_optional || error.failure().code != code::target) throw;
+        if (!planned.is_optional || error.failure().code != code::target || may_pass(error.failure())) throw;
     }
 }
 

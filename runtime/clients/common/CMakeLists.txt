@@ -1,0 +1,1 @@
+rowhook_folder(clients/common PUBLIC rowhook_support Threads::Threads)
