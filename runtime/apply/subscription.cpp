@@ -209,6 +209,7 @@ bool Subscription::waits_out(const Failure& failure) const {
     if (!runtime_.options.follow) return failure.outage == Outage::ReadOnly && has_committed;
     // A server can keep a lost connection, and its slot, for minutes.
     if (failure.code == code::locked || failure.outage == Outage::Login) return runtime_.has_read_source;
+    if (failure.outage == Outage::Disk && failure.fault == Fault::Fatal) return true;
     return failure.outage != Outage::None && (has_run_ || runtime_.has_read_source);
 }
 
@@ -242,7 +243,7 @@ void Subscription::retry_transient(const std::function<void()>& work) {
             throw Error(std::move(failure));
         }
         if (BurstObserver* const observer = runtime_.options.observer)
-            failure.code == code::restart ? observer->repeating() : observer->interrupted(failure);
+            failure.code == code::restart ? observer->repeating(true) : observer->interrupted(failure);
         if (failure.code != code::restart && std::exchange(last_told, failure.cause) != failure.cause) {
             log::warning(
                 fmt::format("subscription {}: {}: {}; trying again", pipeline_.name, failure.code, failure.cause));

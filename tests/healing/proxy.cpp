@@ -103,7 +103,7 @@ void Proxy::accept_one() {
 
 void Proxy::pass_on(Pair& pair, rh::Descriptor& from, const rh::Descriptor& to) {
     if (from.get() < 0 || !from.is_readable({})) return;
-    std::array<char, 65'536> buffer;
+    std::array<char, 65'536> buffer{};
     const ssize_t size = recv(from.get(), buffer.data(), buffer.size(), 0);
     if (pair.is_lost) {
         if (size <= 0) from = rh::Descriptor();

@@ -24,8 +24,8 @@ public:
     virtual void ran_dry(const Batch& batch, bool is_committed) = 0;
     /// It is waiting: for the source, a lock or another try. A stop now throws little work away.
     virtual void pausing() = 0;
-    /// What it does next it has done before, so that is no progress.
-    virtual void repeating() = 0;
+    /// What it does next it has done before, so that is no progress: one change, or all since the bookmark.
+    virtual void repeating(bool from_bookmark) = 0;
     /// A transient fault has ended the session.
     virtual void interrupted(const Failure& failure) = 0;
     virtual void set_aside(const Failure& failure, bool is_held) = 0;

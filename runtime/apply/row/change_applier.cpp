@@ -204,7 +204,7 @@ std::optional<ChangeFailure> ChangeApplier::attempt(const Change& change, TableA
         log::info(fmt::format("{}: {}: try {} of {} failed; the next is in {} ms",
                               place_of(change, table->exits().failed_exit()), failure->code, tries,
                               policy.retry.attempts, delay.count()));
-        if (runtime_.options.observer != nullptr) runtime_.options.observer->repeating();
+        if (runtime_.options.observer != nullptr) runtime_.options.observer->repeating(false);
         runtime_.sleep_until(Clock::now() + delay);
         if (runtime_.is_stopping()) fail(Fault::Transient, code::restart, "stopped between two tries");
     }

@@ -7,7 +7,6 @@
 #include "config/read/read_exit.hpp"
 #include "config/read/read_source.hpp"
 #include "config/read/read_table.hpp"
-#include "config/read/timeouts.hpp"
 #include "ports/source_driver.hpp"
 
 namespace rh {
@@ -133,8 +132,8 @@ PipelineConfig read_subscription(Reader& reader, const Node& node) {
     if (const Node* notify = section.find("notify")) pipeline.notify = read_notify(reader, *notify);
     section.read("lock_timeout", pipeline.stream_lock_timeout);
     section.read("patience", pipeline.patience);
-    read_timeout(section, "stall_timeout", pipeline.stall_timeout);
-    read_timeout(section, "login_retry", pipeline.login_retry);
+    section.read_timeout("stall_timeout", pipeline.stall_timeout);
+    section.read_timeout("login_retry", pipeline.login_retry);
     section.finish();
     return pipeline;
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "config/read/timeouts.hpp"
 #include "ports/source_driver.hpp"
 #include "ports/target_driver.hpp"
 #include "support/text.hpp"
@@ -71,7 +70,7 @@ TargetConfig read_target(Reader& reader, const Node& node) {
     } else {
         section.require("url", fmt::format("{}://user@host/database", target.driver->name));
         section.read("url", target.url);
-        read_timeout(section, "peer_timeout", target.peer_timeout);
+        section.read_timeout("peer_timeout", target.peer_timeout);
     }
     section.read("scope", target.scope);
     section.read_switch("on_failure", "rollback", "commit", target.commit_on_failure);

@@ -54,6 +54,11 @@ void Section::read(std::string_view key, std::vector<std::string>& out) {
     if (const Node* entry = find(key)) out = reader_.names(*entry);
 }
 
+void Section::read_timeout(std::string_view key, Duration& out) {
+    read(key, out);
+    if (out < std::chrono::seconds(1)) reader_.refuse(at(key), "at least 1s");
+}
+
 void Section::read_path(std::string_view key, std::string& out) {
     std::string written;
     read(key, written);

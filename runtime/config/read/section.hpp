@@ -34,6 +34,8 @@ public:
     void read(std::string_view key, bool& out);
     void read(std::string_view key, Duration& out);
     void read(std::string_view key, std::vector<std::string>& out);
+    /// For a time that would make a healthy subscription fail if it were next to nothing.
+    void read_timeout(std::string_view key, Duration& out);
     void read_path(std::string_view key, std::string& out);
     void read_size(std::string_view key, std::uint64_t& out);
     void read_number(std::string_view key, std::uint64_t& out, std::uint64_t least, std::uint64_t most = UINT64_MAX);

@@ -75,7 +75,7 @@ void SubscriptionMetrics::taking(const Batch& batch) {
         knows_position_ = true;
     }
     taken_ += batch.changes.size();
-    if (!batch.empty() && (!is_repeating_ || (most_taken_ > 0 && taken_ > most_taken_))) progress();
+    if (!batch.empty() && (!is_repeating_ || taken_ > most_taken_)) progress();
     publish_if_due();
     if (state_ != State::Starting) return;
     const std::lock_guard lock(mutex_);
@@ -85,6 +85,7 @@ void SubscriptionMetrics::taking(const Batch& batch) {
 void SubscriptionMetrics::progress() {
     progressed_ = Clock::now();
     is_repeating_ = false;
+    lacks_input_ = false;
     if (state_ != State::Waiting) return;
     log::milestone(fmt::format("subscription {}: streaming again", shared_.name));
     const std::lock_guard lock(mutex_);
@@ -114,21 +115,23 @@ void SubscriptionMetrics::ran_dry(const Batch& batch, bool is_committed) {
     taken_ = most_taken_ = 0;
 }
 
-void SubscriptionMetrics::repeating() {
+void SubscriptionMetrics::repeating(bool from_bookmark) {
     if (!is_repeating_) progressed_ = std::max(progressed_.load(), exit_pulse_.load());
     is_repeating_ = true;
     most_taken_ = std::max(most_taken_, taken_);
+    if (from_bookmark) taken_ = 0;
 }
 
 void SubscriptionMetrics::pausing() {
     beat();
+    if (lacks_input_) progressed_ = Clock::now();
     publish_if_due();
     between_bursts_();
 }
 
 void SubscriptionMetrics::interrupted(const Failure& failure) {
-    repeating();
-    taken_ = 0;
+    repeating(true);
+    lacks_input_ = failure.fault == Fault::Transient && failure.code == code::source;
     is_login_refused_ = failure.outage == Outage::Login;
     Notice notice("waiting", failure);
     const std::lock_guard lock(mutex_);

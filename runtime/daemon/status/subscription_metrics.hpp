@@ -28,7 +28,7 @@ public:
     void committed(std::chrono::nanoseconds took, std::int64_t source_time) override;
     void ran_dry(const Batch& batch, bool is_committed) override;
     void pausing() override;
-    void repeating() override;
+    void repeating(bool from_bookmark) override;
     void interrupted(const Failure& failure) override;
     void set_aside(const Failure& failure, bool is_held) override;
     ExitMeter* meter(const PipelineConfig& pipeline, const std::string& table, const ExitConfig& exit) override;
@@ -64,6 +64,7 @@ private:
     std::map<ExitName, ExitMeter> meters_;
     BurstTimes bursts_;
     bool has_news_ = false;
+    bool lacks_input_ = false;  ///< Its file is not there yet, which is an idle source.
     Clock::time_point published_;
     std::uint64_t taken_ = 0;       ///< Changes since the last commit or fault.
     std::uint64_t most_taken_ = 0;  ///< The most that any try has taken since the last commit.

@@ -153,7 +153,7 @@ Client::Client(const SourceSettings& config, OnRebalance on_rebalance)
 }
 
 Client::~Client() {
-    callbacks_->on_rebalance = nullptr;
+    if (callbacks_->on_rebalance) callbacks_->on_rebalance = nullptr;
     try {
         clients::call_abandonably(
             [last = std::move(handle_)]() mutable { return std::exchange(last, nullptr) != nullptr; }, longest_goodbye);

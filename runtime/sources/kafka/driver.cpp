@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "config/read/read_source.hpp"
-#include "config/read/timeouts.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -25,7 +24,7 @@ void kafka::Driver::read(Section& section, const std::string& pipeline_name, Sou
     }
     own.group = "rowhook_" + pipeline_name;
     section.read("group", own.group);
-    read_timeout(section, "peer_timeout", own.peer_timeout);
+    section.read_timeout("peer_timeout", own.peer_timeout);
     section.read_switch("start", "earliest", "latest", own.start_at_latest);
     read_format(section, source);
     if (const Node* options = section.find("options")) {

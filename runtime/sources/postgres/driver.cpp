@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "config/read/section.hpp"
-#include "config/read/timeouts.hpp"
 #include "config/yaml/yaml.hpp"
 #include "schema/catalog.hpp"
 #include "sources/postgres/bookmarks.hpp"
@@ -35,7 +34,7 @@ void Driver::read(Section& section, const std::string& pipeline_name, SourceConf
     section.require("url", "postgresql://user@host/database");
     section.require("publication", "shop");
     section.read("url", own.url);
-    read_timeout(section, "peer_timeout", own.peer_timeout);
+    section.read_timeout("peer_timeout", own.peer_timeout);
     section.read("publication", own.publication);
     own.slot = default_slot(pipeline_name);
     section.read("slot", own.slot);

@@ -102,9 +102,13 @@ std::string Session::prepare(const std::string& sql, Author author) {
 
 /// Reads the results of one statement to their end, whatever `take` throws, so that the connection stays usable.
 Result Session::receive(const std::function<void(const Result&)>& take, std::exception_ptr& thrown) {
-    const auto call = connection_.waiting();
+    // `take` can be slow, and that is no wait for the server.
+    const auto next = [&] {
+        const auto call = connection_.waiting();
+        return Result(PQgetResult(connection_.handle()));
+    };
     Result last;
-    while (Result result{PQgetResult(connection_.handle())}) {
+    while (Result result = next()) {
         try {
             if (take && !thrown && !result.failed()) take(result);
         } catch (...) {
@@ -153,10 +157,9 @@ Result Session::run(const std::string& name, const Arguments& arguments, Author 
     drain();
     PGconn* const handle = connection_.handle();
     const bool piped = !waiting_.empty();
-    const auto call = connection_.waiting();
     const std::size_t commands = piped ? start_pipeline() : 0;
     send(name, arguments);
-    if (piped && PQpipelineSync(handle) != 1) connection_.raise();
+    if (const auto call = connection_.waiting(); piped && PQpipelineSync(handle) != 1) connection_.raise();
 
     std::exception_ptr thrown;
     Result refusal;
