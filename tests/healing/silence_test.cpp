@@ -119,6 +119,7 @@ TEST_CASE("an idle source is healthy, and its lag is 0 only while it says so") {
     CHECK(seconds_for([&] {
               REQUIRE(eventually([&] { return site.metric(R"(lag_seconds{subscription="shop"})") >= 5; }));
           }) < 10);
+    CHECK(eventually([&] { return site.metric(R"(lag_bytes{subscription="shop"})") != 0; }));
     CHECK_CONTAINS(site.ask("/healthz").body, "failing\nshop: stalled, no progress for");
     site.proxy.switch_to(site.database.server->port());
     CHECK(site.shows(R"(lag_seconds{subscription="shop"} 0)"));

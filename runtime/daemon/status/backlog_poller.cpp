@@ -44,6 +44,7 @@ public:
             metrics.set_backlog({.left_out = left_out_});
             return shortest_rest;
         }
+        metrics.begin_measuring();
         Backlog backlog;
         Clock::duration rest = rest_after_failure;
         try {

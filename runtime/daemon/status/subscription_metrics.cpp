@@ -159,8 +159,14 @@ void SubscriptionMetrics::refused(const Failure& failure) {
     list(Notice("refused", failure));
 }
 
+void SubscriptionMetrics::begin_measuring() {
+    const std::lock_guard lock(mutex_);
+    measuring_since_ = time::now_micros();
+}
+
 void SubscriptionMetrics::set_backlog(Backlog backlog) {
     const std::lock_guard lock(mutex_);
+    measuring_since_.reset();
     shared_.backlog = std::move(backlog);
 }
 
@@ -175,6 +181,8 @@ StatusView SubscriptionMetrics::view() const {
     StatusView view = shared_;
     view.state = state();
     view.lag_seconds = lag_seconds();
+    const bool is_unanswered = measuring_since_ && time::now_micros() - *measuring_since_ > life_of_a_proof;
+    if (is_unanswered && view.backlog.lag && view.backlog.lag->amount == 0) view.backlog.lag.reset();
     const Clock::duration still = time_without_progress();
     view.seconds_without_progress = std::chrono::duration<double>(still).count();
     // After a fault, the same changes wait out their `latency` once more.

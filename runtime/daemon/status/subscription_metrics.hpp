@@ -35,6 +35,8 @@ public:
 
     /// The rest is for any thread.
     void refused(const Failure& failure);
+    /// From here until `set_backlog`, the former figures age.
+    void begin_measuring();
     void set_backlog(Backlog backlog);
     /// Adds the present to the history.
     void sample();
@@ -85,6 +87,7 @@ private:
 
     mutable std::mutex mutex_;
     StatusView shared_;
+    std::optional<std::int64_t> measuring_since_;
 };
 
 }  // namespace rh::daemon
