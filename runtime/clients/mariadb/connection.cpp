@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <random>
 #include <utility>
 
 #include "clients/common/abandonable.hpp"
@@ -138,7 +139,18 @@ Handle open_handle(const Address& address, const std::string& place) {
     return handle;
 }
 
-constexpr const char* server_name = "CONCAT_WS(' ', HEX(@@hostname), @@port, @@server_id)";
+/// Sessions are numbered from 1 at each start of each server, so a session marks itself with a lock of a random name.
+/// Empty where the server has no such locks, as under Galera.
+std::string mark_session(Connection& connection) {
+    std::random_device dice;
+    const std::string name = fmt::format("rowhook_session_{:08x}{:08x}", dice(), dice());
+    try {
+        return connection.run(fmt::format("SELECT GET_LOCK('{}', 0)", name)).at(0).at(0) == "1" ? name : "";
+    } catch (const Error& error) {
+        if (may_pass(error.failure())) throw;
+        return "";
+    }
+}
 
 }  // namespace
 
@@ -146,10 +158,7 @@ Connection::Connection(Login login) : login_(std::move(login)) {
     connect(login_);
     // Only MariaDB runs this comment. The version in the greeting can be a proxy's, or be set at will.
     const std::vector<std::string> server =
-        run(fmt::format(
-                "SELECT @@max_allowed_packet, /*M! 1 + */ 0, @@max_error_count < 64, {}, CONNECTION_ID() LIMIT 1",
-                server_name))
-            .at(0);
+        run("SELECT @@max_allowed_packet, /*M! 1 + */ 0, @@max_error_count < 64, CONNECTION_ID() LIMIT 1").at(0);
     packet_limit_ = std::stoull(server.at(0));
     flavor_ = server.at(1) == "1" ? Flavor::Mariadb : Flavor::Mysql;
     const auto seconds = std::chrono::ceil<std::chrono::seconds>(login_.lock_timeout).count();
@@ -165,7 +174,7 @@ Connection::Connection(Login login) : login_(std::move(login)) {
     if (server.at(2) == "1") run("SET SESSION max_error_count = 64");
     run(fmt::format("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED{}",
                     login_.is_read_only ? ", READ ONLY" : ""));
-    identify({.server = server.at(3), .number = server.at(4)});
+    identify({.server = login_.only_asks ? "" : mark_session(*this), .number = server.at(3)});
 }
 
 void Connection::connect(const Login& login) {
@@ -184,7 +193,8 @@ void Connection::identify(clients::SessionId session) {
     if (session.number == std::to_string(mysql_thread_id(handle()))) {
         clients::PeerWatch::end_lost_sessions(login_.url, [&](const clients::SessionId& lost) {
             try {
-                if (verdict_on(lost) != clients::Verdict::Gone) run("KILL CONNECTION " + lost.number);
+                if (!lost.server.empty() && verdict_on(lost) != clients::Verdict::Gone)
+                    run("KILL CONNECTION " + lost.number);
             } catch (const Error&) {
                 // It has just ended, or the subscription waits until it does.
                 if (is_lost()) throw;
@@ -198,20 +208,18 @@ void Connection::identify(clients::SessionId session) {
                      [asking](const clients::SessionId& silent) { return Connection(asking).verdict_on(silent); });
 }
 
-/// Each server numbers its sessions from 1 at every start.
 clients::Verdict Connection::verdict_on(const clients::SessionId& session) {
-    const auto age = std::chrono::floor<std::chrono::seconds>(clients::Clock::now() - session.began).count();
-    if (run(fmt::format("SELECT {}", server_name)).at(0).at(0) != session.server ||
-        std::stoll(run("SHOW GLOBAL STATUS LIKE 'Uptime'").at(0).at(1)) + 1 < age ||
-        session.number == std::to_string(mysql_thread_id(handle())))
+    const bool is_marked = !session.server.empty();
+    if (is_marked && run(fmt::format("SELECT IS_USED_LOCK('{}')", session.server)).at(0).at(0) != session.number)
         return clients::Verdict::Gone;
     for (const std::vector<std::string>& process : run("SHOW PROCESSLIST")) {
-        if (process.at(0) != session.number || process.at(3) != database_) continue;
+        if (process.at(0) != session.number) continue;
         const std::string& state = process.at(6);
         const bool is_idle = process.at(4) == "Sleep" || state.ends_with(" net") || state.ends_with(" client");
         return is_idle ? clients::Verdict::Idle : clients::Verdict::Working;
     }
-    return clients::Verdict::Gone;
+    // In a trigger or a routine, a session is listed under the user who defined that, and is hidden from us.
+    return is_marked ? clients::Verdict::Working : clients::Verdict::Gone;
 }
 
 bool Connection::is_lost() const {
