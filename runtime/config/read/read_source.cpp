@@ -90,6 +90,7 @@ TargetConfig read_target(Reader& reader, const Node& node) {
     } else {
         section.require("url", fmt::format("{}://user@host/database", target.driver->name));
         section.read("url", target.url);
+        section.read_timeout("peer_timeout", target.peer_timeout);
     }
     section.read("scope", target.scope);
     section.read_switch("on_failure", "rollback", "commit", target.commit_on_failure);

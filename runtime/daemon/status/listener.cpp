@@ -34,20 +34,13 @@ Address parse_address(const std::string& text) {
     return address;
 }
 
-std::string health_in_words(const Overview& overview) {
-    std::string text = overview.is_healthy() ? "ok\n" : "failing\n";
-    for (const StatusView& subscription : overview.subscriptions)
-        text += fmt::format("{}: {}\n", printable(subscription.name), name_of(subscription.state));
-    return text;
-}
-
 HttpAnswer answer(std::string_view path, const std::function<Overview()>& look) {
     if (path == "/") return {200, page, "text/html; charset=utf-8"};
     if (path == "/status") return {200, as_json(look()), "application/json; charset=utf-8"};
     if (path == "/metrics") return {200, as_metrics(look()), "text/plain; version=0.0.4; charset=utf-8"};
     if (path != "/healthz") return {404, "there are /, /status, /metrics and /healthz\n"};
     const Overview overview = look();
-    return {overview.is_healthy() ? 200U : 503U, health_in_words(overview)};
+    return {overview.is_healthy() ? 200U : 503U, as_health(overview)};
 }
 
 HttpServer server_at(const std::string& address, HttpServer::Route route) {

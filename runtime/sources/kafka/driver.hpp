@@ -19,6 +19,7 @@ struct SourceSettings {
     bool is_partitioned_by_table = false;
     std::vector<std::pair<std::string, std::string>> options;
     std::optional<RegistrySettings> registry;
+    Duration peer_timeout = usual_peer_timeout;
 };
 
 inline const SourceSettings& settings_of(const PipelineConfig& pipeline) {

@@ -34,6 +34,7 @@ void Driver::read(Section& section, const std::string& pipeline_name, SourceConf
     section.require("url", "postgresql://user@host/database");
     section.require("publication", "shop");
     section.read("url", own.url);
+    section.read_timeout("peer_timeout", own.peer_timeout);
     section.read("publication", own.publication);
     own.slot = default_slot(pipeline_name);
     section.read("slot", own.slot);
