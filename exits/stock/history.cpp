@@ -44,7 +44,6 @@ public:
         const rowhook::Param params = setup.params();
         allow_keys(params, {"table", "columns", "from", "to", "revision"});
         if (history_.name() == target_.name()) params["table"].refuse("is the target table itself; name another");
-        if (!params.has("columns")) known_width_ = setup.final().size();
         revision_ = own_column(params, "revision", "revision");
         from_ = own_column(params, "from", "valid_from");
         to_ = own_column(params, "to", "valid_to");
@@ -131,7 +130,6 @@ private:
         opening_[columns_.size()].value = replaced ? replaced->revision + 1 : 1;
         opening_.back().value = time;
         call.emit(history_.name(), opening_);
-        warn_of_new_columns(call);
         return rowhook::ok();
     }
 
@@ -209,21 +207,10 @@ private:
         return find_stored_ = list + " FROM " + target_.quoted(call) + " WHERE " + target_.matching(call, key_);
     }
 
-    /// Only a constructor can declare columns.
-    void warn_of_new_columns(const rowhook::Call& call) {
-        const rowhook::Table table = call.final().columns();
-        for (; known_width_ < table.size(); ++known_width_) {
-            call.log("the column " + std::string(table[known_width_].name()) + " is new; " + history_.name() +
-                         " keeps it from the next start",
-                     rowhook::Level::warning);
-        }
-    }
-
     SqlTable target_;
     SqlTable history_;
     Columns key_;
     Columns columns_;
-    std::size_t known_width_ = SIZE_MAX;
     std::string revision_, from_, to_;
     rowhook::LookupHandle last_;
     std::string find_stored_;

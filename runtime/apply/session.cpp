@@ -27,6 +27,7 @@ void Session::lock_stream() {
 void Session::set_up() {
     applier_.triggers().start();
     for (const std::unique_ptr<TargetTransaction>& target : targets_) target->set_up();
+    applier_.triggers().remember_copies();
     applier_.privacy().start();
     for (std::size_t into = 0; into < targets_.size(); ++into) {
         if (source_traits(pipeline_).can_load && !applier_.catalog().target_tables()[into].owns_slot)

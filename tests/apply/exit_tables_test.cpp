@@ -48,3 +48,18 @@ TEST_CASE("an exit's table follows the renames of the target's table and columns
         CHECK(project.sql("SELECT k, note, revision FROM u_history ORDER BY revision") == "1|first|1; 1|second|2");
     });
 }
+
+TEST_CASE("history keeps a column from the change that brings it") {
+    on_every_target([](servers::Server* server) {
+        ApplyProject site(server);
+        site.set(table("{stock: history}", "new_columns: add"));
+        const auto wide = [](const char* more) {
+            return fmt::format(R"({{"id":1,"n":0,"note":"","more":"{}"}})", more);
+        };
+        site.changes(inserts(1, 100) + harness::updated("t", row(1, 0), wide("x")) +
+                     harness::updated("t", wide("x"), wide("y")));
+        CHECK_STATUS(site.run(), 0);
+        CHECK(site.sql("SELECT revision, coalesce(more, '-') FROM t_history WHERE id = 1 ORDER BY revision") ==
+              "1|-; 2|x; 3|y");
+    });
+}

@@ -74,7 +74,12 @@ TEST_CASE("a table that is made anew is told from one that rowhook has altered")
 
         if (is_mariadb(site)) std::this_thread::sleep_for(std::chrono::seconds(1));
         site.sql("DROP TABLE t; CREATE TABLE t (id bigint PRIMARY KEY, n bigint, note text)");
-        if (!is_mariadb(site)) return check_stop(site.run(), "table t has been made anew");
+        check_stop(site.run(), "table t has been made anew");
+        if (!is_mariadb(site)) return;
+        site.sql("INSERT INTO t VALUES (1, 0, '')");
+        CHECK_STATUS(site.rowhook("migrate CONFIG"), 0);
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+        site.sql("ALTER TABLE t ADD own int");
         CHECK_CONTAINS(site.run().err, accepted);
         CHECK_LACKS(site.run().err, accepted);
     });
@@ -146,6 +151,33 @@ TEST_CASE_FIXTURE(ApplyProject,
 }
 
 #ifdef ROWHOOK_WITH_POSTGRES
+TEST_CASE("a truncate of a PostgreSQL table or partition is a loss, and a rewrite is none") {
+    for (const char* loss : {"TRUNCATE t", "TRUNCATE p; ANALYZE", "TRUNCATE t; INSERT INTO t VALUES (9, 0, '')"}) {
+        INFO(std::string(loss));
+        ApplyProject site(&servers::shared_postgres());
+        site.set(table());
+        site.sql("CREATE TABLE t (id bigint, n bigint, note text)" +
+                 std::string(harness::contains(loss, " p;")
+                                 ? " PARTITION BY RANGE (id); CREATE TABLE p PARTITION OF t DEFAULT"
+                                 : ""));
+        site.changes(ins(1));
+        CHECK_STATUS(site.run(), 0);
+        for (const char* rewrite : {"VACUUM FULL t", "ALTER TABLE t ALTER n TYPE numeric"}) {
+            site.sql(rewrite);
+            const Finished rewritten = site.run();
+            CHECK_STATUS(rewritten, 0);
+            CHECK_LACKS(rewritten.err, accepted);
+        }
+        site.sql(loss);
+        site.more_changes(ins(2));
+        check_stop(site.run(), "truncated");
+        CHECK_STATUS(site.rowhook("migrate CONFIG"), 0);
+        site.sql("ANALYZE t");
+        CHECK_STATUS(site.run(), 0);
+        CHECK(site.ids().starts_with("2"));
+    }
+}
+
 TEST_CASE("an unlogged table is lost in a crash, and not in a clean restart or a restore") {
     servers::Server& server = servers::shared_postgres();
     ApplyProject plain(&server);

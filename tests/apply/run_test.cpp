@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "project.hpp"
 
@@ -263,4 +264,41 @@ TEST_CASE_FIXTURE(ApplyProject, "a target in a later format is left alone") {
     for (const char* command : {"run CONFIG", "reset CONFIG --yes"})
         CHECK_CONTAINS(rowhook(command).err, "upgrade rowhook");
     CHECK(sql("SELECT count(*) FROM t; SELECT count(*) FROM rowhook_bookmarks") == "1; 1");
+}
+
+TEST_CASE_FIXTURE(ApplyProject, "a spool's file that has gone half applied is a stop, until it is back or given up") {
+    set(table(), "source: {type: spool, path: in}\nburst: 1\n");
+    write("in/a.jsonl", ins(1) + ins(1) + ins(2));
+    CHECK_STATUS(run(), 12);
+    std::filesystem::remove(path("in/a.jsonl"));
+    const Finished stopped = run();
+    CHECK_STATUS(stopped, 12);
+    CHECK_CONTAINS(stopped.err, "a.jsonl is gone, and was applied only as far as line");
+    CHECK_CONTAINS(stopped.err, "rowhook migrate");
+    CHECK_STATUS(rowhook("shadow CONFIG --with CONFIG"), 0);
+    std::string expected = "1 3";
+    SUBCASE("put back") {
+        write("in/a.jsonl", ins(1) + ins(2));
+        expected = "1 2 3";
+    }
+    SUBCASE("given up") {
+        CHECK_STATUS(rowhook("migrate CONFIG"), 0);
+    }
+    write("in/b.jsonl", ins(3));
+    CHECK_STATUS(run(), 0);
+    CHECK(ids() == expected);
+}
+
+TEST_CASE_FIXTURE(ApplyProject, "a refresh does not empty a column of the definition that its rows lack") {
+    set(table("", "refresh: {csv: t.csv}"));
+    changes(ins(1, "kept"));
+    CHECK_STATUS(run(), 0);
+    write("t.csv", "id,n\n1,5\n");
+    const Finished refused = rowhook("refresh CONFIG");
+    CHECK_STATUS(refused, 8);
+    CHECK_CONTAINS(refused.err, "the rows lack note");
+    CHECK(sql("SELECT n, note FROM t") == "0|kept");
+    set(table("", "refresh: {csv: t.csv}, on_absent: default"));
+    CHECK_STATUS(rowhook("refresh CONFIG"), 0);
+    CHECK(sql("SELECT n FROM t WHERE note IS NULL") == "5");
 }

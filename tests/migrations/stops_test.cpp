@@ -131,8 +131,9 @@ TEST_CASE("only the setting drops anything in the target") {
     }
 }
 
-TEST_CASE("a target table that is dropped or replaced is reloaded, or is a stop") {
-    for (const char* loss : {"DROP TABLE t", "DROP TABLE t; CREATE TABLE t (id int PRIMARY KEY, v text)"}) {
+TEST_CASE("a target table that is dropped, truncated or replaced is reloaded, or is a stop") {
+    for (const char* loss :
+         {"DROP TABLE t", "TRUNCATE t", "DROP TABLE t; CREATE TABLE t (id int PRIMARY KEY, v text)"}) {
         for (const bool follows : {false, true}) {
             Link link(three_rows);
             link.into(servers::shared_postgres());

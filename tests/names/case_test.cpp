@@ -211,3 +211,17 @@ TEST_CASE("a PostgreSQL source is loaded, migrated and verified under other case
           (folds ? R"({"id":1,"holder":"ann","new":1,"extra":7})" : R"({"id":1,"holder":"ann","New":1,"Extra":7})"));
     link.expect(0, {"verify"});
 }
+
+TEST_CASE("a table that the target gains under a daemon is matched too") {
+    on_every_server([](Site& site) {
+        site.sql(policy);
+        site.set(std::string("{source: '*', ") + defined + "}");
+        site.changes(new_policy(1));
+        const auto daemon = site.start("daemon CONFIG");
+        REQUIRE(harness::eventually([&] { return site.sql("SELECT id FROM policy") == "1"; }));
+        site.sql("CREATE TABLE claim (id int PRIMARY KEY, holder varchar(9), premium int)");
+        site.more_changes(new_policy(2, "CLAIM"));
+        CHECK(harness::eventually([&] { return site.sql("SELECT id FROM claim") == "2"; }));
+        CHECK_LACKS(site.columns(), "CLAIM");
+    });
+}

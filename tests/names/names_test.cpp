@@ -137,6 +137,8 @@ TEST_CASE("except leaves tables out of a glob, with their partitions") {
     CHECK_CONTAINS(link.expect(8), "a partition of public.log");
     link.configure("{source: users, except: [log]}");
     CHECK_CONTAINS(link.expect(8), "`except` leaves tables out of a glob");
+    link.configure("{source: '*', except: [logs, 'auth.*']}");
+    CHECK_CONTAINS(link.expect(8), "did you mean log?");
     link.configure("{source: '*', except: [log, 'auth.*', lgo]}");
     CHECK_CONTAINS(link.expect(0), "`except` names lgo");
     link.source.query("INSERT INTO log VALUES (2); INSERT INTO auth.users VALUES (1, 'a')");

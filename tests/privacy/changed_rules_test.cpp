@@ -259,6 +259,50 @@ TEST_CASE_FIXTURE(People, "what a lookup has copied keeps the refresh of its ori
     expect(0);
 }
 
+TEST_CASE_FIXTURE(People, "so does what a lookup of another subscription has copied, also under a glob") {
+    write("t.csv", csv);
+    write("people.jsonl", person(1));
+    write("others.jsonl", person(1, {"note"}, "u"));
+    const auto configure_with = [&](const std::string& keys) {
+        write(
+            "rowhook.yaml",
+            fmt::format("version: 1\nsubscriptions:\n"
+                        "- {{name: a, source: {{type: file, path: people.jsonl}}, target: {0}, "
+                        "tables: [{{source: public.t, {1}}}]}}\n"
+                        "- {{name: b, source: {{type: file, path: others.jsonl}}, target: {0}, tables: [{{source: '*', "
+                        "exits: [{{stock: lookup, params: {{table: t, on: id, columns: {{mail: email}}}}}}]}}]}}\n",
+                        target(), keys));
+    };
+    configure_with(from_csv);
+    expect(0, "run CONFIG --subscription a");
+    expect(0, "run CONFIG --subscription b");
+    CHECK_CONTAINS(sql("SELECT mail FROM u"), secret);
+    configure_with(from_csv + mask());
+    CHECK_SAYS(rowhook("refresh CONFIG --subscription a").err, "set mail to NULL");
+    sql("UPDATE u SET mail = NULL");
+    expect(0, "refresh CONFIG --subscription a");
+    expect(0);
+}
+
+TEST_CASE("so do clear values in an outbox and in the trail of conflicts") {
+    on_every_target([](servers::Server* server) {
+        People site(server);
+        site.write("t.csv", csv);
+        site.changes(person(1) + person(1));
+        const std::string keys = from_csv + std::string("conflict: source_wins, ");
+        site.entry(keys + "exits: [{stock: outbox}]");
+        site.expect(0);
+        site.entry(keys + "exits: [{stock: mask, params: {columns: email}}, {stock: outbox}]");
+        CHECK_SAYS(site.rowhook("refresh CONFIG").err, "delete those with table_name = 't'");
+        site.sql("DELETE FROM outbox WHERE table_name = 't'");
+        CHECK_SAYS(site.rowhook("refresh CONFIG").err, "delete those with target_table = 't'");
+        site.sql("DELETE FROM rowhook_conflicts WHERE target_table = 't'");
+        site.expect(0, "refresh CONFIG");
+        site.expect(0);
+        CHECK(site.sql("SELECT DISTINCT email FROM t") == "***");
+    });
+}
+
 TEST_CASE_FIXTURE(People, "a renamed subscription is held to the rules of its old name") {
     write("t.csv", csv);
     const auto configure_as = [&](const std::string& name, const std::string& key) {
@@ -275,6 +319,11 @@ TEST_CASE_FIXTURE(People, "a renamed subscription is held to the rules of its ol
     configure_as("second", "two");
     CHECK_SAYS(expect(8), "another key, and t holds rows that were written before that, by the subscription first");
     expect(0, "refresh CONFIG");
+    expect(0);
+
+    configure_as("first", "one");
+    CHECK_SAYS(expect(8), "another key");
+    configure_as("first", "two");
     expect(0);
 }
 
@@ -298,8 +347,14 @@ TEST_CASE_FIXTURE(People, "the refresh that masks a SQLite table leaves no old v
     entry(from_csv);
     expect(0);
     expect(0, "refresh CONFIG");
+    SUBCASE("from its rows") {}
+    SUBCASE("from rows that were deleted before") {
+        sql("PRAGMA secure_delete = OFF; DELETE FROM t WHERE id > 2");
+        write("t.csv", csv);
+    }
     REQUIRE(leaks());
     entry(from_csv + mask());
     expect(0, "refresh CONFIG");
     CHECK_FALSE(leaks());
+    CHECK(sql("PRAGMA integrity_check") == "ok");
 }

@@ -239,3 +239,29 @@ TEST_CASE("Pagila goes into its own dump") {
     CHECK(replica.target("SELECT nextval('actor_actor_id_seq')") == "1000");
     CHECK(replica.target("SELECT nextval('payment_payment_id_seq') > max(payment_id) FROM payment") == "1");
 }
+
+TEST_CASE(
+    "a trigger and a cascade that the source drops stay switched off, until the user makes them the target's own") {
+    Replica replica;
+    replica.both(
+        family() +
+        "CREATE FUNCTION bump() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.n = NEW.n + 1; RETURN NEW; END';"
+        "CREATE TRIGGER bump BEFORE INSERT ON parent FOR EACH ROW EXECUTE FUNCTION bump()");
+    replica.source.query("INSERT INTO parent VALUES (1, 0); INSERT INTO child VALUES (1, 1)");
+    replica.expect(0);
+    replica.source.query(
+        "INSERT INTO parent VALUES (2, 0); DROP TRIGGER bump ON parent; INSERT INTO parent VALUES (3, 0);"
+        "ALTER TABLE child DROP CONSTRAINT child_up_fkey; DELETE FROM parent WHERE id = 1; INSERT INTO child VALUES "
+        "(2, 9)");
+    const std::string printed = replica.expect(0);
+    CHECK_CONTAINS(printed, "the source no longer has the cascade");
+    replica.check_equal("SELECT * FROM parent ORDER BY id");
+    replica.check_equal("SELECT * FROM child ORDER BY id");
+
+    replica.follow_advice(printed);
+    replica.target("ALTER TABLE child DROP CONSTRAINT child_up_fkey");
+    replica.source.query("INSERT INTO parent VALUES (4, 0)");
+    CHECK_LACKS(replica.expect(0), "no longer has");
+    CHECK(replica.target("SELECT n FROM parent WHERE id = 4") == "1");
+    CHECK(replica.target("SELECT count(*) FROM rowhook_state WHERE name LIKE 'copy:%'") == "0");
+}

@@ -24,11 +24,10 @@ struct Case {
     std::string outcome;  ///< The stored value, or after `!` a part of the refusal.
 };
 
-void check_cases(const TargetUnderTest& target, const std::vector<Case>& cases) {
+void check_cases(const TargetUnderTest& target, const std::vector<Case>& cases, std::string ddl = "SELECT 1;") {
     const Site site(target);
     std::string tables;
     std::string lines;
-    std::string ddl = "SELECT 1;";
     for (std::size_t at = 0; at < cases.size(); ++at) {
         if (!cases[at].column.empty())
             ddl += fmt::format("CREATE TABLE t{} (id int PRIMARY KEY, v {});", at, cases[at].column);
@@ -142,9 +141,40 @@ TEST_CASE("only a column that `round` names is rounded") {
                                 {"varchar(2)", event(text, R"("abc")"), round, "!too long"},
                             });
     }
+    check_cases(mariadb_target, {{"double(7,2)", event(R"("type":"double")", "1.005"), round, "1.01"},
+                                 {"double(7,2)", event(R"("type":"double")", "1.005"), "", "!round: [v]"}});
     check_cases(postgres_target, {{"numeric(5,-2)", event("", "12350"), round, "12400"},
                                   {"money", event("", "1.239"), round, "$1.24"},
                                   {"numeric(5,1)[]", event("", "[1.26]"), round, "{1.3}"}});
+}
+
+TEST_CASE("the bounds of a range and the fields of a composite are neither rounded nor cut") {
+    const std::string types =
+        "CREATE DOMAIN tenths AS numeric(5,1); CREATE TYPE span AS RANGE (subtype = tenths);"
+        "CREATE TYPE price AS (label varchar(3), amount numeric(5,1), raw bytea); CREATE TYPE offer AS (p price, d "
+        "date[]);";
+    const auto kept = [](const char* type, const std::string& json, const char* stored) {
+        return Case{type, event(text, json), "", stored};
+    };
+    check_cases(postgres_target,
+                {
+                    kept("daterange", R"x("[2024-01-01,infinity)")x", "[2024-01-01,infinity)"),
+                    kept("daterange", R"("empty")", "empty"),
+                    kept("daterange", R"x("[\"2024-01-01 10:00:00\",)")x", "!"),
+                    kept("tstzrange", R"x("[\"2024-01-01 10:00:00.5+00\",)")x", R"(["2024-01-01 10:00:00.5+00",))"),
+                    kept("tsrange", R"x("[2024-01-01 10:00:00.1234567,)")x", "!"),
+                    kept("span", R"("[1.2,3]")", "[1.2,3.0]"),
+                    kept("span", R"("[1.26,3]")", "!"),
+                    kept("span_multirange", R"("{[1,2],[3,4.44]}")", "!"),
+                    kept("price", R"x("(\"a,\"\"\",1.5,)")x", R"(("a,""",1.5,))"),
+                    kept("price", R"x("(a,1.55,)")x", "!"),
+                    kept("price", R"x("(\"abc \",1,)")x", "!"),
+                    kept("price[]", R"("{\"(a,1.5,)\",NULL}")", R"x({"(a,1.5,)",NULL})x"),
+                    kept("price[]", R"("{\"(a,1.55,)\"}")", "!"),
+                    kept("offer", R"x("(\"(a,1.5,)\",{2024-01-01})")x", R"x(("(a,1.5,)",{2024-01-01}))x"),
+                    kept("offer", R"x("(\"(a,1.55,)\",)")x", "!"),
+                },
+                types);
 }
 
 TEST_CASE("a source's column that changes its type is judged again") {

@@ -21,7 +21,7 @@ std::string describe(const LostTable& lost) {
     const std::string table = "the target's table " + lost.table;
     if (lost.fate == LostTable::Fate::Missing) return table + " is missing, with the rows that were written to it";
     if (lost.fate == LostTable::Fate::Unsure) return table + " has been altered, restored or made anew";
-    return table + " has been made anew or emptied by a crash, and may lack rows that were written to it";
+    return table + " has been made anew, truncated or emptied by a crash, and may lack rows that were written to it";
 }
 
 TableWatch::TableWatch(Target& target, std::string subscription, bool is_wanted)
@@ -35,7 +35,8 @@ std::vector<LostTable> TableWatch::compare(const std::map<std::string, TableMark
     const std::vector<TableMark> now = target_.marks_of(tables);
     std::vector<LostTable> lost;
     for (std::size_t at = 0; const auto& [table, mark] : noted) {
-        if (const auto fate = fate_of(mark, now.at(at++))) lost.push_back({table, *fate});
+        const TableMark present = now.at(at++);
+        if (const auto fate = fate_of(mark, present)) lost.push_back({table, *fate, mark.number == present.number});
     }
     return lost;
 }

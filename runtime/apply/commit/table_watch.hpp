@@ -13,12 +13,13 @@ namespace rh {
 struct LostTable {
     enum class Fate {
         Missing,
-        Replaced,  ///< Another table has its name, or a crash has emptied it.
+        Replaced,  ///< Another table has its name, or a truncate or a crash has emptied it.
         Unsure,    ///< The catalog tells of a change that can have kept the rows, such as a restore or an ALTER.
     };
 
     std::string table;
     Fate fate = Fate::Missing;
+    bool has_same_number = false;  ///< A catalog that numbers no tables cannot tell an altered one from a new one.
 };
 
 /// What happened, as the cause of a failure.

@@ -32,6 +32,13 @@ bool is_left_to_existing(const TableDecision& decision) {
     return !decision.follows() && (table.has_lapsed == Existing::Replace || is_empty());
 }
 
+/// Where neither the catalog nor a comparison can tell, a table that has changed and is empty is taken for a new one.
+bool looks_new(Target& target, const LostTable& lost) {
+    if (lost.fate != LostTable::Fate::Unsure || !lost.has_same_number) return false;
+    const std::optional<TableFacts> facts = target.describe(lost.table);
+    return facts && !has_rows(target, facts->table);
+}
+
 }  // namespace
 
 Migrator::Migrator(Runtime& runtime, const PipelineConfig& pipeline, std::vector<Target*> targets,
@@ -44,8 +51,10 @@ Migrator::Migrator(Runtime& runtime, const PipelineConfig& pipeline, std::vector
       memory_(memory),
       review_(source_.review(pipeline, catalogs)) {
     for (std::size_t into = 0; into < targets_.size(); ++into) {
-        for (LostTable& table : TableWatch(*targets_[into], pipeline.name).look())
+        for (LostTable& table : TableWatch(*targets_[into], pipeline.name).look()) {
+            if (!source_.traits.can_load && looks_new(*targets_[into], table)) table.fate = LostTable::Fate::Replaced;
             losses_.push_back({into, std::move(table)});
+        }
     }
     if (review_.is_refused) losses_.clear();
     for (ReviewedTable& table : review_.tables) decide(table);
@@ -156,8 +165,9 @@ void Migrator::take_loss(TableDecision& decision) {
         *fate == Fate::Missing    ? Doubt::Sure
         : *fate == Fate::Replaced ? Doubt::Strong
                                   : Doubt::Weak,
-        fmt::format("goes into {}, which {}", before.target,
-                    *fate == Fate::Missing ? "is missing" : "has been altered, made anew or emptied by a crash"));
+        fmt::format(
+            "goes into {}, which {}", before.target,
+            *fate == Fate::Missing ? "is missing" : "has been altered, made anew, truncated or emptied by a crash"));
 }
 
 /// They were stored under the old names, and would undo a reload.

@@ -239,6 +239,7 @@ void NestedMapRunner::take_source(Map& pipeline, const ApplyContext& context) {
     const std::shared_ptr<Source> source =
         runtime_.drivers.open_source(is_uncommitted ? pipeline.keeping_its_files() : pipeline.config,
                                      runtime_.config.limits, context.applier.catalog(), false);
+    if (runtime_.options.approves_migrations) source->approve_migrations();
     const bool has_ended = stream({context.applier, context.notify_events, context.memory, commit_hooks}, *source,
                                   [&](const Bookmark& bookmark, bool /*ends_input*/) {
                                       acknowledgements_.push_back({&pipeline, source, bookmark});

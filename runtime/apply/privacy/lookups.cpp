@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/table_names.hpp"
+#include "state/columns.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -25,21 +26,46 @@ std::vector<std::string> fills_of(const ExitConfig& lookup, const LookedUpColumn
     return fills;
 }
 
+/// The tables that an entry writes. Those of a glob are known from their records.
+std::vector<std::string> tables_filled_by(const PipelineConfig& pipeline, const TableRule& rule, Target& target) {
+    std::vector<std::string> tables = rule.routes;
+    if (!is_glob(rule.source) || has_fixed_target(rule)) {
+        Table source = named_by(rule);
+        place_in_target(rule, source, has_schemas(pipeline), target.namespaces());
+        tables.push_back(target_name(rule, source));
+        return tables;
+    }
+    for (const state::TableRecord& record : state::ColumnTable(target, pipeline.name).load_all()) {
+        const Table source = named_by({.source = record.source});
+        const auto names_it = [&](const TableRule& other) {
+            return !is_glob(other.source) && may_be_one_table(other.source, record.source);
+        };
+        if (!record.source.empty() && fits_glob(rule.source, source.schema, source.name) &&
+            !is_excepted(rule, source.schema, source.name) && std::ranges::none_of(pipeline.tables, names_it))
+            tables.push_back(record.target);
+    }
+    return tables;
+}
+
 }  // namespace
 
-std::vector<LookedUpColumn> columns_filled_from(const LookedUpColumn& origin, const PipelineConfig& pipeline,
-                                                std::size_t into, const Namespaces& names) {
+std::vector<LookedUpColumn> columns_filled_from(const LookedUpColumn& origin, const Config& config,
+                                                const TargetConfig& database, Target& target) {
     std::vector<LookedUpColumn> filled;
-    for (const TableRule& rule : pipeline.tables) {
-        if (rule.into != into || (is_glob(rule.source) && !has_fixed_target(rule))) continue;
+    const auto add = [&](const PipelineConfig& pipeline, const TableRule& rule) {
+        const TargetConfig& its = pipeline.targets[rule.into];
+        if (its.path != database.path || its.url != database.url) return;
         for (const ExitConfig& exit : rule.exits) {
             if (exit.stock != "lookup") continue;
-            Table source = named_by(rule);
-            place_in_target(rule, source, has_schemas(pipeline), names);
-            for (const std::string& column : fills_of(exit, origin, names)) {
-                filled.push_back({target_name(rule, source), column});
-                for (const std::string& route : rule.routes) filled.push_back({route, column});
+            for (const std::string& column : fills_of(exit, origin, target.namespaces())) {
+                for (const std::string& table : tables_filled_by(pipeline, rule, target))
+                    filled.push_back({table, column});
             }
+        }
+    };
+    for (const auto* pipelines : {&config.subscriptions, &config.maps}) {
+        for (const PipelineConfig& pipeline : *pipelines) {
+            for (const TableRule& rule : pipeline.tables) add(pipeline, rule);
         }
     }
     return filled;

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "config/pipeline_config.hpp"
-#include "model/namespaces.hpp"
+#include "config/config.hpp"
+#include "ports/target.hpp"
 
 namespace rh {
 
@@ -13,9 +13,9 @@ struct LookedUpColumn {
     std::string column;
 };
 
-/// The columns of the target `into` that the stock `lookup` fills from `origin`. A glob's count only if it has one
-/// target table.
-std::vector<LookedUpColumn> columns_filled_from(const LookedUpColumn& origin, const PipelineConfig& pipeline,
-                                                std::size_t into, const Namespaces& names);
+/// The columns that the stock `lookup` fills from `origin`, in any subscription or nested map that writes to the same
+/// database. `target` is a connection to that.
+std::vector<LookedUpColumn> columns_filled_from(const LookedUpColumn& origin, const Config& config,
+                                                const TargetConfig& database, Target& target);
 
 }  // namespace rh

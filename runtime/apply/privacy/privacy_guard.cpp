@@ -21,6 +21,26 @@ bool has_same_rules(const state::TableRecord& a, const state::TableRecord& b) {
     });
 }
 
+/// `record` with the rules of `present`. What it knows of the source's columns stays.
+state::TableRecord under_rules_of(state::TableRecord record, const state::TableRecord& present) {
+    using state::Treatment;
+    for (state::ColumnRecord& column : record.columns) {
+        if (present.stage != state::TableRecord::Stage::Unprotected || column.treatment < Treatment::Masked) continue;
+        column.treatment = Treatment::Clear;
+        column.mask = {};
+    }
+    for (const state::ColumnRecord& now : present.columns) {
+        const auto column = std::ranges::find(record.columns, now.name, &state::ColumnRecord::name);
+        if (column == record.columns.end()) {
+            if (now.treatment >= Treatment::Masked) record.columns.push_back(now);
+        } else if (now.treatment != Treatment::Undecided && column->treatment != Treatment::Undecided) {
+            column->treatment = now.treatment;
+            column->mask = now.mask;
+        }
+    }
+    return record;
+}
+
 }  // namespace
 
 PrivacyGuard::PrivacyGuard(Runtime& runtime, const Catalog& catalog, Targets& targets)
@@ -133,6 +153,7 @@ void PrivacyGuard::judge(const SourceTable& source, TableApplier& table, const C
         if (edit.before && !has_same_rules(*edit.before, edit.after)) has_new_rules_[rule.into] = true;
     }
     note_routes(rule, edit.after);
+    update_predecessors(rule, edit.after);
     if (watches && change->delivery == Delivery::Streamed) note_streaming(rule.into);
 
     const bool is_insert = change != nullptr && change->operation == Operation::Insert;
@@ -176,6 +197,22 @@ void PrivacyGuard::note_routes(const TableRule& rule, const state::TableRecord& 
         records(rule.into).forget(route);
         const state::RecordEdit edit{.after = std::move(next)};
         records(rule.into).save({&edit, 1});
+    }
+}
+
+/// A subscription can get a former name back, and must then be held to the rules that the rows have by now. Where the
+/// entry has only a part of the table, the other name can be that of another configuration's part.
+void PrivacyGuard::update_predecessors(const TableRule& rule, const state::TableRecord& record) {
+    if (is_consolidation(rule.mapping) ||
+        std::ranges::count(rule.columns, ColumnRule::Kind::Constant, &ColumnRule::kind) != 0)
+        return;
+    for (const auto& [name, theirs] : records(rule.into).load_of_others(record.target)) {
+        const state::TableRecord* const former = find_record(theirs, record);
+        if (former == nullptr || is_configured(runtime_.config, name)) continue;
+        const state::RecordEdit edit{*former, under_rules_of(*former, record)};
+        if (edit.before == edit.after) continue;
+        targets_[rule.into]->prepare_for_ddl();
+        state::ColumnTable(targets_[rule.into]->connection(), name).save({&edit, 1});
     }
 }
 

@@ -74,6 +74,7 @@ private:
     void judge_unnamed(const SourceTable& source, const Change& change,
                        const std::optional<state::TableRecord>& stored);
     void note_routes(const TableRule& rule, const state::TableRecord& record);
+    void update_predecessors(const TableRule& rule, const state::TableRecord& record);
     void note_streaming(std::size_t into);
 
     Runtime& runtime_;

@@ -55,6 +55,11 @@ const TableRecord* find_record(const std::vector<TableRecord>& records, const Ta
     return best;
 }
 
+bool is_configured(const Config& config, const std::string& name) {
+    return std::ranges::count(config.subscriptions, name, &PipelineConfig::name) != 0 ||
+           std::ranges::count(config.maps, name, &PipelineConfig::name) != 0;
+}
+
 std::vector<Destination> destinations_in(const PipelineConfig& pipeline, std::size_t into, const TargetCatalog& target,
                                          const std::vector<TableRecord>& records) {
     std::map<std::string, const Table*> tables;

@@ -20,6 +20,9 @@ state::TableRecord blank_record(const PipelineConfig& pipeline, const TableRule&
 const state::TableRecord* find_record(const std::vector<state::TableRecord>& records, const state::TableRecord& blank,
                                       bool is_alone = false);
 
+/// Whether a subscription or a nested map has this name. The records of any other may be those of a former name.
+bool is_configured(const Config& config, const std::string& name);
+
 /// An entry with a table that the target has for it.
 struct Destination {
     const TableRule* rule = nullptr;

@@ -8,6 +8,7 @@
 
 #include "apply/privacy/fingerprint.hpp"
 #include "apply/privacy/lookups.hpp"
+#include "apply/privacy/row_documents.hpp"
 #include "config/copies.hpp"
 #include "config/table_names.hpp"
 #include "load/clearing.hpp"
@@ -307,12 +308,9 @@ std::optional<Failure> TablePrivacy::old_values_in_routes(Reload reload) const {
 /// shares the table.
 std::optional<Failure> TablePrivacy::old_values_of_predecessor(const std::vector<Table>& others, Reload reload) const {
     if (known_.stage != Stage::Unmet || in_target_ == nullptr || !has_rows(target_, *in_target_)) return std::nullopt;
-    const Config& config = runtime_.config;
     for (const auto& [name, records] : state::ColumnTable(target_, pipeline_.name).load_of_others(in_target_->name)) {
         const TableRecord* const record = find_record(records, known_, known_.source.empty());
-        if (record == nullptr || std::ranges::count(config.subscriptions, name, &PipelineConfig::name) != 0 ||
-            std::ranges::count(config.maps, name, &PipelineConfig::name) != 0)
-            continue;
+        if (record == nullptr || is_configured(runtime_.config, name)) continue;
         std::optional<Failure> failure = old_values_under(*record, *in_target_, others, reload);
         if (!failure) continue;
         failure->cause += ", by the subscription " + name;
@@ -341,14 +339,20 @@ std::optional<Failure> TablePrivacy::old_values(const std::vector<Table>& others
             if (facts && has_old_values(facts->table, handling, false))
                 return refusal(change, other.name, by_hand(handling));
         }
-        for (const auto& [table, column] :
-             columns_filled_from({known_.target, handling.name}, pipeline_, rule_.into, target_.namespaces())) {
+        for (const auto& [table, column] : columns_filled_from({known_.target, handling.name}, runtime_.config,
+                                                               pipeline_.targets[rule_.into], target_)) {
             const std::optional<TableFacts> facts = target_.describe(table);
             if (!facts || !has_old_values(facts->table, {column}, false)) continue;
             return refusal(change, table,
                            fmt::format("a lookup has copied it there, so set {} to NULL in all of them, and refresh "
                                        "{} after {}",
                                        column, table, known_.target));
+        }
+        // What another mask has left there is no secret, and is not joined with the new rows.
+        const bool was_clear = row_of(handling, known_)->treatment == Treatment::Clear;
+        if (const auto documents = was_clear ? row_documents_of(in_target_->name, rule_, target_) : std::nullopt) {
+            return refusal(change, documents->table,
+                           "a refresh would leave them, so delete those with " + documents->condition);
         }
         const bool keeps_key = is_consolidation(rule_.mapping) && std::ranges::count(key_, handling.name) != 0;
         if (reload == Reload::Cleared && !keeps_key) continue;

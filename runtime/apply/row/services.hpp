@@ -31,6 +31,8 @@ public:
 
     /// Gives emitted rows the key of `table`, and its types where the target does not remember them.
     void declare(const Table& table);
+    /// Between batches: another instance has taken the exit's place.
+    void forget_exit(std::size_t exit) { exit_tables_.erase(exit); }
 
     void begin_change() {
         if (is_used_) forget_change();

@@ -69,8 +69,10 @@ TableApplier::TableApplier(Runtime& runtime, const PipelineConfig& pipeline, Tar
 void TableApplier::fit(const SourceTable& source) {
     exits_.drop_previews();
     const TablePlan* previous = plans_.empty() ? nullptr : &plans_.back();
-    const TablePlan& plan =
-        plans_.emplace_back(runtime_, pipeline_, source, target_.connection(), exits_.exits(), previous);
+    TablePlan& plan = plans_.emplace_back(runtime_, pipeline_, source, target_.connection(), exits_.exits(), previous);
+    if (runtime_.options.follow) require_no_new_namesake(target_, rule_, plan);
+    if (previous != nullptr && plan.shape.final.columns.size() > previous->shape.final.columns.size())
+        renew_histories(source, plan);
     for (const Table& table : set_up_tables(target_, rule_, plan, exits_.exits())) services_.declare(table);
     routes_.clear();
     for (const std::string& name : rule_.routes) {
@@ -98,6 +100,18 @@ void TableApplier::fit(const SourceTable& source) {
     call_.target = &plan.shape.final;
     source_ = &source;
     ddl_undone_ = target_.ddl_undone();
+}
+
+/// Only a constructor can declare columns, and the stock `history` keeps nothing between changes.
+void TableApplier::renew_histories(const SourceTable& source, TablePlan& plan) {
+    for (std::size_t index = 0; index < exit_list_.size(); ++index) {
+        if (rule_.exits[index].stock != "history") continue;
+        ExitSetup setup{pipeline_, rule_, source, plan.shape.final, {}};
+        setup.exit = &rule_.exits[index];
+        std::unique_ptr<Exit> renewed = runtime_.library(pipeline_, rule_.exits[index]).create(setup);
+        retired_.push_back(std::exchange(exit_list_[index], std::move(renewed)));
+        services_.forget_exit(index);
+    }
 }
 
 void TableApplier::choose() {

@@ -78,6 +78,7 @@ public:
 
 private:
     void map_images(const Change& change, Arena& arena);
+    void renew_histories(const SourceTable& source, TablePlan& plan);
     void choose();
     Written write(const Change& change, std::size_t safe_level);
     Written write_to(std::string_view route, Write write);
@@ -116,6 +117,7 @@ private:
     std::vector<Value> old_final_;
     Call call_;
     Exits exit_list_;
+    Exits retired_;  ///< The open transaction can still point to them.
     CallServices services_;
     ExitChain exits_;
     std::uint64_t passes_ = 0;

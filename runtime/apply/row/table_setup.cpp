@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "config/table_names.hpp"
 #include "mapping/target_mapping.hpp"
 #include "ports/alteration.hpp"
 #include "state/trail/conflicts.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace rh {
 namespace {
@@ -81,6 +83,21 @@ void create_or_extend(TargetTransaction& target, const Table& wanted, const std:
         target.prepare_for_ddl();
         target.connection().add_column(wanted.name, column);
         if (is_real(target)) log::info(fmt::format("added the column {} to {}", column.name, wanted.name));
+    }
+}
+
+void require_no_new_namesake(TargetTransaction& target, const TableRule& rule, const TablePlan& plan) {
+    if (plan.existing || has_fixed_target(rule) || target.pipeline().is_nested || !is_real(target)) return;
+    const Namespaces& names = target.connection().namespaces();
+    if (names.ignores_case) return;
+    const std::string wanted = names.shortest(plan.shape.final.name);
+    const auto is_namesake = [&](const std::string& name) {
+        return name != wanted && equal_ignoring_case(name, wanted) && !names.has_spelling(name);
+    };
+    for (const Table& table : target.connection().tables_where(is_namesake)) {
+        // One with a mark is the copy of another source table.
+        if (!target.table_watch().has_mark(table.name))
+            fail(Fault::Transient, code::restart, fmt::format("the target has gained the table {}", table.name));
     }
 }
 

@@ -21,4 +21,8 @@ Table set_up_table(TargetTransaction& target, const TableRule& rule, const Table
 std::vector<Table> set_up_tables(TargetTransaction& target, const TableRule& rule, const TablePlan& plan,
                                  const Exits& exits);
 
+/// Has the session start again where the table that it would create has a namesake in another case, which the target
+/// did not have at the start.
+void require_no_new_namesake(TargetTransaction& target, const TableRule& rule, const TablePlan& plan);
+
 }  // namespace rh

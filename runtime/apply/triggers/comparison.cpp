@@ -44,7 +44,12 @@ ReactionComparison::ReactionComparison(const PipelineConfig& pipeline, const std
         std::any_of(sides_.begin(), sides_.end(), [](const Side& side) { return !side.survey.empty(); });
     if (has_any && pipeline.source && pipeline.source->driver != nullptr)
         source_ = pipeline.source->driver->survey(pipeline, names_in(pipeline, targets));
-    for (Side& side : sides_) side.copies.emplace(pipeline, source_ ? &*source_ : nullptr);
+    for (std::size_t into = 0; into < targets.size(); ++into) {
+        sides_[into].copies.emplace(pipeline, source_ ? &*source_ : nullptr,
+                                    source_traits(pipeline).can_load
+                                        ? state::load_known_copies(targets[into]->real(), pipeline.name)
+                                        : state::KnownCopies());
+    }
     if (!has_any) return;
     if (source_) {
         for (const Feed& feed : source_->feeds) add(feed, *targets[pipeline.tables[feed.rule].into]);
@@ -124,6 +129,7 @@ void check_triggers(const Catalog& catalog, const std::vector<Target*>& targets,
         const ReactionComparison::Side& side = comparison.side(into);
         targets[into]->set_quiet_tables(side.verdict);
         warn_of_quiet_reactions(pipeline.targets[into], side.survey, *side.copies, side.verdict, problems);
+        warn_of_former_copies(pipeline.targets[into], side.survey, *side.copies, side.verdict, problems);
         warn_of_frozen_tables(pipeline.targets[into], side.survey, *side.copies, side.verdict, problems);
         for (const std::string& table : side.numbered) {
             for (Failure& failure : targets[into]->advance_sequences(table, true)) {

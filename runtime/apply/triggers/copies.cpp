@@ -1,7 +1,11 @@
 #include "apply/triggers/copies.hpp"
 
+#include <fmt/core.h>
+#include <xxhash.h>
+
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "apply/triggers/trigger_text.hpp"
 #include "model/table_name.hpp"
@@ -24,6 +28,14 @@ bool acts_on(const Reaction& reaction, const std::string& table) {
     return reaction.partitions.empty() || has_partition(reaction.partitions, table);
 }
 
+/// One that someone redefines in the target is another.
+std::uint64_t hash_of(const Reaction& reaction) {
+    const std::string text = fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}", static_cast<int>(reaction.kind), reaction.table,
+                                         reaction.name, reaction.body, join(reaction.partitions), reaction.other,
+                                         join(reaction.columns), reaction.on_update, reaction.on_delete);
+    return XXH3_64bits(text.data(), text.size());
+}
+
 }  // namespace
 
 std::string source_column_of(const TableRule& rule, const std::string& column) {
@@ -38,8 +50,8 @@ std::string bare_name(const std::string& table) {
     return table.substr(table.rfind('.') + 1);
 }
 
-Copies::Copies(const PipelineConfig& pipeline, const SourceSurvey* source)
-    : pipeline_(pipeline), sees_source_(source != nullptr) {
+Copies::Copies(const PipelineConfig& pipeline, const SourceSurvey* source, state::KnownCopies known)
+    : pipeline_(pipeline), sees_source_(source != nullptr), known_(std::move(known)) {
     if (source == nullptr) return;
     for (const Reaction& reaction : source->reactions) {
         // One that waits for a quiet write has done nothing to the application's.
@@ -69,6 +81,23 @@ std::vector<const Reaction*> Copies::originals_of(const Reaction& reaction) cons
         return !reaction.function.empty() && !equal_ignoring_space(reaction.body, there->body);
     });
     return found;
+}
+
+bool Copies::is_former_copy(const Reaction& reaction) const {
+    return sees_source_ && reaction.when == Reaction::When::Ordinary && is_copy(reaction.table) &&
+           (!reaction.is_foreign_key() || is_copy(reaction.other)) && known_.contains(hash_of(reaction)) &&
+           counterparts_of(reaction).empty();
+}
+
+std::optional<state::KnownCopies> Copies::to_remember(const std::vector<Reaction>& reactions) const {
+    state::KnownCopies now;
+    for (const Reaction& reaction : reactions) {
+        const std::uint64_t hash = hash_of(reaction);
+        if (reaction.when == Reaction::When::Ordinary &&
+            (known_.contains(hash) || (is_copy(reaction.table) && !originals_of(reaction).empty())))
+            now.insert(hash);
+    }
+    return now == known_ ? std::nullopt : std::optional(std::move(now));
 }
 
 bool Copies::is_altered_copy(const Reaction& reaction) const {
@@ -103,7 +132,8 @@ std::vector<std::string> Copies::reach_of(const Reaction& reaction) const {
 
 const Reaction* Copies::original_of(const Reaction& reaction) const {
     const std::vector<const Reaction*> originals = originals_of(reaction);
-    return originals.empty() ? nullptr : originals.front();
+    if (!originals.empty()) return originals.front();
+    return is_former_copy(reaction) ? &reaction : nullptr;
 }
 
 bool Copies::is_partly_copied(const Reaction& reaction) const {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "ports/source_driver.hpp"
+#include "state/tables/known_copies.hpp"
 
 namespace rh {
 
@@ -12,7 +14,7 @@ namespace rh {
 class Copies {
 public:
     /// `source` is null where its catalog cannot be seen. All arguments must outlive this.
-    Copies(const PipelineConfig& pipeline, const SourceSurvey* source);
+    Copies(const PipelineConfig& pipeline, const SourceSurvey* source, state::KnownCopies known);
 
     /// `table` is the feed's target, as `Target::identify` names it.
     void add(const std::string& table, const Feed& feed) { feeds_[table].push_back(&feed); }
@@ -25,8 +27,13 @@ public:
     /// Whether its rows are those of a source table, which an audit's and a summary's are not.
     [[nodiscard]] bool is_copy(const std::string& table) const;
 
-    /// The source's reaction that does the work of this one; null where it is the target's own.
+    /// The source's reaction that does the work of this one; null where it is the target's own. A former copy
+    /// stands for its own original.
     [[nodiscard]] const Reaction* original_of(const Reaction& reaction) const;
+    /// Whether the source has dropped its original. If it acted now, the target would no longer equal the source.
+    [[nodiscard]] bool is_former_copy(const Reaction& reaction) const;
+    /// What the next start must know of `reactions`, if that differs from what this one was given.
+    [[nodiscard]] std::optional<state::KnownCopies> to_remember(const std::vector<Reaction>& reactions) const;
     /// Whether only the body of its function keeps it from being a copy, as in the middle of a migration.
     [[nodiscard]] bool is_altered_copy(const Reaction& reaction) const;
     /// Whether the source does its work for some of the rows that it acts on, and may not for others.
@@ -47,6 +54,7 @@ private:
 
     const PipelineConfig& pipeline_;
     bool sees_source_;
+    state::KnownCopies known_;
     std::multimap<std::string, const Reaction*> originals_;  ///< By their table's name, bare and in lower case.
     std::map<std::string, std::vector<const Feed*>> feeds_;
 };

@@ -27,6 +27,10 @@ QuietTables judge_triggers(const TargetConfig& target, const TargetSurvey& surve
 void warn_of_quiet_reactions(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
                              const QuietTables& verdict, Problems& problems);
 
+/// Warns of the triggers, rules and cascades that stay quiet although the source has dropped them.
+void warn_of_former_copies(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
+                           const QuietTables& verdict, Problems& problems);
+
 /// Warns of the tables that only a quiet trigger or rule would have written.
 void warn_of_frozen_tables(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
                            const QuietTables& verdict, Problems& problems);

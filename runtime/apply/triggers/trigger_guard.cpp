@@ -96,6 +96,7 @@ void TriggerGuard::start() {
     for (std::size_t into = 0; into < targets_.size(); ++into) {
         const ReactionComparison::Side& side = comparison_->side(into);
         Problems problems;
+        warn_of_former_copies(pipeline_.targets[into], side.survey, *side.copies, side.verdict, problems);
         warn_of_frozen_tables(pipeline_.targets[into], side.survey, *side.copies, side.verdict, problems);
         for (const Failure& warning : problems.warnings) log::warning(describe(warning));
         auto& numbered = runtime_.numbered_tables[&pipeline_.targets[into]];
@@ -104,6 +105,15 @@ void TriggerGuard::start() {
     }
     next_look_at_targets_ = Clock::now() + between_looks_at_targets;
     next_look_at_source_ = Clock::now() + between_looks_at_source;
+}
+
+void TriggerGuard::remember_copies() {
+    for (std::size_t into = 0; into < targets_.size(); ++into) {
+        const ReactionComparison::Side& side = comparison_->side(into);
+        Target& target = targets_[into]->connection();
+        const std::optional<state::KnownCopies> copies = side.copies->to_remember(side.survey.reactions);
+        if (copies && &target.real() == &target) state::save_known_copies(target, pipeline_.name, *copies);
+    }
 }
 
 void TriggerGuard::admit(const SourceTable& table) {

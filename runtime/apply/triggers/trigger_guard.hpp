@@ -19,6 +19,8 @@ public:
 
     /// Judges the tables that are known before any change.
     void start();
+    /// After that, in the transactions that set the targets up.
+    void remember_copies();
 
     [[nodiscard]] bool has_admitted(const SourceTable& table) const {
         return table.slot < admitted_.size() && admitted_[table.slot] == &table &&

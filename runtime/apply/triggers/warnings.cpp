@@ -58,6 +58,24 @@ std::string silent_exit_beside(const Reaction& copy, const Copies& copies) {
 
 }  // namespace
 
+void warn_of_former_copies(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
+                           const QuietTables& verdict, Problems& problems) {
+    for (const Reaction& reaction : survey.reactions) {
+        const auto entry = verdict.tables.find(reaction.table);
+        if (reaction.kind == Reaction::Kind::KeyToParent || entry == verdict.tables.end() ||
+            entry->second.quiet.lets_act(reaction) || !copies.is_former_copy(reaction))
+            continue;
+        problems.warnings.push_back(
+            {Fault::Usage, code::config,
+             fmt::format("the source no longer has {}, which stays switched off in the target", title_of(reaction)),
+             "drop it there too; to have it act as the target's own, " +
+                 (reaction.runs_code() && !reaction.sql_for_always.empty()
+                      ? fmt::format("run `{}` on the target", reaction.sql_for_always)
+                      : "give it another name"),
+             target.place});
+    }
+}
+
 void warn_of_frozen_tables(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
                            const QuietTables& verdict, Problems& problems) {
     // Without the source's catalog, what a glob will bring is not known.
@@ -66,7 +84,7 @@ void warn_of_frozen_tables(const TargetConfig& target, const TargetSurvey& surve
     for (const Reaction& reaction : survey.reactions) {
         const auto entry = verdict.tables.find(reaction.table);
         if (!reaction.runs_code() || entry == verdict.tables.end() || entry->second.quiet.lets_act(reaction) ||
-            copies.original_of(reaction) == nullptr)
+            copies.original_of(reaction) == nullptr || copies.is_former_copy(reaction))
             continue;
         for (const std::string& table : tables_written_by(reaction)) {
             if (!copies.may_fill(table)) writers[table].push_back(title_of(reaction));

@@ -27,7 +27,8 @@ std::string own_name(const std::string& given, const Table& known, const std::st
     return matches.empty() ? given : matches.front();
 }
 
-void check_complete(const Table& known, const Table& seen, const std::string& place) {
+/// Without a definition, a column that the rows lack can be the target's own.
+void check_complete(const TableRule& rule, const Table& known, const Table& seen, const std::string& place) {
     std::vector<std::string> missing;
     for (const Column& column : known.columns) {
         if (seen.find(column.name)) continue;
@@ -35,9 +36,13 @@ void check_complete(const Table& known, const Table& seen, const std::string& pl
             fail_usage(place, fmt::format("the rows lack the key column {}", column.name),
                        "add it, or spell its name as the table does");
         }
-        missing.push_back(column.name);
+        if (std::ranges::count(rule.exclude, column.name) == 0) missing.push_back(column.name);
     }
     if (missing.empty()) return;
+    if (rule.schema && rule.on_absent != OnAbsent::Default) {
+        fail_usage(place, fmt::format("the rows lack {}, which the table's `schema` has", join(missing)),
+                   "add that to the rows, or set `on_absent: default` to have the target's defaults in its place");
+    }
     log::warning(fmt::format("{}: the rows lack {}, so the target's defaults apply", place, join(missing)));
 }
 
@@ -68,7 +73,7 @@ RefreshTable::RefreshTable(Catalog& catalog, std::size_t rule, std::vector<Colum
         }
         seen.columns.push_back(column);
     }
-    check_complete(known, seen, place);
+    check_complete(catalog.pipeline().tables[rule], known, seen, place);
     table_ = catalog.table_for(rule, seen);
     for (const Column& column : given) columns_.push_back(table_->find(column.name).value_or(no_column));
 }

@@ -64,7 +64,10 @@ public:
         if (!is_spool()) return open(pipeline, limits, catalog, false);
         SourceConfig keeping = *pipeline.source;
         keeping.disposes_of_input = false;
-        return open_spool_source(keeping, limits, catalog, false);
+        std::unique_ptr<Source> spool = open_spool_source(keeping, limits, catalog, false);
+        // A daemon can finish a file and remove it after the bookmarks have been read.
+        spool->approve_migrations();
+        return spool;
     }
 
     [[nodiscard]] Rereading rereading(const SourceConfig& config) const override {

@@ -51,6 +51,8 @@ public:
           feed_(config, limits, catalog),
           disposal_(files_) {}
 
+    void approve_migrations() override { is_loss_accepted_ = true; }
+
     void start(const Bookmarks& bookmarks) override {
         if (follows_) watch_.emplace(files_.path);
         const std::vector<Progress> targets = progress_in_order(bookmarks);
@@ -70,10 +72,10 @@ public:
     State read(Batch& batch, std::chrono::milliseconds wait) override {
         if (has_ended_) return State::End;
         feed_.stream().fill(batch);
-        if (!is_reading_ && !open_next()) {
+        if (!is_reading_ && !open_next(batch)) {
             if (!follows_) return State::End;
             if (std::exchange(is_dry_, true)) watch_->wait(wait);
-            if (!open_next()) return State::Dry;
+            if (!open_next(batch)) return State::Dry;
         }
         is_reading_ = true;
         is_dry_ = false;
@@ -132,11 +134,11 @@ private:
         }
     }
 
-    bool open_next() {
+    bool open_next(Batch& batch) {
         while (!unfinished_.empty()) {
             const FileBookmark file = std::move(unfinished_.front());
             unfinished_.pop_front();
-            if (open_unfinished(file)) return true;
+            if (open_unfinished(file, batch)) return true;
         }
         if (queue_.empty()) queue_new_files();
         while (!queue_.empty()) {
@@ -147,8 +149,24 @@ private:
         return false;
     }
 
+    /// Counts a file that has gone half applied as done, if the operator has said so.
+    void give_up(const FileBookmark& file, Batch& batch) {
+        const Bookmark& at = file.bookmark;
+        const std::string cause =
+            fmt::format("{} is gone, and was applied only as far as line {}", path_of(at.part), at.line);
+        if (!is_loss_accepted_)
+            fail(Fault::Fatal, code::source, cause, "put it back, or go on without the rest with `rowhook migrate`");
+        log::warning(cause);
+        const std::string state = FileMark{file.mark.serial, file.mark.first, true}.lead() + file.stream_state;
+        batch.boundaries.push_back({.end = static_cast<std::uint32_t>(batch.changes.size()),
+                                    .ends_input = true,
+                                    .bookmark = {batch.arena.copy(at.part), at.sequence, at.offset, at.line, at.digest,
+                                                 at.epoch, batch.arena.copy(state)}});
+        taken_.at(at.part).mark.is_done = true;
+    }
+
     /// For a file that some target has begun, which must give the same sequences again.
-    bool open_unfinished(const FileBookmark& furthest) {
+    bool open_unfinished(const FileBookmark& furthest, Batch& batch) {
         const std::string& name = furthest.bookmark.part;
         const auto own = taken_.find(name);
         const bool is_begun = own != taken_.end() && own->second.mark.serial == furthest.mark.serial;
@@ -159,8 +177,7 @@ private:
                      fmt::format("{} is gone, and not every target has taken it", path_of(name)),
                      "put it back, or forget the bookmarks with `rowhook reset`");
             }
-            log::warning(fmt::format("{} is gone, and was applied only as far as line {}", path_of(name),
-                                     furthest.bookmark.line));
+            give_up(furthest, batch);
             return false;
         }
         auto reader = open(name);
@@ -218,6 +235,7 @@ private:
     std::deque<std::string> queue_;
     std::map<std::string, FileStamp> looked_at_;
     std::optional<FileStamp> listed_;
+    bool is_loss_accepted_ = false;
     bool is_reading_ = false;
     bool is_dry_ = false;
     bool has_ended_ = false;

@@ -77,7 +77,7 @@ public:
         for (Failure& left_out : routing.take_left_out())
             (config_.initial_refresh ? problems_.warnings : problems_.errors).push_back(std::move(left_out));
         if (!routing.has_begun()) check_unmatched_protection(routed);
-        check_exceptions(tables);
+        check_exceptions(tables, routing.has_begun() ? std::vector<RoutedTable*>() : routed);
         access_.emplace(connection_, tables);
         std::map<std::size_t, CheckedTable> by_slot;
         std::vector<const PublishedTable*> to_read;
@@ -192,8 +192,20 @@ private:
         return has_rows_already(pipeline_, sync);
     }
 
-    /// A slip in `except` would let a table through.
-    void check_exceptions(const std::vector<PublishedTable>& tables) {
+    /// The one of `tables` that the rule takes and that `name` may be a slip for; empty where there is none.
+    std::string meant_by(const std::string& name, const TableRule& rule,
+                         const std::vector<RoutedTable*>& tables) const {
+        std::vector<std::string> taken;
+        for (const RoutedTable* table : tables) {
+            for (const TableSync& sync : table->syncs) {
+                if (&pipeline_.tables[sync.rule] == &rule) taken.push_back(sync.table.name);
+            }
+        }
+        return nearest(name.substr(name.rfind('.') + 1), taken);
+    }
+
+    /// A slip in `except` would let a table through. `uncopied` are those for which it is not too late.
+    void check_exceptions(const std::vector<PublishedTable>& tables, const std::vector<RoutedTable*>& uncopied) {
         for (const TableRule& rule : pipeline_.tables) {
             for (const std::string& glob : rule.except) {
                 const TableRule alone{.except = {glob}};
@@ -203,8 +215,14 @@ private:
                     });
                 };
                 if (is_glob(glob) || std::any_of(tables.begin(), tables.end(), is_meant)) continue;
-                add(problems_.warnings, rule.place, fmt::format("`except` names {}, which is not published", glob),
-                    "correct the name, unless the table is still to be created");
+                const std::string cause = fmt::format("`except` names {}, which is not published", glob);
+                if (const std::string near = meant_by(glob, rule, uncopied); !near.empty()) {
+                    add(problems_.errors, rule.place, cause,
+                        fmt::format("did you mean {0}? If not, give {0} an entry of its own", near));
+                } else {
+                    add(problems_.warnings, rule.place, cause,
+                        "correct the name, unless the table is still to be created");
+                }
             }
         }
     }

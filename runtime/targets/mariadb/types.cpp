@@ -75,12 +75,14 @@ std::string declare_string(const Type& type, std::size_t key_columns, Flavor fla
                  "store the column as text, or replace the value in an exit");
 }
 
-sql::Adapter float_adapter(const Column& stored, const CatalogColumn& catalog) {
+sql::Adapter float_adapter(const Column& stored, const CatalogColumn& catalog, bool rounds) {
     const int scale = catalog.scale.empty() ? Type::unset : std::stoi(catalog.scale);
-    return [stored, scale](Value value, Arena& /*arena*/) {
+    return [stored, scale, rounds](Value value, Arena& arena) {
         if (!std::isfinite(value.as_real())) refuse_special(stored, value);
         if (scale != Type::unset && !decimal::rescale(decimal::normalize(text_of(value)).value(), scale)) {
-            refuse_value(stored, value, "would be rounded", "declare the column DOUBLE, with no scale");
+            if (!rounds) refuse_rounding(stored, value, "has too many digits after the point");
+            value =
+                conform(Value::text(decimal::round(decimal::normalize(text_of(value)).value(), scale)), stored, arena);
         }
         // The server widens a FLOAT to compare it.
         return stored.type.kind == TypeKind::Real ? Value::real(static_cast<float>(value.as_real())) : value;
@@ -250,7 +252,7 @@ void fit_column(sql::StoredColumn& column, const Column& given, const CatalogCol
         column.facts.generated == Generated::Identity || (catalog.data_type == "timestamp" && !catalog.nullable);
 
     if (type.is_float()) {
-        then(float_adapter(stored, catalog));
+        then(float_adapter(stored, catalog, given.rounds));
     } else if (type.is_time()) {
         then(time_adapter(stored));
     } else if (type.kind == TypeKind::Decimal) {

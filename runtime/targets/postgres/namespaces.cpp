@@ -46,7 +46,8 @@ constexpr const char* all_keys_sql = R"(
 
 // The era is the OID of the table of marks, which a restore of the whole database changes with all others. A crash
 // empties unlogged tables and resets the statistics, so the time of that reset counts for them, in an era of their own.
-// A view or a foreign table has its rows elsewhere.
+// TRUNCATE gives a table a new file, numbered as OIDs are. Unlike a rewrite, it counts no rows there and alters no
+// column. A view or a foreign table has its rows elsewhere.
 constexpr const char* marks_sql = R"(
     WITH RECURSIVE t AS (
         SELECT place, c.oid AS id, relkind, relpersistence
@@ -57,12 +58,18 @@ constexpr const char* marks_sql = R"(
     parts AS (
         SELECT * FROM t UNION ALL
         SELECT place, c.oid, c.relkind, c.relpersistence FROM parts p JOIN pg_inherits ON inhparent = id
-        JOIN pg_class c ON c.oid = inhrelid WHERE p.relkind = 'p')
+        JOIN pg_class c ON c.oid = inhrelid WHERE p.relkind = 'p'),
+    emptied AS (
+        SELECT place, max(relfilenode::bigint) AS file FROM parts JOIN pg_class c ON c.oid = id
+        WHERE c.relkind = 'r' AND relfilenode <> c.oid AND reltuples <= 0
+          AND NOT EXISTS (SELECT FROM pg_attribute a WHERE attrelid = c.oid AND a.xmin = c.xmin)
+        GROUP BY place)
     SELECT place, coalesce(to_regclass('rowhook_tables')::oid::bigint, 0) + (is_unlogged::int::bigint << 32),
-           CASE WHEN relkind IN ('f', 'v') THEN 1 ELSE id::bigint END + is_unlogged::int *
+           CASE WHEN relkind IN ('f', 'v') THEN 1 ELSE greatest(id::bigint, file) END + is_unlogged::int *
                (SELECT coalesce(extract(epoch FROM stats_reset) * 1000000, 0)::bigint FROM pg_stat_archiver)
-    FROM t, LATERAL (SELECT place IN (SELECT place FROM parts WHERE relpersistence = 'u' AND relkind = 'r')
-                         AS is_unlogged) u)";
+    FROM t LEFT JOIN emptied USING (place),
+         LATERAL (SELECT place IN (SELECT place FROM parts WHERE relpersistence = 'u' AND relkind = 'r')
+                      AS is_unlogged) u)";
 
 /// Adds text, or NULL for none, to what is between the braces of an array.
 void add_element(std::string& elements, const std::string& text) {

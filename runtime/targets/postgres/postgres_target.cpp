@@ -15,6 +15,7 @@
 #include "targets/postgres/constraints.hpp"
 #include "targets/postgres/dialect.hpp"
 #include "targets/postgres/namespaces.hpp"
+#include "targets/postgres/parts.hpp"
 #include "targets/postgres/session.hpp"
 #include "targets/postgres/sets/sets.hpp"
 #include "targets/postgres/survey.hpp"
@@ -363,6 +364,7 @@ private:
             sql::StoredColumn& column = layout.columns[at];
             const CatalogColumn& entry = catalog.at(facts.table.find(column.facts.name).value());
             column.adapt = with_limits(sql::fit_adapter(definition.columns[at], column.facts), column.facts);
+            column.adapt = with_checked_parts(std::move(column.adapt), session_, column.facts, entry.bare_type);
             column.equals = equality_of(entry, column.in_key);
             column.is_same = sameness_of(entry);
             if (column.facts.type.family() == Family::Money && !has_cents())

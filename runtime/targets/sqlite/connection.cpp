@@ -203,9 +203,11 @@ void Connection::begin() {
 
 void Connection::commit() {
     require_in_place();
+    if (erases_ && !has_erased_) overwrite_free_pages();
     run("COMMIT");
     in_transaction_ = false;
     if (!std::exchange(erases_, false)) return;
+    has_erased_ = true;
     run("PRAGMA secure_delete = FAST");
     empty_log();
 }
@@ -219,6 +221,21 @@ void Connection::rollback() {
 
 void Connection::erase_deleted_rows() {
     if (!std::exchange(erases_, true)) run("PRAGMA secure_delete = ON");
+}
+
+/// A table of zeros takes every free page, and gives them back erased. VACUUM cannot be part of a transaction.
+void Connection::overwrite_free_pages() {
+    const auto free_bytes = [this] {
+        constexpr const char* sql = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size";
+        Statement query(*this, sql, Author::Runtime);
+        return query.step() ? query.read()[0].as_integer() : 0;
+    };
+    constexpr std::int64_t largest_piece = std::int64_t{16} << 20;
+    if (free_bytes() == 0) return;
+    run("CREATE TABLE main.rowhook_zeros (zeros)");
+    for (std::int64_t left = free_bytes(); left > 0; left = free_bytes())
+        run(fmt::format("INSERT INTO main.rowhook_zeros VALUES (zeroblob({}))", std::min(left, largest_piece)));
+    run("DROP TABLE main.rowhook_zeros");
 }
 
 /// The overwritten pages reach the file only by a checkpoint, and the log can still have their old versions. A long

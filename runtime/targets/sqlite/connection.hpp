@@ -29,7 +29,8 @@ public:
     void begin();
     void commit();
     void rollback();
-    /// Until the transaction ends, freed pages are overwritten. Its commit then empties the log.
+    /// Until the transaction ends, freed pages are overwritten. Its commit overwrites those that were free before, and
+    /// empties the log.
     void erase_deleted_rows();
     /// Throws where SQLite has rolled the transaction back on its own: a write would then commit by itself.
     void check_transaction() const {
@@ -46,6 +47,7 @@ private:
     void configure(const TargetConfig& config, Access access);
     [[nodiscard]] bool has_moved() const;
     void take_log_away();
+    void overwrite_free_pages();
     void empty_log();
 
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, sqlite3_close_v2};
@@ -53,6 +55,7 @@ private:
     bool read_only_;
     bool in_transaction_ = false;
     bool erases_ = false;
+    bool has_erased_ = false;  ///< What has been freed since was written under this connection's rules.
     int lock_timeout_ms_ = 0;
     std::optional<Failure> lost_;
 };

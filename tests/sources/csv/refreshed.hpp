@@ -9,7 +9,7 @@
 #include "sources/csv/open.hpp"
 #include "sources/query/open.hpp"
 
-/// A map of one table, `t`, with columns such as "id bigint". A column `id` is its key.
+/// A map of one table, `t`, with columns such as "id bigint". A column `id` is its key, and rows may lack others.
 inline rh::PipelineConfig map_with(const std::vector<std::string>& columns) {
     rh::Table table{.name = "t"};
     for (const std::string& column : columns) {
@@ -19,6 +19,7 @@ inline rh::PipelineConfig map_with(const std::vector<std::string>& columns) {
     if (table.find("id")) table.key = {"id"};
     rh::PipelineConfig map{.name = "shop", .targets = {{}}, .tables = {{.source = "t"}}};
     if (!columns.empty()) map.tables[0].schema = table;
+    map.tables[0].on_absent = rh::OnAbsent::Default;
     return map;
 }
 
