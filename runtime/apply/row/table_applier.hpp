@@ -78,6 +78,7 @@ public:
 
 private:
     void map_images(const Change& change, Arena& arena);
+    void renew_histories(const SourceTable& source, TablePlan& plan);
     void choose();
     bool is_filled_by_topic(const Change& change);
     /// Stops a clear that would take the rows of other sources.
@@ -120,6 +121,7 @@ private:
     std::vector<Value> old_final_;
     Call call_;
     Exits exit_list_;
+    Exits retired_;  ///< The open transaction can still point to them.
     CallServices services_;
     ExitChain exits_;
     std::uint64_t passes_ = 0;

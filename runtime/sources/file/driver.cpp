@@ -73,7 +73,10 @@ public:
         SourceConfig keeping = *pipeline.source;
         keeping.disposes_of_input = false;
         std::any_cast<FileSettings&>(keeping.settings).retention.reset();
-        return open_spool_source(keeping, limits, catalog, false);
+        std::unique_ptr<Source> spool = open_spool_source(keeping, limits, catalog, false);
+        // A daemon can finish a file and remove it after the bookmarks have been read.
+        spool->approve_migrations();
+        return spool;
     }
 
     [[nodiscard]] Rereading rereading(const SourceConfig& config) const override {
