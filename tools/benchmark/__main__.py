@@ -15,7 +15,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import chart, file_groups, hardware, loads, masks, metrics, postgres_groups, report, scale, verify
+from . import chart, file_groups, hardware, kafka, loads, masks, metrics, postgres_groups, report, scale, verify
 from .hooks import catalog, groups as hook_groups
 from .process import Build, Failure
 from .rounds import Bench, Comparison
@@ -27,7 +27,8 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "formats": file_groups.formats, "csv": file_groups.csv, "postgres": postgres_groups.postgres,
     "masks": masks.masks, "lag": postgres_groups.lag, "load": loads.load, "beside": loads.beside,
     "metrics": metrics.metrics, "verify": verify.verify, "scale": scale.scale, "hooks": hook_groups.hooks,
-    "network": hook_groups.network, "mariadb": hook_groups.mariadb, "sqlite": hook_groups.sqlite}
+    "network": hook_groups.network, "mariadb": hook_groups.mariadb, "sqlite": hook_groups.sqlite,
+    "kafka": kafka.kafka}
 
 FAILURES = (Failure, OSError, sqlite3.Error, subprocess.SubprocessError)
 
@@ -41,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scale", type=float, default=1, metavar="F", help="multiply the size of each workload")
     parser.add_argument("--hook", action="append", default=[], choices=catalog.NAMES,
                         help="in hooks, network, mariadb and sqlite, run only this hook; may be repeated")
-    parser.add_argument("--no-rival", action="store_true", help="in those groups, run nothing to compare with")
+    parser.add_argument("--no-rival", action="store_true", help="in those and kafka, run nothing to compare with")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every round to this file")
     parser.add_argument("--markdown", action="store_true", help="print the tables as Markdown")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the headline ratios")
@@ -62,7 +63,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def build_release() -> Path:
-    for command in (["tools/install-packages", "build", "test", "bench"],
+    for command in (["tools/install-packages", "build", "test", "bench", "peers"],
                     ["cmake", "--preset", "release", "-DBUILD_TESTING=ON", "--log-level=WARNING"],
                     ["cmake", "--build", "--preset", "release", "--target", "rowhook_bench",
                      "--parallel", str(len(os.sched_getaffinity(0)))]):
