@@ -85,7 +85,7 @@ struct ImageReader {
         const Column& column = binding.table().columns[index];
         const SourceTableState::ColumnFacts& facts = binding.facts(index);
         const bool is_declared = facts.source == SourceTableState::TypeSource::Definition;
-        const Reading reading{raw, column, is_declared, date_order, arena, facts.is_for_array};
+        const Reading reading{raw, column, is_declared, date_order, arena, facts.is_for_own_kind};
         const Value value = binding.rule().strip_nul ? read_without_nul(field, reading) : read_value(field, reading);
         const bool is_zero_date = binding.rule().zero_dates_to_null && column.type.is_time() && value.is_string() &&
                                   column.type.kind != TypeKind::Time && time::is_zero_date(value.as_string());

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "config/table_names.hpp"
+#include "model/conversion/hstore.hpp"
 #include "support/text.hpp"
 
 namespace rh {
@@ -212,10 +213,11 @@ void SourceTableState::widen(Column& column, ColumnFacts& known, const RawField&
 void SourceTableState::suit_to_target(Column& column, ColumnFacts& known) const {
     const Column* const in_target = target_column(column.name);
     column.rounds = has(rule_.round, column.name) || (in_target != nullptr && has(rule_.round, in_target->name));
+    if (is_hstore(column.type)) known.is_for_own_kind = in_target != nullptr && is_hstore(in_target->type);
     if (column.type.family() != Family::Array) return;
-    known.is_for_array = in_target != nullptr
-                             ? in_target->type.family() == Family::Array
-                             : target_has_arrays_ && column.type.element.front().kind != TypeKind::Other;
+    known.is_for_own_kind = in_target != nullptr
+                                ? in_target->type.family() == Family::Array
+                                : target_has_arrays_ && column.type.element.front().kind != TypeKind::Other;
 }
 
 /// A first change that shows only some columns must not hide the others from exits and from the check for absence.

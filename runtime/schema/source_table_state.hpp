@@ -24,8 +24,8 @@ public:
         TypeSource source = TypeSource::Definition;
         bool is_left_out = false;        ///< No definition has it and no target takes it, so it fails no change.
         const WireType* wire = nullptr;  ///< The last one seen.
-        bool is_assumed = false;    ///< Only the target has told of it, and the source may spell it in another case.
-        bool is_for_array = false;  ///< Its column in the target is an array, or will be made one.
+        bool is_assumed = false;       ///< Only the target has told of it, and the source may spell it in another case.
+        bool is_for_own_kind = false;  ///< It is an array or an hstore, and its column in the target is or will be one.
     };
 
     /// `identity` has the name, rule and slot. `target` is what the rule's target had at the start. `renamed` has

@@ -8,7 +8,7 @@ from streams import Stream
 class Capture:
     """`schema` makes the tables, in the source and in the target."""
 
-    def __init__(self, case: rig.Case, stream: Stream, schema: str, tables: list[str]) -> None:
+    def __init__(self, case: rig.Case, stream: Stream, schema: str, tables: list[str], partitions: int = 4) -> None:
         self._case = case
         self.stream = stream
         self.name = stream.name
@@ -19,7 +19,7 @@ class Capture:
             self._server.create(database)
             self._server.sql(database, schema)
         for topic in self.topics:
-            rig.broker().create(topic)
+            rig.broker().create(topic, partitions)
 
     def start(self, settings: dict[str, object] = {}) -> None:
         registry_url = rig.registry().own_url if self.stream.encoding == "avro" else ""

@@ -12,13 +12,15 @@ from streams import Stream
 
 @dataclass(frozen=True)
 class Column:
-    """`value` gives SQL. `declared` is the type for a table definition, where that is spelled differently."""
+    """`value` gives SQL. `declared` is the type for a table definition, where that differs. `compared` is SQL around
+    the name, which hides a difference that the stream cannot carry."""
 
     name: str
     type: str
     value: Callable[[], object]
     declared: str = ""
     encoding: str = "auto"
+    compared: str = "{}"
 
     def definition(self) -> dict[str, str]:
         return {"name": self.name, "type": self.declared or self.type, "encoding": self.encoding}
@@ -115,9 +117,10 @@ POSTGRES_TYPES = """CREATE EXTENSION hstore; CREATE EXTENSION citext; CREATE EXT
 def postgres_columns(stream: Stream, of: Values) -> list[Column]:
     decimal, binary, time, timestamp = encodings(stream)
     floats = of.quoted("0", "0.1", "-1.5e-30", "3.4028235e38", "NaN", "Infinity", "-Infinity")
-    # As a number, an interval loses its months and days.
-    intervals = of.time(6) if stream.interval == "numeric" and stream.time != "structured" else of.quoted(
-        "1 year 2 mons 3 days 04:05:06.789", "-1 day +02:00:00", "-00:00:00.5", "0")
+    # As a number, an interval loses its months and days, and Debezium's floating point can lose a microsecond.
+    intervals = ["-00:00:00.5", "0", "100:02:03.25"]
+    if stream.interval == "string" or stream.time == "structured":
+        intervals += ["1 year 2 mons 3 days 04:05:06.789", "-1 day +02:00:00"]
     return [
         Column("flag", "boolean", of.one_of("true", "false")),
         Column("i16", "smallint", of.integer(16)),
@@ -129,7 +132,8 @@ def postgres_columns(stream: Stream, of: Values) -> list[Column]:
         Column("price", "numeric(12,2)", of.decimal(12, 2), encoding=decimal),
         Column("wide", "numeric(38,10)", of.decimal(38, 10), encoding=decimal),
         Column("whole", "numeric(20,0)", of.decimal(20, 0), encoding=decimal),
-        Column("free", "numeric", lambda: f"trim_scale({of.decimal(30, 7)()})"),
+        Column("free", "numeric", of.decimal(30, 7),
+               compared="trim_scale({})" if stream.decimal == "double" else "{}"),
         Column("cash", "money", of.decimal(12, 2), "decimal(19,2)", decimal),
         Column("fixed", "char(5)", of.text(5)),
         Column("bounded", "varchar(20)", of.text(20)),
@@ -145,7 +149,7 @@ def postgres_columns(stream: Stream, of: Values) -> list[Column]:
         Column("stamp3", "timestamp(3)", of.timestamp(3), encoding=timestamp),
         Column("stamp6", "timestamp(6)", of.timestamp(6), encoding=timestamp),
         Column("zoned", "timestamptz", of.timestamp(6, "+05:30")),
-        Column("span", "interval", intervals),
+        Column("span", "interval", of.quoted(*intervals)),
         Column("token", "uuid", of.uuid),
         Column("document", "json", of.document),
         Column("parsed", "jsonb", of.document),
@@ -166,6 +170,8 @@ def postgres_columns(stream: Stream, of: Values) -> list[Column]:
         Column("texts", "text[]", of.array(of.text(6), "text")),
         Column("tokens", "uuid[]", of.array(of.uuid, "uuid")),
         Column("prices", "numeric(12,2)[]", of.array(of.decimal(12, 2), "numeric(12,2)"), encoding=decimal),
+        Column("frees", "numeric[]", of.array(of.one_of("1.25", "-0.001"), "numeric"),
+               compared="ARRAY(SELECT trim_scale(unnest({})))" if stream.decimal == "double" else "{}"),
         Column("days", "date[]", of.array(of.date, "date")),
         Column("stamps", "timestamp(6)[]", of.array(of.timestamp(6), "timestamp(6)"), encoding=timestamp),
     ]

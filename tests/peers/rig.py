@@ -82,9 +82,9 @@ class Case(unittest.TestCase):
     def configure(self, *subscriptions: dict) -> None:
         self.configuration.write_text(json.dumps({"version": 1, "subscriptions": subscriptions}, indent=1))
 
-    def rowhook(self, command: str, status: int = 0) -> str:
+    def rowhook(self, command: str, status: int = 0, environment: dict[str, str] = {}) -> str:
         done = subprocess.run([ROWHOOK, command, self.configuration], stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                              text=True, timeout=PATIENCE_SECONDS)
+                              text=True, timeout=PATIENCE_SECONDS, env=os.environ | environment)
         self.assertEqual(done.returncode, status, done.stdout)
         return done.stdout
 

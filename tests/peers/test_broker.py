@@ -1,11 +1,18 @@
 """What only a real broker has. Kafka's Java producer sends events that are made here."""
 
+import ctypes
 import json
+import os
 
 import rig
 from peers.broker import make_certificate
 
 DEFINITION = {"key": ["id"], "columns": [{"name": "id", "type": "integer"}, {"name": "n", "type": "integer"}]}
+
+
+def is_scram_broken() -> bool:
+    """Kafka 4 refuses the SCRAM of librdkafka before 2.6.1."""
+    return ctypes.CDLL("librdkafka.so.1").rd_kafka_version() < 0x02060100
 
 
 class Broker(rig.Case):
@@ -50,24 +57,31 @@ class Broker(rig.Case):
             self.assertEqual("certificate verify failed" in self.rowhook("run", status), status != 0)
         self.assertEqual(self.rows(), dict.fromkeys(range(10), 0))
 
-    def test_scram(self) -> None:
+    def log_in(self, mechanism: str, password: str) -> None:
+        self.subscribe(brokers=[self.broker.sasl_address], options={
+            "security.protocol": "sasl_ssl", "ssl.ca.location": str(self.broker.certificate),
+            "sasl.mechanism": mechanism, "sasl.username": self.broker.USER, "sasl.password": password})
+
+    def test_sasl(self) -> None:
         self.broker.create(self.name)
-
-        def log_in(mechanism: str, password: str) -> None:
-            self.subscribe(brokers=[self.broker.sasl_address], options={
-                "security.protocol": "sasl_ssl", "ssl.ca.location": str(self.broker.certificate),
-                "sasl.mechanism": mechanism, "sasl.username": self.broker.USER, "sasl.password": password})
-
-        for count, mechanism in enumerate(self.broker.MECHANISMS):
+        newer = {"LD_LIBRARY_PATH": os.environ["ROWHOOK_TEST_LIBRDKAFKA"]} if is_scram_broken() else {}
+        for count, (mechanism, environment) in enumerate(
+                [("PLAIN", {}), ("SCRAM-SHA-256", newer), ("SCRAM-SHA-512", newer)]):
             self.insert(range(count, count + 1))
-            log_in(mechanism, self.broker.password)
-            self.rowhook("run")
+            self.log_in(mechanism, "not-the-password")
+            output = self.rowhook("run", 12, environment)
+            self.assertIn("check the `sasl.*` settings", output)
+            self.assertNotIn("not-the-password", output)
+            self.log_in(mechanism, self.broker.password)
+            self.rowhook("run", 0, environment)
             self.assertEqual(self.rows(), dict.fromkeys(range(count + 1), 0))
 
-        log_in("SCRAM-SHA-512", "not-the-password")
-        output = self.rowhook("run", 12)
-        self.assertIn("invalid credentials", output)
-        self.assertNotIn("not-the-password", output)
+    def test_scram_with_an_old_librdkafka_names_it(self) -> None:
+        if not is_scram_broken():
+            self.skipTest("this system's librdkafka is new enough")
+        self.broker.create(self.name)
+        self.log_in("SCRAM-SHA-512", self.broker.password)
+        self.assertIn("needs librdkafka 2.6.1", self.rowhook("run", 12))
 
     def test_aborted_transactions(self) -> None:
         self.broker.create(self.name)

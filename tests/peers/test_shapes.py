@@ -12,12 +12,15 @@ def insert(keys: range) -> str:
     return f"INSERT INTO t (id, n) VALUES {', '.join(f'({key}, 0)' for key in keys)};"
 
 
+TRUNCATE_BETWEEN_INSERTS = f"{insert(range(8, 40))} TRUNCATE t; {insert(range(40, 60))}"
+
+
 class Shapes(rig.Case):
     def capture(self, server: str, encoding: str, settings: dict[str, object] = {}, schema: str = TABLE,
-                **entry: object) -> Capture:
+                partitions: int = 4, **entry: object) -> Capture:
         """Starts with the rows 0 to 7, which the connector has sent when this returns."""
         name = f"{server}_{self._testMethodName.removeprefix('test_')[:30]}"
-        capture = Capture(self, Stream(name, server, encoding), schema, ["t"])
+        capture = Capture(self, Stream(name, server, encoding), schema, ["t"], partitions)
         capture.source(insert(range(8)))
         capture.start(settings)
         self.configure(capture.subscription([{"source": "t", **entry}]))
@@ -29,12 +32,20 @@ class Shapes(rig.Case):
         self.rowhook("run")
         self.assertEqual(capture.target("SELECT * FROM t ORDER BY id"), capture.source("SELECT * FROM t ORDER BY id"))
 
-    def test_truncate_between_inserts_in_every_partition(self) -> None:
+    def test_truncate_in_one_partition_applies(self) -> None:
         for server in "postgres", "mysql":
             with self.subTest(server):
-                capture = self.capture(server, "json")
-                capture.source(f"{insert(range(8, 40))} TRUNCATE t; {insert(range(20, 60))}")
-                self.assert_copied(capture, 8 + 32 + 1 + 40)
+                capture = self.capture(server, "json", partitions=1)
+                capture.source(TRUNCATE_BETWEEN_INSERTS)
+                self.assert_copied(capture, 8 + 32 + 1 + 20)
+
+    def test_truncate_among_partitions_stops(self) -> None:
+        capture = self.capture("postgres", "json")
+        self.assert_copied(capture, 8)
+        capture.source(TRUNCATE_BETWEEN_INSERTS)
+        capture.await_messages(8 + 32 + 1 + 20)
+        self.assertRegex(self.rowhook("run", 12), "truncate|clear")
+        self.assertEqual(capture.target("SELECT count(*) FROM t WHERE id < 8"), "8\n")
 
     def test_key_change_keeps_a_large_value(self) -> None:
         capture = self.capture("postgres", "json", schema=f"{TABLE} ALTER TABLE t ALTER notes SET STORAGE EXTERNAL")

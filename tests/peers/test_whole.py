@@ -40,12 +40,12 @@ class Replica(Capture):
 
     def _cells(self, ask) -> dict[str, str]:
         """Each value as its own server spells it, so that rowhook has no part in the comparison."""
-        spelling = "encode(convert_to({}::text, 'UTF8'), 'hex')" if self.stream.server == "postgres" else "hex({})"
+        spelling = ("encode(convert_to({}::text, 'UTF8'), 'hex')" if self.stream.server == "postgres"
+                    else "hex(concat({}))")
         cells = {}
         for table, columns in self.work.tables.items():
-            # MySQL would round a number to give it in hexadecimal.
-            texts = [f"concat({each.name})" if self.stream.server != "postgres" else each.name for each in columns]
-            values = ", ".join(f"coalesce({spelling.format(text)}, 'NULL')" for text in texts)
+            values = ", ".join(f"coalesce({spelling.format(each.compared.format(each.name))}, 'NULL')"
+                               for each in columns)
             for line in ask(f"SELECT id, {values} FROM {table}").splitlines():
                 key, *row = line.split("|")
                 cells.update({f"{table} {key} {column.name}": cell if cell == "NULL" else repr(bytes.fromhex(cell))

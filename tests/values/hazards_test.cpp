@@ -24,11 +24,10 @@ struct Case {
     std::string outcome;  ///< The stored value, or after `!` a part of the refusal.
 };
 
-void check_cases(const TargetUnderTest& target, const std::vector<Case>& cases) {
+void check_cases(const TargetUnderTest& target, const std::vector<Case>& cases, std::string ddl = "SELECT 1;") {
     const Site site(target);
     std::string tables;
     std::string lines;
-    std::string ddl = "SELECT 1;";
     for (std::size_t at = 0; at < cases.size(); ++at) {
         if (!cases[at].column.empty())
             ddl += fmt::format("CREATE TABLE t{} (id int PRIMARY KEY, v {});", at, cases[at].column);
@@ -83,6 +82,32 @@ TEST_CASE("a stream with no types is checked against PostgreSQL's columns") {
                                      {"text", event(text, R"("00ff")"), "", "00ff"},
                                      {"int", event(text, R"("007")"), declared("int", ", encoding: digits"), "7"},
                                  });
+}
+
+TEST_CASE("Debezium's hstores and structured times go into PostgreSQL's own types") {
+    const std::string json = R"("type":"string","name":"io.debezium.data.Json")";
+    const std::string pairs = R"("{\"a\":\"\\\"\",\"b c\":null}")";
+    const std::string hstore = R"("a"=>"\"", "b c"=>NULL)";
+    const std::string duration = R"("type":"struct","name":"io.debezium.time.StructuredDuration",)"
+                                 R"("fields":[{"field":"months"},{"field":"hours"}])";
+    const std::string day = R"({"year":2024,"month":2,"day":29,"specialValue":null})";
+    check_cases(
+        postgres_target,
+        {
+            {"hstore", event(json, pairs), "", hstore},
+            {"hstore", event("", pairs), "", hstore},
+            {"hstore", event("", pairs), declared("hstore"), hstore},
+            {"hstore", event(R"("type":"map")", R"({"a":"1"})"), "", R"("a"=>"1")"},
+            {"hstore", event("", R"("a=>1")"), "", R"("a"=>"1")"},
+            {"hstore", event(json, R"("{\"a\":1}")"), "", "!strings or null"},
+            {"hstore", event(json, R"("{\"a\":\"1\",\"a\":\"2\"}")"), "", "!distinct keys"},
+            {"jsonb", event("", pairs), declared("hstore"), R"({"a": "\"", "b c": null})"},
+            {"tsquery", event(json, pairs), "", "!no conversion"},
+            {"interval", event(duration, R"({"months":0,"days":-1,"hours":2,"seconds":0})"), "", "-1 days +02:00:00"},
+            {"time", event(duration, R"({"months":0,"hours":14,"minutes":7,"seconds":31})"), "", "14:07:31"},
+            {"date[]", event("", "[" + day + ",null]"), "", "{2024-02-29,NULL}"},
+        },
+        "CREATE EXTENSION IF NOT EXISTS hstore;");
 }
 
 TEST_CASE("MariaDB's columns take a value for what it means") {

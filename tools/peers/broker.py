@@ -16,6 +16,7 @@ from benchmark.process import Failure, run
 from .java import FRUGAL, HERE, java, write_properties
 from .service import Service
 
+SCRAM = ("SCRAM-SHA-256", "SCRAM-SHA-512")
 SETTINGS = {
     "process.roles": "broker,controller", "node.id": 1, "controller.listener.names": "CONTROLLER",
     "offsets.topic.replication.factor": 1, "offsets.topic.num.partitions": 1,
@@ -49,10 +50,9 @@ def make_certificate(folder: Path, name: str) -> Path:
 
 
 class Broker(Service):
-    """`address` takes plain text, `tls_address` a client certificate, and `sasl_address` SCRAM inside TLS."""
+    """`address` takes plain text, `tls_address` a client certificate, and `sasl_address` a password inside TLS."""
 
     USER = "rowhook"
-    MECHANISMS = ("SCRAM-SHA-256", "SCRAM-SHA-512")
 
     def __init__(self, folder: Path, options: list[str] = FRUGAL) -> None:
         self._port = free_port()
@@ -68,13 +68,14 @@ class Broker(Service):
             "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT",
             "ssl.keystore.type": "PEM", "ssl.keystore.location": folder / "broker.pem",
             "ssl.truststore.type": "PEM", "ssl.truststore.location": self.client_certificate,
-            "listener.name.ssl.ssl.client.auth": "required", "sasl.enabled.mechanisms": ",".join(self.MECHANISMS),
+            "listener.name.ssl.ssl.client.auth": "required", "sasl.enabled.mechanisms": ",".join(["PLAIN", *SCRAM]),
+            "listener.name.sasl_ssl.plain.sasl.jaas.config":
+                f'org.apache.kafka.common.security.plain.PlainLoginModule required user_{self.USER}="{self.password}";',
             **{f"listener.name.sasl_ssl.{mechanism.lower()}.sasl.jaas.config":
-               "org.apache.kafka.common.security.scram.ScramLoginModule required;" for mechanism in self.MECHANISMS}})
+               "org.apache.kafka.common.security.scram.ScramLoginModule required;" for mechanism in SCRAM}})
         run([*java(folder), "kafka.tools.StorageTool", "format", "--config", settings,
              "--cluster-id", "rowhookrowhookrowhookA",
-             *(f"--add-scram={mechanism}=[name={self.USER},password={self.password}]"
-               for mechanism in self.MECHANISMS)])
+             *(f"--add-scram={mechanism}=[name={self.USER},password={self.password}]" for mechanism in SCRAM)])
         super().__init__("broker", folder, [*java(folder, options=options), "kafka.Kafka", settings])
         self._client: subprocess.Popen[str] | None = None
 

@@ -142,6 +142,8 @@ void DebeziumDecoder::read_image(const Json& image, std::vector<RawField>& field
             field.value = {};
         } else if (value.is_object()) {
             flatten_struct(value, field, scratch_);
+        } else if (value.is_array()) {
+            flatten_items(value, field, scratch_);
         }
     }
 }

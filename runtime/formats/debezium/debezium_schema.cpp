@@ -93,6 +93,7 @@ WireType structured_type(const Json& field) {
         }
         return false;
     };
+    if (has("months")) return {other_type("interval")};
     const bool zoned = has("offsetSeconds");
     if (!has("hour")) return {{has("year") ? TypeKind::Date : TypeKind::Json}};
     if (has("year")) return {{zoned ? TypeKind::TimestampTz : TypeKind::Timestamp}};

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "model/types/decimal.hpp"
+#include "model/types/time.hpp"
 #include "support/codec.hpp"
 #include "support/json_writer.hpp"
 #include "support/text.hpp"
@@ -76,6 +77,42 @@ std::string structured_time(const Json& object) {
     return text;
 }
 
+/// PostgreSQL's intervals come so, and MySQL's times. Those with no years, months or days are written as a time.
+std::string structured_duration(const Json& object) {
+    __extension__ using Wide = __int128;
+    std::string text;
+    for (const char* unit : {"years", "months", "days"}) {
+        if (const std::int64_t count = object[unit].number(); count != 0) text += fmt::format("{} {} ", count, unit);
+    }
+    const auto part = [&](std::string_view name) { return Wide{object[name].number()}; };
+    const Wide nanos = ((part("hours") * 60 + part("minutes")) * 60 + part("seconds")) * time::nanos + part("nanos");
+    // Under the standard's style of intervals, the sign of the first part would go for those that have none.
+    text += nanos < 0 ? "-" : text.empty() ? "" : "+";
+    const Wide size = nanos < 0 ? -nanos : nanos;
+    const auto seconds = static_cast<std::uint64_t>(size / time::nanos % 3600);
+    text += fmt::format("{:02}:{:02}:{:02}", size / time::nanos / 3600, seconds / 60, seconds % 60);
+    if (const auto fraction = static_cast<std::uint64_t>(size % time::nanos); fraction != 0) {
+        text += fmt::format(".{:09}", fraction);
+        text.erase(text.find_last_not_of('0') + 1);
+    }
+    return text;
+}
+
+std::optional<std::string> time_of(const Json& object) {
+    if (is_structured_time(object)) return structured_time(object);
+    constexpr std::array<std::string_view, 8> parts{"years",   "months",  "days",  "hours",
+                                                    "minutes", "seconds", "nanos", "precision"};
+    const auto is_part = [&](const Json& member) {
+        return member.kind == Json::Kind::Null ||
+               (member.kind == Json::Kind::Number && std::ranges::count(parts, member.key) > 0);
+    };
+    for (const Json& member : object) {
+        if (!is_part(member)) return std::nullopt;
+    }
+    if (!object["months"].exists() || !object["seconds"].has_value()) return std::nullopt;
+    return structured_duration(object);
+}
+
 }  // namespace
 
 Placeholder::Placeholder(std::string text)
@@ -113,10 +150,21 @@ void flatten_struct(const Json& object, RawField& field, Arena& arena) {
     if (const auto digits = variable_decimal(object, arena)) {
         field.cell = Cell::Number;
         field.value = Value::text(*digits);
-    } else if (is_structured_time(object)) {
+    } else if (const auto text = time_of(object)) {
         field.cell = Cell::String;
-        field.value = Value::text(arena.copy(structured_time(object)));
+        field.value = Value::text(arena.copy(*text));
     }
+}
+
+void flatten_items(const Json& array, RawField& field, Arena& arena) {
+    std::string items;
+    for (const Json& item : array) {
+        const std::optional<std::string> text = item.is_object() ? time_of(item) : std::nullopt;
+        if (!text && item.has_value()) return;
+        items += items.empty() ? '[' : ',';
+        items += text ? json_string(*text) : "null";
+    }
+    if (!items.empty()) field.flat = arena.copy(items + ']');
 }
 
 }  // namespace rh

@@ -33,5 +33,7 @@ private:
 
 /// Turns an object that stands for one value (a decimal, a time, a geometry) into that value, with its text in `arena`.
 void flatten_struct(const Json& object, RawField& field, Arena& arena);
+/// Gives an array of structured times a `flat` form, in which each is a string.
+void flatten_items(const Json& array, RawField& field, Arena& arena);
 
 }  // namespace rh

@@ -84,7 +84,8 @@ struct RawField {
     Cell cell = Cell::Absent;
     Value value;                     ///< Text, unless the cell is Given.
     const WireType* wire = nullptr;  ///< From the catalog's pool; null where the stream has no types.
-    /// What a Json cell means in a column of another type: the joined labels of a set, the base64 of a geometry.
+    /// What a Json cell means in a column of another type: the joined labels of a set, the base64 of a geometry, or
+    /// an array whose times are strings.
     std::optional<std::string_view> flat;
 };
 

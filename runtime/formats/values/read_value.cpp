@@ -6,6 +6,7 @@
 #include "formats/values/read_array.hpp"
 #include "formats/values/read_time.hpp"
 #include "model/conversion/conversion.hpp"
+#include "model/conversion/hstore.hpp"
 #include "model/types/conform.hpp"
 #include "model/types/decimal.hpp"
 #include "support/codec.hpp"
@@ -337,7 +338,11 @@ Value read_string(const RawField& field, const Reading& reading) {
 Value read_json(const RawField& field, const Reading& reading) {
     const Type& type = reading.column.type;
     const Family family = type.family();
-    if (family == Family::Array && reading.is_for_array) return read_array(field, reading);
+    if (family == Family::Array && reading.is_for_own_kind) {
+        RawField items = field;
+        if (field.flat && is_debezium(reading)) items.value = Value::text(*field.flat);
+        return read_array(items, reading);
+    }
     if (family == Family::Geometry && type.kind == TypeKind::Binary)
         return converted(field.value, {TypeKind::Json}, reading);
     if (field.flat && is_debezium(reading)) {
@@ -390,6 +395,12 @@ bool is_read_as_sent(const RawField& field, const Column& column) {
     return column.type.is_text() && (sent.is_time() || sent.kind == TypeKind::Decimal);
 }
 
+/// PostgreSQL prints each key in quotes, so its own text never starts with a brace.
+bool is_hstore_as_json(const RawField& field, const Reading& reading) {
+    return reading.is_for_own_kind && (field.cell == Cell::String || field.cell == Cell::Json) &&
+           field.value.as_string().starts_with('{') && is_hstore(reading.column.type);
+}
+
 }  // namespace
 
 bool is_digits_and_base64(std::string_view text) {
@@ -398,6 +409,7 @@ bool is_digits_and_base64(std::string_view text) {
 }
 
 Value read_value(const RawField& field, const Reading& reading) {
+    if (is_hstore_as_json(field, reading)) return converted(field.value, {TypeKind::Json}, reading);
     switch (field.cell) {
         case Cell::Absent:
         case Cell::Unavailable: return {};

@@ -15,7 +15,8 @@ struct Reading {
     bool is_declared = false;
     std::string_view date_order;
     Arena& arena;
-    bool is_for_array = false;  ///< The target's column is an array. Any other keeps a JSON array as it is.
+    /// The column is an array or an hstore, and so is the target's. Any other keeps the JSON as it was sent.
+    bool is_for_own_kind = false;
 };
 
 /// The value of a field, conforming to the column, with its text in the arena. It never guesses: what does not fit

@@ -9,6 +9,7 @@
 #include "model/conversion/array.hpp"
 #include "model/conversion/bits.hpp"
 #include "model/conversion/geometry.hpp"
+#include "model/conversion/hstore.hpp"
 #include "model/conversion/limits.hpp"
 #include "model/types/conform.hpp"
 #include "support/digits.hpp"
@@ -51,6 +52,7 @@ Value number_from_money(Value value, const Type& /*from*/, const Column& to, Are
 /// Where two types that are known only by name differ, nothing tells what one would make of the other's text.
 bool are_strangers(const Type& from, const Type& to) {
     if (from.family() == Family::Other && to.family() == Family::Other) return !have_one_name(from, to);
+    if (from.family() == Family::Json && to.family() == Family::Other) return !is_hstore(to);
     return from.family() == Family::Array && to.family() == Family::Array &&
            judge_conversion(from.element.front(), to.element.front()) == Conversion::Refused;
 }
@@ -92,6 +94,7 @@ std::span<const ConversionRule> conversion_rules() {
         {Text, {Other}, as_it_is, "As the server reads that type"},
         {Json, {Integer, Float, Decimal}, number_from_text, "If it is a number"},
         {Json, {Geometry, Point}, spatial_from, "If it is Debezium's `wkb` and `srid`"},
+        {Json, {Other}, hstore_from_json, "Only into `hstore`, if it is an object of strings and nulls"},
         {Binary, {Json, Other}, as_it_is, "If it is text in UTF-8"},
         {Binary, {Geometry, Point}, spatial_from, "If it is MySQL's SRID and WKB"},
         {Bits, {Boolean, Integer, Decimal}, number_from_bits, "In base 2: `0101` is 5"},

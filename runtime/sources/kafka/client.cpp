@@ -47,7 +47,12 @@ void log_line(int level, const std::string& text) {
 const char* cure_for(rd_kafka_resp_err_t error) {
     switch (error) {
         case RD_KAFKA_RESP_ERR__AUTHENTICATION:
-        case RD_KAFKA_RESP_ERR_SASL_AUTHENTICATION_FAILED: return "check the `sasl.*` settings in `options`";
+        case RD_KAFKA_RESP_ERR_SASL_AUTHENTICATION_FAILED:
+            // Before 2.6.1 it repeats its nonce, which Kafka 4 answers as it does a wrong password.
+            return rd_kafka_version() >= 0x02060100
+                       ? "check the `sasl.*` settings in `options`"
+                       : "check the `sasl.*` settings in `options`; SCRAM with Kafka 4 also needs librdkafka 2.6.1 or "
+                         "later, and this one is older";
         case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
         case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
         case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
