@@ -48,7 +48,8 @@ class Shapes(rig.Case):
         self.assertEqual(capture.target("SELECT count(*) FROM t WHERE id < 8"), "8\n")
 
     def test_key_change_keeps_a_large_value(self) -> None:
-        capture = self.capture("postgres", "json", schema=f"{TABLE} ALTER TABLE t ALTER notes SET STORAGE EXTERNAL")
+        capture = self.capture("postgres", "json", schema=f"{TABLE} ALTER TABLE t ALTER notes SET STORAGE EXTERNAL",
+                               partitions=1)
         capture.source("UPDATE t SET notes = repeat(id::text, 3000); UPDATE t SET n = 1; UPDATE t SET id = id + 100")
         self.assert_copied(capture, 8 * 6)
 

@@ -35,8 +35,9 @@ class Replica(Capture):
     def entries(self) -> list[dict]:
         """Where the stream does not say how to read a value, the manual asks for a definition."""
         is_defined = self.stream.encoding == "bare json" or self.stream.binary != "bytes"
+        whole = {"before_images": "whole"} if self.stream.server == "postgres" else {}
         return [entry | ({"schema": self.work.definition(entry["source"])} if is_defined else {})
-                for entry in ({"source": "things"}, {"source": "entries"}, SUMMARY)]
+                for entry in ({"source": "things"}, {"source": "entries"} | whole, SUMMARY | whole)]
 
     def _cells(self, ask) -> dict[str, str]:
         """Each value as its own server spells it, so that rowhook has no part in the comparison."""
@@ -77,7 +78,7 @@ def writing(replicas: list[Replica]) -> Iterator[None]:
     def write() -> None:
         for replica in itertools.cycle(replicas):
             replica.source(replica.work.transactions(5))
-            if is_done.wait(0.1):
+            if is_done.wait(0.2):
                 return
 
     with ThreadPoolExecutor(1) as pool:

@@ -62,7 +62,7 @@ class Work:
             return f"DELETE FROM {table} WHERE id = {key};"
         changed = self._chance.sample(columns, self._chance.randint(1, len(columns) // 2))
         if kind == "move":
-            # The new key's partition may be another daemon's, which cannot wait for the old row's large value.
+            # An unchanged large value is carried over only within a partition.
             changed += [each for each in columns if each.name == "notes" and each not in changed]
         assignments = [f"{each.name} = {self._value(each)}" for each in changed]
         if kind == "move":
