@@ -27,12 +27,6 @@ class Capture:
                                       **converters(self.stream.encoding, registry_url), **settings})
         self._case.addCleanup(rig.connect().remove, self.name)
 
-    def await_snapshot(self) -> None:
-        """Until the connector has stored that it is done. It would take another if it were killed before."""
-        rig.connect().await_that(
-            lambda: any("snapshot" not in offset or offset.get("snapshot_completed")
-                        for offset in rig.connect().stored_offsets(self.name)), f"the snapshot of {self.name}")
-
     def await_messages(self, count: int) -> None:
         rig.connect().await_that(lambda: sum(map(rig.broker().count, self.topics)) >= count, f"{count} messages")
 

@@ -6,7 +6,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import unittest
 from collections.abc import Callable
@@ -26,7 +25,7 @@ IS_QUICK = "ROWHOOK_TEST_QUICK" in os.environ
 
 _servers = ExitStack()
 atexit.register(_servers.close)
-signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @functools.cache

@@ -3,14 +3,10 @@
 ROWHOOK_TEST_SEED chooses other work, and ROWHOOK_TEST_STREAMS is a regular expression for the streams to run.
 """
 
-import itertools
+import functools
 import json
 import os
 import re
-import threading
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import rig
 from capture import Capture
@@ -20,6 +16,7 @@ from work import Work
 SEED = int(os.environ.get("ROWHOOK_TEST_SEED", 1))
 CHOSEN = os.environ.get("ROWHOOK_TEST_STREAMS", "^(pg|my)_(json|bare|avro)$" if rig.IS_QUICK else "")
 
+FIRST_ROWS = 20
 SUMS = "CREATE TABLE sums (account integer PRIMARY KEY, total decimal(20,2), entries bigint);"
 SUMMARY = {"source": "entries", "target": "sums", "mapping": "summarize", "key": ["account"],
            "accumulate": {"total": "amount"}, "count": "entries"}
@@ -30,7 +27,7 @@ class Replica(Capture):
         self.work = Work(stream, SEED)
         super().__init__(case, stream, self.work.schema(), list(self.work.tables))
         self.target(SUMS)
-        self.source(self.work.first_rows(20))
+        self.source(self.work.new_rows(FIRST_ROWS))
 
     def entries(self) -> list[dict]:
         """Where the stream does not say how to read a value, the manual asks for a definition."""
@@ -71,25 +68,6 @@ class Replica(Capture):
         return len(changes) - len(set(changes))
 
 
-@contextmanager
-def writing(replicas: list[Replica]) -> Iterator[None]:
-    is_done = threading.Event()
-
-    def write() -> None:
-        for replica in itertools.cycle(replicas):
-            replica.source(replica.work.transactions(5))
-            if is_done.wait(0.2):
-                return
-
-    with ThreadPoolExecutor(1) as pool:
-        writer = pool.submit(write)
-        try:
-            yield
-        finally:
-            is_done.set()
-        writer.result()
-
-
 class Whole(rig.Case):
     def test_targets_equal_their_sources_after_kills(self) -> None:
         replicas = [Replica(self, stream) for stream in STREAMS if re.search(CHOSEN, stream.name)]
@@ -101,20 +79,31 @@ class Whole(rig.Case):
         broker, connect = rig.broker(), rig.connect()
         daemons = first, second = self.daemon("first"), self.daemon("second")
         for replica in replicas:
-            replica.await_snapshot()
+            replica.await_messages(FIRST_ROWS * len(replica.topics))
 
-        def await_progress() -> None:
-            """Until a new row of each source has been applied, so that every kill meets changes on their way."""
-            newest = [each.source("SELECT max(id) FROM things") for each in replicas]
-            for replica, key in zip(replicas, newest):
-                self.assert_soon_equal(lambda: replica.target(f"SELECT count(*) FROM things WHERE id > {key}") != "0\n",
-                                       True, connect, *daemons)
+        def write() -> None:
+            for replica in replicas:
+                replica.source(replica.work.transactions(10) + replica.work.new_rows(1))
 
-        with writing(replicas):
-            for victim in [connect, first, broker, second] * (1 if rig.IS_QUICK else 2):
-                await_progress()
-                victim.crash()
-            await_progress()
+        def await_newest_rows() -> None:
+            newest = "SELECT max(id) FROM things"
+            for replica in replicas:
+                self.assert_soon_equal(functools.partial(replica.target, newest), replica.source(newest), connect,
+                                       *daemons)
+
+        for _ in range(1 if rig.IS_QUICK else 2):
+            write()
+            for replica in replicas:
+                connect.restart(replica.name)
+            for victim in connect, first, broker, second:
+                write()
+                await_newest_rows()
+                # The kill meets these changes on their way, and more wait for the restart.
+                write()
+                victim.kill()
+                write()
+                victim.start()
+        write()
 
         for replica in replicas:
             with self.subTest(replica.name):

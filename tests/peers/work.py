@@ -47,7 +47,8 @@ class Work:
         return self._last_key
 
     def _insert(self, table: str) -> str:
-        return f"INSERT INTO {table} VALUES ({self._new_key(table)}, {', '.join(map(self._value, self.tables[table]))});"
+        values = ", ".join(map(self._value, self.tables[table]))
+        return f"INSERT INTO {table} VALUES ({self._new_key(table)}, {values});"
 
     def _statement(self) -> str:
         table = self._chance.choice(list(self.tables))
@@ -70,7 +71,7 @@ class Work:
         last = key + 8 if kind == "update many" else key
         return f"UPDATE {table} SET {', '.join(assignments)} WHERE id BETWEEN {key} AND {last};"
 
-    def first_rows(self, count: int) -> str:
+    def new_rows(self, count: int) -> str:
         return "BEGIN;" + "\n".join(self._insert(table) for table in self.tables for _ in range(count)) + "COMMIT;"
 
     def transactions(self, count: int) -> str:

@@ -21,7 +21,7 @@ SETTINGS = {
     "process.roles": "broker,controller", "node.id": 1, "controller.listener.names": "CONTROLLER",
     "offsets.topic.replication.factor": 1, "offsets.topic.num.partitions": 1,
     "transaction.state.log.replication.factor": 1, "transaction.state.log.min.isr": 1,
-    "transaction.state.log.num.partitions": 1, "num.partitions": 4,
+    "transaction.state.log.num.partitions": 1, "num.partitions": 4, "num.network.threads": 2, "num.io.threads": 2,
     # What follows only shortens waits. A broker that was killed cannot register again until its session has run out.
     "broker.session.timeout.ms": 4000, "broker.heartbeat.interval.ms": 500, "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 1000, "log.cleaner.backoff.ms": 200, "log.cleaner.dedupe.buffer.size": 4 << 20}

@@ -46,17 +46,18 @@ def call(port: int, method: str, path: str, body: object = None) -> tuple[int, A
 
 
 class Connect(Service):
-    """It gets its connectors again when it is restarted, and they resume from the offsets in its file."""
+    """It gets its connectors again when it is restarted. They resume from where `restart` last stopped them, so that
+    a kill surely has them send changes again."""
 
-    def __init__(self, folder: Path, broker: Broker, profile: str = "sources", options: list[str] = FRUGAL,
-                 settings: Settings = {}) -> None:
+    def __init__(self, folder: Path, broker: Broker, profile: str = "sources", options: list[str] = FRUGAL) -> None:
         self._port = free_port()
         self._connectors: dict[str, Settings] = {}
         path = write_properties(folder / f"connect-{profile}.properties", {
             "bootstrap.servers": broker.address, "listeners": f"http://127.0.0.1:{self._port}",
-            "offset.storage.file.filename": folder / f"connect-{profile}.offsets", "offset.flush.interval.ms": 3000,
+            "offset.storage.file.filename": folder / f"connect-{profile}.offsets",
+            "offset.flush.interval.ms": 3_600_000,
             # The other ways scan every class of every jar.
-            "plugin.discovery": "service_load", **converters("json"), **settings})
+            "plugin.discovery": "service_load", **converters("json")})
         super().__init__(f"connect-{profile}", folder,
                          [*java(folder, profile, options), "org.apache.kafka.connect.cli.ConnectStandalone", path])
 
@@ -82,9 +83,9 @@ class Connect(Service):
         self._ask("DELETE", f"/connectors/{name}")
         del self._connectors[name]
 
-    def stored_offsets(self, name: str) -> list[dict[str, object]]:
-        """Where a source connector would resume."""
-        return [each["offset"] for each in self._ask("GET", f"/connectors/{name}/offsets")["offsets"]]
+    def restart(self, name: str) -> None:
+        """Stops a source connector's task in good order, which stores its offsets, and starts it again."""
+        self._ask("POST", f"/connectors/{name}/tasks/0/restart")
 
     def check(self) -> None:
         super().check()

@@ -19,7 +19,8 @@ from .service import PATIENCE_SECONDS, Service
 def feed(client: Command, script: str) -> str:
     done = subprocess.run(words(client), input=script.encode(), capture_output=True, timeout=PATIENCE_SECONDS)
     if done.returncode != 0:
-        raise Failure(f"{client[0]} ended with status {done.returncode}: {done.stderr.decode(errors='replace')[-1000:]}")
+        complaint = done.stderr.decode(errors="replace")[-1000:]
+        raise Failure(f"{client[0]} ended with status {done.returncode}: {complaint}")
     return done.stdout.decode(errors="backslashreplace")
 
 

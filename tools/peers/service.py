@@ -58,11 +58,6 @@ class Service:
         self._process.terminate()
         return self._process.wait(PATIENCE_SECONDS)
 
-    def crash(self) -> None:
-        """Kills it, and starts it again."""
-        self.kill()
-        self.start()
-
     @property
     def pid(self) -> int:
         assert self._process
