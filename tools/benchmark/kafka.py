@@ -20,10 +20,13 @@ from peers.registry import Registry
 
 from .cluster import Cluster, Session, cluster, sql
 from .process import Failure, wait_until
-from .replication import TABLE, digest, load, oltp_function, poll_for, target_at
+from .replication import TABLE, digest, insert, oltp_function, poll_for, target_at
 from .rounds import Bench, Comparison, Measure, Sample
-from .workloads import Settings, Workload, definition, oltp, write_configuration
+from .workloads import COLUMNS, Settings, Workload, definition, oltp, write_configuration
 
+# The sink's UNNEST statements fail on a timestamp with no zone.
+ZONED_TABLE = TABLE.replace(COLUMNS["placed"], "timestamptz")
+ZONED_COLUMNS = COLUMNS | {"placed": "timestamptz"}
 PARTITIONS = 4
 MASK = "***"
 ENCODINGS: dict[Encoding, str] = {"json": "JSON with schemas", "bare json": "JSON", "avro": "Avro"}
@@ -77,7 +80,13 @@ def topic(encoding: Encoding) -> str:
 @dataclass(frozen=True)
 class Backlog:
     messages: int
+    loaded: int
     digest: str
+
+    def applied(self, url: str) -> int:
+        """About how many messages a target has taken. After the loaded rows, every fourth is an insert."""
+        rows = int(sql(url, "SELECT count(*) FROM orders"))
+        return rows + 3 * max(0, rows - self.loaded)
 
 
 def capture(bench: Bench, broker: Broker, registry: Registry, workload: Workload) -> Backlog:
@@ -87,9 +96,8 @@ def capture(bench: Bench, broker: Broker, registry: Registry, workload: Workload
         source = server.url()
         sql(source, "CREATE PUBLICATION bench FOR ALL TABLES",
             *(f"SELECT pg_create_logical_replication_slot('{prefix(each)}', 'pgoutput')" for each in ENCODINGS))
-        load(source, workload)
-        sql(source, oltp_function(workload.loaded, workload.customers), "SET synchronous_commit = off",
-            "SELECT setseed(0.5)",
+        sql(source, ZONED_TABLE, insert(1, workload.loaded), oltp_function(workload.loaded, workload.customers),
+            "SET synchronous_commit = off", "SELECT setseed(0.5)",
             f"DO $$ BEGIN FOR i IN 1..{workload.changes // 4} LOOP PERFORM oltp(); COMMIT; END LOOP; END $$",
             "RESET synchronous_commit",
             f"INSERT INTO orders SELECT -n, 0, 'new', 0, '', '2024-03-01' FROM generate_series(1, {LAST_ROWS}) n")
@@ -102,7 +110,7 @@ def capture(bench: Bench, broker: Broker, registry: Registry, workload: Workload
                 "producer.override.linger.ms": 100, "producer.override.compression.type": "lz4"})
         for encoding in ENCODINGS:
             connect.await_that(lambda: broker.count(topic(encoding)) >= messages, f"{topic(encoding)} to fill")
-        return Backlog(messages, digest(source, f"'{MASK}'::varchar"))
+        return Backlog(messages, workload.loaded, digest(source, f"'{MASK}'::varchar"))
 
 
 @dataclass(frozen=True)
@@ -117,7 +125,7 @@ class Contest:
     @contextmanager
     def empty_target(self) -> Iterator[str]:
         with self.target.database() as url:
-            sql(url, TABLE, "CHECKPOINT")
+            sql(url, ZONED_TABLE, "CHECKPOINT")
             yield url
 
     def check(self, url: str) -> None:
@@ -135,7 +143,7 @@ class Contest:
         table: dict[str, object] = {"mapping": "adaptive",
                                     "exits": [{"stock": "mask", "params": {"columns": {"email": "redact"}}}]}
         if encoding == "bare json":
-            table["schema"] = definition(has_base64=True)
+            table["schema"] = definition(has_base64=True, types=ZONED_COLUMNS)
         with self.empty_target() as url:
             configuration = write_configuration(self.bench.folder, {"source": source, "target": target_at(url)}, table)
             cpu_before = self.servers_cpu_seconds()
@@ -180,13 +188,13 @@ class Contest:
         return Sample(self.backlog.messages, seconds, cpu_seconds, int(peak_kib) / 1024)
 
     def trial(self, tuning: Tuning) -> float:
-        """New rows a second, over the first seconds of the backlog."""
+        """Changes a second, over the first seconds of the backlog."""
         with self.empty_target() as url, self.sinking(tuning, url) as session:
-            started, first_rows = time.monotonic(), int(sql(url, "SELECT count(*) FROM orders"))
+            started, before = time.monotonic(), self.backlog.applied(url)
             while time.monotonic() - started < TRIAL_SECONDS and not session.holds(IS_DONE):
                 time.sleep(0.1)
-            rate = (int(sql(url, "SELECT count(*) FROM orders")) - first_rows) / (time.monotonic() - started)
-        print(f"  the sink with {tuning}: {rate:,.0f} new rows/s", file=sys.stderr)
+            rate = (self.backlog.applied(url) - before) / (time.monotonic() - started)
+        print(f"  the sink with {tuning}: {rate:,.0f} changes/s", file=sys.stderr)
         return rate
 
     def best_tuning(self) -> Tuning:

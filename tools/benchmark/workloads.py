@@ -35,9 +35,9 @@ def oltp(bench: Bench, transactions: int = 100_000) -> Workload:
     return Workload("oltp", 4 * bench.scaled(transactions), loaded=max(200, bench.scaled(200_000)))
 
 
-def definition(has_base64: bool) -> Settings:
+def definition(has_base64: bool, types: Mapping[str, str] = COLUMNS) -> Settings:
     columns = [{"name": name, "type": type_} | ({"encoding": "base64"} if has_base64 and name == "amount" else {})
-               for name, type_ in COLUMNS.items()]
+               for name, type_ in types.items()]
     return {"key": ["id"], "columns": columns}
 
 

@@ -70,6 +70,10 @@
     <!-- The benchmark's rival. -->
     <profile>
       <id>sink</id>
+      <properties>
+        <!-- To read a message, later converters ask for what the registry's version does not have. -->
+        <apicurio.version>2.1.5.Final</apicurio.version>
+      </properties>
       <dependencies>
         <dependency>
           <groupId>io.debezium</groupId>
