@@ -132,8 +132,8 @@ def postgres_columns(stream: Stream, of: Values) -> list[Column]:
         Column("price", "numeric(12,2)", of.decimal(12, 2), encoding=decimal),
         Column("wide", "numeric(38,10)", of.decimal(38, 10), encoding=decimal),
         Column("whole", "numeric(20,0)", of.decimal(20, 0), encoding=decimal),
-        Column("free", "numeric", of.decimal(30, 7),
-               compared="trim_scale({})" if stream.decimal == "double" else "{}"),
+        # Debezium drops the zeros that end a number with no declared scale, and a double can add one.
+        Column("free", "numeric", of.decimal(30, 7), compared="trim_scale({})"),
         Column("cash", "money", of.decimal(12, 2), "decimal(19,2)", decimal),
         Column("fixed", "char(5)", of.text(5)),
         Column("bounded", "varchar(20)", of.text(20)),
@@ -171,7 +171,7 @@ def postgres_columns(stream: Stream, of: Values) -> list[Column]:
         Column("tokens", "uuid[]", of.array(of.uuid, "uuid")),
         Column("prices", "numeric(12,2)[]", of.array(of.decimal(12, 2), "numeric(12,2)"), encoding=decimal),
         Column("frees", "numeric[]", of.array(of.one_of("1.25", "-0.001"), "numeric"),
-               compared="ARRAY(SELECT trim_scale(unnest({})))" if stream.decimal == "double" else "{}"),
+               compared="ARRAY(SELECT trim_scale(unnest({})))"),
         Column("days", "date[]", of.array(of.date, "date")),
         Column("stamps", "timestamp(6)[]", of.array(of.timestamp(6), "timestamp(6)"), encoding=timestamp),
     ]
