@@ -24,6 +24,15 @@ bool is_of_whole_snapshot(const Event& event) {
     return event.snapshot >= SnapshotMark::Row && event.snapshot <= SnapshotMark::Last && !event.change.table.empty();
 }
 
+constexpr const char* way_on_from_file =
+    "if they are new, as in another partition, a backfill or a restored source, run once with `drop_resent: false`; if "
+    "they have come before, with `drop_resent: true`. If a warning has told of them, give them again in a new file "
+    "first";
+constexpr const char* way_on_from_partition =
+    "if they have come before, run once with `drop_resent: true`; if the source was restored, do so too and then "
+    "reload "
+    "the table with `rowhook refresh`";
+
 }  // namespace
 
 ChangeStream::ChangeStream(const SourceConfig& config, const Limits& limits, Catalog& catalog, Input& input)
@@ -31,7 +40,7 @@ ChangeStream::ChangeStream(const SourceConfig& config, const Limits& limits, Cat
       input_(input),
       decoder_(config, limits, catalog.wire_types()),
       asks_to_drop_resent_(config.drop_resent.value_or(false)),
-      resends_(config.drop_resent.value_or(true)) {}
+      resends_(config.drop_resent) {}
 
 void ChangeStream::resume(std::uint64_t sequence, std::string_view state) {
     constexpr std::size_t state_nesting = 8;
@@ -107,6 +116,14 @@ void ChangeStream::end_record() {
 }
 
 void ChangeStream::pause() {
+    if (resends_.holds_bookmark()) {
+        if (resends_.announce_hold()) {
+            log::warning(
+                fmt::format("{}{}: the last changes look resent; nothing is committed until more input proves it",
+                            names_.position_lead, record_number_));
+        }
+        return;
+    }
     if (has_begin_mark_ || (rows_mark_commits_ && !commit_id_.empty())) return;
     if (open_records_ != 0 && !commit_id_.empty() && snapshots_.empty()) require_no_judge_of_transactions();
     if (open_records_ != 0) return close(false);
@@ -124,6 +141,20 @@ void ChangeStream::require_no_judge_of_transactions() const {
 }
 
 void ChangeStream::finish() {
+    const resends::ResendFilter::Unproved unproved = resends_.end_input();
+    if (!unproved.is_plausible) {
+        refuse("", record_number_,
+               {Fault::Fatal, code::source,
+                fmt::format("the input ends with {} changes that lie behind those already applied, and nothing shows "
+                            "that they have come before",
+                            unproved.changes),
+                way_on_from_file});
+    } else if (unproved.changes != 0) {
+        log::warning(
+            fmt::format("{}{}: the input ends in what looks like a resend, and {} changes were dropped before "
+                        "that was proved; if they are new, give them again with `drop_resent: false`",
+                        names_.position_lead, record_number_, unproved.changes));
+    }
     if (open_records_ != 0 && snapshots_.has_unmarked()) {
         if (*origin_.position == '\0') {
             origin_.position = batch_->arena.copy(names_.position_lead + std::to_string(input_.settled().line)).data();
@@ -217,14 +248,19 @@ void ChangeStream::add(const RawChange& change, const Origin& origin, resends::V
     if (verdict == resends::Verdict::New) [[likely]]
         return catalog_.add(*batch_, change, origin, decoder_);
     if (verdict == resends::Verdict::Resent) return catalog_.omit_resent(*batch_, change);
-    if (verdict != resends::Verdict::Twin) return add_as(Recurrence::Possible, change, origin);
-    const Failure failure{Fault::Row, code::duplicate,
-                          "this change equals the one before it at the same position, and its table has no key, so it "
-                          "can be an equal row or the same one sent again",
-                          "give the table's key in its `schema`; or set the change aside with `rowhook errors hold`, "
-                          "and replay or discard it"};
+    if (verdict == resends::Verdict::Unsure || verdict == resends::Verdict::Echo)
+        return add_as(Recurrence::Possible, change, origin);
+    const Failure refuted{Fault::Fatal, code::source,
+                          "the changes of this table before this one lie behind those already applied, but do not "
+                          "repeat them as a resend would",
+                          names_.has_own_sequence ? way_on_from_partition : way_on_from_file};
+    const Failure twin{Fault::Row, code::duplicate,
+                       "this change equals the one before it at the same position, and its table has no key, so it "
+                       "can be an equal row or the same one sent again",
+                       "give the table's key in its `schema`; or set the change aside with `rowhook errors hold`, "
+                       "and replay or discard it"};
     RawChange refused = change;
-    refused.failure = &failure;
+    refused.failure = verdict == resends::Verdict::Twin ? &twin : &refuted;
     catalog_.add(*batch_, refused, origin, decoder_);
 }
 
@@ -331,6 +367,11 @@ void ChangeStream::add_ends(const std::vector<Snapshots::Open>& ended) {
 }
 
 void ChangeStream::close(bool is_commit_mark, bool ends_input) {
+    has_begin_mark_ = false;
+    has_commit_mark_ = false;
+    commit_id_.clear();
+    // An input that ends while the bookmark is held has a fatal change before this boundary.
+    if (resends_.holds_bookmark() && !ends_input) return;
     const InputPlace place = input_.settled();
     const auto records = static_cast<std::uint32_t>(std::min<std::uint64_t>(open_records_, UINT32_MAX));
     batch_->boundaries.push_back(
@@ -342,9 +383,6 @@ void ChangeStream::close(bool is_commit_mark, bool ends_input) {
     resends_.stamp(batch_->boundaries.back(), *batch_);
     closed_offset_ = place.offset;
     open_records_ = 0;
-    has_begin_mark_ = false;
-    has_commit_mark_ = false;
-    commit_id_.clear();
 }
 
 std::string_view ChangeStream::state() {

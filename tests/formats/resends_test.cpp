@@ -6,8 +6,10 @@
 #include <functional>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "formats/change_stream.hpp"
 #include "rig.hpp"
 
 namespace resends_test {
@@ -70,7 +72,7 @@ struct Logged {
 };
 
 /// Transactions overlap, commit in any order, and take their time a moment before they commit.
-std::vector<Logged> random_history(std::mt19937& dice) {
+std::vector<Logged> random_history(std::mt19937& dice, std::size_t length = 90) {
     std::vector<std::vector<Logged>> open(1 + dice() % 4);
     std::vector<Logged> history;
     int lsn = 100;
@@ -78,7 +80,7 @@ std::vector<Logged> random_history(std::mt19937& dice) {
     int transactions = 0;
     int commit_before = 0;
     const int ticks_in_milli = dice() % 2 == 0 ? 1 : 12;
-    while (history.size() < 90) {
+    while (history.size() < length) {
         std::vector<Logged>& own = open[dice() % open.size()];
         const int transaction = own.empty() ? ++transactions : own.front().transaction;
         const char* table = dice() % 3 == 0 ? "u" : "t";
@@ -225,7 +227,176 @@ std::vector<std::string> send(const std::vector<Logged>& history, const Connecto
     return pieces;
 }
 
+/// Inserts of every `step`th id, a second apart. The connector's clock is `sent_from` at the id 0, or is not told.
+std::string stretch(int first, int last, std::int64_t sent_from, int step = 1) {
+    std::string lines;
+    for (int id = first; id <= last; id += step)
+        lines += event(id, binlog(1, 10 * id, 0, id), sent_from == 0 ? 0 : sent_from + id);
+    return lines;
+}
+
+/// What one more run makes of `lines`. Of a run that stops, it tells how many records were committed before.
+std::string outcome(rig::Rig& rig, const std::string& lines) {
+    rig.scratch.append("changes.jsonl", lines);
+    rig.run();
+    const auto stop =
+        std::ranges::find_if(rig.changes, [](const rh::Change& change) { return change.rejection != nullptr; });
+    if (stop != rig.changes.end()) {
+        CHECK(stop->rejection->failure.fault == rh::Fault::Fatal);
+        std::size_t committed = 0;
+        for (const rh::Boundary& boundary : rig.boundaries)
+            committed += std::cmp_less_equal(boundary.end, stop - rig.changes.begin()) ? boundary.records : 0;
+        return fmt::format("stops after {}", committed);
+    }
+    return fmt::format("{} applied, {} dropped", rig.changes.size(), rig.omissions.size());
+}
+
+/// A partition of a topic.
+struct Partition final : rh::Input {
+    Partition() {
+        stream.set_names({"topic/0", "topic", "topic/0:", true});
+        stream.fill(batch);
+    }
+
+    rh::InputPlace settled() override { return {}; }
+
+    /// The changes that these messages add.
+    std::vector<rh::Change> take(const std::string& lines) {
+        const auto before = std::ssize(batch.changes);
+        const std::string padded = lines + std::string(rh::JsonParser::padding, ' ');
+        for (std::size_t start = 0; start < lines.size(); start = lines.find('\n', start) + 1) {
+            stream.take(std::string_view(padded).substr(start, lines.find('\n', start) - start), start);
+            stream.end_message();
+        }
+        return {batch.changes.begin() + before, batch.changes.end()};
+    }
+
+    rh::Limits limits;
+    rh::PipelineConfig pipeline{.source = rh::SourceConfig{},
+                                .targets = {{}},
+                                .tables = {rh::TableRule{.source = "t", .schema = rig::definition("id bigint key")}}};
+    rh::Catalog catalog{pipeline, {}};
+    rh::ChangeStream stream{*pipeline.source, limits, catalog, *this};
+    rh::Batch batch;
+};
+
 }  // namespace
+
+TEST_CASE("a partition asks for the same evidence") {
+    Partition partition;
+    REQUIRE(partition.take(stretch(1, 2'000, 1'000'000, 2)).size() == 1'000);
+    SUBCASE("a long resend") {
+        CHECK(partition.take(stretch(101, 2'001, 2'000'000, 2)).size() == 1);
+    }
+    SUBCASE("a resend whose end was compacted away") {
+        CHECK(partition.take(stretch(101, 105, 2'000'000, 2)).empty());
+        partition.stream.note_gap();
+        CHECK(partition.take(stretch(2'001, 2'001, 2'000'000)).at(0).rejection == nullptr);
+    }
+    SUBCASE("a source that is restored to a recent state") {
+        CHECK(partition.take(stretch(1'990, 1'990, 2'000'000)).at(0).recurrence == rh::Recurrence::Possible);
+    }
+    SUBCASE("a source that is restored to an old state") {
+        const rh::Change first = partition.take(stretch(100, 2'000, 2'000'000, 2)).at(0);
+        REQUIRE(first.rejection != nullptr);
+        CHECK_CONTAINS(first.rejection->failure.cause, "do not repeat them");
+    }
+}
+
+TEST_CASE("a long resend in a later run is proved, from any connector") {
+    rig::Rig rig;
+    rig.rule().source = "*";
+    for (const Connector& connector : connectors()) {
+        INFO(std::string(connector.name));
+        std::mt19937 dice(1);
+        const std::vector<Logged> history = random_history(dice, 2'500);
+        std::int64_t now = 1'000'000;
+        const auto from = [&](std::size_t first) {
+            std::string lines;
+            now += 5'000;
+            for (first -= static_cast<std::size_t>(history[first].index); first < history.size(); ++first)
+                lines += connector.write({history[first], ++now, "null"});
+            return lines;
+        };
+        rig.run_fresh(from(0));
+        for (const std::size_t first : {0U, 333U, 2'000U}) CHECK(outcome(rig, from(first)).starts_with("0 applied"));
+    }
+}
+
+TEST_CASE("what lies behind a long history is dropped only on evidence") {
+    constexpr std::int64_t then = 1'000'000;
+    constexpr std::int64_t later = 2'000'000;
+    rig::Rig rig;
+    SUBCASE("another partition is applied") {
+        rig.run_fresh(stretch(1, 2'000, then, 2));
+        CHECK(outcome(rig, stretch(2, 2'000, then, 2)) == "1000 applied, 0 dropped");
+        CHECK(rig.changes.front().recurrence == rh::Recurrence::Possible);
+    }
+    SUBCASE("another partition that tells no time of sending stops") {
+        rig.run_fresh(stretch(1, 2'000, 0, 2));
+        const rh::Bookmarks before = rig.bookmarks;
+        CHECK(outcome(rig, stretch(2, 2'000, 0, 2)) == "stops after 0");
+        rig.bookmarks = before;
+        rig.source_config().drop_resent = false;
+        CHECK(outcome(rig, "") == "1000 applied, 0 dropped");
+    }
+    SUBCASE("an input that ends with no proof stops") {
+        rig.run_fresh(stretch(1, 2'000, 0, 2));
+        const rh::Bookmarks before = rig.bookmarks;
+        CHECK(outcome(rig, stretch(3, 9, 0, 2)) == "stops after 0");
+        rig.bookmarks = before;
+        rig.source_config().drop_resent = true;
+        CHECK(outcome(rig, "") == "0 applied, 4 dropped");
+    }
+    SUBCASE("a backfill is applied, and so is its overlap, which has the later rows") {
+        rig.run_fresh(stretch(501, 1'000, then));
+        CHECK(outcome(rig, stretch(1, 1'000, later)) == "1000 applied, 0 dropped");
+    }
+    SUBCASE("a copy that fills a hole stops") {
+        rig.run_fresh(stretch(1, 20, then) + stretch(31, 1'000, then));
+        CHECK(outcome(rig, stretch(1, 1'000, then)) == "stops after 1");
+    }
+    SUBCASE("a late capture of a missed stretch stops, though a true resend follows it") {
+        rig.run_fresh(stretch(1, 500, then) + stretch(1'001, 1'300, then));
+        CHECK(outcome(rig, stretch(501, 1'300, later)) == "stops after 0");
+    }
+    SUBCASE("a copy is dropped") {
+        rig.run_fresh(stretch(1, 1'000, then));
+        CHECK(outcome(rig, stretch(1, 1'001, then)) == "1 applied, 1000 dropped");
+    }
+    SUBCASE("a resend can span runs and start again") {
+        rig.run_fresh(stretch(1, 1'000, then));
+        CHECK(outcome(rig, stretch(10, 20, later)) == "0 applied, 11 dropped");
+        CHECK(outcome(rig, stretch(21, 300, later)) == "0 applied, 280 dropped");
+        CHECK(outcome(rig, stretch(201, 1'001, 2 * later)) == "1 applied, 800 dropped");
+    }
+    SUBCASE("a source that is restored to a recent state is applied by key") {
+        rig.run_fresh(stretch(1, 2'000, then, 2));
+        CHECK(outcome(rig, stretch(1'980, 1'990, later, 2)) == "6 applied, 0 dropped");
+        CHECK(rig.changes.back().recurrence == rh::Recurrence::Possible);
+    }
+    SUBCASE("a source that is restored to an old state stops") {
+        rig.run_fresh(stretch(1, 2'000, then, 2));
+        CHECK(outcome(rig, stretch(500, 2'000, later, 2)) == "stops after 0");
+    }
+    SUBCASE("proof that an earlier run still owes stops the next") {
+        rig.run_fresh(stretch(1, 2'000, then, 2));
+        CHECK(outcome(rig, stretch(500, 504, later, 2)) == "0 applied, 3 dropped");
+        CHECK(outcome(rig, stretch(2'001, 2'001, later)) == "stops after 0");
+    }
+}
+
+TEST_CASE("a resend that begins early in a large group is applied by key") {
+    const auto rows = [](int first, std::int64_t sent_at) {
+        std::string lines;
+        for (int id = first; id <= 2'000; ++id) lines += event(id, postgres(10, 1, 5), sent_at);
+        return lines;
+    };
+    rig::Rig rig;
+    rig.run_fresh(rows(1, 1'000));
+    CHECK(outcome(rig, rows(101, 9'000) + event(2'001, postgres(20, 2, 6), 9'000)) == "1901 applied, 0 dropped");
+    CHECK(std::ranges::count(rig.changes, rh::Recurrence::Possible, &rh::Change::recurrence) == 1'900);
+}
 
 TEST_CASE("whatever is resent and wherever runs end, each change comes once") {
     rig::Rig rig;
@@ -258,6 +429,7 @@ TEST_CASE("the partitions of a topic, one after another in a file, lose nothing"
                 ids[partition] += std::to_string(change.id) + " ";
             }
             REQUIRE(passed(rig, {partitions[0] + partitions[1] + partitions[2]}) == ids[0] + ids[1] + ids[2]);
+            REQUIRE(passed(rig, {partitions[0], partitions[1], partitions[2]}) == ids[0] + ids[1] + ids[2]);
         }
     }
 }
@@ -340,7 +512,7 @@ TEST_CASE("a low LSN that neither an id nor a time explains is not dropped") {
         ids += std::to_string(id) + " ";
     }
     rig::Rig rig;
-    CHECK(passed(rig, {many, event(99, postgres(50, 99, 5))}) == ids + "99? ");
+    CHECK(passed(rig, {many, event(99, postgres(50, 99, 5))}) == ids + "99 ");
     CHECK(passed(rig, {many + event(99, postgres(50, 99, 5))}) == ids + "99 ");
     CHECK(passed(rig, {many + many}) == ids);
 }
@@ -352,7 +524,14 @@ TEST_CASE("a file that merges topics or partitions loses nothing") {
     const std::string first = change(1, "t") + change(4, "t");
     const std::string second = change(2, "u") + change(3, "u");
     CHECK(passed(rig, {first, second, first + second}) == "1 4 2 3 ");
-    CHECK(passed(rig, {first + change(2, "t") + change(2, "t"), change(3, "t")}) == "1 4 2 3? ");
+    CHECK(passed(rig, {first + change(2, "t") + change(2, "t"), change(3, "t")}) == "1 4 2 3 ");
+}
+
+TEST_CASE("a low LSN among changes that the bookmark has forgotten is applied by key") {
+    std::string many;
+    for (int id = 1; id <= 200; ++id) many += event(id, postgres(100 + 2 * id, id, 5));
+    rig::Rig rig;
+    CHECK(passed(rig, {many, event(999, postgres(151, 999, 5))}).ends_with(" 200 999? "));
 }
 
 TEST_CASE("with drop_resent off, everything is new") {

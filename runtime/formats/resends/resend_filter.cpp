@@ -31,7 +31,8 @@ std::uint64_t system_of(const Event& event) {
 }
 
 std::uint64_t table_in(std::uint64_t system, const RawChange& change, std::uint64_t thread) {
-    const std::uint64_t database = XXH3_64bits_withSeed(change.database.data(), change.database.size(), system + thread);
+    const std::uint64_t database =
+        XXH3_64bits_withSeed(change.database.data(), change.database.size(), system + thread);
     const std::uint64_t schema = XXH3_64bits_withSeed(change.schema.data(), change.schema.size(), database);
     return XXH3_64bits_withSeed(change.table.data(), change.table.size(), schema);
 }
@@ -49,9 +50,14 @@ Sighting sighting_of(const Event& event, const LogPosition& position, bool has_k
 std::uint64_t fingerprint_of(const Step& step) {
     const LogPosition& position = step.seen.position;
     const bool is_stable = position.origin == 0 && position.kind != LogPosition::Kind::Journal;
-    const std::array<std::uint64_t, 6> parts{step.table,        step.seen.content,
-                                             position.row,      position.transaction,
-                                             position.place[2], is_stable ? position.place[1] : 0};
+    const std::uint64_t commit = position.kind == LogPosition::Kind::Ordered ? position.place[0] : 0;
+    const std::array<std::uint64_t, 7> parts{step.table,
+                                             step.seen.content,
+                                             position.row,
+                                             position.transaction,
+                                             commit,
+                                             position.place[2],
+                                             is_stable ? position.place[1] : 0};
     return XXH3_64bits(parts.data(), sizeof parts);
 }
 
@@ -78,6 +84,9 @@ private:
 
 void ResendFilter::load(const Json& state, bool covers_changes) {
     history_.load(state, covers_changes);
+    if (!wants_proof_) history_.accept_replays();
+    presumed_.clear();
+    is_refuted_ = false;
     recent_ = RecentChanges(covers_changes ? std::optional(history_.latest()) : std::nullopt);
     journal_.reset();
 }
@@ -132,27 +141,97 @@ Verdict ResendFilter::take(const Event& event, bool has_key) {
             record({.kind = Step::Kind::SnapshotEnd, .table = table});
         if (!has_position) return Verdict::New;
     }
-    const Step step{.table = position.thread == 0 ? table : table_in(system, event.change, position.thread),
-                    .system = system,
-                    .seen = sighting_of(event, position, has_key)};
-    const Verdict verdict = record(step);
-    return is_partitioned_ ? verdict : consult_recent(step, verdict);
+    Step step{.table = position.thread == 0 ? table : table_in(system, event.change, position.thread),
+              .system = system,
+              .seen = sighting_of(event, position, has_key)};
+    step.seen.fingerprint = fingerprint_of(step);
+    Verdict verdict = record(step);
+    if (verdict == Verdict::Resent || verdict == Verdict::Unsure) verdict = weigh(step, verdict);
+    if (verdict == Verdict::Refuted) is_refuted_ = true;
+    if (verdict != Verdict::Resent && !is_partitioned_) recent_.add(step.seen.fingerprint, step.seen.time);
+    return verdict;
 }
 
-/// A file can also merge the partitions of one topic, and then has new changes behind the head.
-Verdict ResendFilter::consult_recent(const Step& step, Verdict verdict) {
-    const std::uint64_t fingerprint = fingerprint_of(step);
-    if (verdict == Verdict::Resent || verdict == Verdict::Unsure) {
-        const TableHistory* const table = history_.find(step.table);
-        if (verdict == Verdict::Resent && (table == nullptr || table->is_sent_after_head(step.seen))) return verdict;
-        const std::optional<bool> has_come = recent_.has(fingerprint, step.seen.time);
-        if (!has_come) return verdict;
-        if (*has_come) return Verdict::Resent;
-        record({.kind = Step::Kind::Disorder, .table = step.table});
-        verdict = Verdict::New;
+/// For a change that does not lie ahead. `verdict` is what its position says.
+Verdict ResendFilter::weigh(const Step& step, Verdict verdict) {
+    const TableHistory* const table = history_.find(step.table);
+    if (table == nullptr || table->trail().empty() || history_.is_released(step)) return verdict;
+    const Trail& trail = table->trail();
+    const bool is_sent_later = table->is_sent_after_head(step.seen);
+    if (is_partitioned_ && (verdict == Verdict::Unsure || !wants_proof_)) {
+        // It is applied whatever the trail says, but can still prove those that were dropped before it.
+        if (trail.unproved() != 0 && evidence_of(step, trail) == Trail::Evidence::Came)
+            conclude(step, Finding::Repeated);
+        return verdict;
     }
-    recent_.add(fingerprint, step.seen.time);
-    return verdict;
+    if (!wants_proof_ && verdict == Verdict::Resent && is_sent_later) return verdict;
+
+    const Trail::Evidence evidence = evidence_of(step, trail);
+    const bool strays = trail.strays(trace_of(step.seen));
+    if (trail.unproved() != 0 && (strays || evidence == Trail::Evidence::Unseen)) return Verdict::Refuted;
+    if (evidence == Trail::Evidence::Came)
+        return conclude(step, table->is_reapplying() ? Finding::Reapplied : Finding::Repeated);
+    if (evidence == Trail::Evidence::Unseen) {
+        // One that was made later can also be a resend that a connector with new settings has written otherwise.
+        const bool is_of_other_stream =
+            !is_partitioned_ && !is_sent_later &&
+            (!history_.has_unknown_past() || recent_.has(step.seen.fingerprint, step.seen.time).has_value());
+        return conclude(step, is_of_other_stream ? Finding::Merged : Finding::Reapplied);
+    }
+    if (!wants_proof_) return verdict;
+    // A connector makes a resend after the originals. What it made among them is rather of another partition.
+    const bool may_be_replay =
+        is_partitioned_ || is_sent_later || step.seen.position.sent_at == 0 || (trail.is_anchored() && !strays);
+    if (verdict == Verdict::Resent && may_be_replay && !table->is_reapplying()) {
+        bool& are_sent_later = presumed_.try_emplace(step.table, true).first->second;
+        are_sent_later = are_sent_later && is_sent_later;
+        return conclude(step, Finding::Presumed);
+    }
+    return trail.unproved() != 0 ? Verdict::Refuted : conclude(step, Finding::Reapplied);
+}
+
+Trail::Evidence ResendFilter::evidence_of(const Step& step, const Trail& trail) {
+    const Trail::Evidence evidence = trail.find(trace_of(step.seen));
+    if (evidence != Trail::Evidence::Untold || is_partitioned_) return evidence;
+    const std::optional<bool> has_come = recent_.has(step.seen.fingerprint, step.seen.time);
+    if (!has_come) return evidence;
+    return *has_come ? Trail::Evidence::Came : Trail::Evidence::Unseen;
+}
+
+Verdict ResendFilter::conclude(Step step, Finding finding) {
+    step.kind = Step::Kind::Finding;
+    step.finding = finding;
+    record(step);
+    if (finding != Finding::Presumed) presumed_.erase(step.table);
+    if (presumed_.empty()) has_announced_ = false;
+    if (finding == Finding::Merged) return Verdict::New;
+    return finding == Finding::Reapplied ? Verdict::Unsure : Verdict::Resent;
+}
+
+/// The gap may have taken the change that would have proved a replay.
+void ResendFilter::note_gap() {
+    for (const auto& entry : presumed_) record({.kind = Step::Kind::Acceptance, .table = entry.first});
+    presumed_.clear();
+    record({.kind = Step::Kind::Gap});
+}
+
+/// A replay that has repeated nothing yet still owes its proof in the next input.
+ResendFilter::Unproved ResendFilter::end_input() {
+    Unproved unproved;
+    if (is_partitioned_ || is_refuted_) return unproved;
+    for (const auto& [table, are_sent_later] : presumed_) {
+        const Trail& trail = history_.find(table)->trail();
+        unproved.changes += trail.unproved();
+        unproved.is_plausible = unproved.is_plausible && (are_sent_later || trail.is_anchored());
+    }
+    is_refuted_ = !unproved.is_plausible;
+    if (is_refuted_) return unproved;
+    for (const auto& entry : presumed_) {
+        if (history_.find(entry.first)->trail().is_anchored())
+            record({.kind = Step::Kind::Acceptance, .table = entry.first});
+    }
+    presumed_.clear();
+    return unproved;
 }
 
 void ResendFilter::begin(std::uint64_t commit_lsn) {
@@ -173,8 +252,10 @@ bool ResendFilter::repeats_snapshot_row(const Event& row) const {
 
 /// The bookmark of a file would have the last rows of every table that has not changed since its snapshot.
 void ResendFilter::take_snapshot_row(const Event& row, std::uint64_t record_number, bool has_key) {
-    record({Step::Kind::SnapshotRow, table_of(row), 0, record_number,
-            sighting_of(row, row.log_position, has_key && drops_ && is_partitioned_)});
+    record({.kind = Step::Kind::SnapshotRow,
+            .table = table_of(row),
+            .number = record_number,
+            .seen = sighting_of(row, row.log_position, has_key && drops_ && is_partitioned_)});
 }
 
 std::uint64_t ResendFilter::hash_of_row(const Event& event) {

@@ -51,15 +51,20 @@ TableHistory& StreamHistory::edit(Entry& entry) {
 Verdict StreamHistory::take(const Step& step) {
     switch (step.kind) {
         case Step::Kind::Change:
-            if (released_.covers(step.system, step.seen)) return Verdict::Resent;
+            if (is_released(step)) return Verdict::Resent;
             return edit(tables_[step.table]).take(step.seen, gaps_);
         case Step::Kind::SnapshotRow: edit(tables_[step.table]).take_snapshot_row(step.seen, step.number); break;
         case Step::Kind::SnapshotEnd: edit(tables_[step.table]).end_snapshot(); break;
-        case Step::Kind::Disorder: edit(tables_[step.table]).note_disorder(); break;
+        case Step::Kind::Finding: edit(tables_[step.table]).note(step.finding, step.seen); break;
+        case Step::Kind::Acceptance: edit(tables_[step.table]).accept_replay(); break;
         case Step::Kind::Begin: begin(step.number); break;
         case Step::Kind::Gap: ++gaps_; break;
     }
     return Verdict::New;
+}
+
+void StreamHistory::accept_replays() {
+    for (auto& table : tables_) edit(table.second).accept_replay();
 }
 
 void StreamHistory::begin(std::uint64_t commit_lsn) {

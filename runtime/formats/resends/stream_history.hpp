@@ -12,9 +12,10 @@ namespace rh::resends {
 
 /// One thing that has happened to a stream.
 struct Step {
-    enum class Kind : std::uint8_t { Change, SnapshotRow, SnapshotEnd, Disorder, Begin, Gap };
+    enum class Kind : std::uint8_t { Change, SnapshotRow, SnapshotEnd, Finding, Acceptance, Begin, Gap };
 
     Kind kind = Kind::Change;
+    Finding finding = Finding::Repeated;
     std::uint64_t table = 0;   ///< A hash of its name.
     std::uint64_t system = 0;  ///< A hash of the server's name.
     std::uint64_t number = 0;  ///< The record of a snapshot row, or the commit LSN of a begin mark.
@@ -33,10 +34,13 @@ public:
     StreamHistory share();
 
     Verdict take(const Step& step);
+    /// Asks for no more proof of what any table has dropped.
+    void accept_replays();
 
     [[nodiscard]] const TableHistory* find(std::uint64_t table) const;
     [[nodiscard]] bool empty() const { return tables_.empty() && released_.empty() && commit_lsn_ == 0 && gaps_ == 0; }
     [[nodiscard]] bool has_unknown_past() const { return has_unknown_past_; }
+    [[nodiscard]] bool is_released(const Step& step) const { return released_.covers(step.system, step.seen); }
     /// Of the last begin mark; 0 where it told none.
     [[nodiscard]] std::uint64_t commit_lsn() const { return commit_lsn_; }
     [[nodiscard]] std::int64_t latest() const;

@@ -48,6 +48,19 @@ std::uint64_t snapshot_place(const LogPosition& position) {
 
 }  // namespace
 
+Trace trace_of(const Sighting& seen) {
+    constexpr int offset_bits = 40;
+    const LogPosition& position = seen.position;
+    const Place& place = position.place;
+    // With a GTID, a failover changes the place and a restart can change the time.
+    if (position.origin != 0) return {seen.fingerprint, {0, position.transaction}, true};
+    std::uint64_t number = place[1];
+    if (position.kind == Kind::Binlog) number += place[0] << offset_bits;
+    if (position.kind == Kind::Ordered && place[0] != 0) number = place[0];
+    if (position.kind == Kind::Journal) number = 0;
+    return {seen.fingerprint, {seen.time, number}, position.kind != Kind::Lsn};
+}
+
 Verdict TableHistory::take(const Sighting& seen, std::uint64_t gaps) {
     snapshot_.reset();
     if (seen.position.kind == Kind::None) return Verdict::New;
@@ -64,8 +77,21 @@ Verdict TableHistory::take(const Sighting& seen, std::uint64_t gaps) {
         // It may put a row back to an earlier state, so the rest of the replay has to be applied too.
         constexpr std::uint64_t highest = std::numeric_limits<std::uint64_t>::max();
         after_gap_ = Past{0, latest_, {highest, highest, highest, highest}};
+    } else if (verdict != Verdict::Resent) {
+        if (trail_.unproved() != 0) return Verdict::Refuted;
+        trail_.add(trace_of(seen));
+        is_reapplying_ = false;
     }
     return verdict;
+}
+
+void TableHistory::note(Finding finding, const Sighting& seen) {
+    const Trace trace = trace_of(seen);
+    if (finding == Finding::Repeated) return trail_.repeat(trace);
+    if (finding == Finding::Presumed) return trail_.presume(trace);
+    (finding == Finding::Merged ? is_disordered_ : is_reapplying_) = true;
+    // Later replays are compared with the trail, so it must not have a change twice.
+    if (finding == Finding::Merged || trail_.find(trace) == Trail::Evidence::Unseen) trail_.add(trace);
 }
 
 Verdict TableHistory::judge(const Sighting& seen, Standing standing) {
@@ -172,7 +198,18 @@ const TableHistory::Past* TableHistory::find(std::uint64_t id) const {
     return found == recent_.rend() ? nullptr : &*found;
 }
 
+/// For a change that is not among those that are kept of its group.
+bool TableHistory::may_restart_in_forgotten(const Sighting& seen) const {
+    const LogPosition& position = seen.position;
+    const bool is_next_row = position.kind == Kind::Binlog && !has_several_events_ && position.row > head_.row;
+    return forgotten_of_group_ != 0 && follows_pause(seen) && !is_next_row && position.place <= head_.place;
+}
+
 Verdict TableHistory::take_in_group(const Sighting& seen) {
+    if (is_lost_in_group_) {
+        adopt(seen);
+        return Verdict::Echo;
+    }
     const std::uint64_t entry = entry_of(seen);
     if (replayed_ && *replayed_ < forgotten_of_group_ + group_.size() &&
         (*replayed_ < forgotten_of_group_ || group_[*replayed_ - forgotten_of_group_] == entry))
@@ -185,6 +222,9 @@ Verdict TableHistory::take_in_group(const Sighting& seen) {
     } else if (forgotten_of_group_ != 0 && seen.position.place < head_.place && seen.position.kind != Kind::Lsn) {
         replayed_.reset();
         return Verdict::Resent;
+    } else if (may_restart_in_forgotten(seen)) {
+        is_lost_in_group_ = true;
+        verdict = Verdict::Echo;
     }
     adopt(seen);
     return verdict;
@@ -236,7 +276,7 @@ void TableHistory::adopt(const Sighting& seen) {
         leave_head(position);
         group_.clear();
         forgotten_of_group_ = 0;
-        has_several_events_ = false;
+        has_several_events_ = is_lost_in_group_ = false;
     }
     if (group_.size() == kept_of_group + kept_of_group / 2) {
         group_.erase(group_.begin(), group_.end() - kept_of_group);
@@ -328,6 +368,8 @@ void TableHistory::each_number(Self& self, Visit visit) {
         all(open.first_record, open.rows, open.place, open.first_content);
         list(open.last_rows.hashes, visit);
     });
+    all(self.is_lost_in_group_, self.is_reapplying_);
+    Trail::each_number(self.trail_, all, list, optional);
 }
 
 TableHistory::TableHistory(const Json& saved) {

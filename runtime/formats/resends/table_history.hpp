@@ -7,6 +7,7 @@
 
 #include "formats/resends/last_rows.hpp"
 #include "formats/resends/log_position.hpp"
+#include "formats/resends/trail.hpp"
 
 /// A capture tool that restarts goes back to the last position that it saved, and sends all that follows once more, in
 /// the same order. So a table's changes are judged against the *head*, the last one that was new:
@@ -15,8 +16,8 @@
 ///  2. Else the position says whether it lies ahead of the head, behind it, or in its group. Where positions do not
 ///     follow commits (an LSN, or the file of another server) the last transactions or files settle that.
 ///  3. A *group* is the changes that no position orders, such as the rows of a COPY at one LSN. Their hashes are kept
-///  in
-///     order, and a replay is followed through them, so that equal rows are counted.
+///     in order, and a replay is followed through them, so that equal rows are counted.
+///  4. What looks resent by all that still needs the evidence of trail.hpp.
 ///
 ///     position   10  20  20  20 | restart | 10  20  20  20  20  30
 ///     row         a   b   b   c |         |  a   b   b   c   c   d
@@ -31,14 +32,27 @@ struct Sighting {
     bool is_insert = false;
     bool has_key = false;
     bool is_marked_first = false;  ///< As the first row of its table's snapshot.
+    std::uint64_t fingerprint =
+        0;  ///< A hash of the content and of what no restart or failover changes of the position.
+};
+
+Trace trace_of(const Sighting& seen);
+
+/// What the evidence has made of a change that does not lie ahead.
+enum class Finding : std::uint8_t {
+    Repeated,
+    Presumed,
+    Merged,     ///< It is new, so the input merges streams.
+    Reapplied,  ///< It is applied by key.
 };
 
 enum class Verdict : std::uint8_t {
     New,
     Resent,
-    Unsure,  ///< It does not lie ahead, and nothing shows whether it has come before.
-    Echo,    ///< It equals one of its group that a later change may have undone, so it can be new.
-    Twin,    ///< An equal row of a table with no key, or the same one again.
+    Unsure,   ///< It does not lie ahead, and nothing shows whether it has come before.
+    Echo,     ///< It equals one of its group that a later change may have undone, so it can be new.
+    Twin,     ///< An equal row of a table with no key, or the same one again.
+    Refuted,  ///< It shows that the changes dropped before it were no resend.
 };
 
 /// A snapshot that no streamed change of its table has followed yet.
@@ -61,8 +75,11 @@ public:
     Verdict take(const Sighting& seen, std::uint64_t gaps);
     /// The transaction with this commit LSN is sent again from its start.
     void rewind(std::uint64_t commit_lsn);
-    /// A new change has come behind the head, so the input merges streams and no other there is sure to be resent.
-    void note_disorder() { is_disordered_ = true; }
+    void note(Finding finding, const Sighting& seen);
+    void accept_replay() { trail_.accept(); }
+    [[nodiscard]] const Trail& trail() const { return trail_; }
+    /// An old change may have put a row back to an earlier state, so those that follow it must be applied too.
+    [[nodiscard]] bool is_reapplying() const { return is_reapplying_; }
 
     [[nodiscard]] const std::optional<OpenSnapshot>& snapshot() const { return snapshot_; }
     /// Whether this row shows that the open snapshot has been started again.
@@ -104,6 +121,7 @@ private:
     [[nodiscard]] bool is_in_group(const Sighting& seen) const;
     [[nodiscard]] const Past* find(std::uint64_t id) const;
 
+    [[nodiscard]] bool may_restart_in_forgotten(const Sighting& seen) const;
     Verdict take_in_group(const Sighting& seen);
     [[nodiscard]] Verdict judge_equal(const Sighting& seen, std::size_t found) const;
     Verdict take_moved(const Sighting& seen);
@@ -131,8 +149,12 @@ private:
 
     std::uint64_t gaps_ = 0;
     std::optional<Past> after_gap_;  ///< The first new change after the last gap.
-    bool is_disordered_ = false;
+    bool is_disordered_ = false;     ///< A new change has come behind the head, so no position there proves a resend.
     std::optional<OpenSnapshot> snapshot_;
+
+    bool is_lost_in_group_ = false;  ///< A replay may have begun in the part of the group that is forgotten.
+    bool is_reapplying_ = false;
+    Trail trail_;
 };
 
 }  // namespace rh::resends
