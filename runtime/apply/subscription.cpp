@@ -374,6 +374,11 @@ void Subscription::explain_stop(Failure& failure) {
     if (failure.code == code::refused && source_traits(pipeline_).can_load)
         failure.advice =
             "if the source has dropped or eased that constraint, do so in the target; else " + failure.advice;
+    if (failure.code == code::refused && source_traits(pipeline_).is_partitioned)
+        failure.advice =
+            "if a foreign key has refused a child that came before its parent, set `on_error: error_table`, and run "
+            "`rowhook errors replay` once the parent has come; else " +
+            failure.advice;
 }
 
 void Subscription::lock_stream(Session& session) {

@@ -39,7 +39,11 @@ public:
 
     void complete(RawChange& change) override {
         if (change.key.empty()) change.key = decoder_.key_;
-        if (change.table.empty()) name(change);
+        if (change.table.empty()) {
+            name(change);
+        } else if (change.is_flattened && !decoder_.debezium_->has_schema_field()) {
+            add_schema(change);
+        }
         if (change.table.empty()) return;
         change.is_name_assumed = decoder_.is_name_assumed_;
         if (change.is_name_assumed) return;
@@ -52,6 +56,7 @@ public:
         next_.change(event);
         // Only now, since the sink may have ended the transaction before this one, and saved the state as of then.
         if (table_ != nullptr) decoder_.tables_.note(*std::exchange(table_, nullptr), !decoder_.topic_.empty());
+        decoder_.share_tables();
         if (!decoder_.message_key_.empty())
             decoder_.tombstones_.note(decoder_.message_key_,
                                       event.change.operation == Operation::Delete && !decoder_.is_tombstone_);
@@ -72,6 +77,19 @@ private:
         change.table = name.table;
     }
 
+    /// For a flattened row with `__table`. Its `__db`, which can be all that MySQL has, stands in `schema` so far.
+    void add_schema(RawChange& change) {
+        const auto tells = [&](const TableName& name) { return name.table == change.table && !name.schema.empty(); };
+        const bool is_given = tells(decoder_.given_name_);
+        if (!is_given) decoder_.schema_name_ = TableName::of_topic(decoder_.debezium_->schema_topic());
+        const TableName& name = is_given ? decoder_.given_name_ : decoder_.schema_name_;
+        const std::string_view database = change.schema;
+        if (!tells(name) || (!database.empty() && change.dialect == Dialect::DebeziumMysql)) return;
+        if (database == name.schema && !change.is_in_schema) return;
+        change.database = database.empty() ? std::string_view(name.database) : database;
+        change.schema = name.schema;
+    }
+
     RecordDecoder& decoder_;
     EventSink& next_;
     SeenTables::Entry* table_ = nullptr;
@@ -89,6 +107,7 @@ RecordDecoder::RecordDecoder(const SourceConfig& config, const Limits& limits, W
                 make_canal_decoder(types),
                 make_goldengate_decoder()},
       debezium_(static_cast<DebeziumDecoder*>(decoders_[index_of(Format::Debezium)].get())),
+      types_(types),
       config_table_(config.table),
       topic_tables_(config.topic_tables),
       given_name_(TableName::parse(config.table)) {
@@ -99,6 +118,7 @@ RecordDecoder::RecordDecoder(const SourceConfig& config, const Limits& limits, W
 
 void RecordDecoder::set_topic(const std::string& topic) {
     topic_ = topic;
+    tables_of_topic_ = SeenTables::of_topic(types_, topic);
     if (const auto found = topic_tables_.find(topic); found != topic_tables_.end()) config_table_ = found->second;
     given_name_ = config_table_.empty() ? TableName::of_topic(topic) : TableName::parse(config_table_);
 }
@@ -126,7 +146,10 @@ bool RecordDecoder::decode_if_json(std::string_view record, EventSink& sink) {
 /// Outside a queue a tombstone has no key, and so changes nothing.
 void RecordDecoder::decode_tombstone(EventSink& sink) {
     if (message_key_.empty() || tombstones_.follows_delete(message_key_)) return;
-    const Tombstones::Delete made = tombstones_.make_delete(message_key_, tables_, given_name_, !config_table_.empty());
+    const bool is_configured = !config_table_.empty();
+    const bool asks_others = tables_.noted().empty() && tables_of_topic_ && !is_configured;
+    const Tombstones::Delete made =
+        tombstones_.make_delete(message_key_, asks_others ? *tables_of_topic_ : tables_, given_name_, is_configured);
     if (made.record.empty() && !made.failure) return;
     is_tombstone_ = true;
     is_name_assumed_ = made.is_name_assumed;
@@ -138,6 +161,11 @@ void RecordDecoder::decode_tombstone(EventSink& sink) {
         debezium_->decode(*root, sink);
     }
     is_tombstone_ = is_name_assumed_ = false;
+}
+
+void RecordDecoder::share_tables() {
+    for (; tables_of_topic_ && shared_tables_ < tables_.noted().size(); ++shared_tables_)
+        tables_of_topic_->adopt(*tables_.noted()[shared_tables_]);
 }
 
 bool RecordDecoder::take_changed() {
@@ -152,6 +180,8 @@ void RecordDecoder::save(JsonObject& state) const {
 
 void RecordDecoder::load(const Json& state, Catalog& catalog) {
     tables_.load(state["seen"]);
+    shared_tables_ = 0;
+    share_tables();
     tombstones_.load(state["deleted"]);
     for (const SeenTables::Entry* table : tables_.noted())
         catalog.recall(table->name.database, table->name.schema, table->name.table);
@@ -159,6 +189,7 @@ void RecordDecoder::load(const Json& state, Catalog& catalog) {
 
 void RecordDecoder::restore_context(const Json& stored) {
     if (stored["topic"].exists()) set_topic(std::string(stored["topic"].scalar()));
+    is_name_assumed_ = stored["is_name_assumed"].is_true();
     tables_.assume(SeenTables::images_named(stored["images"].scalar()));
 }
 
@@ -233,6 +264,7 @@ std::string RecordDecoder::store(const Change& rejected) const {
     JsonObject out = stored::head(rejected);
     if (!key_.empty()) out.add("key", key_);
     if (!topic_.empty()) out.add("topic", topic_);
+    if (rejected.table != nullptr && is_name_assumed_) out.add("is_name_assumed", true);
     if (rejected.table != nullptr && known_images_ != Images::Unknown)
         out.add("images", SeenTables::name_of(known_images_));
     const std::string_view record = at_work_ && record_.empty() ? avro_.record() : record_;

@@ -62,6 +62,7 @@ private:
     class Context;
 
     void decode_tombstone(EventSink& sink);
+    void share_tables();
     void dispatch(const Json& root, EventSink& sink);
     bool try_format(Format format, const Json& root, EventSink& sink);
     [[nodiscard]] Failure unrecognised(const Json& root);
@@ -77,12 +78,15 @@ private:
     std::string_view record_;  ///< Empty while the Debezium decoder reads Avro's tape, which has no text.
     const Decoder* at_work_ = nullptr;
 
+    const WireTypes& types_;
     std::string config_table_;
     std::map<std::string, std::string> topic_tables_;
     std::string topic_;
     TableName given_name_;   ///< By the configuration, or else by the topic.
     TableName schema_name_;  ///< By the schema part of the record at hand.
     SeenTables tables_;
+    std::shared_ptr<SeenTables> tables_of_topic_;  ///< Those of all its partitions; null outside a topic.
+    std::size_t shared_tables_ = 0;                ///< How many of `tables_` are in it.
     Tombstones tombstones_;
     std::string_view message_key_;
     Images known_images_ = Images::Unknown;  ///< Before the change at hand.

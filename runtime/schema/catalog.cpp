@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <set>
+#include <tuple>
 #include <unordered_map>
 
 #include "config/policy.hpp"
 #include "config/table_names.hpp"
+#include "formats/values/database_kinds.hpp"
 #include "schema/make_change.hpp"
 #include "schema/source_table_state.hpp"
 #include "schema/stored_form.hpp"
@@ -71,6 +74,8 @@ struct Catalog::State {
     std::vector<std::pair<std::string, std::string>> bare_matches;
     std::multimap<std::string, std::string>
         full_schemas;  ///< Those with a database in them, by the names of their tables.
+    /// The database, schema and name of each table that a change has named, in this run or an earlier one.
+    std::set<std::tuple<std::string, std::string, std::string>> shown;
     StreamTable* last = nullptr;
     std::string lookup_key;
     std::vector<RawField> before;
@@ -206,6 +211,7 @@ struct Catalog::State {
     }
 
     void note_database(const StreamTable& table) {
+        shown.emplace(table.database, table.schema, table.name);
         std::string schema = table.full_schema();
         const auto [first, end] = full_schemas.equal_range(table.name);
         const bool is_known = std::any_of(first, end, [&](const auto& entry) { return entry.second == schema; });
@@ -234,6 +240,83 @@ struct Catalog::State {
                     "list each as database.schema.table with a `target`, which is the same one to merge them");
             }
         }
+    }
+
+    /// A topic's prefix need not be the name of its database, so the rules that name a database tell which it is. False
+    /// where they leave it open.
+    bool settle_database(RawChange& tombstone, bool is_configured) const {
+        if (tombstone.schema.empty()) return true;
+        const auto takes = [&](std::size_t rule, std::string_view database) {
+            const StreamTable table = named(database, tombstone.schema, tombstone.table);
+            const TableRule& config = pipeline.tables[rule];
+            return sources[rule] == table.full_name() || (is_glob(config.source) && schema_for_glob(config, table));
+        };
+        std::set<std::string_view> databases;
+        for (std::size_t rule = 0; rule < sources.size(); ++rule) {
+            if (std::ranges::count(sources[rule], '.') < 2) continue;
+            if (takes(rule, tombstone.database)) return true;
+            const std::string_view database = std::string_view(sources[rule]).substr(0, sources[rule].find('.'));
+            if (takes(rule, database)) databases.insert(database);
+        }
+        if (databases.empty()) return true;
+        RawChange settled = tombstone;
+        const auto has_rows_in = [&](std::string_view database) {
+            settled.database = database;
+            return may_have_rows(settled);
+        };
+        const bool can_matter = std::ranges::any_of(databases, has_rows_in);
+        tombstone.database = *databases.begin();
+        const std::string database(tombstone.database);
+        // What has been shown came in another topic, or the name would not be assumed.
+        const bool is_of_other_topic =
+            shown.contains({database, std::string(tombstone.schema), std::string(tombstone.table)});
+        return !can_matter || (databases.size() == 1 && !is_glob(database) && (!is_of_other_topic || is_configured));
+    }
+
+    [[nodiscard]] bool has_configured_table(const std::string& topic) const {
+        return pipeline.source && (!pipeline.source->table.empty() || pipeline.source->topic_tables.contains(topic));
+    }
+
+    /// A topic that is not named as Debezium does it can be that of any table which no other topic has shown.
+    [[nodiscard]] bool may_mean_other_table(const RawChange& tombstone) const {
+        if (!tombstone.schema.empty()) return false;
+        const StreamTable table = named("", "", tombstone.table);
+        bool has_candidate = false;
+        for (std::size_t rule = 0; rule < sources.size(); ++rule) {
+            const TableRule& config = pipeline.tables[rule];
+            const bool is_its_glob = is_glob(config.source) && schema_for_glob(config, table);
+            if (table.is_named_by(sources[rule]) || rh::is_excepted(config, "", table.name) ||
+                (is_its_glob && may_have_rows(tombstone)))
+                return false;
+            has_candidate = has_candidate || has_unshown_target(rule);
+        }
+        return has_candidate;
+    }
+
+    /// Whether the target has a table that the rule may have filled, from a source table that no change has named.
+    [[nodiscard]] bool has_unshown_target(std::size_t rule) const {
+        const TableRule& config = pipeline.tables[rule];
+        const TargetCatalog& target = target_tables[config.into];
+        const auto find = [&](const TableRule& its_rule, Table source, bool is_in_schema) {
+            place_in_target(its_rule, source, is_in_schema, namespaces(rule));
+            return target.find(target_name(its_rule, source));
+        };
+        std::set<const Table*> taken;
+        for (const auto& [database, schema, name] : shown) {
+            const StreamTable table = named(database, schema, name);
+            for (std::size_t other = 0; other < sources.size(); ++other) {
+                const TableRule& taker = pipeline.tables[other];
+                if (!table.is_named_by(sources[other]) && !(is_glob(taker.source) && schema_for_glob(taker, table)))
+                    continue;
+                for (const bool is_in_schema : {false, true}) taken.insert(find(taker, {schema, name}, is_in_schema));
+            }
+        }
+        const auto is_free = [&](const Table* table) { return table != nullptr && !taken.contains(table); };
+        if (!is_glob(config.source) || has_fixed_target(config))
+            return is_free(find(config, named_by(config), false)) || is_free(find(config, named_by(config), true));
+        return std::ranges::any_of(target.tables, [&](const auto& entry) {
+            return !entry.first.starts_with("rowhook_") && is_free(&entry.second);
+        });
     }
 
     /// Whether some rule that would take the table has met it, or finds it in its target.
@@ -273,6 +356,7 @@ struct Catalog::State {
             if (table.is_named_by(sources[rule])) take_named(table, rule);
         }
         const bool is_named = !table.bindings.empty();
+        if (table.schema.empty()) require_one_schema(table);
         const Table globbed = name_for_globs(table);
         std::optional<std::string> own_schema;  // Where the table has a target of its own.
         for (std::size_t rule = 0; !is_named && rule < pipeline.tables.size(); ++rule) {
@@ -296,6 +380,22 @@ struct Catalog::State {
         if (own_schema && !table.clash) {
             const std::pair match(*own_schema, table.name);
             if (std::ranges::find(bare_matches, match) == bare_matches.end()) bare_matches.push_back(match);
+        }
+    }
+
+    /// The rows of one table would go to the target of the other as well, and past its own entry's masks.
+    void require_one_schema(StreamTable& table) const {
+        for (const SourceTableState* first : table.bindings) {
+            for (const SourceTableState* second : table.bindings) {
+                const std::string& one = sources[first->table().rule];
+                const std::string& other = sources[second->table().rule];
+                if (may_be_one_table(one, other)) continue;
+                return refuse(
+                    table, second->rule(),
+                    fmt::format("a change of {} names no schema, so it can be of {} or of {}", table.name, one, other),
+                    "have the capture tool send the schema, as with `add.fields=schema`, or name it in the "
+                    "source's `table`");
+            }
         }
     }
 
@@ -453,19 +553,34 @@ void Catalog::add_named(Batch& batch, std::size_t rule, Operation operation, Del
 }
 
 void Catalog::add(Batch& batch, const RawChange& change, const Origin& origin, const RecordKeeper& keeper) {
+    std::optional<RawChange> tombstone;
+    if (change.is_name_assumed) tombstone = change;
+    const RawChange& settled = tombstone ? *tombstone : change;
     const auto reject = [&](const Failure& failure) {
         batch.changes.push_back({change.operation, change.delivery, false, nullptr, {}, {}, nullptr, origin});
         reject_last(batch, failure, keeper);
     };
     if (change.database_kind != nullptr && change.database_kind != database_kind())
-        database_kind_ = change.database_kind;
+        database_kind_ = database_kinds::after(database_kind(), change.database_kind);
     if (change.failure && change.table.empty()) return reject(*change.failure);
-    // A tombstone tells too little to set a table up by, and has nothing to delete from one that is not there.
-    if (change.is_name_assumed && !state_->may_have_rows(change)) return;
-    const StreamTable& table = state_->stream_table(change);
+    if (tombstone) {
+        const bool is_configured = state_->has_configured_table(origin.journal);
+        if (!state_->settle_database(*tombstone, is_configured) ||
+            (!is_configured && state_->may_mean_other_table(settled))) {
+            return reject({Fault::Fatal, code::config,
+                           fmt::format("a tombstone has come before any change in {}, and nothing tells which table "
+                                       "it deletes from",
+                                       origin.journal),
+                           fmt::format("name that table in full in the source's `table`, as in `table: {{{}: NAME}}`",
+                                       origin.journal)});
+        }
+        // A tombstone tells too little to set a table up by, and has nothing to delete from one that is not there.
+        if (!state_->may_have_rows(settled)) return;
+    }
+    const StreamTable& table = state_->stream_table(settled);
     if (table.clash) return reject(*table.clash);
     for (SourceTableState* binding : table.bindings)
-        make_change(batch, *binding, change, origin, state_->date_order, keeper);
+        make_change(batch, *binding, settled, origin, state_->date_order, keeper);
     if (table.bindings.empty() && change.operation <= Operation::Clear) {
         batch.omissions.push_back(
             {Omission::Reason::Unlisted, static_cast<std::uint32_t>(batch.boundaries.size()), table.qualified});

@@ -32,6 +32,28 @@ bool was_hidden(const ColumnRecord& row) {
     return row.treatment >= Treatment::Masked;
 }
 
+/// Whether a change has a place for each column of its table, as an insert has. A placeholder stands for a value, so it
+/// comes only from a source that names all columns.
+bool shows_columns(const Change& change) {
+    if (change.has_placeholder) return true;
+    const bool is_delete = change.operation == Operation::Delete;
+    const Row image = is_delete ? change.before : change.after;
+    const std::size_t key_size = change.table->key.size();
+    if (is_delete && (key_size == 0 || image.size() <= key_size || change.may_omit_nulls)) return false;
+    return !image.empty() && std::ranges::none_of(image, [](const Value& value) { return value.is_absent(); });
+}
+
+bool may_never_be_sent(const Handling& handling, const TableRule& rule) {
+    return handling.has_other_fill || (is_glob(rule.source) && handling.treatment == Treatment::Excluded);
+}
+
+/// A hidden name that nothing but a change can bear out, and that none has. It may be misspelt.
+bool is_unconfirmed(const Handling& handling, const ColumnRecord* row, const TableRule& rule,
+                    const PipelineConfig& pipeline) {
+    return handling.is_hidden() && !handling.source && (row == nullptr || row->presence == Presence::Assumed) &&
+           pipeline.source && !source_traits(pipeline).can_load && !rule.schema && !may_never_be_sent(handling, rule);
+}
+
 }  // namespace
 
 Failure undeclared_failure(const TableRule& rule, const Table& source, const std::string& columns) {
@@ -164,11 +186,15 @@ bool TablePrivacy::is_superseded(const Handling& handling) const {
 
 bool TablePrivacy::is_lost(const Handling& handling) const {
     // An exit gives a nested map whichever columns it likes.
-    if (!handling.is_hidden() || !is_whole() || is_sent(handling) || !pipeline_.source) return false;
+    if (!handling.is_hidden() || is_sent(handling) || !pipeline_.source) return false;
     const ColumnRecord* const row = row_of(handling, known_);
+    // An update can leave out a large value that is unchanged, so it tells nothing of a column that has been seen.
+    if (!is_whole()) {
+        return sight_.change != nullptr && is_about_a_row(sight_.change->operation) && shows_columns(*sight_.change) &&
+               is_unconfirmed(handling, row, rule_, pipeline_) && !is_superseded(handling);
+    }
     const Presence presence = row != nullptr ? row->presence : Presence::Assumed;
-    const bool may_never_be =
-        handling.has_other_fill || (is_glob(rule_.source) && handling.treatment == Treatment::Excluded);
+    const bool may_never_be = may_never_be_sent(handling, rule_);
     if (sight_.kind == Sight::Kind::Catalog) return presence != Presence::Assumed || !may_never_be;
 
     const bool has_catalog = source_traits(pipeline_).can_load;
@@ -439,13 +465,21 @@ std::vector<ColumnRecord> TablePrivacy::findings() const {
 }
 
 std::vector<std::size_t> TablePrivacy::awaited_columns(const TableRecord& next) const {
+    // A change that shows all columns has those that this one lacks.
+    const bool awaits_all = std::ranges::any_of(handlings_, [&](const Handling& handling) {
+        return is_unconfirmed(handling, row_of(handling, next), rule_, pipeline_);
+    });
+    const Row after =
+        sight_.change != nullptr && is_about_a_row(sight_.change->operation) ? sight_.change->after : Row();
     std::vector<std::size_t> columns;
     for (const Handling& handling : handlings_) {
         if (!handling.source) continue;
         const ColumnRecord* const row = row_of(handling, next);
         const bool is_unseen = next.stage != Stage::Unprotected && handling.treatment != Treatment::Undecided &&
                                (row == nullptr || row->presence != Presence::Seen);
-        if (is_unseen || is_undeclared(handling) || is_new(handling)) columns.push_back(*handling.source);
+        if (is_unseen || is_undeclared(handling) || is_new(handling) ||
+            (awaits_all && !has_value_for(after, *handling.source)))
+            columns.push_back(*handling.source);
     }
     return columns;
 }

@@ -5,6 +5,7 @@
 
 #include "apply/commit/targets.hpp"
 #include "apply/triggers/judge.hpp"
+#include "formats/values/database_kinds.hpp"
 #include "mapping/plan.hpp"
 #include "ports/target_driver.hpp"
 #include "support/text.hpp"
@@ -111,8 +112,10 @@ void ReactionComparison::judge(std::string_view database_kind, Problems& problem
     for (std::size_t into = 0; into < sides_.size(); ++into) {
         Side& side = sides_[into];
         const TargetConfig& target = pipeline_.targets[into];
-        const bool is_same_kind = database_kind == target.type || refreshes_from_same_kind(pipeline_, into);
-        side.verdict = judge_triggers(target, side.survey, *side.copies, is_same_kind, problems);
+        const bool is_same_kind =
+            database_kinds::may_be(database_kind, target.type) || refreshes_from_same_kind(pipeline_, into);
+        side.verdict = judge_triggers(target, side.survey, *side.copies, is_same_kind,
+                                      database_kinds::logs_cascades(database_kind), problems);
         judge_row_security(target, side.survey, *side.copies, problems);
     }
 }

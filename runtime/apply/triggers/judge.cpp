@@ -20,11 +20,13 @@ using Reactions = std::vector<const Reaction*>;
 
 class TriggerJudge {
 public:
-    TriggerJudge(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies, Problems& problems)
+    TriggerJudge(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies, bool logs_cascades,
+                 Problems& problems)
         : target_(target),
           survey_(survey),
           copies_(copies),
           problems_(problems),
+          logs_cascades_(logs_cascades),
           skips_(target.triggers == Triggers::Skip || survey.is_always_quiet) {
         for (const Reaction& reaction : survey.reactions) by_table_[reaction.table].push_back(&reaction);
     }
@@ -67,7 +69,7 @@ private:
         for (const Reaction& reaction : survey_.reactions) {
             const bool cascades_twice = reaction.kind == Reaction::Kind::KeyFromChild && reaction.cascades() &&
                                         survey_.logs_cascades && copies_.is_copy(reaction.other) &&
-                                        !bears_cascades(reaction.other);
+                                        !bears_cascades(reaction.other) && !goes_quiet_for_partitions(reaction);
             if (!copies_.is_copy(reaction.table) || (!reaction.runs_code() && !cascades_twice)) continue;
             return refuse(
                 fmt::format("the source may have {} too, and rowhook cannot see its catalog to tell",
@@ -107,10 +109,15 @@ private:
     }
 
     /// Partitions bring a child before its parent, and a parent's delete before those of its children. A key that
-    /// cascades has work to do, and stays.
+    /// cascades stays unless the stream brings the rows that it would change.
     [[nodiscard]] bool is_broken_by_partitions(const Reaction& key) const {
-        return source_traits(copies_.pipeline()).is_partitioned && key.is_foreign_key() && !key.cascades() &&
-               may_be_copy(key.child()) && may_be_copy(key.parent());
+        return source_traits(copies_.pipeline()).is_partitioned && key.is_foreign_key() &&
+               (logs_cascades_ || !key.cascades()) && may_be_copy(key.child()) && may_be_copy(key.parent());
+    }
+
+    [[nodiscard]] bool goes_quiet_for_partitions(const Reaction& key) const {
+        return is_broken_by_partitions(key) && key.when == Reaction::When::Ordinary && survey_.missing_right.empty() &&
+               silenced_by(key.table, covering({}, key)).empty();
     }
 
     [[nodiscard]] Standing standing_of(const Reaction& reaction) const {
@@ -276,6 +283,7 @@ private:
     const TargetSurvey& survey_;
     const Copies& copies_;
     Problems& problems_;
+    bool logs_cascades_;
     bool skips_;
     std::map<std::string, Reactions> by_table_;
     QuietTables verdict_;
@@ -318,9 +326,9 @@ void judge_row_security(const TargetConfig& target, const TargetSurvey& survey, 
 }
 
 QuietTables judge_triggers(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
-                           bool is_same_kind, Problems& problems) {
+                           bool is_same_kind, bool logs_cascades, Problems& problems) {
     if (target.triggers == Triggers::Fire && !survey.is_always_quiet) return {};
-    return TriggerJudge(target, survey, copies, problems).run(is_same_kind);
+    return TriggerJudge(target, survey, copies, logs_cascades, problems).run(is_same_kind);
 }
 
 }  // namespace rh

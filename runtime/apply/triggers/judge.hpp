@@ -19,9 +19,10 @@
 /// Other tables, such as those that only exits write, are written as by any client.
 namespace rh {
 
-/// `is_same_kind` tells that the changes come from the target's kind of database.
+/// `is_same_kind` tells that the changes come from the target's kind of database, and `logs_cascades` that they
+/// include the rows of cascades.
 QuietTables judge_triggers(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,
-                           bool is_same_kind, Problems& problems);
+                           bool is_same_kind, bool logs_cascades, Problems& problems);
 
 /// Warns of the foreign keys that the configuration can break, and of what goes quiet by the user's choice.
 void warn_of_quiet_reactions(const TargetConfig& target, const TargetSurvey& survey, const Copies& copies,

@@ -120,7 +120,10 @@ void TriggerGuard::admit(const SourceTable& table) {
     if (has_admitted(table)) return;
     if (!comparison_) start();
     if (!comparison_->knows(table)) meet(table);
-    if (catalog_.database_kind() != judged_kind_) judge(*comparison_);
+    if (catalog_.database_kind() != judged_kind_) {
+        judge(*comparison_);
+        adopt_verdict();
+    }
     // The runtime may be about to create it with an identity.
     const TableRule& rule = pipeline_.tables[table.rule];
     if (has_identity(table.columns) && targets_[rule.into]->traits().is_server) {

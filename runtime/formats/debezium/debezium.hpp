@@ -28,6 +28,9 @@ public:
         return schema_ ? std::string_view(schema_->second.topic) : "";
     }
 
+    /// During a call of the sink with a flattened row: whether it has `__schema`.
+    [[nodiscard]] bool has_schema_field() const { return !flattened_.source()["schema"].scalar().empty(); }
+
     bool decode(const Json& root, EventSink& sink) override;
 
     /// Where a record starts with a schema part that was seen before, the rest, so that the schema is not parsed

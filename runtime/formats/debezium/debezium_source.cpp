@@ -1,5 +1,6 @@
 #include "formats/debezium/debezium_source.hpp"
 
+#include "formats/values/database_kinds.hpp"
 #include "model/types/time.hpp"
 
 namespace rh {
@@ -50,8 +51,10 @@ void DebeziumSource::describe(Event& event, std::string_view op) const {
     const bool may_be_postgres =
         connector.empty() ? (*this)[Member::Lsn].exists() || !text(Member::Schema).empty() : connector == "postgresql";
     change.gaps = may_be_postgres ? Gaps::FilledInBefore : connector == "oracle" ? Gaps::FilledInBoth : Gaps::None;
+    const bool is_other = connector == "oracle" || connector == "sqlserver" || connector == "db2";
     change.database_kind = is_mysql                    ? database_kinds::mariadb
                            : connector == "postgresql" ? database_kinds::postgres
+                           : is_other                  ? database_kinds::other
                                                        : nullptr;
     change.is_in_schema = connector.empty() ? (*this)[Member::Lsn].exists() : connector == "postgresql";
     change.schema = text(Member::Schema, Member::Database);

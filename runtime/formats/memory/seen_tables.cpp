@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 
 #include "support/json_writer.hpp"
 
@@ -26,6 +28,23 @@ std::string_view SeenTables::name_of(Images images) {
 Images SeenTables::images_named(std::string_view name) {
     const auto* const found = std::ranges::find(image_names, name);
     return found == image_names.end() ? Images::Unknown : static_cast<Images>(found - image_names.begin());
+}
+
+std::shared_ptr<SeenTables> SeenTables::of_topic(const WireTypes& types, const std::string& topic) {
+    static std::mutex mutex;
+    static std::map<std::pair<const WireTypes*, std::string>, std::weak_ptr<SeenTables>> in_use;
+    const std::lock_guard lock(mutex);
+    std::erase_if(in_use, [](const auto& entry) { return entry.second.expired(); });
+    std::weak_ptr<SeenTables>& known = in_use[{&types, topic}];
+    std::shared_ptr<SeenTables> tables = known.lock();
+    if (!tables) known = tables = std::make_shared<SeenTables>();
+    return tables;
+}
+
+void SeenTables::adopt(const Entry& other) {
+    Entry& entry = entry_for(other.name.database, other.name.schema, other.name.table);
+    entry.connector = other.connector;
+    note(entry, true);
 }
 
 SeenTables::Entry& SeenTables::entry_for(std::string_view database, std::string_view schema, std::string_view table) {

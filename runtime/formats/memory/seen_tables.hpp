@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -35,6 +36,11 @@ public:
     void note(Entry& entry, bool is_in_topic) {
         if (!entry.is_noted || entry.images != entry.noted_images) revise(entry, is_in_topic);
     }
+
+    /// The one that is common to the partitions of a topic, whose decoders have the same `types`. It is not saved.
+    static std::shared_ptr<SeenTables> of_topic(const WireTypes& types, const std::string& topic);
+    /// Notes a table that another run of records has had.
+    void adopt(const Entry& other);
 
     /// What a table starts with that has not been seen.
     void assume(Images images) { assumed_ = images; }

@@ -1,6 +1,7 @@
 #include "schema/images/key_change.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <string_view>
 
 namespace rh {
@@ -14,13 +15,17 @@ bool are_one_statement(const Origin& deleted, const Origin& inserted) {
            (!lsn.empty() || !may_be_partitioned);
 }
 
-/// The change of the same rule and table for the record before the last one's in its part; else null.
+/// The change of the same rule and table for the record before the last one's in its part; else null. Records
+/// that made no change, such as a dropped resend, can lie between the two if an LSN is there to pair them.
 Change* find_previous(Batch& batch) {
     const Change& last = batch.changes.back();
+    std::uint64_t wanted = *last.origin.source_position == '\0' ? last.origin.sequence - 1 : 0;
     for (auto change = batch.changes.rbegin() + 1; change != batch.changes.rend(); ++change) {
         if (std::string_view(change->origin.part) != last.origin.part) continue;
-        if (change->origin.sequence + 1 < last.origin.sequence) break;
-        if (change->origin.sequence + 1 == last.origin.sequence && change->table == last.table) return &*change;
+        if (change->origin.sequence == last.origin.sequence) continue;
+        if (wanted == 0) wanted = change->origin.sequence;
+        if (change->origin.sequence != wanted) break;
+        if (change->table == last.table) return &*change;
     }
     return nullptr;
 }

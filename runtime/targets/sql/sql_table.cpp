@@ -114,7 +114,8 @@ std::uint64_t SqlTable::write(Row match, Row values) {
             failure.cause = definition_.name + " has a row with this key already";
             failure.advice =
                 "have the source send log positions if it sends changes again, or have the row overwritten with "
-                "`mapping: adaptive` or `conflict`";
+                "`mapping: adaptive` or `conflict`; the positions of flattened rows count only under "
+                "`delete.tombstone.handling.mode=rewrite`";
         } else {
             failure.code = code::refused;
         }

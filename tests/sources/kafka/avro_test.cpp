@@ -1,5 +1,8 @@
 // Avro with a schema registry, and `check` reading a message.
 
+#include <chrono>
+#include <csignal>
+
 #include "avro_writer.hpp"
 #include "mock_registry.hpp"
 #include "project.hpp"
@@ -252,4 +255,29 @@ TEST_CASE("check decodes a message of each topic, and shows no value") {
     site.more = "";
     site.cluster.send("orders", 0, framed(order_id, key_schema, R"({"id":1})"));
     CHECK_CONTAINS(site.call("check", 8).err, "orders/0:2 cannot be decoded: the Avro message");
+}
+
+TEST_CASE("check asks the registry where only tombstones are pending") {
+    AvroProject site;
+    site.send("c", 1, 1);
+    site.call("run");
+    site.cluster.send("orders", 0, std::nullopt, order_key(1));
+    site.call("check");
+    site.use_registry(site.registry.url(), "", "wrong");
+    CHECK_CONTAINS(site.call("check", 8).err, "orders/0:1 cannot be decoded: the schema registry");
+}
+
+TEST_CASE("Avro: SIGTERM ends the wait for a registry that stalls") {
+    AvroProject site;
+    site.more = "";
+    site.registry.stalls = true;
+    site.send("c", 1, 1);
+    site.cluster.flush();
+    const auto process = site.launch("run");
+    REQUIRE(harness::eventually([&] { return site.registry.requests > 0; }));
+    const auto began = std::chrono::steady_clock::now();
+    process->signal(SIGTERM);
+    const harness::Finished finished = process->wait();
+    CHECK(std::chrono::steady_clock::now() - began < std::chrono::seconds(10));
+    CHECK_MESSAGE(finished.status < 128, finished.err);
 }

@@ -5,6 +5,8 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
+#include <chrono>
+
 #include "harness/process.hpp"
 #include "support/codec.hpp"
 #include "support/json_writer.hpp"
@@ -75,6 +77,12 @@ void MockRegistry::set_up(bool is_up) {
                                                                       tls_ == Tls::On ? nullptr : own.c_str());
     server_->Get(".*", [this](const httplib::Request& request, httplib::Response& response) {
         ++requests;
+        if (stalls) {
+            return response.set_chunked_content_provider("application/json", [](std::size_t, httplib::DataSink& sink) {
+                std::this_thread::sleep_for(std::chrono::milliseconds(100));
+                return sink.write(" ", 1);
+            });
+        }
         const std::lock_guard lock(mutex_);
         const auto found = answers_.find(request.path);
         const std::string login = request.get_header_value("Authorization");

@@ -36,6 +36,7 @@ public:
     [[nodiscard]] std::string key() const { return folder_.path("key.pem"); }
 
     std::atomic<int> forced_status = 0;
+    std::atomic<bool> stalls = false;  ///< It sends a blank now and then, so no timeout of a read ends the wait.
     std::atomic<int> requests = 0;
 
 private:

@@ -180,4 +180,148 @@ TEST_CASE("shapes: a change of key keeps its large value, although its insert co
     CHECK(harness::eventually([&] { return site.query("SELECT * FROM orders ORDER BY id") == "2|1; 5|1"; }));
 }
 
+TEST_CASE("shapes: a flattened row with `__table` takes its schema from the topic, or stops between two") {
+    KafkaProject site;
+    const std::string definition = "schema: {key: [id], " + columns + "}";
+    site.tables = "{source: a.t, target: orders, " + definition + "}, {source: b.t, target: other, " + definition + "}";
+    const std::string row = R"({"id":1,"n":7,"__op":"c","__table":"t")";
+    for (const std::string rest : {"}", R"(,"__db":"shop"})"}) {
+        site.topics = rest == "}" ? "p.a.t" : "q.b.t";
+        site.cluster.create(site.topics, 1);
+        site.cluster.send(site.topics, 0, row + rest, key_of(1));
+        site.call("run");
+        CHECK(site.ids() == "1");
+        CHECK(site.query("SELECT count(*) FROM other") == (rest == "}" ? "0" : "1"));
+    }
+    site.topics = "orders";
+    site.cluster.send("orders", 0, R"({"id":2,"n":7,"__op":"c","__table":"t"})", key_of(2));
+    CHECK_CONTAINS(site.call("run", 12).err, "can be of a.t or of b.t");
+    site.source = ", table: b.t";
+    site.call("run");
+    CHECK(site.ids() == "1");
+    CHECK(site.query("SELECT count(*) FROM other") == "2");
+}
+
+TEST_CASE("shapes: a misspelt `exclude` stops at the first update that shows the columns") {
+    KafkaProject site;
+    site.tables = "{source: orders, mapping: adaptive, exclude: [nn]}";
+    site.query("CREATE TABLE orders (id integer PRIMARY KEY, n integer)");
+    SUBCASE("flattened") {
+        site.source = ", format: flattened";
+        site.cluster.send("orders", 0, R"({"id":1,"n":7})", key_of(1));
+    }
+    SUBCASE("after a delete") {
+        site.cluster.send("orders", 0, change("d", 2, 0), key_of(2));
+        send(site, "u", 1);
+    }
+    CHECK_CONTAINS(site.call("run", 8).err, "`exclude` names nn");
+    CHECK(site.ids().empty());
+    site.tables = "{source: orders, mapping: adaptive, exclude: [n]}";
+    site.call("run");
+    CHECK(site.query("SELECT * FROM orders") == "1|NULL");
+}
+
+TEST_CASE("shapes: a tombstone that is first in its partition finds its table, or stops") {
+    KafkaProject site;
+    site.query("CREATE TABLE orders (id integer PRIMARY KEY, n integer); INSERT INTO orders VALUES (1, 1), (2, 1)");
+    const auto use = [&](const std::string& topic, const std::string& tables) {
+        site.cluster.create(topic, 2);
+        site.topics = topic;
+        site.tables = tables;
+    };
+    const auto bury = [&] { site.cluster.send(site.topics, 1, std::nullopt, key_of(1)); };
+    SUBCASE("by another partition") {
+        use("p.shop.renamed", "{source: '*'}");
+        site.cluster.send(site.topics, 0, change("u", 2, 5), key_of(2));
+        site.call("run");
+        bury();
+    }
+    SUBCASE("whatever the topic's prefix is") {
+        use("p.shop.orders", "{source: d.shop.orders}");
+        bury();
+    }
+    SUBCASE("not between two databases") {
+        use("p.shop.orders", "{source: d.shop.orders}, {source: e.shop.orders, target: other}");
+        bury();
+        CHECK_CONTAINS(site.call("run", 12).err, "the source's `table`");
+        site.source = ", table: d.shop.orders";
+    }
+    SUBCASE("not by a renamed topic") {
+        use("renamed", "{source: '*'}");
+        bury();
+        CHECK_CONTAINS(site.call("run", 12).err, "the source's `table`");
+        site.source = ", table: shop.orders";
+    }
+    site.call("run");
+    CHECK(site.ids() == "2");
+}
+
+TEST_CASE("shapes: a tombstone of no known table passes where no row can be there") {
+    KafkaProject site;
+    site.tables = "{source: '*'}";
+    send_tombstone(site, 1);
+    site.call("run");
+    CHECK(site.query("SELECT source_offset FROM rowhook_bookmarks") == "1");
+}
+
+TEST_CASE("shapes: a change of key keeps its large value, although its delete is resent") {
+    KafkaProject site;
+    site.tables = "{source: orders, schema: {key: [id], columns: [{name: id, type: bigint}, {name: n, type: text}]}}";
+    const std::string at = R"(,"txId":20,"lsn":20,"ts_ms":20,"sequence":"[\"19\",\"20\"]")";
+    send(site, "c", 1, R"(,"txId":10,"lsn":10,"ts_ms":10,"sequence":"[\"9\",\"10\"]")");
+    for (int delivery = 1; delivery <= 2; ++delivery)
+        site.cluster.send_with_header("orders", 0, change("d", 1, 0, at), key_of(1), "__debezium.newkey");
+    send_tombstone(site, 1);
+    std::string insert = change("c", 2, 0, at);
+    insert.replace(insert.find(R"("n":0)"), 5, R"("n":"__debezium_unavailable_value")");
+    site.cluster.send_with_header("orders", 0, insert, key_of(2), "__debezium.oldkey");
+    site.call("run");
+    CHECK(site.query("SELECT * FROM orders") == "2|1");
+}
+
+TEST_CASE("shapes: flattened rows drop a resend if they mark deletes, and the stop says so") {
+    KafkaProject site;
+    const auto send_twice = [&](int id, const char* more) {
+        const std::string row = fmt::format(R"({{"id":{0},"n":1,"__op":"c","__lsn":{0}{1}}})", id, more);
+        for (int delivery = 1; delivery <= 2; ++delivery) site.cluster.send("orders", 0, row, key_of(id));
+    };
+    send_twice(1, R"(,"__deleted":"false")");
+    site.call("run");
+    CHECK(site.ids() == "1");
+    send_twice(2, "");
+    CHECK_CONTAINS(site.call("run", 12).err, "delete.tombstone.handling.mode=rewrite");
+}
+
+TEST_CASE("shapes: a key that cascades is switched off only if the connector sends what it would do") {
+    for (const std::string connector : {"postgresql", "sqlserver", "mysql"}) {
+        INFO(connector);
+        KafkaProject site;
+        site.tables += ", {source: parents, schema: {key: [id], " + columns + "}}";
+        site.query(
+            "CREATE TABLE parents (id integer PRIMARY KEY, n integer);"
+            "CREATE TABLE orders (id integer PRIMARY KEY, n integer REFERENCES parents ON DELETE CASCADE)");
+        const auto send_to = [&](const std::string& table, const char* op, int id) {
+            std::string event = change(op, id, 7);
+            event.replace(event.find("orders"), 6, table).replace(event.find("postgresql"), 10, connector);
+            site.cluster.send("orders", 0, event);
+        };
+        send_to("orders", "c", 1);
+        send_to("parents", "c", 7);
+        if (connector == "mysql") {
+            CHECK_CONTAINS(site.call("run", 12).err, "`on_error: error_table`");
+            site.more = "on_error: error_table";
+            site.call("run", 4);
+            const harness::Finished replayed =
+                harness::run({harness::build_path("bin/rowhook"), "errors", "replay", site.folder.path("shop.yaml")});
+            CHECK_MESSAGE(replayed.status == 0, replayed.err);
+        }
+        site.call("run");
+        CHECK(site.ids() == "1");
+        send_to("parents", "d", 7);
+        if (connector != "mysql") send_to("orders", "d", 1);
+        site.call("run");
+        CHECK(site.ids().empty());
+    }
+}
+
 }  // namespace shapes_test

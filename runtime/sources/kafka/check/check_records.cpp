@@ -59,7 +59,10 @@ void fetch_samples(Consumer& consumer, Samples& samples) {
         const bool has_value = !message->err && message->len > 0;
         sample.is_settled = message->err || static_cast<std::uint64_t>(message->offset) + 1 >= sample.extent.high ||
                             (has_value && sample.is_pending);
-        if (has_value) sample.message = std::move(message);
+        // A tombstone's key can need the registry too.
+        const bool is_fallback =
+            !message->err && message->payload == nullptr && message->key_len > 0 && !sample.message;
+        if (has_value || is_fallback) sample.message = std::move(message);
         if (!sample.is_settled) continue;
         --open;
         // Else one topic's backlog would be fetched while another is awaited.

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "clients/common/abandonable.hpp"
 #include "formats/json/json.hpp"
 #include "support/error.hpp"
 
@@ -155,7 +156,13 @@ private:
 }  // namespace
 
 std::vector<std::string> fetch_schema(const RegistrySettings& registry, std::uint32_t id) {
-    return Fetch(registry, id).run();
+    auto texts = clients::call_abandonably([registry, id] { return Fetch(registry, id).run(); });
+    if (!texts) {
+        fail(Fault::Transient, code::connection,
+             fmt::format("the schema registry {}{} has not answered", registry.origin, registry.path),
+             "check that it is up");
+    }
+    return std::move(*texts);
 }
 
 }  // namespace rh::kafka
