@@ -124,9 +124,10 @@ void Worker::stream() {
     // A service manager takes any other status of a stop that it asked for as a failure.
     outcome_.status = Status::Ok;
     if (const Runtime& runtime = loaded_->subscription.runtime(); runtime.is_stopped_by_exit()) {
-        return metrics_.stopped({.cause = "the exit has asked for this stop",
-                                 .advice = "reload to go on",
-                                 .place = runtime.stop_request->place});
+        metrics_.stopped({.cause = "the exit has asked for this stop",
+                          .advice = "reload to go on",
+                          .place = runtime.stop_request->place});
+        return log::milestone(fmt::format("subscription {}: it stays stopped until a reload", name_));
     }
     if (stop_) return;
     metrics_.ended();
@@ -135,8 +136,9 @@ void Worker::stream() {
 
 void Worker::stop_with(Outcome outcome) {
     outcome_ = std::move(outcome);
-    log::milestone(describe(*outcome_.failure, options_.log_values), log::Level::Error);
+    // First, since a reload in answer to the message would leave a subscription alone that still seems to run.
     metrics_.stopped(*outcome_.failure);
+    log::milestone(describe(*outcome_.failure, options_.log_values), log::Level::Error);
 }
 
 /// A subscription that has never got going does not wait, so that a daemon with no other ends as at any such failure.

@@ -96,7 +96,7 @@ TEST_CASE_FIXTURE(ApplyProject, "a daemon's subscription that an exit has stoppe
     set(table(auditor()));
     changes(marked(1, entry(1, 99, 1)) + marked(2, entry(2, 1, 2)));
     const auto daemon = start("daemon CONFIG");
-    REQUIRE(harness::eventually([&] { return harness::contains(daemon->err_so_far(), "the exit has stopped"); }));
+    REQUIRE(harness::eventually([&] { return harness::contains(daemon->err_so_far(), "stopped until a reload"); }));
     CHECK(ids() == "1");
     daemon->signal(SIGHUP);
     CHECK(comes_to("SELECT max(id) FROM t", "2"));

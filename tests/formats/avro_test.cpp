@@ -220,6 +220,8 @@ TEST_CASE("Avro: each operation finds its images wherever they lie, and placehol
         CHECK(take("u", row, row) == "update" + shown + shown);
         CHECK(take("d", row, "null") == "delete" + shown);
     }
+    // Right after a delete it would be the second half of a change of key.
+    take("c", "null", R"({"id":3,"note":"a","tags":[]})");
     CHECK(take("c", "null", R"({"id":2,"note":"__debezium_unavailable_value",
                                 "tags":["__debezium_unavailable_value"]})") == "insert(2|~|~)");
 }

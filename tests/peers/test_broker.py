@@ -99,15 +99,25 @@ class Broker(rig.Case):
         self.broker.commit("writer")
         self.assert_soon_equal(self.rows, committed | dict.fromkeys(range(80, 100), 0), self.daemon())
 
+    def test_markers_are_not_taken_for_compaction(self) -> None:
+        self.broker.create(self.name)
+        self.subscribe("audit")
+        for keys in range(3), range(3, 5):
+            self.insert(keys, "auditor")
+            self.broker.commit("auditor")
+        self.rowhook("run")
+        self.assertEqual(self.rows(), dict.fromkeys(range(5), 0))
+
     def test_compaction(self) -> None:
         self.broker.create(self.name, 1, {"cleanup.policy": "compact", "segment.ms": 100,
                                           "min.cleanable.dirty.ratio": 0})
-        self.subscribe("adaptive")
+        self.subscribe()
         self.insert(range(10))
         self.rowhook("run")
 
         # The cleaner takes the last message that was applied, the first updates, and the deletes.
-        self.broker.send(self.name, [self.event("u", key, n) for n in (1, 2) for key in range(10)])
+        self.broker.send(self.name, [self.event("c", 10)])
+        self.broker.send(self.name, [self.event("u", key, n) for n in (1, 2) for key in range(11)])
         self.broker.send(self.name, [each for key in (3, 4) for each in (self.event("d", key),
                                                                          (json.dumps({"id": key}), None))])
 
@@ -115,11 +125,11 @@ class Broker(rig.Case):
             # It leaves the newest segment alone, and only a new message ends one.
             self.broker.send(self.name, [self.event("u", 0, 2)])
             messages = [each for each in self.broker.read(self.name) if json.loads(each.key)["id"] != 0]
-            return len(messages) == 9 and sum(each.value is None for each in messages) == 2
+            return len(messages) == 10 and sum(each.value is None for each in messages) == 2
 
         self.broker.await_that(is_compacted, "the compaction")
         self.rowhook("run")
-        self.assertEqual(self.rows(), dict.fromkeys([0, 1, 2, 5, 6, 7, 8, 9], 2))
+        self.assertEqual(self.rows(), dict.fromkeys([0, 1, 2, 5, 6, 7, 8, 9, 10], 2))
 
     def test_restart(self) -> None:
         self.broker.create(self.name)

@@ -12,8 +12,15 @@ constexpr const char* start_over =
 
 bool takes_retraction(const Change& change, const TableRule& rule, const TablePlan& plan) {
     if (rule.mapping == MappingKind::Audit || rule.suppress.insert) return false;
-    if (rule.mapping == MappingKind::Summarize) return true;
     const bool is_clear = change.operation == Operation::Clear;
+    if (rule.mapping == MappingKind::Summarize) {
+        if (is_clear || rule.on_error == OnError::Stop) return true;
+        fail(Fault::Fatal, code::duplicate,
+             fmt::format("the snapshot starts again, and its rows cannot be subtracted from {}, since `on_error` may "
+                         "have kept some of them out",
+                         plan.shape.final.name),
+             fmt::format("if none has failed, pass this with `on_error: stop`; else {}", start_over));
+    }
     if (plan.shape.final.key.empty()) {
         if (!is_clear) return true;
         fail(Fault::Fatal, code::duplicate,

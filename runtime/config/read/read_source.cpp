@@ -67,7 +67,7 @@ std::optional<SourceConfig> read_source(Reader& reader, const Node& node, const 
     section.find("type");
     SourceConfig source{section.place(), driver, {}, driver->traits.has_end ? Scope::Map : Scope::Burst};
     section.read("scope", source.scope);
-    if (section.has("drop_resent")) section.read("drop_resent", source.drop_resent.emplace());
+    if (section.find("drop_resent") != nullptr) section.read("drop_resent", source.drop_resent.emplace());
     driver->read(section, pipeline_name, source);
     if (!driver->traits.has_end && source.scope == Scope::Card) {
         reader.warn(section.at("scope"),

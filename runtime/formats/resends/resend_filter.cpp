@@ -135,6 +135,9 @@ Verdict ResendFilter::take(const Event& event, bool has_key) {
     const bool has_position = position.kind != LogPosition::Kind::None;
     const std::uint64_t system = system_of(event);
     const std::uint64_t table = table_in(system, event.change, 0);
+    // A tombstone may be a resend itself, and then deletes a row that only the rest of the replay brings back.
+    if (!has_position && event.change.may_miss && event.change.operation == Operation::Delete && !history_.empty())
+        record({.kind = Step::Kind::Tombstone});
     if (!has_position || position.thread != 0) {
         const TableHistory* const known = history_.find(table);
         if (known != nullptr ? known->snapshot().has_value() : is_partitioned_)
@@ -145,6 +148,7 @@ Verdict ResendFilter::take(const Event& event, bool has_key) {
               .system = system,
               .seen = sighting_of(event, position, has_key)};
     step.seen.fingerprint = fingerprint_of(step);
+    step.seen.is_trusted = !wants_proof_;
     Verdict verdict = record(step);
     if (verdict == Verdict::Resent || verdict == Verdict::Unsure) verdict = weigh(step, verdict);
     if (verdict == Verdict::Refuted) is_refuted_ = true;

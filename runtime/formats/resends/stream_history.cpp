@@ -16,6 +16,7 @@ void StreamHistory::load(const Json& state, bool covers_changes) {
     gaps_ = !sent.exists() && covers_changes && released_.empty() ? 1 : sent["gaps"].number<std::uint64_t>();
     commit_lsn_ = sent["commit"].number<std::uint64_t>();
     highest_commit_lsn_ = sent["highest_commit"].number<std::uint64_t>();
+    last_table_ = sent["last_table"].number<std::uint64_t>();
     tables_.clear();
     for (const Json& table : sent["histories"]) {
         std::uint64_t key = 0;
@@ -27,8 +28,9 @@ void StreamHistory::load(const Json& state, bool covers_changes) {
 void StreamHistory::save(std::string& out) const {
     const auto end = std::back_inserter(out);
     if (!released_.empty()) fmt::format_to(end, R"("logs":{},)", released_.text());
-    fmt::format_to(end, R"("sent":{{"unknown_past":{},"gaps":{},"commit":{},"highest_commit":{},"histories":{{)",
-                   has_unknown_past_, gaps_, commit_lsn_, highest_commit_lsn_);
+    fmt::format_to(end, R"("sent":{{"unknown_past":{},"gaps":{},"commit":{},"highest_commit":{},"last_table":{},)",
+                   has_unknown_past_, gaps_, commit_lsn_, highest_commit_lsn_, last_table_);
+    out += R"("histories":{)";
     const char* separator = "";
     for (const auto& [key, entry] : tables_) {
         fmt::format_to(end, R"({}"{:x}":)", std::exchange(separator, ","), key);
@@ -50,15 +52,21 @@ TableHistory& StreamHistory::edit(Entry& entry) {
 
 Verdict StreamHistory::take(const Step& step) {
     switch (step.kind) {
-        case Step::Kind::Change:
+        case Step::Kind::Change: {
             if (is_released(step)) return Verdict::Resent;
-            return edit(tables_[step.table]).take(step.seen, gaps_);
+            Sighting seen = step.seen;
+            seen.follows_other_table = std::exchange(last_table_, step.table) != step.table;
+            return edit(tables_[step.table]).take(seen, gaps_);
+        }
         case Step::Kind::SnapshotRow: edit(tables_[step.table]).take_snapshot_row(step.seen, step.number); break;
         case Step::Kind::SnapshotEnd: edit(tables_[step.table]).end_snapshot(); break;
         case Step::Kind::Finding: edit(tables_[step.table]).note(step.finding, step.seen); break;
         case Step::Kind::Acceptance: edit(tables_[step.table]).accept_replay(); break;
         case Step::Kind::Begin: begin(step.number); break;
         case Step::Kind::Gap: ++gaps_; break;
+        case Step::Kind::Tombstone:
+            for (auto& table : tables_) edit(table.second).doubt_replays();
+            break;
     }
     return Verdict::New;
 }

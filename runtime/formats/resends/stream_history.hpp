@@ -12,7 +12,7 @@ namespace rh::resends {
 
 /// One thing that has happened to a stream.
 struct Step {
-    enum class Kind : std::uint8_t { Change, SnapshotRow, SnapshotEnd, Finding, Acceptance, Begin, Gap };
+    enum class Kind : std::uint8_t { Change, SnapshotRow, SnapshotEnd, Finding, Acceptance, Begin, Gap, Tombstone };
 
     Kind kind = Kind::Change;
     Finding finding = Finding::Repeated;
@@ -56,6 +56,7 @@ private:
 
     std::map<std::uint64_t, Entry> tables_;
     ReleasedMarks released_;
+    std::uint64_t last_table_ = 0;  ///< Of the last change.
     std::uint64_t gaps_ = 0;
     std::uint64_t commit_lsn_ = 0;
     std::uint64_t highest_commit_lsn_ = 0;

@@ -75,14 +75,18 @@ Verdict TableHistory::take(const Sighting& seen, std::uint64_t gaps) {
     if (is_disordered_ && verdict == Verdict::Resent) return Verdict::Unsure;
     if (verdict == Verdict::Unsure) {
         // It may put a row back to an earlier state, so the rest of the replay has to be applied too.
-        constexpr std::uint64_t highest = std::numeric_limits<std::uint64_t>::max();
-        after_gap_ = Past{0, latest_, {highest, highest, highest, highest}};
+        doubt_replays();
     } else if (verdict != Verdict::Resent) {
         if (trail_.unproved() != 0) return Verdict::Refuted;
         trail_.add(trace_of(seen));
         is_reapplying_ = false;
     }
     return verdict;
+}
+
+void TableHistory::doubt_replays() {
+    constexpr std::uint64_t highest = std::numeric_limits<std::uint64_t>::max();
+    after_gap_ = Past{0, latest_, {highest, highest, highest, highest}};
 }
 
 void TableHistory::note(Finding finding, const Sighting& seen) {
@@ -238,6 +242,7 @@ Verdict TableHistory::judge_equal(const Sighting& seen, std::size_t found) const
     const bool is_one_event = position.kind == Kind::Binlog && !has_several_events_;
     if (!seen.has_key && (seen.is_insert || position.kind == Kind::Binlog || position.kind == Kind::Commit)) {
         if (is_one_event && position.sent_at != 0) return follows_pause(seen) ? Verdict::Resent : Verdict::Twin;
+        if (seen.follows_other_table) return seen.is_trusted ? Verdict::Resent : Verdict::Twin;
         return follows_pause(seen) ? Verdict::Twin : Verdict::New;
     }
     const bool is_told_apart = is_one_event || position.kind == Kind::Commit ||

@@ -32,8 +32,10 @@ struct Sighting {
     bool is_insert = false;
     bool has_key = false;
     bool is_marked_first = false;  ///< As the first row of its table's snapshot.
-    std::uint64_t fingerprint =
-        0;  ///< A hash of the content and of what no restart or failover changes of the position.
+    /// A hash of the content and of what no restart or failover changes of the position.
+    std::uint64_t fingerprint = 0;
+    bool is_trusted = false;           ///< The user has said that the input keeps the source's order.
+    bool follows_other_table = false;  ///< In the stream, so it does not continue a group unless that merges topics.
 };
 
 Trace trace_of(const Sighting& seen);
@@ -76,6 +78,8 @@ public:
     /// The transaction with this commit LSN is sent again from its start.
     void rewind(std::uint64_t commit_lsn);
     void note(Finding finding, const Sighting& seen);
+    /// What has come so far is applied by key if it comes again.
+    void doubt_replays();
     void accept_replay() { trail_.accept(); }
     [[nodiscard]] const Trail& trail() const { return trail_; }
     /// An old change may have put a row back to an earlier state, so those that follow it must be applied too.

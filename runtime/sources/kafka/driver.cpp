@@ -80,6 +80,7 @@ void kafka::Driver::read(Section& section, const std::string& pipeline_name, Sou
     section.read_timeout("peer_timeout", own.peer_timeout);
     section.read_switch("start", "earliest", "latest", own.start_at_latest);
     section.read_switch("partitioned_by", "key", "table", own.is_partitioned_by_table);
+    if (section.find("compacted") != nullptr) section.read("compacted", own.compacted.emplace());
     read_format(section, source);
     if (const Node* registry = section.find("registry")) own.registry = read_registry(reader, *registry);
     if (const Node* options = section.find("options")) {

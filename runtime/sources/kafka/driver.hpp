@@ -17,6 +17,7 @@ struct SourceSettings {
     std::string group;
     bool start_at_latest = false;
     bool is_partitioned_by_table = false;
+    std::optional<bool> compacted;  ///< Where it is not set, the brokers are asked.
     std::vector<std::pair<std::string, std::string>> options;
     std::optional<RegistrySettings> registry;
     Duration peer_timeout = usual_peer_timeout;

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "sources/kafka/compaction/compaction.hpp"
 #include "sources/kafka/consumer.hpp"
 #include "sources/kafka/driver.hpp"
 #include "sources/kafka/fence_partitions.hpp"
@@ -130,6 +131,7 @@ private:
             Partition& partition =
                 partitions_.try_emplace(key, limits_, catalog_, extent, places, follows_).first->second;
             if (spread_topics_.contains(extent.topic)) partition.set_spread();
+            partition.on_gap([this, extent] { return compaction_.end_of_doubt(consumer_->client(), extent); });
             {
                 const std::lock_guard lock(mutex_);
                 acknowledged_[partition.part()] = partition.next();
@@ -289,6 +291,7 @@ private:
     Registry registry_{config_, limits_};
     std::optional<Consumer> consumer_;
     LevelProof proof_{config_};
+    Compaction compaction_{config_};
     std::unique_ptr<Client> onlooker_;  ///< Kept between looks at the lag, which a daemon takes often.
     std::map<Key, Partition> partitions_;
     std::unique_ptr<Rereader> rereader_;

@@ -4,9 +4,12 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
 #include <span>
 #include <utility>
+
+#include "sources/kafka/compaction/compaction.hpp"
 
 namespace rh::kafka {
 namespace {
@@ -30,10 +33,29 @@ Partition::Partition(const Limits& limits, Catalog& catalog, Extent extent, cons
     const Bookmark& from = furthest_behind(places);
     place_ = {from.offset, from.line, from.digest, from.epoch};
     stream_.set_topic(extent_.topic);
-    stream_.resume(from.sequence, from.state);
+    resume(from);
     stream_.set_names({part_, extent_.topic, part_ + ":", true});
     if (from.state.empty() && from.offset != 0) stream_.note_gap();
     std::sort(ahead_.begin(), ahead_.end(), [](const Bookmark& a, const Bookmark& b) { return a.offset > b.offset; });
+}
+
+void Partition::resume(const Bookmark& bookmark) {
+    const std::string_view state = bookmark.state;
+    std::uint64_t until = 0;
+    const char* const rest = std::from_chars(state.data(), state.data() + state.size(), until).ptr;
+    stream_.resume(bookmark.sequence, state.substr(static_cast<std::size_t>(rest - state.data())));
+    if (until > doubts_until_ && settings_of(pipeline_).compacted.value_or(true)) doubt_until(until);
+}
+
+void Partition::note_gap() {
+    const std::uint64_t end = end_of_doubt_ ? end_of_doubt_() : 0;
+    if (end != 0) stream_.note_gap();
+    if (end > doubts_until_) doubt_until(end);
+}
+
+void Partition::doubt_until(std::uint64_t offset) {
+    doubts_until_ = offset;
+    stream_.set_state_lead(offset == 0 ? std::string() : std::to_string(offset));
 }
 
 std::uint64_t Partition::first_to_fetch() const {
@@ -58,7 +80,7 @@ void Partition::take(const rd_kafka_message_t& message, Registry& registry) {
     }
     if (offset < place_.offset && !rereads_from()) return;
 
-    if (offset > place_.offset) stream_.note_gap();
+    if (offset > place_.offset) note_gap();
     if (!rereads_from()) catch_up(offset);
     const std::size_t changes_before = batch_->changes.size();
     // The decoder knows a tombstone as JSON's null.
@@ -67,6 +89,11 @@ void Partition::take(const rd_kafka_message_t& message, Registry& registry) {
     refuse_if_overtaking(changes_before);
     if (rereads_from()) return;
     if (is_spread_) refuse_truncates(changes_before);
+    if (offset < doubts_until_) {
+        allow_for_compaction(pipeline_, part_, std::span(batch_->changes).subspan(changes_before), *batch_);
+    } else if (doubts_until_ != 0) {
+        doubt_until(0);
+    }
 
     place_ = {offset + 1, offset + 1, digest, place_.epoch};
     if (has_ended()) {
@@ -96,7 +123,7 @@ void Partition::decode(std::string_view key, std::string_view value, std::uint64
 /// or the changes after it would pass for ones that it has taken.
 void Partition::catch_up(std::uint64_t offset) {
     for (; !ahead_.empty() && ahead_.back().offset <= offset; ahead_.pop_back()) {
-        if (stream_.sequence() < ahead_.back().sequence) stream_.resume(ahead_.back().sequence, ahead_.back().state);
+        if (stream_.sequence() < ahead_.back().sequence) resume(ahead_.back());
     }
 }
 
@@ -120,7 +147,7 @@ void Partition::refuse_truncates(std::size_t changes_before) {
              fmt::format("{} is truncated, and the partitions of {} have no order to tell which of its rows came first",
                          change.table->qualified_name(), extent_.topic),
              "if all rows of a table go to one partition, set `partitioned_by: table`; else pass the truncate with "
-             "`suppress: [clear]` and `mapping: adaptive`, take them out again, and reload the table with `rowhook "
+             "`suppress: [clear]` and `on_error: skip`, take them out again, and reload the table with `rowhook "
              "refresh`"},
             {}});
     }
@@ -129,7 +156,7 @@ void Partition::refuse_truncates(std::size_t changes_before) {
 void Partition::skip_to(std::uint64_t offset) {
     offset = std::min(offset, end_);
     if (offset <= place_.offset) return;
-    stream_.note_gap();
+    note_gap();
     catch_up(offset);
     place_.offset = offset;
     mark();

@@ -2,8 +2,10 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "formats/change_stream.hpp"
@@ -34,6 +36,8 @@ public:
     void skip_to(std::uint64_t offset);
     /// Its topic has other partitions with rows of the same tables.
     void set_spread() { is_spread_ = true; }
+    /// See `Compaction::end_of_doubt`, which is asked at each gap.
+    void on_gap(std::function<std::uint64_t()> end_of_doubt) { end_of_doubt_ = std::move(end_of_doubt); }
     /// After `take`: the messages from this offset on must be given again, and none of another partition, until it is
     /// nothing. See `ChangeStream::retracts_from`.
     [[nodiscard]] std::optional<std::uint64_t> rereads_from() const { return stream_.retracts_from(); }
@@ -43,6 +47,9 @@ public:
 private:
     InputPlace settled() override { return place_; }
     void decode(std::string_view key, std::string_view value, std::uint64_t offset, Registry& registry);
+    void resume(const Bookmark& bookmark);
+    void note_gap();
+    void doubt_until(std::uint64_t offset);
     void catch_up(std::uint64_t offset);
     void refuse_if_overtaking(std::size_t changes_before);
     void refuse_truncates(std::size_t changes_before);
@@ -60,6 +67,8 @@ private:
     Batch* batch_ = nullptr;
     std::uint64_t serial_ = 0;
     bool is_spread_ = false;
+    std::function<std::uint64_t()> end_of_doubt_;
+    std::uint64_t doubts_until_ = 0;  ///< Where it is not 0, its digits lead the state of a bookmark.
 };
 
 }  // namespace rh::kafka

@@ -38,6 +38,7 @@ TEST_CASE("a resend whose original may have been compacted away is applied by ke
     KafkaProject site;
     // The mock's marker has no checksum.
     site.options += ", check.crcs: false";
+    site.source = ", compacted: true";
     const auto send = [&](const char* op, int id, int n, int lsn) {
         site.cluster.send("orders", 0, change(op, id, n, at(lsn)));
     };
@@ -57,11 +58,59 @@ TEST_CASE("a resend whose original may have been compacted away is applied by ke
     }
     SUBCASE("in sums") {
         site.tables = sums;
+        CHECK_CONTAINS(site.call("run", 12).err, "`compacted: false`");
+        CHECK_CONTAINS(site.call("run", 12).err, "compacted away");
+        site.source = ", compacted: false";
         site.call("run");
-        send("c", 2, 1, 20);
-        CHECK_CONTAINS(site.call("run", 12).err, "compacted");
         CHECK(site.query("SELECT total FROM sums") == "5");
     }
+}
+
+TEST_CASE("changes that may follow compacted ones are applied by key, up to the end that the partition had") {
+    KafkaProject site;
+    site.options += ", check.crcs: false";
+    site.source = ", compacted: true";
+    site.cluster.send("orders", 0, change("c", 1, 1));
+    // The gap stands for the delete of 1 and the insert of 2.
+    site.cluster.send_marker("orders", 0);
+    site.cluster.send("orders", 0, change("c", 1, 5));
+    site.cluster.send("orders", 0, change("u", 2, 6));
+    SUBCASE("with whole rows") {
+        site.call("run");
+        CHECK(site.query("SELECT id, n FROM orders ORDER BY id") == "1|5; 2|6");
+        site.cluster.send("orders", 0, change("u", 3, 7));
+        CHECK_CONTAINS(site.call("run", 12).err, "RHMISS");
+    }
+    SUBCASE("with a value left out") {
+        std::string update = change("u", 1, 777);
+        site.cluster.send("orders", 0, update.replace(update.find("777"), 3, R"("__debezium_unavailable_value")"));
+        CHECK_CONTAINS(site.call("run", 12).err, "may have set n");
+        CHECK_CONTAINS(site.call("run", 12).err, "may have set n");
+    }
+}
+
+TEST_CASE("a tombstone that is sent again does not lose the row that came after it") {
+    KafkaProject site;
+    const std::string key = R"({"id":1})";
+    site.cluster.send("orders", 0, change("c", 1, 1, at(10)), key);
+    site.cluster.send("orders", 0, change("d", 1, 1, at(20)), key);
+    for (int times = 0; times < 2; ++times) {
+        site.cluster.send("orders", 0, std::nullopt, key);
+        site.cluster.send("orders", 0, change("c", 1, 2, at(30)), key);
+    }
+    site.call("run");
+    CHECK(site.query("SELECT id, n FROM orders") == "1|2");
+}
+
+TEST_CASE("a snapshot is not subtracted from sums that may lack some of its rows") {
+    KafkaProject site;
+    site.tables = sums;
+    site.more = "on_error: skip";
+    for (const int id : {1, 2}) site.cluster.send("orders", 0, snapshot_row(id, 50, 1));
+    site.call("run");
+    site.cluster.send("orders", 0, snapshot_row(1, 60, 9));
+    CHECK_CONTAINS(site.call("run", 12).err, "cannot be subtracted");
+    CHECK(site.query("SELECT total FROM sums") == "3");
 }
 
 TEST_CASE("a snapshot in several partitions fills sums, also when it starts again") {

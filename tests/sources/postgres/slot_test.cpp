@@ -61,7 +61,7 @@ TEST_CASE("a slot that was made with two_phase is refused at the start, and its 
         link.configure("{source: items}");
         link.expect(0, {"reset", "--yes", "--take-slot"});
         link.expect(0);
-        CHECK(link.of_slot("two_phase") == "f");
+        CHECK(link.of_slot("two_phase") == "0");
         CHECK(link.target("SELECT id FROM items") == "1");
     }
     SUBCASE("dropped") {
