@@ -44,7 +44,7 @@ class Broker(rig.Case):
     def rows(self) -> dict[int, int]:
         if self.target.sql(self.name, "SELECT to_regclass('t') IS NULL") == "t\n":
             return {}
-        return dict(map(int, line.split("|")) for line in self.target.sql(self.name, "TABLE t").splitlines())
+        return dict(map(int, line.split("|")) for line in self.target.sql(self.name, "SELECT id, n FROM t").split())
 
     def test_tls_with_a_client_certificate(self) -> None:
         self.broker.create(self.name)

@@ -46,8 +46,10 @@ TEST_CASE("the rows of many keys are read as each would be alone") {
         for (int id = 0; id < 75; ++id) keys.push_back(number(id));
         for (const bool is_for_exit : {false, true}) {
             b.target->begin();
-            const auto reader =
-                table->open_reader({.on = {0}, .columns = {1, 2, 3, 4, 5, 6}, .is_for_exit = is_for_exit});
+            const auto reader = table->open_reader({.on = {0},
+                                                    .columns = {1, 2, 3, 4, 5, 6},
+                                                    .is_for_exit = is_for_exit,
+                                                    .lock = is_for_exit ? rh::RowLock::None : rh::RowLock::Exclusive});
             rh::Arena arena;
             std::map<std::size_t, Values> together;
             reader->read(keys, [&](std::size_t key, rh::Row row) {

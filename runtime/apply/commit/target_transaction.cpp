@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "ports/source_driver.hpp"
 #include "apply/errors/verdicts.hpp"
+#include "ports/source_driver.hpp"
 #include "state/bookmarks.hpp"
 #include "state/columns.hpp"
 #include "state/refreshes.hpp"

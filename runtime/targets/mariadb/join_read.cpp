@@ -93,9 +93,11 @@ private:
 
 std::unique_ptr<sql::SetQuery> make_join_read(Connection& connection, const sql::SqlTableInfo& layout,
                                               const KeyedRead& read, std::unique_ptr<sql::SetQuery> otherwise) {
-    const bool has_json_table =
-        connection.flavor() == Flavor::Mysql || mysql_get_server_version(connection.handle()) >= has_json_table_from;
-    if (!otherwise || !has_json_table || !reads_by_primary_key(layout, read)) return otherwise;
+    // MySQL refuses to lock the rows of a join with JSON_TABLE.
+    const bool can_join = connection.flavor() == Flavor::Mysql
+                              ? read.lock == RowLock::None
+                              : mysql_get_server_version(connection.handle()) >= has_json_table_from;
+    if (!otherwise || !can_join || !reads_by_primary_key(layout, read)) return otherwise;
     return std::make_unique<JoinRead>(connection, layout, read, std::move(otherwise));
 }
 
