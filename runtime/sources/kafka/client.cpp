@@ -276,6 +276,15 @@ void Client::fetch_ends(std::vector<Extent>& extents) {
     measure(extents, RD_KAFKA_OFFSET_END, &Extent::high);
 }
 
+void Client::wake_leaders() {
+    constexpr int wait_ms = 2;
+    rd_kafka_topic_partition_list_t* assigned = nullptr;
+    if (rd_kafka_assignment(handle(), &assigned) != RD_KAFKA_RESP_ERR_NO_ERROR) return;
+    const PartitionList list(assigned);
+    for (rd_kafka_topic_partition_t& item : std::span(list->elems, list->cnt)) item.offset = RD_KAFKA_OFFSET_END;
+    rd_kafka_offsets_for_times(handle(), list.get(), wait_ms);
+}
+
 std::vector<Extent> Client::fetch_extents() {
     std::vector<Extent> extents = partitions();
     measure(extents, RD_KAFKA_OFFSET_BEGINNING, &Extent::low);

@@ -36,6 +36,8 @@ public:
     std::vector<Extent> fetch_extents();
     /// Asks each partition's leader for its `high` anew.
     void fetch_ends(std::vector<Extent>& extents);
+    /// Sends a request to the leader of each assigned partition, and hardly waits for the answers.
+    void wake_leaders();
     /// Leaves the group, but does not wait long for brokers that are silent. `on_rebalance` is not called again.
     void close();
     /// Throws where the brokers have become unreachable or have refused the login.

@@ -49,11 +49,23 @@ void Consumer::release() {
 
 Message Consumer::poll(std::chrono::milliseconds wait) {
     Message message(rd_kafka_consumer_poll(client_.handle(), static_cast<int>(wait.count())));
+    if (message && !message->err) keep_fetching(*message);
     if (!message || !message->err || message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) return message;
     // librdkafka would go on past what it could not read. A new start reads it again, or finds out why it is gone.
     const std::string subject = message->rkt ? part_name(rd_kafka_topic_name(message->rkt), message->partition)
                                              : "in the group " + config_.group;
     client_.fail_to("read " + subject, message->err, rd_kafka_message_errstr(message.get()));
+}
+
+/// Before 2.2, a broker's thread that has found the queue full sleeps for a second unless it has a request to send.
+void Consumer::keep_fetching(const rd_kafka_message_t& taken) {
+    constexpr int first_with_backoff = 0x02020000;
+    constexpr std::size_t quarter_of_queue = std::size_t{1} << 20;
+    constexpr std::size_t least_share = 512;
+    taken_bytes_ += std::max(taken.len, least_share);
+    if (taken_bytes_ < quarter_of_queue) return;
+    taken_bytes_ = 0;
+    if (rd_kafka_version() < first_with_backoff) client_.wake_leaders();
 }
 
 void Consumer::commit(const PartitionList& offsets) {

@@ -39,10 +39,12 @@ public:
     void commit(const PartitionList& offsets);
 
 private:
+    void keep_fetching(const rd_kafka_message_t& taken);
     void note_rebalance(bool assigns, const rd_kafka_topic_partition_list_t& list);
 
     const SourceSettings& config_;
     std::optional<Rebalance> rebalance_;
+    std::size_t taken_bytes_ = 0;
     bool has_left_ = false;
     Client client_;
 };

@@ -19,6 +19,13 @@ constexpr Setting defaults[] = {
     // With a topic of one partition for each table, `range` would give them all to one runtime.
     {"partition.assignment.strategy", "roundrobin"},
     {"fetch.wait.max.ms", "100"},
+    // rowhook has its own read-ahead. `Consumer::keep_fetching` goes by these two.
+    {"queued.max.messages.kbytes", "4096"},
+    {"queued.min.messages", "8192"},
+    // A fetch is unpacked whole, and JSON with its schemas can grow thirtyfold.
+    {"max.partition.fetch.bytes", "262144"},
+    // From 2.2 on librdkafka knows this, and would else pause for a second each time its queue is full.
+    {"fetch.queue.backoff.ms", "10"},
     {"log.connection.close", "false"},
     // Without it, a batch that was damaged on a broker's disk would be applied as it came.
     {"check.crcs", "true"},
