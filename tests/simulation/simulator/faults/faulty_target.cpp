@@ -252,7 +252,8 @@ private:
         }
         if (line_.flaw == Flaw::LossyMerge) merge_lossily(real);
         if (line_.flaw == Flaw::LateStatement)
-            std::ranges::stable_partition(real, [](const QueuedWrite& write) { return write.statement == nullptr; });
+            std::stable_partition(real.begin(), real.end(),
+                                  [](const QueuedWrite& write) { return write.statement == nullptr; });
         return real;
     }
 
