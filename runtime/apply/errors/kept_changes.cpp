@@ -1,5 +1,6 @@
 #include "apply/errors/kept_changes.hpp"
 
+#include "model/types/conform.hpp"
 #include "schema/stored_form.hpp"
 
 namespace rh {
@@ -38,15 +39,6 @@ Change unpack(Row record, const SourceTable* table) {
     return change;
 }
 
-/// Exits take values and the origin for C strings, as they are in a batch.
-void terminate_strings(MutableRow values, Arena& arena) {
-    for (Value& value : values) {
-        if (!value.is_string()) continue;
-        const std::string_view copy = arena.copy(value.as_string());
-        value = value.kind() == Value::Kind::Text ? Value::text(copy) : Value::bytes(copy);
-    }
-}
-
 }  // namespace
 
 void KeptChanges::let_go_of_batch() {
@@ -64,10 +56,10 @@ void KeptChanges::for_each(const std::function<void(const Numbered&)>& take) con
     Arena arena;
     std::uint64_t place = first_place_;
     for (const SourceTable* table : spilt_tables_) {
-        const MutableRow record = row.read(spill_, place);
-        place = row.next_place();
         arena.clear();
-        terminate_strings(record, arena);
+        // Exits take values and the origin for C strings, which those in a spill are not.
+        const Row record = copy_row_with_text(row.read(spill_, place), arena);
+        place = row.next_place();
         const Change change = unpack(record, table);
         take({&change, row.number()});
     }
