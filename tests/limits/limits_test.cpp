@@ -199,3 +199,21 @@ TEST_CASE_FIXTURE(Capped, "a source transaction that is taken whole can be large
     CHECK_STATUS(rowhook("errors replay CONFIG"), 0);
     CHECK(query(whole_rows) == "1580");
 }
+
+TEST_CASE_FIXTURE(Capped, "a change that was on disk when its transaction failed may still miss its row") {
+    const auto add_flattened = [&](int id, const std::string& note) {
+        more_changes(R"({"__deleted":"false","__table":"t","__txId":7,"n":0,"id":)" + std::to_string(id) +
+                     R"(,"note":")" + note + "\"}\n");
+    };
+    set("read_ahead: 1MiB", "error_unit: transaction\non_error: error_table");
+    changes(harness::inserted("t", R"({"id":1,"note":"taken"})", 1));
+    CHECK_STATUS(run(), 0);
+    query("CREATE UNIQUE INDEX one_taken ON t (note) WHERE note = 'taken'");
+    for (int id = 2; id <= 80; ++id) add_flattened(id, std::string(100'000, 'x'));
+    add_flattened(81, "taken");
+    CHECK_STATUS(run(), 4);
+    CHECK(query("SELECT count(*) FROM t") == "1");
+    query("DROP INDEX one_taken");
+    CHECK_STATUS(rowhook("errors replay CONFIG"), 0);
+    CHECK(query("SELECT count(*) FROM t") == "81");
+}

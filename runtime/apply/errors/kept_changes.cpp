@@ -9,8 +9,9 @@ namespace {
 /// The numbers of a change, in the order in which its record has them. The images and the origin's strings follow.
 auto numbers_of(auto& change, auto visit) {
     auto& origin = change.origin;
-    return visit(change.operation, change.delivery, change.has_placeholder, origin.sequence, origin.digest,
-                 origin.record_number, origin.timestamp, origin.is_partial);
+    return visit(change.operation, change.delivery, change.has_placeholder, change.may_miss, change.may_omit_nulls,
+                 change.recurrence, origin.sequence, origin.digest, origin.record_number, origin.timestamp,
+                 origin.is_partial);
 }
 
 void pack(const Change& change, std::vector<Value>& record) {
